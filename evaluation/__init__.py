@@ -1,0 +1,1 @@
+"""RACE and FACT scores of a report, computed from the graph."""

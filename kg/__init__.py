@@ -1,0 +1,1 @@
+"""The graph: records, beliefs, retrieval, gap queries and the managed server."""

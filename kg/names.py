@@ -1,0 +1,54 @@
+"""Names and words as keys."""
+
+import hashlib
+import re
+import unicodedata
+
+_NAME_PART = re.compile(r"\d+(?:\.\d+)+[^\W_]*|[^\W_]+[+#]*")
+_COMPANY_FORMS = frozenset("inc ltd llc plc gmbh corp".split())
+_CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_CJK_RUN = re.compile(f"([{_CJK}]+)")
+
+STOP_WORDS = frozenset(
+    """a about after all also an and any are as at be been before being between both but by can could did do does
+    doing during each for from had has have having he her here him his how i if in into is it its may me might more
+    most must my no nor not of on only or other our out over s shall she should so some such t than that the their
+    them then there these they this those through to under up us very was we were what when where whether which while
+    who whom whose why will with would you your""".split()
+)
+
+
+def digest(*parts: object) -> str:
+    """A stable id for the given values."""
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without accents. `C++` and `3.10` stay whole."""
+    if not text.isascii():
+        split = unicodedata.normalize("NFKD", text)
+        text = unicodedata.normalize("NFC", re.sub("(?<=[a-zA-Z])[\u0300-\u036f]+", "", split))
+    return _NAME_PART.findall(text.casefold())
+
+
+def name_key(name: str) -> str:
+    """What spellings of one name share: case, accents, "the", a possessive and "Inc." make no difference."""
+    parts = words(re.sub(r"['’]s$", "", name.strip()))
+    if len(parts) > 1 and parts[0] == "the":
+        del parts[0]
+    if len(parts) > 1 and parts[-1] in _COMPANY_FORMS:
+        del parts[-1]
+    return " ".join(parts)
+
+
+def keywords(text: str) -> list[str]:
+    """The words worth searching for. Korean, Chinese and Japanese runs become overlapping pairs of characters."""
+    found: list[str] = []
+    for word in words(text):
+        for n, part in enumerate([word] if word.isascii() else _CJK_RUN.split(word)):
+            if n % 2:
+                found += [part[i : i + 2] for i in range(max(len(part) - 1, 1))]
+            elif part and part not in STOP_WORDS:
+                found.append(part)
+    return found

@@ -1,0 +1,140 @@
+"""What the graph holds about the world: documents, passages, statements and facts.
+
+Dates are text that keeps its precision (see `kg.dates`). Recorded times are `kg.dates.stamp` text.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+PassageKind = Literal["prose", "list", "table", "fields", "code", "references", "boilerplate"]
+Status = Literal["current", "disputed", "superseded", "withdrawn", "ended", "retracted"]
+Tag = Literal["verified", "high", "likely", "uncertain", "contradicted"]
+Relation = Literal["same", "changes", "conflicts", "independent"]
+"""How two statements relate: they say the same; they give rival values of something that changes (an office, a
+price, a plan) or of something that cannot (a birth, a past event, a finding); or both can be true."""
+
+READABLE_KINDS: tuple[PassageKind, ...] = ("prose", "list", "table", "fields")
+TAG_MARKS: dict[Tag, str] = {"verified": "✓✓", "high": "✓", "likely": "~", "uncertain": "?", "contradicted": "⚠"}
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A piece of a document, with markup removed.
+
+    In `prose`, a blank line parts paragraphs and there is no other line break. In a `list`, each line is one item
+    with no bullet. In `fields`, each line is `Key: value`. In a `table`, each line is a row of cells parted by " | ".
+    """
+
+    text: str
+    section: tuple[str, ...] = ()
+    page: int | None = None
+    kind: PassageKind = "prose"
+    lead: str = ""
+    """The sentence that introduces a list, or the header row of a table."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One content of one source, ready to store."""
+
+    uri: str
+    passages: tuple[Passage, ...]
+    title: str | None = None
+    designation: str | None = None
+    """The short name that other documents cite it by, such as "PEP 563" or "RFC 2119"."""
+    authors: tuple[str, ...] = ()
+    published: str | None = None
+    path: str | None = None
+    work_ids: tuple[str, ...] = ()
+    """Such as "doi:10.1000/xyz" and "arxiv:1706.03762". Sources that share one are one origin."""
+    retraction: str | None = None
+    """The reason, when its publisher has withdrawn it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """A stored passage with what a reader must know about its document."""
+
+    id: str
+    passage: Passage
+    uri: str
+    title: str | None = None
+    designation: str | None = None
+    authors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """What a mind read. The same `text` must mean the same wherever it was found."""
+
+    text: str
+    subject: str = ""
+    attribute: str = ""
+    value: str = ""
+    scope: str = ""
+    topics: tuple[str, ...] = ()
+    """Two statements are compared only when they have one subject (or aliases of one) and share a topic."""
+    entities: tuple[str, ...] = ()
+    valid_from: str | None = None
+    """When the text says that it holds. "--03" is a March with no year, which the publication date settles."""
+    valid_to: str | None = None
+    correction: bool = False
+    """The text says that it corrects an earlier report."""
+    hedged: bool = False
+    """The text only suggests it, or reports it at second hand."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A statement and where its quote stands in the passage: `text[start:end]`."""
+
+    statement: Statement
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """A quote, and the source in which it stands."""
+
+    uri: str
+    title: str | None
+    published: str | None
+    page: int | None
+    quote: str
+    section: tuple[str, ...] = ()
+    passage: str = ""
+    """The id of the stored passage."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A statement as it was believed at one recorded time."""
+
+    id: str
+    text: str
+    status: Status
+    tag: Tag
+    confidence: float
+    valid_from: str | None
+    valid_to: str | None
+    recorded_at: str
+    superseded_by: str | None
+    disputed_by: tuple[str, ...]
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A document's identity, described by its latest version."""
+
+    uri: str
+    path: str | None
+    title: str | None
+    published: str | None
+    trust: float
+    designation: str | None = None
+    authors: tuple[str, ...] = ()
+    origin: str = ""
+    versions: int = 1
+    retracted: bool = False

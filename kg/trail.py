@@ -1,0 +1,168 @@
+"""What the graph holds about the research itself: questions, plans, hypotheses, lessons, costs and reports."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+GapKind = Literal["unanswered", "one_origin", "dispute", "stale", "unexplored", "untested", "empty_cell"]
+Role = Literal["web", "academic", "verification"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Question(Record):
+    """One part of what the user asked, or one that the findings raised."""
+
+    text: str
+    kind: Literal["factual", "comparative", "causal", "temporal"] = "factual"
+
+
+class Brief(Record):
+    question: str
+    questions: tuple[Question, ...]
+    constraints: tuple[str, ...] = ()
+    difficulty: Literal["simple", "moderate", "hard"] = "moderate"
+    choices: tuple[str, ...] = ()
+    """Readings of an ambiguous question, the likeliest first. Empty when it is clear."""
+
+
+class Gap(Record):
+    """Something that the graph shows to be missing or in doubt."""
+
+    kind: GapKind
+    text: str
+    """The question, the fact, the entity's name or the hypothesis."""
+    facts: tuple[str, ...] = ()
+    uri: str | None = None
+    """A stored source that would fill it."""
+
+
+class Task(Record):
+    """What one researcher is sent to do."""
+
+    query: str
+    question: str
+    """The text of the question that it serves."""
+    role: Role = "web"
+    uri: str | None = None
+    """Look in this stored source alone."""
+
+
+class Plan(Record):
+    thought: str
+    tasks: tuple[Task, ...] = ()
+    questions: tuple[Question, ...] = ()
+    """Questions to add to the brief."""
+    complete: bool = False
+
+
+class Note(Record):
+    """What a researcher brings back. It never holds a source's raw text."""
+
+    task: Task
+    summary: str
+    facts: tuple[str, ...] = ()
+    new_facts: int = 0
+    failures: tuple[str, ...] = ()
+
+
+class Hypothesis(Record):
+    id: str
+    version: int
+    text: str
+    confidence: float
+    supporting: tuple[str, ...] = ()
+    opposing: tuple[str, ...] = ()
+    counter_query: str = ""
+    """A search that would find evidence against it."""
+    agreement: float | None = None
+    """The share of independent judgements that agreed, where several were made."""
+
+
+class Lesson(Record):
+    situation: str
+    advice: str
+    worked: bool
+    provider: str | None = None
+    """The outside source that it is about."""
+
+
+class Call(Record):
+    """One paid call and its reply, stored so that it is never paid for twice."""
+
+    key: str
+    """A digest of the request."""
+    task: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_usd: float
+    saved_usd: float
+    """What prompt caching saved."""
+    reply: str
+
+
+class Sentence(Record):
+    """A sentence of a report. Code builds its citations from `facts`; with none it claims nothing."""
+
+    text: str
+    facts: tuple[str, ...] = ()
+    inference: bool = False
+    """Reasoned from `facts`, and not stated by them."""
+    doubtful: bool = False
+    """The citation check could not confirm it."""
+
+
+class Block(Record):
+    """A paragraph is one row of sentences, a list has a row for each item, and a table's first row is its header."""
+
+    kind: Literal["paragraph", "list", "table"]
+    rows: tuple[tuple[Sentence, ...], ...]
+
+
+class Section(Record):
+    heading: str
+    blocks: tuple[Block, ...]
+    questions: tuple[str, ...] = ()
+    """The texts of the brief's questions that it answers."""
+
+
+class Draft(Record):
+    """What a mind writes. The first section is the direct answer."""
+
+    sections: tuple[Section, ...]
+    unknown: tuple[str, ...] = ()
+
+    def sentences(self) -> list[Sentence]:
+        return [sentence for s in self.sections for block in s.blocks for row in block.rows for sentence in row]
+
+    def cited(self) -> list[str]:
+        """The ids of the facts cited, in order of first use."""
+        return list(dict.fromkeys(fact for sentence in self.sentences() for fact in sentence.facts))
+
+
+class Review(Record):
+    score: int
+    """From 1 to 10: 9 passes, 5 to 8 is revised, and less goes back to research."""
+    notes: tuple[str, ...] = ()
+    missing: tuple[Question, ...] = ()
+
+
+class Report(Record):
+    session: str
+    brief: Brief
+    draft: Draft
+    known_at: str
+    """The recorded time of the beliefs that it was written from."""
+    as_of: str | None = None
+    stop_reason: str = ""
+    searched: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
+    """What could not be searched or read, and why."""
+    hypotheses: tuple[Hypothesis, ...] = ()
+    entities: tuple[str, ...] = ()
+    """The entities that the session's findings mention most."""

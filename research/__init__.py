@@ -1,0 +1,1 @@
+"""knowhen: a research engine that remembers."""

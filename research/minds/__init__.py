@@ -1,0 +1,1 @@
+"""Minds read, compare, plan and write. They decide nothing about belief."""

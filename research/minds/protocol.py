@@ -1,0 +1,65 @@
+"""What the loop asks of a mind."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from kg.records import Excerpt, Fact, Reading, Relation, Source, Statement
+from kg.trail import Brief, Draft, Gap, Hypothesis, Lesson, Note, Plan, Review
+
+Strategy = Literal["continue", "change", "first_principles", "simplify", "conclude"]
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a planner knows. It is rebuilt from the graph each round."""
+
+    brief: Brief
+    round: int
+    max_rounds: int
+    max_tasks: int
+    gaps: Sequence[Gap]
+    notes: Sequence[Note] = ()
+    """Those of all earlier rounds, oldest first."""
+    hypotheses: Sequence[Hypothesis] = ()
+    lessons: Sequence[Lesson] = ()
+    strategy: Strategy = "continue"
+    weakest: str | None = None
+    """The dimension on which the findings so far score worst."""
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """What a writer may use."""
+
+    brief: Brief
+    findings: Mapping[str, Sequence[str]]
+    """For each question's text, the ids of the facts that bear on it, best first."""
+    facts: Mapping[str, Fact]
+    """Those facts, and the ones that they replaced, were replaced by or are disputed by."""
+    sources: Mapping[str, Source]
+    hypotheses: Sequence[Hypothesis] = ()
+    as_of: str | None = None
+    headings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Sections that the report must have, each with its questions. Empty leaves the outline to the writer."""
+
+
+class Mind(Protocol):
+    """Any method may be called from several threads at once."""
+
+    def brief(self, question: str, constraints: Sequence[str]) -> Brief: ...
+
+    def plan(self, situation: Situation) -> Plan: ...
+
+    def read(self, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
+        """The statements of each excerpt, in the excerpts' order."""
+
+    def compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
+        """How each pair relates. Both have the same subject, and their order must not matter."""
+
+    def hypothesise(self, dossier: Dossier) -> list[Hypothesis]:
+        """New hypotheses, and new versions of those in the dossier that the findings have moved."""
+
+    def write(self, dossier: Dossier, revising: tuple[Draft, Review] | None = None) -> Draft: ...
+
+    def review(self, dossier: Dossier, draft: Draft) -> Review: ...

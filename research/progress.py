@@ -1,0 +1,16 @@
+"""How long work tells its caller what is happening."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Progress:
+    """Says nothing. Subclass it to show or forward progress; methods may be called from any thread."""
+
+    def say(self, message: str) -> None:
+        """One line of plain text."""
+
+    @contextmanager
+    def bar(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        """Work of `total` steps. Yields a function to call with the number of steps just done."""
+        yield lambda _steps: None
