@@ -1,0 +1,1 @@
+"""Answers and verdicts from facts, and the check that a claim follows from its quotes."""

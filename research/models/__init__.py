@@ -1,0 +1,85 @@
+"""The small local models: an embedder, a reranker and an entailment model. Importing this loads none of them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kg.errors import ModelError
+
+if TYPE_CHECKING:
+    from research.models.loading import Network, Scores
+
+__all__ = ["DEFAULT_EMBEDDER", "DEFAULT_ENTAILER", "DEFAULT_RERANKER", "Models"]
+
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+DEFAULT_ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+_RELATIONS = ("entail", "neutral", "contradict")
+
+
+class Models:
+    """Each model is loaded on first use. Calls take turns: two models that compete for the cores are both slow."""
+
+    def __init__(
+        self,
+        embedder: str = DEFAULT_EMBEDDER,
+        reranker: str = DEFAULT_RERANKER,
+        entailer: str = DEFAULT_ENTAILER,
+        *,
+        cache: Path,
+        say: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self.embedder_name = embedder
+        self._reranker = reranker
+        self._entailer = entailer
+        self._folder = cache / "models"
+        self._say = say
+        self._loaded: dict[str, Network] = {}
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[str]) -> Scores:
+        """One unit row for each text."""
+        with self._lock:
+            return self._network(self.embedder_name, pairs=False).run([(text,) for text in texts])
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        """How well each text answers the query, as a logit: above 0 is likely relevant."""
+        if not texts:
+            return []
+        with self._lock:
+            logits = self._network(self._reranker, pairs=True).run([(query, text) for text in texts])
+        if logits.shape[1] != 1:
+            raise ModelError(f"{self._reranker} is not a reranker: choose a cross-encoder that gives one score.")
+        return [float(logit) for logit in logits[:, 0]]
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> Scores:
+        """For each (premise, hypothesis), the probabilities of entailment, neutrality and contradiction."""
+        import numpy as np
+
+        if not pairs:
+            return np.zeros((0, len(_RELATIONS)), np.float32)
+        with self._lock:
+            network = self._network(self._entailer, pairs=True)
+            columns = [n for name in _RELATIONS for n, label in enumerate(network.labels) if name in label.lower()]
+            if len(set(columns)) != len(_RELATIONS):
+                raise ModelError(
+                    f"{self._entailer} is not an entailment model: choose one whose labels are entailment, "
+                    "neutral and contradiction."
+                )
+            logits = network.run(pairs)[:, columns]
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        probabilities: Scores = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def _network(self, name: str, *, pairs: bool) -> Network:
+        from research.models import loading
+
+        key = f"{pairs}:{name}"
+        if key not in self._loaded:
+            load = loading.cross_encoder if pairs else loading.embedder
+            self._loaded[key] = load(name, self._folder, self._say)
+        return self._loaded[key]
