@@ -46,6 +46,8 @@ def explained(failure: str, mend: str) -> Iterator[None]:
     """The libraries share no exception class, and some raise a bare `Exception`."""
     try:
         yield
+    except ModelError:
+        raise
     except Exception as error:
         cause = str(error).strip().split("\n")[0].split(". ")[0][:160].rstrip(".") or type(error).__name__
         raise ModelError(f"{failure} ({cause}): {mend}.") from error

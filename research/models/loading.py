@@ -7,13 +7,19 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from research.models import DEFAULT_EMBEDDER
-from research.models.hub import fetch
+from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
+from research.models.hub import explained, fetch, home
 
 Scores = NDArray[np.float32]
 
 _EMBEDDER_COPY = "Xenova/all-MiniLM-L6-v2"
+_EMBEDDER_GRAPH = "onnx/model_quantized.onnx"
 _EMBEDDER_TOKENS = 256
+_CONVERTED_GRAPH = "graph-1.onnx"
+"""Numbered, so that a release that converts differently does not use an old graph."""
+_COMPANIONS = ("config.json", "tokenizer.json")
+_WEIGHTS = "model.safetensors"
+_PAIR_TOKENS = 512
 
 
 class Network(Protocol):
@@ -27,8 +33,8 @@ def embedder(name: str, folder: Path, say: Callable[[str], None]) -> Network:
     if name == DEFAULT_EMBEDDER:
         from research.models.onnx_networks import OnnxEmbedder
 
-        files = fetch(_EMBEDDER_COPY, ("onnx/model_quantized.onnx", "tokenizer.json"), folder, say)
-        return OnnxEmbedder(files, "onnx/model_quantized.onnx", _EMBEDDER_TOKENS)
+        files = fetch(_EMBEDDER_COPY, (_EMBEDDER_GRAPH, "tokenizer.json"), folder, say)
+        return OnnxEmbedder(files, _EMBEDDER_GRAPH, _EMBEDDER_TOKENS)
     from research.models.torch_networks import TorchEmbedder
 
     say(f"Loading {name}")
@@ -36,7 +42,29 @@ def embedder(name: str, folder: Path, say: Callable[[str], None]) -> Network:
 
 
 def cross_encoder(name: str, folder: Path, say: Callable[[str], None]) -> Network:
+    if name in (DEFAULT_RERANKER, DEFAULT_ENTAILER):
+        from research.models.onnx_networks import OnnxCrossEncoder
+
+        if not (home(name, folder) / _CONVERTED_GRAPH).is_file():
+            _prepare(name, folder, say)
+        files = fetch(name, _COMPANIONS, folder, say)
+        return OnnxCrossEncoder(files, _CONVERTED_GRAPH, _PAIR_TOKENS)
     from research.models.torch_networks import TorchCrossEncoder
 
     say(f"Loading {name}")
     return TorchCrossEncoder(name)
+
+
+def _prepare(name: str, folder: Path, say: Callable[[str], None]) -> None:
+    from filelock import FileLock
+
+    from research.models.conversion import convert
+
+    files = home(name, folder)
+    mend = f"delete {files}, check that it can be written and that the disk has room, and try again"
+    with explained(f"Could not prepare {name}", mend), FileLock(folder / f"{files.name}.lock"):
+        if (files / _CONVERTED_GRAPH).is_file():
+            return
+        fetch(name, (*_COMPANIONS, _WEIGHTS), folder, say)
+        convert(files / "config.json", files / _WEIGHTS, files / _CONVERTED_GRAPH)
+        (files / _WEIGHTS).unlink()

@@ -1,6 +1,14 @@
-"""Models run by onnxruntime."""
+"""Models run by onnxruntime.
 
-from collections.abc import Iterator, Sequence
+Each input runs alone, on one core, with as many side by side as there are cores. So nothing is padded, no thread
+waits for another on a busy machine, and a result never depends on its company, as it does in an 8-bit batch.
+"""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +20,7 @@ from research.models.hub import explained
 
 _CHARACTERS_PER_TOKEN = 12
 """A generous bound, so that a huge text is not tokenised only to be cut."""
+_MOST_WORKERS = 8
 
 
 class _Session:
@@ -20,31 +29,61 @@ class _Session:
     def __init__(self, folder: Path, graph: str, longest: int) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        # Idle threads that spin would take the cores from Neo4j and from the next model.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        with explained("A model's files are damaged", f"delete {folder} and try again"):
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # It keeps a plan for every length of input.
+        with _whole(folder):
             self._tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
             self._session = onnxruntime.InferenceSession(folder / graph, options, ["CPUExecutionProvider"])
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(longest)
         self._characters = longest * _CHARACTERS_PER_TOKEN
 
-    def _encoded(self, inputs: Sequence[tuple[str, ...]]) -> Iterator[Encoding]:
-        for texts in inputs:
-            yield self._tokenizer.encode(
-                *(text[: self._characters].encode(errors="replace").decode() for text in texts)
-            )
+    def _each(
+        self, inputs: Sequence[tuple[str, ...]], run: Callable[[Encoding], NDArray[np.float32]]
+    ) -> NDArray[np.float32]:
+        def one(texts: tuple[str, ...]) -> NDArray[np.float32]:
+            valid = (text[: self._characters].encode(errors="replace").decode() for text in texts)
+            return run(self._tokenizer.encode(*valid))
+
+        distinct = list(dict.fromkeys(inputs))
+        with ThreadPoolExecutor(min(_cores(), _MOST_WORKERS)) as pool:
+            rows = dict(zip(distinct, pool.map(one, distinct), strict=True))
+        return np.array([rows[texts] for texts in inputs], np.float32)
 
 
 class OnnxEmbedder(_Session):
     """A mean-pooled sentence embedder."""
 
     def run(self, inputs: Sequence[tuple[str, ...]]) -> NDArray[np.float32]:
-        # The graph scales its 8-bit numbers to the whole batch, so in company a text would get another vector.
-        vectors = np.empty((len(inputs), self._session.get_outputs()[0].shape[-1]), np.float32)
-        for n, encoding in enumerate(self._encoded(inputs)):
-            ids = np.array([encoding.ids], np.int64)
-            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            vectors[n] = self._session.run(None, feed)[0][0].mean(axis=0)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+        return self._each(inputs, self._vector).reshape(len(inputs), self._session.get_outputs()[0].shape[-1])
+
+    def _vector(self, encoding: Encoding) -> NDArray[np.float32]:
+        ids = np.array([encoding.ids], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean = self._session.run(None, feed)[0][0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+
+
+class OnnxCrossEncoder(_Session):
+    """A classifier of pairs, as `research.models.conversion` wrote it."""
+
+    def __init__(self, folder: Path, graph: str, longest: int) -> None:
+        super().__init__(folder, graph, longest)
+        with _whole(folder):
+            names = json.loads((folder / "config.json").read_text(encoding="utf-8"))["id2label"]
+        self.labels = [names[str(n)] for n in range(len(names))]
+
+    def run(self, inputs: Sequence[tuple[str, ...]]) -> NDArray[np.float32]:
+        return self._each(inputs, self._logits)
+
+    def _logits(self, encoding: Encoding) -> NDArray[np.float32]:
+        feed = {"ids": np.array(encoding.ids, np.int64), "types": np.array(encoding.type_ids, np.int64)}
+        return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+
+
+def _whole(folder: Path) -> AbstractContextManager[None]:
+    return explained("A model's files are damaged", f"delete {folder} and try again")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
