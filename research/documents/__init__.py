@@ -1,0 +1,1 @@
+"""Files, pages and records, read into documents."""
