@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
+from kg.dates import clearly_before
 from kg.records import Document
 
 SourceKind = Literal["academic", "web"]
@@ -20,6 +21,10 @@ class Query:
     patience: float = 1.0
     """Multiplies the timeouts."""
 
+    def admits(self, published: str | None) -> bool:
+        """Whether a date may lie within the bounds. An unknown one may."""
+        return not clearly_before(published, self.since) and not clearly_before(self.until, published)
+
 
 @dataclass(frozen=True, slots=True)
 class Hit:
@@ -32,7 +37,7 @@ class Hit:
     text: str = ""
     """An abstract or the content, if the service gave it. Never a snippet, which is cut to fit the query."""
     full_text_url: str | None = None
-    """Where the whole is, when `text` is only its abstract."""
+    """Where the whole is. If it is `uri` itself, `text` is a copy to use when the page cannot be fetched."""
     work_ids: tuple[str, ...] = ()
     """Such as "doi:10.1000/xyz" and "arxiv:1706.03762"."""
     retraction: str | None = None

@@ -1,0 +1,257 @@
+"""The one way out. Every request to a service or for a page passes the same limits here."""
+
+import json
+import random
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+import httpx
+from protego import Protego
+from pydantic import SecretStr
+
+from research.sources import refusals
+from research.sources.cache import Cache, Entry
+from research.sources.errors import BlockedError, BusyError, FinalError
+from research.sources.network import Limits, Network, Reply, basic_credentials
+from research.sources.pacing import Clock, Pacer
+from research.sources.settings import SourceSettings
+from research.sources.uris import canonical, host_of, port_of, same_site, web_url, within
+
+T = TypeVar("T")
+
+_AGENT = "knowhen"
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ROBOTS_SECONDS = 86_400
+_ROBOTS_BYTES = 512_000
+_PAGE_TYPES = "text/html, application/xhtml+xml, application/pdf, text/*;q=0.9, */*;q=0.5"
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """An API whose address the user chose, so that it may be private. Its key goes to that address alone."""
+
+    name: str
+    url: str
+    key: SecretStr | None = None
+    key_header: str = "Authorization"
+    """`Authorization` carries the key as a bearer token; any other header carries it bare."""
+    interval: float | None = None
+    """Seconds between requests, if not `host_interval`."""
+    exclusive: bool = False
+    """One request at a time, across processes."""
+    if_denied: str = "check its base URL and key"
+    """The mend for a 401 or 403."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    url: httpx.URL
+    home: httpx.URL | None
+    """The site that the user named. It alone may be private, and it alone is sent `credentials`."""
+    patience: float
+    service: Service | None = None
+    body: bytes | None = None
+    credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+    reuse: bool = False
+    """A recent cached reply will do."""
+    is_page: bool = False
+    """robots.txt applies."""
+    delay: float = 0
+
+    @property
+    def at_home(self) -> bool:
+        return self.home is not None and same_site(self.home, self.url)
+
+
+class Http:
+    """Timeouts, pacing, backoff, robots.txt, the cache, the caps and the address guard. Thread-safe."""
+
+    def __init__(
+        self, settings: SourceSettings, cache: Path, network: Network | None = None, clock: Clock | None = None
+    ) -> None:
+        self.settings = settings
+        self._network, self._clock = network or Network(), clock or Clock()
+        self._cache = Cache(cache / "replies", settings.http_cache_bytes)
+        self._pacer = Pacer(cache / "turns", self._clock, settings.http_max_wait)
+        self._robots: dict[httpx.URL, tuple[float, Protego]] = {}
+        self._robots_locks: dict[httpx.URL, threading.Lock] = {}
+        contact = f" ({quote(settings.contact, safe=' @:/+;,=?&%')})" if settings.contact else ""
+        self._agent = f"{_AGENT}/{version('knowhen')}{contact}"
+
+    def call(
+        self,
+        service: Service,
+        path: str,
+        read: Callable[[bytes], T],
+        *,
+        params: Mapping[str, str | int] | None = None,
+        payload: Mapping[str, object] | None = None,
+        patience: float = 1.0,
+        reuse: bool = True,
+    ) -> T:
+        """GET from a service, or POST `payload` as JSON, and give what `read` makes of the content.
+
+        `read` raises `ValueError` for content of the wrong shape. A reply for which it raises is not cached.
+        """
+        url = web_url(service.url + path)
+        url = url.copy_merge_params(params) if params else url
+        credentials = {"Authorization": basic_credentials(url)} if url.userinfo else {}
+        key = service.key.get_secret_value() if service.key else ""
+        if key:
+            credentials[service.key_header] = f"Bearer {key}" if service.key_header == "Authorization" else key
+        body = None if payload is None else json.dumps(payload).encode()
+        request, reply, is_new = self._follow(_Request(url, url, patience, service, body, credentials, reuse))
+        if reply.status != 200:
+            raise refusals.service_refusal(reply, service.name, service.if_denied, (key, url.password))
+        try:
+            result = read(reply.body)
+        except ValueError as error:
+            raise BusyError(f"{service.name} gave an unreadable reply: try later, or check its base URL.") from error
+        if is_new and not (key and key.encode() in reply.body):
+            self._keep(request, reply)
+        return result
+
+    def page(self, address: str, *, trusted: bool = False, patience: float = 1.0) -> Reply:
+        """Download a page as it is now. The site of a `trusted` address may be private; no other hop may."""
+        url = web_url(address)
+        credentials = {"Authorization": basic_credentials(url)} if trusted and url.userinfo else {}
+        first = _Request(url, url if trusted else None, patience, credentials=credentials, is_page=True)
+        request, reply, is_new = self._follow(first)
+        if reply.status not in (200, 203):
+            raise refusals.page_refusal(reply, canonical(str(reply.url)))
+        if is_new and not credentials and ("etag" in reply.headers or "last-modified" in reply.headers):
+            self._keep(request, reply)
+        return reply
+
+    def allows(self, url: httpx.URL) -> bool:
+        """Whether the domain lists let this URL through."""
+        allowed, blocked = self.settings.allow_domains, self.settings.block_domains
+        return not within(url, blocked) and (not allowed or within(url, allowed))
+
+    def check_domain(self, url: httpx.URL) -> None:
+        if not self.allows(url):
+            raise BlockedError(f"{host_of(url)} is ruled out: change allow_domains or block_domains to use it.")
+
+    def check_address(self, url: httpx.URL) -> None:
+        """Refuse a private address before its URL is handed to another program."""
+        if not self._is_listed(url):
+            self._network.addresses(url, private=False)
+
+    def close(self) -> None:
+        """Refuse further requests, and wake those that are waiting for a turn."""
+        self._clock.stop()
+
+    def _follow(self, request: _Request) -> tuple[_Request, Reply, bool]:
+        """The last request of a chain of redirects, its reply, and whether the server was asked."""
+        start = request.url
+        for _ in range(self.settings.http_max_redirects + 1):
+            if not request.service and not request.at_home:
+                self.check_domain(request.url)
+            if request.is_page:
+                request = self._cleared(request)
+            reply, is_new = self._cached_or_sent(request)
+            if reply.status not in _REDIRECTS or "location" not in reply.headers:
+                return request, reply, is_new
+            try:
+                target = web_url(str(request.url.join(reply.headers["location"])))
+            except (httpx.InvalidURL, ValueError, FinalError):
+                raise FinalError(
+                    f"{host_of(request.url)} redirects to no web address: look for another copy."
+                ) from None
+            request = replace(request, url=target, body=request.body if reply.status in (307, 308) else None)
+            if not request.at_home:  # For good: another site must not steer a request back into the private one.
+                request = replace(request, home=None, credentials={})
+        raise FinalError(f"{host_of(start)} redirects too many times: check the address, or raise http_max_redirects.")
+
+    def _cleared(self, request: _Request) -> _Request:
+        """The request with the delay that its site asks for, if robots.txt allows it."""
+        rules = self._rules(request)
+        if not rules.can_fetch(str(request.url.copy_with(userinfo=b"")), _AGENT):
+            uri = canonical(str(request.url))
+            raise BlockedError(f"The site's robots.txt forbids {uri}: save the page yourself and add the file.")
+        return replace(request, delay=min(rules.crawl_delay(_AGENT) or 0, self.settings.http_max_wait))
+
+    def _rules(self, request: _Request) -> Protego:
+        """As RFC 9309 has it: no robots.txt allows everything, and one that fails with a 5xx allows nothing yet."""
+        url = request.url.copy_with(raw_path=b"/robots.txt", userinfo=b"")
+        with self._robots_locks.setdefault(url, threading.Lock()):
+            known = self._robots.get(url)
+            if known and self._clock.now() - known[0] < _ROBOTS_SECONDS:
+                return known[1]
+            try:
+                _, reply, _ = self._follow(replace(request, url=url, is_page=False, delay=0))
+            except FinalError:
+                # There is none that we may read. If the fault is the site's own, the page meets it next and reports it.
+                return Protego.parse("")
+            content = reply.body[:_ROBOTS_BYTES] if reply.status == 200 else b""
+            rules = Protego.parse(content.decode("utf-8-sig", "replace"))
+            self._robots[url] = self._clock.now(), rules
+            return rules
+
+    def _cached_or_sent(self, request: _Request) -> tuple[Reply, bool]:
+        entry = self._cache.get(self._cache_key(request))
+        if entry and request.reuse and 0 <= self._clock.now() - entry.stored < self.settings.http_cache_seconds:
+            return Reply(request.url, 200, entry.headers, entry.body), False
+        reply = self._with_retries(request, entry.conditions() if entry and request.body is None else {})
+        if entry and reply.status == 304:
+            return Reply(request.url, 200, {**reply.headers, **entry.headers}, entry.body), True
+        return reply, True
+
+    def _keep(self, request: _Request, reply: Reply) -> None:
+        if "no-store" not in reply.headers.get("cache-control", "").lower():
+            self._cache.put(self._cache_key(request), Entry(self._clock.now(), reply.headers, reply.body))
+
+    def _cache_key(self, request: _Request) -> str:
+        return f"{self._may_be_private(request)} {request.url.copy_with(userinfo=b'')} {request.body!r}"
+
+    def _with_retries(self, request: _Request, conditions: Mapping[str, str]) -> Reply:
+        """A timeout is not tried again here: the caller decides whether more patience is worth it."""
+        settings, host, tries = self.settings, _site(request.url), 0
+        name = request.service.name if request.service else host
+        while True:
+            wait = min(settings.http_backoff * 2**tries * random.uniform(1, 1.25), settings.http_max_wait)
+            service = request.service if request.at_home else None
+            interval = settings.host_interval if service is None or service.interval is None else service.interval
+            with self._pacer.turn(host, max(interval, request.delay), exclusive=bool(service and service.exclusive)):
+                try:
+                    reply = self._send(request, conditions)
+                except BusyError as error:
+                    failure = BusyError(str(error), wait)
+                else:
+                    if not refusals.is_busy(reply):
+                        return reply
+                    if (asked := refusals.asked_wait(reply, self._clock.now())) is not None:
+                        self._pacer.hold(host, asked)
+                        wait = asked
+                    failure = refusals.busy(reply, name, wait)
+            tries += 1
+            if tries > settings.http_retries or wait > settings.http_max_wait:
+                raise failure
+            self._clock.sleep(wait)
+
+    def _send(self, request: _Request, conditions: Mapping[str, str]) -> Reply:
+        settings, patience = self.settings, request.patience
+        limits = Limits(settings.http_timeout * patience, settings.http_deadline * patience, settings.http_max_bytes)
+        headers = {"User-Agent": self._agent, "Accept": _PAGE_TYPES if request.is_page else "*/*"}
+        headers |= {**conditions, **request.credentials}
+        if request.body is not None:
+            headers["Content-Type"] = "application/json"
+        method, private = "GET" if request.body is None else "POST", self._may_be_private(request)
+        return self._network.send(method, request.url, headers, request.body, limits, private=private)
+
+    def _may_be_private(self, request: _Request) -> bool:
+        return request.at_home or self._is_listed(request.url)
+
+    def _is_listed(self, url: httpx.URL) -> bool:
+        host = f"[{host_of(url)}]" if ":" in url.host else host_of(url)
+        names = (host_of(url), host, f"{host}:{port_of(url)}")
+        return any(listed.lower() in names for listed in self.settings.private_hosts)
+
+
+def _site(url: httpx.URL) -> str:
+    return host_of(url) + (f":{url.port}" if url.port else "")

@@ -1,0 +1,244 @@
+"""One request on one connection: the address check, the deadline and the size caps."""
+
+import ipaddress
+import os
+import socket
+import ssl
+import time
+import zlib
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import httpcore
+import httpx
+
+from research.sources.errors import BlockedError, BusyError, FinalError, TimedOutError
+from research.sources.uris import host_of, port_of, web_url
+
+Resolver = Callable[[str, int], list[str]]
+
+_GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_PROTOCOL_ASSIGNMENTS = ipaddress.ip_network("192.0.0.0/24")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A whole reply, decompressed. Header names are lower case."""
+
+    url: httpx.URL
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    timeout: float
+    deadline: float
+    max_bytes: int
+
+
+def is_public(address: str) -> bool:
+    """Whether an IP address is on the open internet. One that wraps an IPv4 address is judged by that."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv4Address):
+        return ip.is_global and not ip.is_multicast and ip not in _PROTOCOL_ASSIGNMENTS
+    wrapped = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
+    return is_public(str(wrapped)) if wrapped else ip.is_global and ip in _GLOBAL_UNICAST and not ip.teredo
+
+
+def basic_credentials(url: httpx.URL) -> str:
+    return "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
+
+
+def _resolve(host: str, port: int) -> list[str]:
+    return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
+
+
+class Network:
+    """Sends single requests. A test may supply its own resolver and sockets."""
+
+    def __init__(self, resolve: Resolver = _resolve, sockets: httpcore.NetworkBackend | None = None) -> None:
+        self._resolve = resolve
+        self._sockets = sockets or httpcore.SyncBackend()
+
+    def addresses(self, url: httpx.URL, *, private: bool) -> list[str]:
+        """The addresses of the URL's host. Unless `private`, every one of them must be public."""
+        host = host_of(url)
+        try:
+            found = self._resolve(host, port_of(url))
+        except UnicodeError:
+            raise FinalError(f"{host} is not a host name: check the address.") from None
+        except OSError as error:
+            failure = FinalError if error.errno == socket.EAI_NONAME else BusyError
+            raise failure(f"Could not look up {host}: check the address and your connection.") from error
+        if not private and not all(map(is_public, found)):
+            raise BlockedError(f"{host} is a private address: give the URL yourself, or list it in private_hosts.")
+        return found
+
+    def send(
+        self,
+        method: str,
+        url: httpx.URL,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        limits: Limits,
+        *,
+        private: bool,
+    ) -> Reply:
+        """Connect to an address that was checked, never to the name, which could resolve elsewhere a second time."""
+        host, proxy = host_of(url), _proxy_for(url)
+        addresses = [host] if proxy and private else self.addresses(url, private=private)
+        route = _Route(self._sockets, addresses, proxy, time.monotonic() + limits.deadline)
+        target = httpcore.URL(scheme=url.raw_scheme, host=host.encode(), port=url.port, target=url.raw_path)
+        sent = {"Host": url.netloc.decode("ascii"), "Accept-Encoding": "gzip, deflate", **headers}
+        timeouts = {"timeout": dict.fromkeys(("connect", "read", "write"), limits.timeout)}
+        try:
+            tls = self._tls if url.scheme == "https" else None
+            with (
+                httpcore.ConnectionPool(ssl_context=tls, network_backend=route) as pool,
+                pool.stream(method, target, headers=list(sent.items()), content=body, extensions=timeouts) as response,
+            ):
+                received = dict(httpx.Headers(response.headers))
+                content = _read(response.iter_stream(), received, limits.max_bytes, host)
+        except httpcore.TimeoutException as error:
+            raise TimedOutError(f"{host} timed out: try again, or raise http_timeout and http_deadline.") from error
+        except (httpcore.NetworkError, httpcore.ProtocolError) as error:
+            if error.args and isinstance(error.args[0], ssl.SSLCertVerificationError):
+                cause = error.args[0].verify_message
+                raise FinalError(f"The certificate of {host} is not trusted ({cause}): see SSL_CERT_FILE.") from error
+            what = "Could not connect to" if isinstance(error, httpcore.ConnectError) else "Got a broken reply from"
+            raise BusyError(f"{what} {host}: check your connection, or try again later.") from error
+        return Reply(url, response.status, received, content)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """The system's authorities, which SSL_CERT_FILE and SSL_CERT_DIR move, and those that httpx would use."""
+        try:
+            context = httpx.create_ssl_context()
+            context.load_default_certs()
+            for bundle in filter(None, map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))):
+                context.load_verify_locations(**{"capath" if Path(bundle).is_dir() else "cafile": bundle})
+        except OSError as error:
+            names = "SSL_CERT_FILE, REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE"
+            raise FinalError(f"Could not load the certificate authorities: check {names}.") from error
+        return context
+
+
+def _proxy_for(url: httpx.URL) -> httpx.URL | None:
+    proxies, host = getproxies(), host_of(url)
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host):
+        return None
+    if "://" in proxy and not proxy.startswith("http://"):
+        raise FinalError(f"Only http:// proxies are supported: change the proxy variable, or add {host} to NO_PROXY.")
+    return web_url(proxy if "://" in proxy else f"http://{proxy}")
+
+
+def _read(chunks: Iterable[bytes], headers: Mapping[str, str], cap: int, host: str) -> bytes:
+    too_large = FinalError(f"The reply from {host} is larger than {cap:,} bytes: raise http_max_bytes to read it.")
+    raw = bytearray()
+    for chunk in chunks:
+        raw += chunk
+        if len(raw) > cap:
+            raise too_large
+    encoding = headers.get("content-encoding", "").strip().lower()
+    if not raw or encoding in ("", "identity"):
+        return bytes(raw)
+    if encoding not in ("gzip", "x-gzip", "deflate"):
+        raise FinalError(f"{host} used a compression that was not offered: save the page and add the file.")
+    # Some servers send "deflate" without its zlib header.
+    bare = encoding == "deflate" and (raw[0] & 0x0F != 8 or int.from_bytes(raw[:2]) % 31 != 0)
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS if bare else zlib.MAX_WBITS | 32)
+    try:
+        content = inflater.decompress(raw, cap + 1)
+    except zlib.error as error:
+        raise BusyError(f"Got a damaged reply from {host}: try again later.") from error
+    if len(content) > cap:
+        raise too_large
+    if not inflater.eof:
+        raise BusyError(f"Got a cut-off reply from {host}: try again later.")
+    return content
+
+
+class _Route(httpcore.NetworkBackend):
+    """Connects to the given addresses whatever name is asked for, through a tunnel if there is a proxy."""
+
+    def __init__(
+        self, sockets: httpcore.NetworkBackend, addresses: list[str], proxy: httpx.URL | None, deadline: float
+    ) -> None:
+        self._sockets, self._addresses, self._proxy, self._deadline = sockets, addresses, proxy, deadline
+
+    def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,
+        local_address: str | None = None,
+        socket_options: Iterable[Any] | None = None,
+    ) -> httpcore.NetworkStream:
+        failure: Exception = httpcore.ConnectError("no address")
+        for address in self._addresses:
+            try:
+                if self._proxy:
+                    return self._tunnel(self._proxy, address, port, timeout)
+                return self._open(address, port, timeout)
+            except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
+                failure = error
+        raise failure
+
+    def _open(self, address: str, port: int, timeout: float | None) -> "_TimedStream":
+        return _TimedStream(self._sockets.connect_tcp(address, port, _left(self._deadline, timeout)), self._deadline)
+
+    def _tunnel(self, proxy: httpx.URL, address: str, port: int, timeout: float | None) -> "_TimedStream":
+        target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
+        login = f"Proxy-Authorization: {basic_credentials(proxy)}\r\n" if proxy.userinfo else ""
+        stream, head = self._open(host_of(proxy), port_of(proxy), timeout), b""
+        try:
+            stream.write(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{login}\r\n".encode(), timeout)
+            while not head.endswith(b"\r\n\r\n") and len(head) < 16_384 and (byte := stream.read(1, timeout)):
+                head += byte
+            if head.split()[1:2] != [b"200"]:
+                raise FinalError(f"The proxy refused a tunnel to {target}: check the proxy variables.")
+        except BaseException:
+            stream.close()
+            raise
+        return stream
+
+
+class _TimedStream(httpcore.NetworkStream):
+    """A connection that ends at a deadline, however steadily headers or content drip in."""
+
+    def __init__(self, stream: httpcore.NetworkStream, deadline: float) -> None:
+        self._stream, self._deadline = stream, deadline
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        return self._stream.read(max_bytes, _left(self._deadline, timeout))
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._stream.write(buffer, _left(self._deadline, timeout))
+
+    def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> httpcore.NetworkStream:
+        secured = self._stream.start_tls(ssl_context, server_hostname, _left(self._deadline, timeout))
+        return _TimedStream(secured, self._deadline)
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _left(deadline: float, timeout: float | None) -> float:
+    left = deadline - time.monotonic()
+    if left <= 0:
+        raise httpcore.ReadTimeout("the deadline passed")
+    return min(left, timeout or left)
