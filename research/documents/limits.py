@@ -1,0 +1,26 @@
+"""How much one input may hold. docs/documents.md states the same figures."""
+
+from kg.errors import DocumentError
+
+MEGABYTE = 1_000_000
+FILE_BYTES = 200 * MEGABYTE
+"""A PDF or DOCX file, which is mostly pictures when it is large."""
+TEXT_BYTES = 50 * MEGABYTE
+"""Any other file once unpacked, one line of JSON Lines, or the text of a PDF or DOCX file."""
+MARKUP_BYTES = 20 * MEGABYTE
+"""A web page or Markdown file, whose parsers need far more memory for each byte."""
+EXPANSION = 200
+"""How many times its own size a gzipped JSON Lines file may unpack to, once past TEXT_BYTES."""
+PAGES = 5_000
+NESTING = 40
+COLUMNS = 2_000
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise DocumentError(f"{what} is over the limit of {limit // MEGABYTE} MB: split it into smaller parts.")
+
+
+def check_nesting(depth: int) -> None:
+    if depth > NESTING:
+        raise DocumentError(f"Lists or quotations are nested more than {NESTING} deep: flatten them.")

@@ -1,0 +1,152 @@
+"""What a document says about itself: title, short name, authors, date and ids."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from urllib.parse import unquote
+
+from kg.dates import parse_date
+from kg.errors import DocumentError, UsageError
+from kg.names import words
+from kg.records import Document
+from research.documents.charsets import one_line
+from research.documents.outline import Block, Outline
+from research.documents.passages import pack
+
+TITLE_KEYS = ("title", "subject", "제목", "标题")
+AUTHOR_KEYS = ("author", "authors", "by", "from", "저자", "작성자", "作者")
+DATE_KEYS = (
+    *("published", "publication date", "date published", "publishdate", "pubdate", "date", "issued", "posted"),
+    *("created", "last updated", "updated", "last modified", "날짜", "작성일", "日期", "日付"),
+)
+_LONGEST_TITLE = 400
+
+# In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
+_SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
+_NUMBERED_TITLE = re.compile(
+    rf"(?:({_SERIES})[ -]?|([A-Z]{{1,3}}[EI]P) (?!(?:19|20)\d\d))0*(\d{{1,5}})(?::|\.| [-–—]+) +(.+)"
+)
+_NOT_SERIES = frozenset("ID ISBN ISSN DOI PMID PMCID TEL FAX ZIP PIN VAT YEAR DATE PAGE PAGES AGE NO".split())
+_DOI = re.compile(r"(?:doi:\s*|https?://(?:dx\.)?doi\.org/)?(10\.\d{4,9}/\S{1,200}?)[.,;]?", re.IGNORECASE)
+_ARXIV = re.compile(
+    r"(?:arxiv:\s*|https?://(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/|10\.48550/arxiv\.)"
+    r"(\d{4}\.\d{4,5}|[a-z.-]{2,20}/\d{7})(?:v\d+)?(?:\.pdf)?/?",
+    re.IGNORECASE,
+)
+_BYLINE = re.compile(r"(?:(?:first )?published|posted|last updated|updated)?(?: on)?:? ?(.{6,40})", re.IGNORECASE)
+
+
+def build_document(outline: Outline, uri: str) -> Document:
+    """Settle the metadata, in which the outline's own wins over its header fields, and pack the passages."""
+    fields = _header_fields(outline.blocks)
+    stated = one_line(outline.title or "") or _first(fields, TITLE_KEYS)
+    title, blocks = _take_title(outline.blocks, stated)
+    passages = pack(blocks) or pack(Block("prose", block.text) for block in outline.blocks)
+    if not passages:
+        raise DocumentError("There is no text in it.")
+    designation, title = _designate(fields, title[:_LONGEST_TITLE])
+    dates = (stated_date(fields.get(key, "")) for key in DATE_KEYS)
+    authors = outline.authors or split_authors(_first(fields, AUTHOR_KEYS))
+    return Document(
+        uri=uri,
+        passages=passages,
+        title=title or None,
+        designation=designation,
+        authors=tuple(filter(None, map(one_line, authors))),
+        published=outline.published or next(filter(None, dates), None) or _dateline(blocks),
+        work_ids=work_ids(*outline.work_ids, uri, fields.get("doi", ""), "arxiv:" + fields.get("arxiv", "")),
+    )
+
+
+def stated_date(text: str) -> str | None:
+    """The date that a field holds. One that is ambiguous, or no date, stays unknown."""
+    try:
+        return parse_date(re.sub(r"\(.*\)", "", text[:80])) if text else None
+    except UsageError:
+        return None
+
+
+def split_authors(text: str) -> tuple[str, ...]:
+    text = re.sub(r"<[^<>]*>|\([^()]*\)|(?<!\S)\S+@\S+", "", one_line(text)[:20_000])
+    parts = re.split(r";| and | & |、", text)
+    names: list[str] = []
+    for part in parts:
+        pieces = [piece.strip() for piece in re.split(r",(?! ?[JS]r\b)", part) if piece.strip()]
+        is_surname_first = len(pieces) == 2 and " " not in pieces[0] and part.isascii()
+        names.extend([f"{pieces[1]} {pieces[0]}"] if is_surname_first else pieces)
+    return tuple(names)
+
+
+def work_ids(*names: str) -> tuple[str, ...]:
+    """The DOIs and arXiv ids among names and addresses that stand for the document itself."""
+    found: list[str] = []
+    for name in names:
+        name = one_line(unquote(name))
+        if doi := _DOI.fullmatch(name):
+            name = doi[1]
+        if arxiv := _ARXIV.fullmatch(name):
+            found.append(f"arxiv:{arxiv[1].lower()}")
+        elif doi:
+            found.append(f"doi:{name.lower()}")
+    return tuple(dict.fromkeys(found))
+
+
+def _header_fields(blocks: Sequence[Block]) -> dict[str, str]:
+    """The fields above the text, by lower-case key. The first also stands under "", as it was written."""
+    fields: dict[str, str] = {}
+    for n, block in enumerate(blocks):
+        if block.kind == "fields":
+            key, _, value = one_line(block.text).partition(": ")
+            fields.setdefault("", f"{key} {value}")
+            fields.setdefault(re.sub("[-_]", " ", key.lower()), value)
+        elif block.kind != "heading" or (n and blocks[n - 1].kind == "heading" and n > 1):
+            break
+    return fields
+
+
+def _first(fields: dict[str, str], keys: Sequence[str]) -> str:
+    return next((fields[key] for key in keys if fields.get(key)), "")
+
+
+def _take_title(blocks: list[Block], stated: str) -> tuple[str, list[Block]]:
+    """The title, and the blocks without the heading that gives it."""
+    at = sum(1 for _ in takewhile(lambda block: block.kind in ("fields", "boilerplate"), blocks))
+    if at == len(blocks) or len(blocks[at].text) > _LONGEST_TITLE:
+        return stated, blocks
+    first, rest = blocks[at], blocks[at + 1 :]
+    text = one_line(first.text)
+    repeats_title = bool(stated and rest) and words(text) == words(stated)
+    if first.kind != "heading":
+        return stated, blocks[:at] + rest if repeats_title and not text.endswith(".") else blocks
+    levels = [block.level for block in rest if block.kind == "heading"]
+    stands_over_all = all(level > first.level for level in levels) and text.lower() not in ("abstract", "introduction")
+    # Under a stated title, a lone heading may be a section: it is dropped only when it says the same.
+    if repeats_title or (stands_over_all and (not stated or text in stated or stated in text)):
+        return stated or text, blocks[:at] + rest
+    return stated, blocks
+
+
+def _designate(fields: dict[str, str], title: str) -> tuple[str | None, str]:
+    if match := _NUMBERED_TITLE.fullmatch(title):
+        name = f"{match[1] or match[2]} {match[3]}"
+        return name, f"{name}: {match[4]}"
+    headers = [f"RFC {fields.get('request for comments')}", fields.get("", "")]
+    headers += (f"{series} {fields.get(series.lower())}" for series in _SERIES.split("|"))
+    for header in headers:
+        match = re.fullmatch(r"([A-Z]{2,6}) 0*(\d{1,5})", header)
+        if match and match[1] not in _NOT_SERIES and (title or re.fullmatch(_SERIES, match[1])):
+            name = f"{match[1]} {match[2]}"
+            return name, title if re.match(rf"{name}\b", title) else f"{name}: {title}".removesuffix(": ")
+    return None, title
+
+
+def _dateline(blocks: Sequence[Block]) -> str | None:
+    """A date on a line of its own at the head of the text."""
+    for block in takewhile(lambda block: block.kind != "heading" and len(block.text) < 100, blocks[:3]):
+        if (
+            block.kind == "prose"
+            and (match := _BYLINE.fullmatch(block.text.strip()))
+            and (when := stated_date(match[1]))
+        ):
+            return when
+    return None

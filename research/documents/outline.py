@@ -1,0 +1,70 @@
+"""What every reader produces: a flat run of blocks, and what the file says about itself."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from kg.records import PassageKind
+from research.documents.charsets import one_line
+
+_FIELD = re.compile(r"([^\W\d_][\w-]{0,30}(?: [\w-]{1,20}){0,3})(?::(?:[ \t]+|$)|：)(.*)")
+_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+
+
+@dataclass(slots=True)
+class Block:
+    """A heading, a paragraph, a list item, a field, a piece of code, or a table with one row a line."""
+
+    kind: PassageKind | Literal["heading"]
+    text: str
+    level: int = 0
+    """Of a heading. Only the order counts: a larger level is a deeper one."""
+    page: int | None = None
+    header: str = ""
+    """Of a table."""
+
+
+@dataclass(slots=True)
+class Outline:
+    blocks: list[Block] = field(default_factory=list)
+    title: str | None = None
+    authors: tuple[str, ...] = ()
+    published: str | None = None
+    work_ids: tuple[str, ...] = ()
+
+
+def table_blocks(rows: Iterable[Sequence[str]], *, header: bool = True) -> list[Block]:
+    """A table as one block, or as none when it is empty."""
+    cells = ([one_line(cell).replace(" | ", "|") for cell in row] for row in rows)
+    lines = [" | ".join(row) for row in cells if any(row)]
+    if header and len(lines) > 1:
+        return [Block("table", "\n".join(lines[1:]), header=lines[0])]
+    return [Block("table", "\n".join(lines))] if lines else []
+
+
+def field_blocks(fields: Iterable[tuple[str, str]]) -> list[Block]:
+    return [Block("fields", f"{key}: {value}") for key, value in fields if value.strip()]
+
+
+def parse_fields(lines: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of a block of `Key: value` lines, whose values may run on indented. Empty for any other block."""
+    fields: list[tuple[str, list[str]]] = []
+    for line in lines:
+        if fields and line[:1].isspace():
+            fields[-1][1].append(line.strip())
+        elif match := _FIELD.fullmatch(line.rstrip()):
+            fields.append((match[1], [match[2]]))
+        else:
+            return []
+    return [(key, " ".join(parts).strip()) for key, parts in fields]
+
+
+def unwrap(lines: Iterable[str]) -> str:
+    """Wrapped lines as one. Chinese and Japanese are wrapped without a space."""
+    parts: list[str] = []
+    for line in filter(None, map(str.strip, lines)):
+        if parts and (line.isascii() or not (_UNSPACED.match(line) and _UNSPACED.match(parts[-1][-1]))):
+            parts.append(" ")
+        parts.append(line)
+    return "".join(parts)

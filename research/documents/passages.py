@@ -1,0 +1,158 @@
+"""Blocks packed into passages. Packing starts afresh in each section, so an edit moves no boundary outside its own."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from kg.records import Passage, PassageKind
+from research.documents.charsets import clean, one_line
+from research.documents.outline import Block
+from research.documents.sentences import sentence_spans
+
+ENOUGH = 600
+FULL = 1200
+WHOLE = 2000
+"""A paragraph, a row or a whole record is cut only when longer than this."""
+_LONGEST_HEADING = 200
+
+_NUMBERING = re.compile(r"^(?:[\dA-Z]{1,3}(?:\.\d{1,3})*[.)]?\s+)")
+_REFERENCES = re.compile(
+    r"(?:references?|footnotes|endnotes)(?: (?:and|&) (?:footnotes|notes|references|links))?|notes and references"
+    r"|bibliography|works cited|literature cited|(?:normative|informative) references|further reading|external links"
+    r"|see also|literatur(?:verzeichnis)?|références|bibliographie|referencias|참고 ?문헌|参考文献|각주"
+)
+_ASIDES = re.compile(
+    r"acknowledge?ments?|thanks|(?:table of )?contents|authors?'s?'? address(?:es)?|致谢|謝辞|감사의 글|목차|目录"
+)
+_NOTICES = re.compile(r"(?:full )?copyright(?: notice| statement|(?: and | & |/)licen[cs]e)?|licen[cs]e")
+_NOTICE = re.compile(
+    r"(?:copyright\s*(?:©|\(c\)|\d{4})|©|\(c\) \d{4}|all rights reserved|spdx-license-identifier"
+    r"|permission (?:is hereby granted|to make digital)|licensed under (?:the|a) "
+    r"|(?:except where otherwise noted, .{0,40}|this (?:work|document|article|page|post) )"
+    r"(?:is|are|has been) (?:licensed under|placed in the public domain))",
+    re.IGNORECASE,
+)
+_POINTS_AHEAD = re.compile(r"\b(?:following|follows|below)\b|[^.!?。\"”)]$")
+
+
+class _Place(NamedTuple):
+    """What all the text of one passage shares."""
+
+    section: tuple[str, ...]
+    page: int | None
+    kind: PassageKind
+    lead: str
+
+
+def pack(blocks: Iterable[Block]) -> tuple[Passage, ...]:
+    placed = _place(blocks)
+    is_short = sum(len(text) for _, text in placed) <= WHOLE
+    passages: list[Passage] = []
+    for place, run in groupby(placed, key=lambda pair: pair[0]):
+        joint = "\n\n" if place.kind in ("prose", "boilerplate") else "\n"
+        pieces = [piece for _, text in run for piece in _cut(text)]
+        texts = [joint.join(pieces)] if is_short else _fill(pieces, joint)
+        passages.extend(Passage(text, *place) for text in texts)
+    return tuple(passages)
+
+
+def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
+    placed: list[tuple[_Place, str]] = []
+    headings: list[tuple[int, str]] = []
+    section: tuple[str, ...] = ()
+    section_kind: PassageKind | None = None
+    lead = ""
+    for block in blocks:
+        if block.kind == "heading":
+            if name := one_line(block.text)[:_LONGEST_HEADING]:
+                headings = [*(pair for pair in headings if pair[0] < block.level), (block.level, name)]
+                section = tuple(name for _, name in headings)
+                section_kind, lead = _section_kind(section), ""
+            continue
+        kind = section_kind if section_kind and block.kind != "code" else block.kind
+        lines = _lines(block)
+        if not lines:
+            continue
+        if kind == "prose" and len(lines[0]) < FULL and _NOTICE.match(lines[0]):
+            kind = "boilerplate"
+        if kind == "list" and placed and placed[-1][0].kind == "prose" and placed[-1][0].section == section:
+            lead = _take_lead(placed)
+        elif kind not in ("list", "code"):  # A list goes on after an item's example.
+            lead = ""
+        place = _Place(section, block.page, kind, {"list": lead, "table": block.header[:WHOLE]}.get(kind, ""))
+        placed.extend((place, line) for line in lines)
+    return placed
+
+
+def _lines(block: Block) -> list[str]:
+    if block.kind == "table":
+        return block.text.split("\n")
+    if block.kind == "code":
+        code = clean(block.text).strip("\n").rstrip()
+        return [code] if len(code) <= FULL and code else [line for line in code.split("\n") if line.strip()]
+    text = one_line(block.text)
+    return [text] if re.search(r"\w", text) else []
+
+
+def _section_kind(section: tuple[str, ...]) -> PassageKind | None:
+    for depth, heading in enumerate(section):
+        name = _NUMBERING.sub("", heading).lower().rstrip(".:")
+        if _REFERENCES.fullmatch(name) and name != "reference":
+            return "references"
+        # Deeper down, "License" is likelier the document's subject than its own notice.
+        if _ASIDES.fullmatch(name) or (depth == 0 and _NOTICES.fullmatch(name)):
+            return "boilerplate"
+    return None
+
+
+def _take_lead(placed: list[tuple[_Place, str]]) -> str:
+    """The sentence that introduces a list. A bare label such as "Expected:" is then no paragraph of its own."""
+    paragraph = placed[-1][1]
+    start, end = sentence_spans(paragraph)[-1]
+    sentence = paragraph[start:end]
+    if len(sentence) > ENOUGH or not _POINTS_AHEAD.search(sentence):
+        return ""
+    if start == 0 and sentence.endswith((":", "：")) and len(sentence) < 30 and sentence.count(" ") < 3:
+        placed.pop()
+    return sentence
+
+
+def _cut(text: str) -> Iterator[str]:
+    """A long paragraph in pieces of whole sentences."""
+    if len(text) <= WHOLE:
+        yield text
+        return
+    start = last = 0
+    for begin, end in sentence_spans(text):
+        if end - start > FULL and last > start and len(text) - begin > ENOUGH / 3:
+            yield text[start:last]
+            start = begin
+        while end - start > WHOLE:
+            stop = _pause(text, start)
+            yield text[start:stop].strip()
+            start = stop + text[stop].isspace()
+        last = end
+    yield text[start:last]
+
+
+def _pause(text: str, start: int) -> int:
+    """The least bad place to cut a sentence that does not end."""
+    for mark in (" | ", "; ", ", ", "，", "、", " "):
+        if (at := text.rfind(mark, start + ENOUGH, start + FULL)) >= 0:
+            return at + len(mark.rstrip())
+    return start + FULL
+
+
+def _fill(pieces: list[str], joint: str) -> Iterator[str]:
+    groups: list[list[str]] = [[]]
+    size = 0
+    for piece in pieces:
+        # A scrap is better joined to a full passage than left by itself.
+        room = FULL + ENOUGH / 2 if min(size, len(piece)) < ENOUGH / 3 and joint != "\n" else FULL
+        if size and size + len(piece) > room:
+            groups.append([])
+            size = 0
+        groups[-1].append(piece)
+        size += len(piece) + len(joint)
+    return map(joint.join, groups)

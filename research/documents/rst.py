@@ -1,0 +1,229 @@
+"""reStructuredText, read line by line: docutils is many times slower, and runs directives."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from research.documents.limits import check_nesting
+from research.documents.outline import Block, Outline, field_blocks, parse_fields, table_blocks, unwrap
+from research.documents.rst_inline import strip_inline
+from research.documents.rst_tables import GRID_BORDER, SIMPLE_BORDER, grid_table, simple_table
+
+_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++")
+_ITEM = re.compile(r"(?:[-*+•]|(?P<counter>\(?(?:\d{1,3}|#|[a-zA-Z]|[ivx]{2,4})[.)]))(?: +|$)")
+_FIELD = re.compile(r":([^:`\s][^:`]{0,60}):(?: +|$)")
+_DIRECTIVE = re.compile(r"\.\. +([\w:+-]{1,40}?) ?::(?: +|$)")
+_FOOTNOTE = re.compile(r"\.\. +\[[^\]\s]{1,60}\](?: +|$)")
+_CODE = frozenset("code code-block sourcecode parsed-literal productionlist math doctest testcode graphviz".split())
+_UNREAD = frozenset(
+    "image include literalinclude raw highlight contents toctree index meta role default-role sectnum module".split()
+)
+_WITH_TEXT = frozenset("note warning attention caution danger error hint important tip seealso epigraph".split())
+
+
+def read_rst(text: str) -> Outline:
+    lines = [line.rstrip() for line in text.expandtabs(8).split("\n")]
+    start = next((n for n, line in enumerate(lines) if line), 0)
+    end = _paragraph_end(lines, start)
+    fields = parse_fields(lines[start:end])
+    if len(fields) < 2:
+        fields, end = [], start
+    header = field_blocks((key, strip_inline(value)) for key, value in fields)
+    return Outline(header + _Body(lines[end:], [], 0).read())
+
+
+class _Body:
+    """The lines at one indentation. Each `_read_*` method takes the construct at `self.at`, if it is of its kind."""
+
+    def __init__(self, lines: list[str], styles: list[str], depth: int) -> None:
+        check_nesting(depth)
+        self.lines, self.styles, self.depth = lines, styles, depth
+        self.at = 0
+        self.blocks: list[Block] = []
+
+    def read(self) -> list[Block]:
+        while self.at < len(self.lines):
+            line = self.lines[self.at]
+            if not line:
+                self.at += 1
+            elif line[0] == " ":
+                self.blocks += self._nested(self._indented())
+            elif not (
+                self._read_explicit(line)
+                or self._read_table(line)
+                or self._read_heading(line)
+                or self._read_item(line)
+                or self._read_field(line)
+            ):
+                self._read_paragraph(line)
+        return self.blocks
+
+    def _ahead(self, n: int) -> str:
+        return self.lines[self.at + n] if self.at + n < len(self.lines) else ""
+
+    def _nested(self, lines: list[str]) -> list[Block]:
+        return _Body(lines, self.styles, self.depth + 1).read()
+
+    def _indented(self) -> list[str]:
+        lines, self.at = _indented_from(self.lines, self.at)
+        return lines
+
+    def _hanging(self, marker: int) -> list[str]:
+        """What follows a marker on this line, with the indented lines below."""
+        lines, self.at = _hanging_from(self.lines, self.at, marker)
+        return lines
+
+    def _read_explicit(self, line: str) -> bool:
+        if not (line == ".." or line.startswith((".. ", "__ "))):
+            return False
+        if match := _DIRECTIVE.match(line):
+            self.at += 1
+            self._read_directive(match[1].lower(), line[match.end() :], self._indented())
+        elif match := _FOOTNOTE.match(line):
+            self.blocks.append(Block("references", strip_inline(unwrap(self._hanging(match.end())))))
+        elif line == ".." and not self._ahead(1):
+            self.at += 1
+        else:  # A comment, a link target or a substitution.
+            self._hanging(0)
+        return True
+
+    def _read_directive(self, name: str, argument: str, lines: list[str]) -> None:
+        head = _paragraph_end(lines, 0)
+        options = lines[:head] if lines and _FIELD.match(lines[0]) else []
+        body = lines[len(options) :]
+        if name in _CODE:
+            self.blocks.append(Block("code", "\n".join(body)))
+        elif name == "list-table":
+            rows = ([self._cell(cell) for cell in _items(row)] for row in _items(body))
+            self.blocks += table_blocks(rows, header=any(re.match(":header-rows: +[1-9]", line) for line in options))
+        elif name == "csv-table":
+            header = [line.removeprefix(":header:").strip() for line in options if line.startswith(":header:")]
+            cells = csv.reader((line + "\n" for line in header + body), skipinitialspace=True)
+            has_header = any(line.startswith(":header") for line in options)
+            self.blocks += table_blocks(([strip_inline(cell) for cell in row] for row in cells), header=has_header)
+        elif name in _WITH_TEXT:
+            self.blocks += self._nested([argument, *body])
+        elif name not in _UNREAD:
+            self.blocks += self._nested(body if options or not argument else lines[head:])
+
+    def _cell(self, lines: list[str]) -> str:
+        return " ".join(block.text for block in self._nested(lines))
+
+    def _read_table(self, line: str) -> bool:
+        start = end = self.at
+        if line[0] == "+" and GRID_BORDER.fullmatch(line):
+            end = _paragraph_end(self.lines, start)
+            self.blocks += grid_table(self.lines[start:end])
+        elif line[0] == "=" and SIMPLE_BORDER.fullmatch(line):
+            end = _simple_table_end(self.lines, start)
+            self.blocks += simple_table(self.lines[start:end])
+        self.at = end
+        return end > start
+
+    def _read_heading(self, line: str) -> bool:
+        below = self._ahead(1)
+        if _ADORNMENT.fullmatch(line) and len(line) >= 3:
+            if not (below and self._ahead(2) == line):
+                self.at += 1  # A transition.
+                return True
+            style, name, size = line[:2], below, 3
+        elif _ADORNMENT.fullmatch(below) and len(below) >= min(len(line), 4) and below != "::":
+            style, name, size = below[0], line, 2
+        else:
+            return False
+        if style not in self.styles:
+            self.styles.append(style)
+        self.blocks.append(Block("heading", strip_inline(name.strip()), self.styles.index(style) + 1))
+        self.at += size
+        return True
+
+    def _read_item(self, line: str) -> bool:
+        match = _ITEM.match(line)
+        below = self._ahead(1)
+        # "A. Smith wrote" opens a paragraph, whose next line is not indented.
+        if not match or (match["counter"] and below[:1].strip() and not _ITEM.match(below)):
+            return False
+        self._add_items(self._nested(self._hanging(match.end())))
+        return True
+
+    def _add_items(self, blocks: list[Block]) -> None:
+        self.blocks += (Block("list", block.text) if block.kind == "prose" else block for block in blocks)
+
+    def _read_field(self, line: str) -> bool:
+        if match := _FIELD.match(line):
+            self.blocks += field_blocks([(strip_inline(match[1]), strip_inline(unwrap(self._hanging(match.end()))))])
+        return bool(match)
+
+    def _read_paragraph(self, line: str) -> None:
+        if self._ahead(1).startswith(" ") and not line.endswith("::") and not line.startswith((">>>", "| ")):
+            self._read_definition(line)
+            return
+        start = self.at
+        self.at += 1
+        while self._ahead(0) and not (self.lines[self.at - 1].endswith("::") and self._ahead(0)[0] == " "):
+            self.at += 1
+        lines = self.lines[start : self.at]
+        if line.startswith(">>>"):
+            self.blocks.append(Block("code", "\n".join(lines)))
+            return
+        text = unwrap(part.removeprefix("|") for part in lines) if line.startswith("| ") else unwrap(lines)
+        if not text.endswith("::"):
+            self.blocks.append(Block("prose", strip_inline(text)))
+            return
+        self.blocks.append(Block("prose", strip_inline(text[:-3] if text[-3:-2] in " " else text[:-1])))
+        self.blocks.append(Block("code", "\n".join(self._indented())))
+
+    def _read_definition(self, term: str) -> None:
+        self.at += 1
+        blocks = self._nested(self._indented())
+        term = strip_inline(term)
+        if blocks and blocks[0].kind == "prose":
+            joint = " " if term.endswith((":", ".", "?", ",")) else ": "
+            blocks[0].text = term + joint + blocks[0].text
+        else:
+            self.blocks.append(Block("prose", term))
+        self._add_items(blocks)
+
+
+def _paragraph_end(lines: list[str], at: int) -> int:
+    while at < len(lines) and lines[at]:
+        at += 1
+    return at
+
+
+def _simple_table_end(lines: list[str], start: int) -> int:
+    """Past the border that has a blank line below it, or past the third border."""
+    borders = 0
+    for at in range(start + 1, len(lines)):
+        if SIMPLE_BORDER.fullmatch(lines[at]):
+            borders += 1
+            if borders == 2 or at + 1 == len(lines) or not lines[at + 1]:
+                return at + 1
+    return start + 1
+
+
+def _indented_from(lines: list[str], start: int, most: int | None = None) -> tuple[list[str], int]:
+    """The indented lines from `start` on, moved left by up to `most`, and where they end."""
+    end = start
+    while end < len(lines) and lines[end][:1] in " ":
+        end += 1
+    block = lines[start:end]
+    indent = min((len(line) - len(line.lstrip(" ")) for line in block if line), default=0)
+    indent = indent if most is None else min(indent, most)
+    return [line[indent:] for line in block], end
+
+
+def _hanging_from(lines: list[str], at: int, marker: int) -> tuple[list[str], int]:
+    first = lines[at][marker:]
+    rest, end = _indented_from(lines, at + 1, marker if first else None)
+    return [first, *rest], end
+
+
+def _items(lines: list[str]) -> Iterator[list[str]]:
+    at = 0
+    while at < len(lines):
+        if match := _ITEM.match(lines[at]):
+            item, at = _hanging_from(lines, at, match.end())
+            yield item
+        else:
+            at += 1
