@@ -55,7 +55,7 @@ def parse_date(text: str) -> str:
 
 
 def parse_moment(text: str, *, day_edge: time = time.max) -> datetime:
-    """Read a recorded time. With no zone it is local; a bare date means its last moment, or with `time.min` its first."""
+    """Read a recorded time. With no zone it is local. A bare date means its end, or with `time.min` its start."""
     if re.search(r"\d:\d\d", text):
         try:
             return datetime.fromisoformat(text.strip()).astimezone(UTC)

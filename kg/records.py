@@ -82,6 +82,8 @@ class Statement:
     """The text says that it corrects an earlier report."""
     hedged: bool = False
     """The text only suggests it, or reports it at second hand."""
+    changeable: bool = False
+    """It gives the value of something that changes (an office, a price, a plan), so it can go stale."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,25 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Session(Record):
+    id: str
+    question: str
+    started_at: str
+    options: str
+    """What the session was started with, as JSON. Empty for one that only records what a command paid."""
+
+
 class Question(Record):
     """One part of what the user asked, or one that the findings raised."""
 
     text: str
     kind: Literal["factual", "comparative", "causal", "temporal"] = "factual"
+    topic: str = ""
+    """What it is about, where its own words do not say: "What does it cost?"."""
+
+    @property
+    def query(self) -> str:
+        return f"{self.topic}: {self.text}" if self.topic else self.text
 
 
 class Brief(Record):
@@ -66,6 +80,34 @@ class Note(Record):
     facts: tuple[str, ...] = ()
     new_facts: int = 0
     failures: tuple[str, ...] = ()
+
+
+class Round(Record):
+    """The plan of a round, recorded before its tasks begin. Round 0 holds the first brief."""
+
+    number: int
+    brief: Brief
+    plan: Plan
+
+
+class Search(Record):
+    """A finished task."""
+
+    round: int
+    note: Note
+
+
+class Action(Record):
+    """One thing that was done outside the graph."""
+
+    kind: Literal["search", "fetch", "download", "list", "read", "write"]
+    target: str
+    outcome: Literal["done", "failed", "refused", "skipped"]
+    started_at: str
+    seconds: float
+    provider: str | None = None
+    detail: str = ""
+    cost_usd: float = 0.0
 
 
 class Hypothesis(Record):

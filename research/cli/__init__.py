@@ -1,0 +1,34 @@
+"""The `knowhen` command. Its modules import the engine only inside commands, so that `--help` is quick."""
+
+import os
+import sys
+
+from kg.errors import KnowhenError, UsageError
+
+__all__ = ["main"]
+
+
+def main() -> None:
+    from research.cli import answering, keeping
+    from research.cli.application import app
+    from research.cli.output import warn
+
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        for module in (answering, keeping):
+            app.add_typer(module.commands)
+        try:
+            app(prog_name="knowhen")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KnowhenError as error:
+        warn(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        warn(f"Error: {error.strerror or error}{where}. Check the path, its permissions and the free space.")
+        sys.exit(1)

@@ -1,0 +1,153 @@
+"""Facts as they were believed at any recorded time, and the history of those beliefs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from kg import entities
+from kg.belief import Belief, When
+from kg.errors import NotFoundError, UsageError
+from kg.graph import Graph, Row
+from kg.records import Fact
+
+_BELIEVED = """
+    CALL (f) { MATCH (b)-[:OF]->(f) WHERE b.recorded_at <= $known_at RETURN b ORDER BY b.recorded_at DESC LIMIT 1 }
+    RETURN f.id AS id, f.text AS text, b.body AS body, b.recorded_at AS recorded_at"""
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """A fact with the whole of the belief about it."""
+
+    id: str
+    text: str
+    recorded_at: str
+    belief: Belief
+
+    def fact(self, when: When) -> Fact:
+        return self.belief.fact(self.id, self.text, self.recorded_at, when)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One belief in a fact's history."""
+
+    fact: str
+    text: str
+    recorded_at: str
+    status: str
+    previous: str | None
+    valid_from: str | None
+    valid_to: str | None
+    confidence: float
+    reason: str
+    cause: str | None
+    """The fact that brought it about."""
+
+
+def held(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
+    """By the id asked for. The id of a wording that was merged leads to the fact that speaks for it."""
+    cypher = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})" + _BELIEVED
+    found = {row["id"]: _held(row) for row in graph.read(cypher, ids=list(set(ids)), known_at=when.known_at or "9")}
+    if speakers := {one.belief.merged_into for one in found.values() if one.belief.merged_into}:
+        targets = held(graph, speakers, when)
+        return {id: targets[one.belief.merged_into] if one.belief.merged_into else one for id, one in found.items()}
+    return found
+
+
+def by_id(graph: Graph, ids: Sequence[str], when: When) -> list[Fact]:
+    """In the order asked for, each once."""
+    found = held(graph, ids, when)
+    return [one.fact(when) for one in {found[id].id: found[id] for id in ids if id in found}.values()]
+
+
+def with_relatives(graph: Graph, ids: Sequence[str], when: When) -> dict[str, Fact]:
+    """These facts, those that they replaced, and those that replaced or dispute them."""
+    found = {fact.id: fact for fact in by_id(graph, ids, when)}
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:SUPERSEDED_BY]-(other)
+        RETURN DISTINCT other.id AS id ORDER BY id""",
+        ids=list(found),
+    )
+    found |= {fact.id: fact for fact in by_id(graph, [row["id"] for row in rows], when)}
+    while missing := {id for fact in found.values() for id in (fact.superseded_by, *fact.disputed_by) if id} - {*found}:
+        found |= {id: one.fact(when) for id, one in held(graph, missing, when).items()}
+    return found
+
+
+def listing(graph: Graph, when: When, *, everything: bool = False, entity: str | None = None) -> list[Fact]:
+    """The facts that hold, or all of them, in order of their text."""
+    found = _all(graph, when) if entity is None else _about(graph, entity, when)
+    shown = [one.fact(when) for one in found if everything or one.belief.holds(when)]
+    return sorted(shown, key=lambda fact: (fact.text, fact.id))
+
+
+def timeline(graph: Graph, entity: str, when: When) -> list[Fact]:
+    """A fact for each interval in which it held, oldest first and the undated last, up to the date asked."""
+    entries = [
+        replace(one.fact(when), valid_from=span.start, valid_to=span.end, superseded_by=span.by)
+        for one in _about(graph, entity, when)
+        for span in one.belief.spans
+        if not when.as_of or span.first <= when.day
+    ]
+    return sorted(entries, key=lambda fact: (fact.valid_from or fact.valid_to or "9999", fact.text))
+
+
+def of_passages(graph: Graph, passages: Sequence[str]) -> dict[str, list[str]]:
+    """The ids of the statements read from each passage, in reading order."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (p:Episodic {uuid: $prefix + id})
+        RETURN id, COLLECT { MATCH (f)-[q:QUOTES]->(p) RETURN f.id ORDER BY q.start } AS facts""",
+        ids=list(passages),
+    )
+    return {row["id"]: row["facts"] for row in rows}
+
+
+def resolve(graph: Graph, typed: str) -> str:
+    """The id that starts with what the user typed."""
+    rows = graph.read("MATCH (f:Fact) WHERE f.uuid STARTS WITH $prefix + $typed RETURN f.id AS id LIMIT 2", typed=typed)
+    if not rows or not typed:
+        raise NotFoundError(f"No fact has the id {typed!r}. `knowhen search` and `knowhen facts` show ids.")
+    if len(rows) > 1:
+        raise UsageError(f"Several facts have an id that starts with {typed!r}. Type more of it.")
+    return str(rows[0]["id"])
+
+
+def history(graph: Graph, id: str) -> list[Change]:
+    return _changes(graph, "MATCH (b)-[:OF]->(f:Fact {uuid: $prefix + $id})", id=id)
+
+
+def changes(graph: Graph, since: str) -> list[Change]:
+    """Every belief recorded after a time, oldest first. A wording that was merged on arrival changed nothing."""
+    match = "MATCH (b:Belief {group_id: $graph})-[:OF]->(f) WHERE b.recorded_at > $since"
+    return [change for change in _changes(graph, match, since=since) if change.previous or change.status != "merged"]
+
+
+def _changes(graph: Graph, match: str, **parameters: str) -> list[Change]:
+    rows = graph.read(
+        f"""{match}
+        RETURN f.id AS fact, f.text AS text, b.recorded_at AS recorded_at, b.status AS status,
+            head(COLLECT {{ MATCH (a)-[:OF]->(f) WHERE a.recorded_at < b.recorded_at
+                RETURN a.status ORDER BY a.recorded_at DESC LIMIT 1 }}) AS previous,
+            b.valid_from AS valid_from, b.valid_to AS valid_to, b.confidence AS confidence, b.reason AS reason,
+            b.cause AS cause
+        ORDER BY recorded_at, text""",
+        **parameters,
+    )
+    return [Change(**row) for row in rows]
+
+
+def _held(row: Row) -> Held:
+    return Held(row["id"], row["text"], row["recorded_at"], Belief.loads(row["body"]))
+
+
+def _all(graph: Graph, when: When) -> Iterable[Held]:
+    rows = graph.stream("MATCH (f:Fact) WHERE f.uuid STARTS WITH $prefix" + _BELIEVED, known_at=when.known_at or "9")
+    return (one for one in map(_held, rows) if not one.belief.merged_into)
+
+
+def _about(graph: Graph, entity: str, when: When) -> Iterable[Held]:
+    rows = graph.read(
+        "UNWIND $ids AS id MATCH (:Entity {uuid: $prefix + id})<-[:ABOUT]-(f) RETURN f.id AS id",
+        ids=list(entities.aliases(graph, when.known_at).ids(entity)),
+    )
+    return {one.id: one for one in held(graph, [row["id"] for row in rows], when).values()}.values()

@@ -1,0 +1,126 @@
+"""Gap queries: what the graph shows to be missing or in doubt."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from kg import entities
+from kg.belief import When
+from kg.graph import Graph
+from kg.journal import Journal
+from kg.names import name_key
+from kg.trail import Gap, GapKind, Hypothesis, Question, Search
+
+STALE_DAYS = 730
+SUCCESSION = ("superseded by", "replaces")
+"""Attributes that lead from a document to its successor or its forerunner."""
+
+_DOUBTS: dict[GapKind, tuple[str, str]] = {
+    "dispute": ("disputed", "true"),
+    "stale": ("current", "f.changeable AND f.affirmed < $stale_before"),
+    "one_origin": ("current", "f.origins = 1"),
+}
+
+
+def of_graph(graph: Graph, limit: int) -> list[Gap]:
+    """Up to `limit` gaps of each kind."""
+    found = [gap for kind in _DOUBTS for gap in _doubts(graph, kind, "(f:Fact {group_id: $graph})", limit)]
+    rows = graph.read(
+        """MATCH (e:Entity {group_id: $graph}) WHERE e.mentions >= 3 WITH e ORDER BY e.mentions DESC LIMIT $depth
+        WHERE NOT EXISTS { (e)<-[:DESCRIBES]-() } RETURN e.name AS name""",
+        depth=20 * limit,
+    )
+    asked = graph.read("MATCH (n:Search) WHERE n.uuid STARTS WITH $prefix RETURN n.name AS query")
+    queries = [row["query"] for row in asked]
+    return found + [Gap(kind="unexplored", text=r["name"]) for r in rows if not _named(r["name"], queries)][:limit]
+
+
+def of_session(journal: Journal, findings: Sequence[str], limit: int) -> list[Gap]:
+    """Gaps in a session's questions and hypotheses, and among its findings, which are given best first."""
+    graph = journal.graph
+    notes = [search.note for search in journal.entries(Search)]
+    match = "(f:Fact) WHERE f.uuid IN [id IN $ids | $prefix + id] WITH f ORDER BY $ranks[f.id]"
+    ranks = {id: rank for rank, id in enumerate(findings)}
+    return [
+        *open_questions(journal),
+        *_unexplored(graph, findings, [n.task.query for n in notes], {n.task.uri for n in notes if n.task.uri}, limit),
+        *(gap for kind in _DOUBTS for gap in _doubts(graph, kind, match, limit, ids=list(findings), ranks=ranks)),
+    ]
+
+
+def open_questions(journal: Journal) -> list[Gap]:
+    """A session's questions that no search has answered, and hypotheses that nobody has searched against."""
+    notes = [search.note for search in journal.entries(Search)]
+    answered = {note.task.question for note in notes if note.facts}
+    asked = {note.task.query for note in notes}
+    hypotheses = {hypothesis.id: hypothesis for hypothesis in journal.entries(Hypothesis)}.values()
+    return [
+        *(Gap(kind="unanswered", text=q.text) for q in journal.entries(Question) if q.text not in answered),
+        *(
+            Gap(kind="untested", text=h.text, facts=h.supporting)
+            for h in hypotheses
+            if h.counter_query and h.counter_query not in asked
+        ),
+    ]
+
+
+def key_entities(graph: Graph, findings: Sequence[str], limit: int) -> list[str]:
+    """The names that these facts are most often about."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:ABOUT]->(e) WITH e, count(*) AS facts
+        WHERE facts > 1 RETURN e.name AS name ORDER BY facts DESC, name LIMIT $limit""",
+        ids=list(findings),
+        limit=limit,
+    )
+    return [row["name"] for row in rows]
+
+
+def _doubts(graph: Graph, kind: GapKind, match: str, limit: int, **parameters: object) -> list[Gap]:
+    standing, condition = _DOUBTS[kind]
+    rows = graph.read(
+        f"""MATCH {match} WHERE f.standing = $standing AND {condition} WITH f LIMIT $limit
+        RETURN f.text AS text, [f.id] + [(f)-[:DISPUTED_BY]->(rival) | rival.id] AS facts""",
+        standing=standing,
+        limit=2 * limit,
+        stale_before=date.fromordinal(When().today - STALE_DAYS).isoformat(),
+        **parameters,
+    )
+    # Both sides of a dispute make one gap.
+    once = {frozenset(row["facts"]): row for row in reversed(rows)}
+    return [Gap(kind=kind, text=row["text"], facts=row["facts"]) for row in rows if row in once.values()][:limit]
+
+
+def _unexplored(graph: Graph, findings: Sequence[str], queries: list[str], opened: set[str], limit: int) -> list[Gap]:
+    """Stored documents that the findings come from or point to, then other names that they keep mentioning."""
+    rows = graph.read(
+        """UNWIND range(0, size($ids) - 1) AS rank MATCH (f:Fact {uuid: $prefix + $ids[rank]})
+        RETURN f.id AS id, rank, f.attribute AS attribute, [(f)-[:ABOUT]->(e) | e.name] AS names,
+            [(f)-[:QUOTES]->(p)<-[:HAS_PASSAGE]-(s) WHERE COUNT { (s)-[:HAS_PASSAGE]->() } > 3
+                | [s.uri, coalesce(s.designation, s.name)]] AS sources""",
+        ids=list(findings),
+    )
+    designated = graph.read(
+        """UNWIND $keys AS key MATCH (s:Source {designation_key: key}) WHERE s.group_id = $graph
+        RETURN key, s.uri AS uri ORDER BY uri""",
+        keys=list({name_key(name) for row in rows for name in row["names"]}),
+    )
+    uris = {row["key"]: row["uri"] for row in designated}
+    aliases = entities.aliases(graph)
+    weights: dict[tuple[str | None, str], float] = {}
+    pointers: dict[tuple[str | None, str], list[str]] = {}
+    for row in rows:
+        leads = {uri: (uri, name) for uri, name in row["sources"]}
+        for name in row["names"]:
+            uri = uris.get(name_key(name))
+            leads.setdefault(uri or name, (uri, name if uri else aliases.canonical(name)))
+        for lead in leads.values():
+            weights[lead] = weights.get(lead, 0) + (10 if row["attribute"] in SUCCESSION else 20 / (20 + row["rank"]))
+            pointers.setdefault(lead, []).append(row["id"])
+    ranked = sorted(weights, key=lambda lead: (-weights[lead], lead[1]))
+    documents = [lead for lead in ranked if lead[0] and lead[0] not in opened and weights[lead] >= 0.9]
+    names = [lead for lead in ranked if not lead[0] and len(pointers[lead]) >= 3 and not _named(lead[1], queries)]
+    chosen = [*documents[:limit], *names[:limit]]
+    return [Gap(kind="unexplored", text=name, uri=uri, facts=tuple(pointers[uri, name])) for uri, name in chosen]
+
+
+def _named(name: str, queries: Sequence[str]) -> bool:
+    return any(f" {name_key(name)} " in f" {name_key(query)} " for query in queries)

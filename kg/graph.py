@@ -1,0 +1,176 @@
+"""One named graph in a Neo4j database: its transactions, its clock and its format."""
+
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import neo4j
+from neo4j.exceptions import DriverError, Neo4jError
+
+from kg import schema
+from kg.connection import explain
+from kg.dates import stamp
+from kg.errors import FormatError, NotFoundError, UsageError
+from kg.names import digest
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class GraphSummary:
+    name: str
+    format: int
+    embedder: str
+    sources: int
+    facts: int
+    sessions: int
+
+
+class Transaction:
+    """A write transaction. `now` is the recorded time of all that it writes, and is `$now` in its queries."""
+
+    def __init__(self, graph: "Graph", raw: neo4j.Transaction, now: str) -> None:
+        self.graph, self.raw, self.now = graph, raw, now
+
+    def read(self, cypher: str, **parameters: Any) -> list[Row]:
+        return [dict(record) for record in self.raw.run(cypher, self.graph.parameters | parameters, now=self.now)]
+
+    run = read
+
+
+class Graph:
+    """Every query gets `$graph` (the name) and `$prefix`, which turns a record's id into its `uuid`."""
+
+    def __init__(self, driver: neo4j.Driver, name: str, embedder: str, database: str | None = None) -> None:
+        self.check_name(name)
+        self.driver, self.name, self.embedder, self.database = driver, name, embedder, database
+        self.prefix = f"{name}:"
+        self.fact_label, self.passage_label = f"Fact_{digest(name)}", f"Passage_{digest(name)}"
+        self.parameters = {"graph": name, "prefix": self.prefix}
+        self._header: Row | None = None
+
+    @staticmethod
+    def check_name(name: str) -> None:
+        if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
+            raise UsageError(f"{name!r} cannot name a graph: use up to 64 letters, digits, '_' and '-'.")
+
+    def read(self, cypher: str, **parameters: Any) -> list[Row]:
+        return list(self.stream(cypher, **parameters))
+
+    def stream(self, cypher: str, **parameters: Any) -> Iterator[Row]:
+        with self._session() as session:
+            yield from map(dict, session.run(cypher, self.parameters | parameters))
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Writers of one graph take turns, so its recorded times only ever rise, even if a clock is set back."""
+        self.create()
+        with self._session() as session, session.begin_transaction() as raw:
+            last = raw.run(
+                "MATCH (g:Graph {name: $graph}) SET g.writes = g.writes + 1 RETURN g.clock", self.parameters
+            ).single()
+            if last is None:
+                self._header = None
+                raise NotFoundError(f"The graph {self.name!r} was dropped meanwhile. Run the command again.")
+            tx = Transaction(
+                self, raw, max(stamp(), stamp(datetime.fromisoformat(last[0]) + timedelta(microseconds=1)))
+            )
+            tx.run("MATCH (g:Graph {name: $graph}) SET g.clock = $now")
+            yield tx
+
+    def clock(self) -> str:
+        """A recorded time that covers all that has been written, and nothing that will be."""
+        rows = self.read("MATCH (g:Graph {name: $graph}) RETURN g.clock AS clock")
+        return str(rows[0]["clock"]) if rows else stamp()
+
+    def change_schema(self, statements: Sequence[str]) -> None:
+        def apply(raw: neo4j.ManagedTransaction) -> None:
+            for statement in statements:
+                raw.run(statement).consume()
+
+        with self._session() as session:
+            try:
+                session.execute_write(apply)
+            except Neo4jError as error:
+                if "AlreadyExists" not in (error.code or ""):
+                    raise
+                session.execute_write(apply)  # Another process made the same index at the same moment.
+
+    def exists(self) -> bool:
+        """Whether the graph is there. An older format is migrated, and a newer one is refused untouched."""
+        if self._header is None:
+            rows = self.read("MATCH (g:Graph {name: $graph}) RETURN g.format AS format, g.embedder AS embedder")
+            if rows:
+                self._migrate(rows[0]["format"])
+                self._header = rows[0]
+        return self._header is not None
+
+    def create(self) -> None:
+        if not self.exists():
+            schema.create_indexes(self)
+            self.read(
+                """MERGE (g:Graph {name: $graph}) ON CREATE SET g.format = $format, g.embedder = $embedder,
+                g.lineage = $lineage, g.created_at = $now, g.clock = $now, g.writes = 0""",
+                format=schema.FORMAT,
+                embedder=self.embedder,
+                lineage=uuid.uuid4().hex,
+                now=stamp(),
+            )
+            self.exists()
+
+    def check_embedder(self) -> None:
+        """Refuse to mix the vectors of two models."""
+        if self.exists() and self._header and (theirs := self._header["embedder"]) != self.embedder:
+            raise FormatError(
+                f"The graph {self.name!r} was embedded with {theirs}, but the setting `embedder` is {self.embedder}. "
+                f"Set it to {theirs}, or run `knowhen reindex`."
+            )
+
+    def drop(self) -> None:
+        if not self.exists():
+            raise NotFoundError(f"There is no graph {self.name!r}. `knowhen graphs` lists them.")
+        # Format 0 makes the next use rebuild the indexes, should this be cut short.
+        self.read("MATCH (g:Graph {name: $graph}) SET g.format = 0")
+        schema.drop_indexes(self)
+        for label in reversed(schema.LABELS):
+            self.read(
+                f"""MATCH (n:{label}) WHERE n.uuid STARTS WITH $prefix
+                CALL (n) {{ DETACH DELETE n }} IN TRANSACTIONS OF 2000 ROWS"""
+            )
+        self.read("MATCH (g:Graph {name: $graph}) DELETE g")
+        self._header = None
+
+    def neighbours(self) -> list[GraphSummary]:
+        """Every graph in the database."""
+        rows = self.read(
+            """MATCH (g:Graph) WITH g, g.name + ':' AS prefix
+            RETURN g.name AS name, g.format AS format, g.embedder AS embedder,
+                COUNT { (n:Source) WHERE n.uuid STARTS WITH prefix } AS sources,
+                COUNT { (n:Fact {group_id: g.name}) WHERE n.standing <> 'merged' } AS facts,
+                COUNT { (n:Session) WHERE n.uuid STARTS WITH prefix } AS sessions
+            ORDER BY name"""
+        )
+        return [GraphSummary(**row) for row in rows]
+
+    def _migrate(self, found: int) -> None:
+        if found > schema.FORMAT:
+            raise FormatError(
+                f"The graph {self.name!r} has format {found}, and this knowhen reads up to {schema.FORMAT}. "
+                "Upgrade knowhen; the graph was not touched."
+            )
+        for number in range(found + 1, schema.FORMAT + 1):
+            schema.MIGRATIONS[number](self)
+            self.read("MATCH (g:Graph {name: $graph}) SET g.format = $format", format=number)
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        bookmarks = self.driver.execute_query_bookmark_manager
+        try:
+            with self.driver.session(database=self.database, bookmark_manager=bookmarks) as session:
+                yield session
+        except (DriverError, Neo4jError) as error:
+            raise explain(error) from error

@@ -1,0 +1,110 @@
+"""Sessions and their trail. Entries are only ever appended."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from kg.entities import Vector
+from kg.errors import NotFoundError, UsageError
+from kg.graph import Graph, Row
+from kg.names import digest
+from kg.schema import TRAIL_LABELS
+from kg.trail import Call, Record, Session
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class Journal:
+    """The trail of one session. An entry's label is the name of its class."""
+
+    graph: Graph
+    session: str
+
+    def append(self, entry: Record, caption: str, *, facts: Iterable[str] = (), vector: Vector | None = None) -> None:
+        """`caption` names it in Neo4j Browser, and `vector`, the caption's embedding, lets `similar` find it."""
+        label = type(entry).__name__
+        assert label in TRAIL_LABELS
+        with self.graph.write() as tx:
+            tx.run(
+                f"""MATCH (s:Session {{uuid: $prefix + $session}})
+                CREATE (s)-[:RECORDED]->(n:{label} {{uuid: $prefix + $id, id: $id, group_id: $graph, name: $caption,
+                    body: $body, recorded_at: $now, key: $key, embedding: $vector}})
+                WITH n UNWIND $facts AS id MATCH (f:Fact {{uuid: $prefix + id}}) CREATE (n)-[:USED]->(f)""",
+                session=self.session,
+                id=digest(label, self.session, tx.now),
+                caption=caption,
+                body=entry.model_dump_json(),
+                key=entry.key if isinstance(entry, Call) else None,
+                vector=vector,
+                facts=list(dict.fromkeys(facts)),
+            )
+
+    def entries(self, kind: type[R]) -> list[R]:
+        """Oldest first."""
+        return self._entries(kind, "ORDER BY n.recorded_at")
+
+    def latest(self, kind: type[R]) -> R | None:
+        return next(iter(self._entries(kind, "ORDER BY n.recorded_at DESC LIMIT 1")), None)
+
+    def _entries(self, kind: type[R], order: str) -> list[R]:
+        rows = self.graph.read(
+            f"""MATCH (:Session {{uuid: $prefix + $session}})-[:RECORDED]->(n:{kind.__name__})
+            RETURN n.body AS body {order}""",
+            session=self.session,
+        )
+        return [kind.model_validate_json(row["body"]) for row in rows]
+
+
+def open_session(graph: Graph, question: str, options: str) -> Session:
+    with graph.write() as tx:
+        session = Session(id=secrets.token_hex(4), question=question, started_at=tx.now, options=options)
+        tx.run(
+            """CREATE (s:Session {uuid: $prefix + $session.id, group_id: $graph, name: $session.question})
+            SET s += $session""",
+            session=session.model_dump(),
+        )
+    return session
+
+
+def sessions(graph: Graph, typed: str = "") -> list[Session]:
+    """Newest first; with `typed`, those whose id starts so."""
+    rows = graph.read(
+        """MATCH (s:Session) WHERE s.uuid STARTS WITH $prefix + $typed
+        RETURN s {.id, .question, .started_at, .options} AS s ORDER BY s.started_at DESC""",
+        typed=typed,
+    )
+    return [Session(**row["s"]) for row in rows]
+
+
+def find_session(graph: Graph, typed: str | None) -> Session:
+    """The session whose id starts with what the user typed, or the newest."""
+    found = sessions(graph, typed or "") if graph.exists() else []
+    if not found:
+        which = f"no session {typed!r}" if typed else "no sessions yet"
+        raise NotFoundError(f"The graph {graph.name!r} has {which}. `knowhen sessions` lists them.")
+    if typed and len(found) > 1:
+        raise UsageError(f"Several sessions have an id that starts with {typed!r}. Type more of it.")
+    return found[0]
+
+
+def similar(graph: Graph, kind: type[R], vector: Vector, *, least: float, limit: int) -> list[tuple[str, R]]:
+    """Entries of any session whose captions are like the vector, each with its session's id, the likest first."""
+    rows = graph.read(
+        f"""MATCH (s:Session)-[:RECORDED]->(n:{kind.__name__}) WHERE n.uuid STARTS WITH $prefix
+        WITH s, n, 2 * vector.similarity.cosine(n.embedding, $vector) - 1 AS cosine WHERE cosine >= $least
+        RETURN s.id AS session, n.body AS body ORDER BY round(cosine, 2) DESC, n.recorded_at DESC LIMIT $limit""",
+        vector=vector,
+        least=least,
+        limit=limit,
+    )
+    return [(row["session"], kind.model_validate_json(row["body"])) for row in rows]
+
+
+def stored_calls(graph: Graph, key: str) -> Sequence[Call]:
+    """The paid calls of any session that made this request, oldest first."""
+    rows: list[Row] = graph.read(
+        "MATCH (n:Call {key: $key}) WHERE n.group_id = $graph RETURN n.body AS body ORDER BY n.recorded_at", key=key
+    )
+    return [Call.model_validate_json(row["body"]) for row in rows]

@@ -1,0 +1,96 @@
+"""Stored passages, and the lazy work on them: embedding, linking to entities, and knowing what is still unread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kg import entities
+from kg.entities import Embed, Vector
+from kg.graph import Graph, Row
+from kg.records import READABLE_KINDS, Excerpt, Passage
+from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
+
+EXCERPT = "p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors}"
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """What makes a passage findable by meaning and through entities."""
+
+    id: str
+    vector: Vector
+    names: Sequence[str]
+    title: str | None
+    """The name of its own document."""
+
+
+def excerpt(row: Row) -> Excerpt:
+    passage = Passage(row["content"], tuple(row["section"]), row["page"], row["kind"], row["lead"])
+    return Excerpt(row["id"], passage, row["uri"], row["title"], row["designation"], tuple(row["authors"]))
+
+
+def by_id(graph: Graph, ids: Sequence[str], *, lacking: str | None = None) -> list[Excerpt]:
+    """The passages with these ids; with `lacking`, only those with no `embedding` or no `read_at` yet."""
+    rows = graph.read(
+        f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}})
+        WHERE $lacking IS NULL OR p[$lacking] IS NULL RETURN {EXCERPT} AS p""",
+        ids=list(dict.fromkeys(ids)),
+        lacking=lacking,
+    )
+    return [excerpt(row["p"]) for row in rows]
+
+
+def of_sources(graph: Graph, uris: Sequence[str], *, lacking: str | None = None) -> list[str]:
+    """The ids of these sources' readable passages, in reading order."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (:Source {uuid: $prefix + id})-[:HAS_PASSAGE]->(p)
+        WHERE p.kind IN $kinds AND ($lacking IS NULL OR p[$lacking] IS NULL)
+        RETURN p.id AS id ORDER BY p.uri, p.position""",
+        ids=[source_id(uri) for uri in dict.fromkeys(uris)],
+        kinds=READABLE_KINDS,
+        lacking=lacking,
+    )
+    return [row["id"] for row in rows]
+
+
+def index(graph: Graph, passages: Sequence[Indexed], embed: Embed) -> None:
+    names = {passage.id: [*filter(None, [passage.title]), *passage.names] for passage in passages}
+    new = entities.prepare(graph, [name for found in names.values() for name in found], embed)
+    with graph.write() as tx:
+        fresh = tx.read(
+            """UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row.id}) WHERE p.embedding IS NULL
+            CALL db.create.setNodeVectorProperty(p, 'embedding', row.vector) RETURN row.id AS id""",
+            rows=[{"id": passage.id, "vector": passage.vector} for passage in passages],
+        )
+        entities.save(tx, new)
+        entities.mention(tx, {row["id"]: names[row["id"]] for row in fresh})
+        tx.run(
+            """UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row.id})<-[:HAS_PASSAGE]-(s)
+            MATCH (e:Entity {uuid: $prefix + row.entity}) MERGE (s)-[:DESCRIBES]->(e)""",
+            rows=[{"id": p.id, "entity": entities.entity_id(p.title)} for p in passages if p.title],
+        )
+
+
+def revised(graph: Graph) -> tuple[list[Row], list[str]]:
+    """Sources whose versions must be compared, and the unread passages in which those versions differ.
+
+    Until these are read, a statement that merely moved would look withdrawn.
+    """
+    rows = graph.read(
+        """MATCH (s:Revised {group_id: $graph}) WITH s, COUNT { (s)-[:HAS_VERSION]->() } AS versions
+        RETURN s.id AS id, versions, COLLECT {
+            MATCH (s)-[:HAS_PASSAGE]->(p) WHERE p.read_at IS NULL AND p.kind IN $kinds
+                AND COUNT { (p)<-[:CONTAINS]-() } < versions RETURN p.id } AS unread""",
+        kinds=READABLE_KINDS,
+    )
+    return rows, [id for row in rows for id in row["unread"]]
+
+
+def finish_revisions(graph: Graph, sources: Sequence[Row]) -> None:
+    """Queue the facts of sources from `revised` to be decided again."""
+    with graph.write() as tx:
+        tx.run(
+            """UNWIND $rows AS row MATCH (s:Source {uuid: $prefix + row.id})
+            WHERE COUNT { (s)-[:HAS_VERSION]->() } = row.versions REMOVE s:Revised WITH s"""
+            + UNSETTLE_FACTS_OF_SOURCE,
+            rows=list(sources),
+        )

@@ -1,0 +1,166 @@
+"""Runs: the stretches of versions in which one source states one fact, and what rival runs do to each other."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from kg.belief import FOREVER, Span
+from kg.dates import clearly_before, first_day, last_day
+from kg.evidence import Claim, History
+from kg.trust import far_less_trusted
+
+
+@dataclass(eq=False)
+class Run:
+    fact: str
+    source: History
+    versions: range
+    stated_from: str | None
+    stated_to: str | None
+    correction: bool
+    hedged: bool
+    span: Span
+
+    @property
+    def dropped(self) -> bool:
+        return self.versions.stop < len(self.source.versions)
+
+    @property
+    def began(self) -> str | None:
+        """The start as far as the source itself dates it. The day we happened to fetch it orders nothing."""
+        published = self.source.versions[self.versions.start].published
+        return self.stated_from or (None if clearly_before(self.stated_to, published) else published)
+
+    @property
+    def affirmed(self) -> str | None:
+        """The latest date on which the source vouches for it."""
+        published = self.source.versions[self.versions[-1]].published
+        if self.stated_to and not clearly_before(published, self.stated_to):
+            return self.stated_to
+        return published or self.stated_from
+
+    @property
+    def last_standing(self) -> int:
+        """The last day on which the source stands by it. A period that is merely over is still asserted."""
+        return FOREVER if self.span.ending == "ended" else self.span.last
+
+    def close(self, span: Span) -> None:
+        """End it there, unless it already ends sooner."""
+        if (span.last, span.by is None, span.by or "") < (self.span.last, self.span.by is None, self.span.by or ""):
+            self.span = span
+
+
+def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) -> list[Run]:
+    """The runs of one fact, given its wordings. Retracted sources give none."""
+    held: dict[tuple[str, str | None, str | None], dict[int, list[Claim]]] = {}
+    for claim in claims:
+        for quote in claim.quotes:
+            source = sources[quote.uri]
+            indexes = [n for n, version in enumerate(source.versions) if version.id in quote.versions]
+            if source.retraction is None and indexes:
+                published = source.versions[indexes[0]].published
+                start = _with_year(claim.statement.valid_from, published, past=True)
+                end = _with_year(claim.statement.valid_to, start or published, past=False)
+                for index in indexes:
+                    held.setdefault((quote.uri, start, end), {}).setdefault(index, []).append(claim)
+    runs = [
+        _run(fact, sources[uri], versions, start, end, [claim for n in versions for claim in by_index[n]])
+        for (uri, start, end), by_index in held.items()
+        for versions in _stretches(sorted(by_index))
+    ]
+    # A version that restates the fact with other dates has not dropped it.
+    stating = {(run.source.uri, index) for run in runs for index in run.versions}
+    runs = [run for run in runs if (run.source.uri, run.versions.stop) not in stating]
+    for closed in [run for run in runs if run.stated_to and not run.dropped]:
+        for run in runs:
+            if _is_closed_by(run, closed):
+                run.close(Span(run.span.start, closed.stated_to, "ended"))
+    return runs
+
+
+def supersede(old: Run, new: Run, *, changeable: bool) -> None:
+    """End `old` if the rival `new` replaces it."""
+    if _periods_apart(old, new):
+        return
+    if old.source.uri == new.source.uri and new.versions.start >= old.versions.stop:
+        if old.span.ending == "withdrawn" or new.versions.start == old.versions.stop:
+            old.close(Span(old.span.start, old.span.end, "superseded", new.fact))
+    elif (old.source.uri == new.source.uri and old.versions.start >= new.versions.stop) or new.hedged or far_less_trusted(new.source.trust, old.source.trust):
+        return
+    elif _corrects(new, old):
+        old.close(Span(old.span.start, new.source.date(new.versions.start), "superseded", new.fact))
+    elif changeable and _precedes(old, new):
+        old.close(Span(old.span.start, new.began, "superseded", new.fact))
+
+
+def in_dispute(a: Run, b: Run) -> bool:
+    """Whether two rivals, once all replacing is done, are asserted together by different sources."""
+    together = a.span.first <= b.last_standing and b.span.first <= a.last_standing
+    return a.source.uri != b.source.uri and together and not _periods_apart(a, b)
+
+
+def _run(fact: str, source: History, versions: range, start: str | None, end: str | None, claims: list[Claim]) -> Run:
+    date = source.date(versions.start)
+    opened = start or (None if clearly_before(end, date) else date)
+    span = Span(opened, end, "ended" if end else None)
+    if versions.stop < len(source.versions):
+        dropped = source.date(versions.stop)
+        span = Span(opened, end if clearly_before(end, dropped) else dropped, "withdrawn")
+    correction = any(claim.statement.correction for claim in claims)
+    return Run(fact, source, versions, start, end, correction, all(claim.statement.hedged for claim in claims), span)
+
+
+def _stretches(indexes: list[int]) -> Iterator[range]:
+    for _, stretch in groupby(enumerate(indexes), lambda pair: pair[1] - pair[0]):
+        members = [index for _, index in stretch]
+        yield range(members[0], members[-1] + 1)
+
+
+def _with_year(when: str | None, anchor: str | None, *, past: bool) -> str | None:
+    """ "Since March" is the last March before the anchor date, and "until March" the next."""
+    if not when or not when.startswith("--"):
+        return when
+    if not anchor:
+        return None
+    year, month = first_day(anchor).year, when[1:4]
+    if past:
+        year -= clearly_before(anchor, f"{year:04}{month}")
+    else:
+        year += clearly_before(f"{year:04}{month}", anchor)
+    return f"{year:04}{month if when.endswith('02-29') else when[1:]}"
+
+
+def _is_closed_by(run: Run, closed: Run) -> bool:
+    """One source says "is", and another says until when: the end applies to both."""
+    return (
+        not run.stated_to
+        and run.affirmed is not None
+        and not clearly_before(closed.stated_to, run.affirmed)
+        and not clearly_before(run.affirmed, closed.stated_from)
+        and not far_less_trusted(closed.source.trust, run.source.trust)
+    )
+
+
+def _periods_apart(a: Run, b: Run) -> bool:
+    """Whether one's stated period is over when the other's begins. "To 1998" and "from 1998" follow each other."""
+    for first, second in ((a, b), (b, a)):
+        if not first.stated_to or (first.stated_from, first.stated_to) == (second.stated_from, second.stated_to):
+            continue
+        if second.began is None or first_day(first.stated_to) <= last_day(second.began):
+            return True
+    return False
+
+
+def _corrects(new: Run, old: Run) -> bool:
+    if not new.correction:
+        return False
+    return clearly_before(old.affirmed, new.began) if old.correction else not clearly_before(new.affirmed, old.began)
+
+
+def _precedes(old: Run, new: Run) -> bool:
+    if not clearly_before(old.began, new.began):
+        return False
+    if clearly_before(old.affirmed, new.began):
+        return True
+    # "Since 2021" replaces an older value that was still being printed in 2022, if it was itself printed no earlier.
+    return bool(new.stated_from) and not old.stated_to and not clearly_before(new.affirmed, old.affirmed)

@@ -1,0 +1,134 @@
+"""Settling: load the evidence of the facts that something touched, decide, and append the beliefs that changed."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from kg import views
+from kg.belief import Belief, When, explain_change
+from kg.deciding import decide
+from kg.errors import NotFoundError
+from kg.evidence import Case, Claim, History, Quote, Version
+from kg.graph import Graph, Row, Transaction
+from kg.names import digest
+from kg.records import Relation
+from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
+from kg.statements import STATEMENT, statement
+
+_SETTLED_AT_ONCE = 500
+
+
+def settle(graph: Graph) -> None:
+    """Bring beliefs, and the views of them, up to the evidence."""
+    waiting = "MATCH (f:Unsettled {group_id: $graph}) WHERE NOT f:Uncompared RETURN f.id AS id LIMIT $limit"
+    while graph.read(waiting, limit=1):
+        with graph.write() as tx:
+            case, held = load_case(tx, [row["id"] for row in tx.read(waiting, limit=_SETTLED_AT_ONCE)])
+            decided = decide(case)
+            changed = {id: belief for id, belief in decided.items() if belief != held.get(id)}
+            _append(tx, changed, held)
+            views.refresh(
+                tx, {id: b for id, b in decided.items() if id in changed or b.merged_into in changed}, decided
+            )
+            tx.run("UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Unsettled", ids=list(decided))
+
+
+def retract_source(graph: Graph, uri: str, reason: str) -> None:
+    """Record that nothing may rest on this source, in any version, now or when it is met again."""
+    _retract(graph, "Source", source_id(uri), reason, UNSETTLE_FACTS_OF_SOURCE)
+
+
+def retract_fact(graph: Graph, id: str, reason: str) -> None:
+    _retract(graph, "Fact", id, reason, " SET s:Unsettled")
+
+
+def load_case(reader: Graph | Transaction, ids: Collection[str]) -> tuple[Case, dict[str, Belief]]:
+    """The evidence of these facts and of all that they are related to, with the beliefs now held about them."""
+    claims: dict[str, Claim] = {}
+    held: dict[str, Belief] = {}
+    relations: dict[tuple[str, str], Relation] = {}
+    frontier = set(ids)
+    while frontier:
+        rows = reader.read(
+            f"""UNWIND $ids AS id MATCH (f:Fact {{uuid: $prefix + id}})
+            RETURN f {STATEMENT} AS f,
+                [(f)-[q:QUOTES]->(p) | p {{.id, .uri, .page, .section, .content, start: q.start, end: q.end,
+                    versions: [(v)-[:CONTAINS]->(p) | v.id]}}] AS quotes,
+                [(f)-[c:COMPARED]-(other) | [other.id, c.relation]] AS related,
+                [(r)-[:RETRACTS]->(f) | r.reason] AS retractions,
+                COLLECT {{ MATCH (b)-[:OF]->(f) RETURN b.body ORDER BY b.recorded_at DESC LIMIT 1 }} AS belief""",
+            ids=list(frontier),
+        )
+        for row in rows:
+            id = row["f"]["id"]
+            quotes = tuple(map(_quote, row["quotes"]))
+            claims[id] = Claim(id, statement(row["f"]), quotes, min(row["retractions"], default=None))
+            relations |= {(min(id, other), max(id, other)): relation for other, relation in row["related"]}
+            if row["belief"]:
+                held[id] = Belief.loads(row["belief"][0])
+        frontier = {other for row in rows for other, _ in row["related"]} - claims.keys()
+    uris = {quote.uri for claim in claims.values() for quote in claim.quotes}
+    return Case(claims, _histories(reader, uris), relations), held
+
+
+def _quote(row: Row) -> Quote:
+    text = row["content"][row["start"] : row["end"]]
+    return Quote(text, row["uri"], frozenset(row["versions"]), row["id"], row["page"], tuple(row["section"]))
+
+
+def _histories(reader: Graph | Transaction, uris: Collection[str]) -> dict[str, History]:
+    rows = reader.read(
+        """UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})
+        RETURN s.uri AS uri, s.trust AS trust, [(r)-[:RETRACTS]->(s) | r.reason] AS retractions,
+            [(s)-[:HAS_VERSION]->(v) | v {.id, .number, .published, .fetched, .title, .origin_keys}] AS versions""",
+        ids=[source_id(uri) for uri in uris],
+    )
+    return {
+        row["uri"]: History(row["uri"], row["trust"], _in_order(row["versions"]), min(row["retractions"], default=None))
+        for row in rows
+    }
+
+
+def _in_order(rows: Sequence[Row]) -> tuple[Version, ...]:
+    versions = (Version(**row | {"origin_keys": tuple(row["origin_keys"])}) for row in rows)
+    return tuple(sorted(versions, key=lambda version: version.order))
+
+
+def _append(tx: Transaction, changed: Mapping[str, Belief], held: Mapping[str, Belief]) -> None:
+    rows = []
+    for id, belief in changed.items():
+        reason, cause = explain_change(held.get(id), belief)
+        fact = belief.fact(id, "", tx.now, When())
+        status = "merged" if belief.merged_into else fact.status
+        fields = {
+            "id": digest("belief", id, tx.now),
+            "name": status,
+            "status": status,
+            "valid_from": fact.valid_from,
+            "valid_to": fact.valid_to,
+            "confidence": fact.confidence,
+            "reason": reason,
+            "cause": cause,
+            "body": belief.dumps(),
+        }
+        rows.append({"fact": id, "fields": fields})
+    tx.run(
+        """UNWIND $rows AS row MATCH (f:Fact {uuid: $prefix + row.fact})
+        CREATE (b:Belief {uuid: $prefix + row.fields.id, group_id: $graph, recorded_at: $now})-[:OF]->(f)
+        SET b += row.fields""",
+        rows=rows,
+    )
+
+
+def _retract(graph: Graph, label: str, id: str, reason: str, unsettle: str) -> None:
+    with graph.write() as tx:
+        found = tx.read(
+            f"""MATCH (s:{label} {{uuid: $prefix + $id}})
+            MERGE (r:Retraction {{uuid: $prefix + $retraction}})
+            ON CREATE SET r.id = $retraction, r.name = $reason, r.reason = $reason, r.group_id = $graph,
+                r.recorded_at = $now
+            MERGE (r)-[:RETRACTS]->(s) WITH s {unsettle} RETURN 1""",
+            id=id,
+            retraction=digest("retraction", id),
+            reason=reason,
+        )
+        if not found:
+            raise NotFoundError(f"There is no such {label.lower()} to retract.")

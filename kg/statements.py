@@ -1,0 +1,173 @@
+"""Statements as they are read and compared. They become visible facts once `kg.settling` has decided them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from kg import entities, lucene
+from kg.entities import Aliases, Embed
+from kg.graph import Graph, Row
+from kg.names import digest, name_key
+from kg.records import Excerpt, Reading, Relation, Statement
+
+Compare = Callable[[Sequence[tuple[Statement, Statement]]], list[Relation]]
+
+_FIELDS = [field.name for field in fields(Statement)]
+STATEMENT = "{.id, " + ", ".join(f".{name}" for name in _FIELDS) + "}"
+_COMPARED_AT_ONCE = 500
+
+
+def fact_id(text: str) -> str:
+    return digest("fact", " ".join(text.split()))
+
+
+def statement(row: Row) -> Statement:
+    values: dict[str, Any] = {name: tuple(row[name]) if isinstance(row[name], list) else row[name] for name in _FIELDS}
+    return Statement(**values)
+
+
+def store(
+    graph: Graph,
+    readings: Mapping[Excerpt, Sequence[Reading]],
+    embed: Embed,
+    aliases: Sequence[tuple[str, str]] = (),
+) -> list[str]:
+    """Store what was read and mark the passages as read. Returns the ids of the statements that were new."""
+    quotes, read = [], {}
+    for excerpt, found in readings.items():
+        for reading in found:
+            if not 0 <= reading.start < reading.end <= len(excerpt.passage.text):
+                raise ValueError(f"The quote of {reading.statement.text!r} is not a span of its passage")
+            id = fact_id(reading.statement.text)
+            read.setdefault(id, (reading.statement, _about(reading.statement, excerpt)))
+            quotes.append({"fact": id, "passage": excerpt.id, "start": reading.start, "end": reading.end})
+    for row in graph.read("UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id}) RETURN id", ids=list(read)):
+        del read[row["id"]]
+    vectors = embed([said.text for said, _ in read.values()]) if read else []
+    new_entities = entities.prepare(graph, [name for _, names in read.values() for name in names], embed)
+    rows = [
+        {
+            "fields": fact_fields(graph, said),
+            "vector": vector,
+            "about": list(dict.fromkeys(map(entities.entity_id, names))),
+        }
+        for (said, names), vector in zip(read.values(), vectors, strict=True)
+    ]
+    with graph.write() as tx:
+        unread = tx.read(
+            """UNWIND $ids AS id MATCH (p:Episodic {uuid: $prefix + id})<-[:HAS_PASSAGE]-(s) WHERE p.read_at IS NULL
+            SET p.read_at = $now
+            FOREACH (_ IN CASE WHEN COUNT { (s)-[:HAS_VERSION]->() } > 1 THEN [1] ELSE [] END | SET s:Revised)
+            RETURN id""",
+            ids=[excerpt.id for excerpt in readings],
+        )
+        # Another process may have read some of these passages meanwhile; its reading stands.
+        ours = {row["id"] for row in unread}
+        quotes = [quote for quote in quotes if quote["passage"] in ours]
+        quoted = {quote["fact"] for quote in quotes}
+        entities.save(tx, new_entities)
+        created = tx.read(
+            """UNWIND $rows AS row WITH row WHERE NOT EXISTS { (:Fact {uuid: $prefix + row.fields.id}) }
+            CREATE (f:Fact:Uncompared {uuid: $prefix + row.fields.id, group_id: $graph, recorded_at: $now})
+            SET f += row.fields, f:$($label)
+            WITH f, row CALL db.create.setNodeVectorProperty(f, 'embedding', row.vector)
+            CALL (f, row) {
+                UNWIND range(0, size(row.about) - 1) AS n MATCH (e:Entity {uuid: $prefix + row.about[n]})
+                CREATE (f)-[:ABOUT {position: n}]->(e) }
+            RETURN f.id AS id""",
+            rows=[row for row in rows if row["fields"]["id"] in quoted],
+            label=graph.fact_label,
+        )
+        tx.run(
+            """UNWIND $rows AS row
+            MATCH (f:Fact {uuid: $prefix + row.fact}) MATCH (p:Episodic {uuid: $prefix + row.passage})
+            CREATE (f)-[:QUOTES {start: row.start, end: row.end, recorded_at: $now}]->(p) SET f:Unsettled""",
+            rows=quotes,
+        )
+        entities.note_aliases(tx, aliases)
+    return [row["id"] for row in created]
+
+
+def fact_fields(graph: Graph, said: Statement) -> Row:
+    """The properties of a statement's `Fact` node."""
+    return asdict(said) | {
+        "id": fact_id(said.text),
+        "name": said.text,
+        "grams": lucene.grams(said.text),
+        "subject_key": entities.subject_key(graph, said.subject) if name_key(said.subject) and said.topics else None,
+    }
+
+
+def compare_pending(graph: Graph, compare: Compare) -> None:
+    """Compare each new statement with all that share its subject and a topic, whichever of them came first."""
+    while rows := graph.read(
+        f"""MATCH (f:Uncompared {{group_id: $graph}}) WITH f LIMIT $limit
+        RETURN f {STATEMENT} AS f, f.subject_key IS NOT NULL AS comparable""",
+        limit=_COMPARED_AT_ONCE,
+    ):
+        pairs = _pairs(graph, [row["f"] for row in rows if row["comparable"]])
+        relations = compare(list(pairs.values())) if pairs else []
+        with graph.write() as tx:
+            tx.run(
+                """UNWIND $rows AS row MATCH (a:Fact {uuid: $prefix + row.a}) MATCH (b:Fact {uuid: $prefix + row.b})
+                MERGE (a)-[c:COMPARED]->(b) SET c.relation = row.relation, a:Unsettled, b:Unsettled""",
+                rows=[
+                    {"a": a, "b": b, "relation": relation}
+                    for (a, b), relation in zip(pairs, relations, strict=True)
+                    if relation != "independent"
+                ],
+            )
+            tx.run(
+                "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Uncompared",
+                ids=[row["f"]["id"] for row in rows],
+            )
+
+
+def _about(said: Statement, excerpt: Excerpt) -> list[str]:
+    """Its entities, the subject first. One that names nothing is about its document."""
+    names = [name for name in (said.subject, *said.entities) if name_key(name)]
+    return names or [excerpt.designation or excerpt.title or excerpt.uri]
+
+
+def _pairs(graph: Graph, pending: list[Row]) -> dict[tuple[str, str], tuple[Statement, Statement]]:
+    aliases = entities.aliases(graph)
+    topics: dict[str, set[str]] = {}
+    for row in pending:
+        for id in aliases.ids(row["subject"]):
+            topics.setdefault(id, set()).update(row["topics"])
+    # Statements that wait for a later batch will meet these then.
+    found = graph.read(
+        f"""UNWIND $rows AS row MATCH (f:Fact {{subject_key: $prefix + row.id}})
+        WHERE any(topic IN f.topics WHERE topic IN row.topics) AND (NOT f:Uncompared OR f.id IN $pending)
+        RETURN f {STATEMENT} AS f""",
+        rows=[{"id": id, "topics": list(wanted)} for id, wanted in topics.items()],
+        pending=[row["id"] for row in pending],
+    )
+    said = {row["id"]: _under_one_name(statement(row), aliases) for row in (*pending, *(row["f"] for row in found))}
+    blocks: dict[tuple[str, str], list[str]] = {}
+    for id, one in said.items():
+        for topic in one.topics:
+            blocks.setdefault((name_key(one.subject), topic), []).append(id)
+    pairs = {}
+    for row in pending:
+        one = said[row["id"]]
+        for other in (id for topic in one.topics for id in blocks[name_key(one.subject), topic] if id != row["id"]):
+            a, b = sorted((row["id"], other))
+            pairs[a, b] = said[a], said[b]
+    return dict(sorted(pairs.items()))
+
+
+def _under_one_name(said: Statement, aliases: Aliases) -> Statement:
+    """The statement with each alias replaced by its entity's longest name."""
+    for name in dict.fromkeys((said.subject, *said.entities)):
+        canonical = aliases.canonical(name)
+        if name_key(canonical) != name_key(name):
+            pattern, written = re.compile(rf"(?<!\w){re.escape(name)}(?![\w+#])"), canonical.replace("\\", r"\\")
+            renamed: dict[str, Any] = {
+                part: pattern.sub(written, text)
+                for part in ("text", "value", "scope")
+                if canonical not in (text := getattr(said, part))
+            }
+            said = replace(said, **renamed, subject=canonical if name == said.subject else said.subject)
+    return said

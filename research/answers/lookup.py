@@ -1,0 +1,20 @@
+"""The facts that may settle a question or a claim. Passages that it reaches are read on demand."""
+
+from kg import fact_search, facts
+from kg.belief import When
+from kg.records import Fact
+from research.memory import Memory
+
+_PASSAGES = 8
+_FACTS = 60
+
+
+def candidates(memory: Memory, text: str, when: When, *, retired: bool = False) -> list[Fact]:
+    """Best first, followed by the rivals of any that are disputed."""
+    if when.known_at is None:  # Reading now cannot change what was known then.
+        memory.read([hit.excerpt.id for hit in memory.reach(text, when, _PASSAGES)])
+        memory.decide()
+    found = fact_search.search(memory.graph, memory.query(text), when, _FACTS, retired=retired)
+    known = {fact.id for fact in found}
+    rivals = [id for fact in found for id in fact.disputed_by if id not in known]
+    return found + facts.by_id(memory.graph, rivals, when) if rivals else found

@@ -1,0 +1,123 @@
+"""The typer application, and the options that its commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from research.cli import output
+
+if TYPE_CHECKING:
+    from research.api import Knowhen
+    from research.progress import Progress
+
+SOME_SKIPPED = 3
+INTERRUPTED = 130
+
+
+def group(**options: Any) -> typer.Typer:
+    return typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, **options)
+
+
+app = group(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
+
+
+class MindName(StrEnum):
+    local = "local"
+    claude = "claude"
+
+
+AsOf = Annotated[
+    str | None, typer.Option("--as-of", metavar="DATE", help="What held on this date: 2024, March 2024, 2024-03-05.")
+]
+KnownAt = Annotated[
+    str | None, typer.Option("--known-at", metavar="TIME", help="What was believed at this time: 2024-03-05T14:30Z.")
+]
+Batch = Annotated[
+    Path | None,
+    typer.Option("--batch", metavar="FILE", help='JSON Lines of {"query", "as_of"?}; one JSON result a line out.'),
+]
+SessionId = Annotated[str | None, typer.Argument(metavar="[SESSION]", help="The start of its id; default: the newest.")]
+
+_GRAPH = Annotated[str | None, typer.Option("--graph", metavar="NAME", help="The named graph to work in.")]
+_MIND = Annotated[MindName | None, typer.Option("--mind", help="Default: claude if a key is set, else local.")]
+_JSON = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@dataclass
+class Run:
+    """One run of a command: its engine and its output."""
+
+    flags: dict[str, Any]
+    json: bool
+
+    @functools.cached_property
+    def progress(self) -> "Progress":
+        from research.cli.display import for_stderr
+
+        return for_stderr()
+
+    @functools.cached_property
+    def engine(self) -> "Knowhen":
+        from research.api import Knowhen
+
+        return Knowhen(progress=self.progress, **self.flags)
+
+    def show(self, data: Any, text: Callable[[], str]) -> None:
+        output.write(output.as_json(data) if self.json else text())
+
+    def close(self) -> None:
+        if "engine" in self.__dict__:
+            self.engine.close()
+
+
+def command(
+    commands: typer.Typer, name: str | None = None, *, mind: bool = False, graph: bool = True, callback: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a function whose first parameter is a `Run`, adding `--json`, `--graph` and, if it reads, `--mind`."""
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(function)
+        def invoke(*, json: bool, graph: str | None = None, mind: MindName | None = None, **arguments: Any) -> None:
+            run = Run({"graph": graph, "mind": mind and mind.value}, json)
+            try:
+                function(run, **arguments)
+            except KeyboardInterrupt:
+                output.warn("Interrupted. What was finished is saved.")
+                raise typer.Exit(INTERRUPTED) from None
+            finally:
+                run.close()
+
+        shared = [("graph", _GRAPH, None)] * graph + [("mind", _MIND, None)] * mind + [("json", _JSON, False)]
+        parameters = list(inspect.signature(function).parameters.values())[1:] + [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            for name, annotation, default in shared
+        ]
+        invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        (commands.callback(invoke_without_command=True) if callback else commands.command(name))(invoke)
+        return function
+
+    return register
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        output.write(f"knowhen {version('knowhen')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A research engine that remembers: every claim leads to a quote, and every fact has its dates."""

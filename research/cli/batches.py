@@ -1,0 +1,37 @@
+"""Files of questions, one JSON object a line."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from kg.errors import UsageError
+
+
+def rows(path: Path, needed: str) -> list[dict[str, Any]]:
+    """Every line is checked before any is run. Each must have the text field `needed`."""
+    from research.knowledge import checked, when_of
+
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    found = []
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            row = None
+        if not isinstance(row, dict) or not isinstance(row.get(needed), str):
+            raise UsageError(f'{path}, line {number}: write one object a line, such as {{"{needed}": "..."}}.')
+        try:
+            checked(row[needed], needed)
+            when_of(row.get("as_of") or None)
+        except UsageError as error:
+            raise UsageError(f"{path}, line {number}: {error}") from None
+        found.append(row)
+    return found

@@ -1,0 +1,143 @@
+"""The way into the graph: documents become passages, passages facts, and facts beliefs.
+
+Each step commits by itself and leaves a mark on what is still to do, so any later command finishes what a killed
+one began.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from kg import passage_search, passages, settling, sources, statements
+from kg.belief import When
+from kg.entities import Vector
+from kg.graph import Graph
+from kg.legs import Query
+from kg.passage_search import Hit
+from kg.records import Document, Excerpt
+from research.models import Models
+from research.progress import Progress
+
+if TYPE_CHECKING:
+    from research.minds.protocol import Mind
+
+_STORED_AT_ONCE = 1500
+_READ_AT_ONCE = 250
+_WORTH_A_BAR = 100
+
+
+@dataclass
+class Intake:
+    added: int = 0
+    unchanged: int = 0
+    uris: dict[str, None] = field(default_factory=dict)
+
+
+class Memory:
+    def __init__(
+        self, graph: Graph, models: Models, mind: Callable[[], "Mind"], trust: Mapping[str, float], progress: Progress
+    ) -> None:
+        self.graph, self.models = graph, models
+        self._mind, self._trust, self._progress = mind, trust, progress
+        self._claims = threading.Condition()
+        self._being_read: set[str] = set()
+        self._deciding = threading.Lock()
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        self.graph.check_embedder()
+        vectors: list[Vector] = self.models.embed(texts).tolist()
+        return vectors
+
+    def query(self, text: str) -> Query:
+        return Query(text, self.embed([text])[0])
+
+    def store(self, documents: Iterable[Document]) -> Intake:
+        """Store documents and index their text. Nothing is embedded or read."""
+        self.graph.check_embedder()
+        intake = Intake()
+        for batch in _batches(documents):
+            stored = sources.store(self.graph, batch, self._trust)
+            intake.added += stored.added
+            intake.unchanged += stored.unchanged
+            intake.uris |= dict.fromkeys(document.uri for document in batch)
+            for document in batch:
+                if document.retraction is not None:
+                    settling.retract_source(self.graph, document.uri, document.retraction)
+        return intake
+
+    def index(self, ids: Sequence[str]) -> None:
+        """Embed these passages and link them to entities, unless that is done."""
+        for excerpts in self._undone(ids, "embedding", "Embedding passages"):
+            from research.language.entities import names
+
+            vectors = self.embed([searchable(excerpt) for excerpt in excerpts])
+            indexed = [
+                passages.Indexed(one.id, vector, names(one.passage.text), one.designation or one.title)
+                for one, vector in zip(excerpts, vectors, strict=True)
+            ]
+            passages.index(self.graph, indexed, self.embed)
+
+    def read(self, ids: Sequence[str]) -> list[str]:
+        """Read those of these passages that are unread. Returns the new statements, which `decide` makes facts."""
+        wanted = set(ids)
+        with self._claims:
+            self._claims.wait_for(lambda: self._being_read.isdisjoint(wanted))
+            self._being_read |= wanted
+        try:
+            return [id for some in self._undone(ids, "read_at", "Reading passages") for id in self._read(some)]
+        finally:
+            with self._claims:
+                self._being_read -= wanted
+                self._claims.notify_all()
+
+    def decide(self) -> None:
+        """Bring beliefs up to all that was read, by this command or by one that was cut short."""
+        with self._deciding:
+            sources.rerate(self.graph, self._trust)
+            revised, unread = passages.revised(self.graph)
+            if revised:
+                self.read(unread)
+                passages.finish_revisions(self.graph, revised)
+            statements.compare_pending(self.graph, lambda pairs: self._mind().compare(pairs))
+            settling.settle(self.graph)
+
+    def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
+        """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
+        self.index(passage_search.by_keyword(self.graph, text, 2 * k))
+        return passage_search.search(self.graph, self.query(text), when, k)
+
+    def _read(self, excerpts: list[Excerpt]) -> list[str]:
+        from research.language.entities import aliases
+
+        readings = dict(zip(excerpts, self._mind().read(excerpts), strict=True))
+        stated = [pair for excerpt in excerpts for pair in aliases(excerpt.passage.text)]
+        return statements.store(self.graph, readings, self.embed, stated)
+
+    def _undone(self, ids: Sequence[str], lacking: str, label: str) -> Iterator[list[Excerpt]]:
+        progress = self._progress if len(ids) > _WORTH_A_BAR else Progress()
+        with progress.bar(label, len(ids)) as advance:
+            for start in range(0, len(ids), _READ_AT_ONCE):
+                some = ids[start : start + _READ_AT_ONCE]
+                if excerpts := passages.by_id(self.graph, some, lacking=lacking):
+                    yield excerpts
+                advance(len(some))
+
+
+def searchable(excerpt: Excerpt) -> str:
+    """A passage with its title and headings, as the models see it."""
+    passage = excerpt.passage
+    return ". ".join(filter(None, [excerpt.title, *passage.section[-2:], passage.lead, passage.text]))
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.passages) + 1
+        if size >= _STORED_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,34 @@
+"""A stored report with the facts and sources that it cites, ready to be shown in any format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kg import facts, sources
+from kg.belief import When
+from kg.graph import Graph
+from kg.records import Fact, Source
+from kg.trail import Report, Sentence
+
+
+@dataclass(frozen=True)
+class View:
+    report: Report
+    facts: Mapping[str, Fact]
+    """As they were believed when the report was written: those cited, with their forerunners and rivals."""
+    sources: Mapping[str, Source]
+    """Those cited, by URI, in order of first citation."""
+
+    def number(self, uri: str) -> int:
+        return list(self.sources).index(uri) + 1
+
+    def cited(self, sentence: Sentence) -> list[int]:
+        """The numbers of the sources behind a sentence."""
+        return sorted({self.number(e.uri) for id in sentence.facts for e in self.facts[id].evidence})
+
+
+def view_of(graph: Graph, report: Report) -> View:
+    cited = report.draft.cited()
+    found = facts.with_relatives(graph, cited, When(report.as_of, report.known_at))
+    uris = list(dict.fromkeys(evidence.uri for id in cited for evidence in found[id].evidence))
+    listed = {source.uri: source for source in sources.listing(graph, uris)}
+    return View(report, found, {uri: listed[uri] for uri in uris})

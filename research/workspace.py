@@ -1,0 +1,83 @@
+"""The costly things that commands share, each opened on first use: the server, the graph, the models, the sources."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kg.connection import Address, connect
+from kg.errors import UsageError
+from kg.graph import Graph
+from kg.server import ManagedServer
+from kg.trust import DEFAULT_TRUST
+from research.memory import Memory
+from research.models import Models
+from research.progress import Progress
+from research.settings import Settings
+
+if TYPE_CHECKING:
+    from kg.journal import Journal
+    from research.minds.choice import Thinker
+    from research.sources.catalogue import Catalogue
+
+
+class Workspace:
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self.settings, self.progress = settings, progress
+        self._open = ExitStack()
+
+    @cached_property
+    def server(self) -> ManagedServer:
+        settings = self.settings
+        return ManagedServer(
+            settings.home, settings.cache, settings.idle_minutes, settings.heap_mb, settings.pagecache_mb
+        )
+
+    @cached_property
+    def address(self) -> Address:
+        settings = self.settings
+        if settings.neo4j_uri:
+            password = settings.neo4j_password.get_secret_value() if settings.neo4j_password else ""
+            return Address(settings.neo4j_uri, settings.neo4j_user, password, settings.neo4j_database)
+        self._open.enter_context(self.server.lease())
+        return self.server.start(self.progress.say)
+
+    @cached_property
+    def graph(self) -> Graph:
+        Graph.check_name(self.settings.graph)
+        driver = self._open.enter_context(connect(self.address))
+        return Graph(driver, self.settings.graph, self.settings.embedder, self.address.database)
+
+    @cached_property
+    def models(self) -> Models:
+        settings = self.settings
+        return Models(
+            settings.embedder, settings.reranker, settings.entailer, cache=settings.cache, say=self.progress.say
+        )
+
+    @cached_property
+    def catalogue(self) -> "Catalogue":
+        from research.sources.catalogue import Catalogue
+
+        catalogue = Catalogue(self.settings, self.settings.cache)
+        self._open.callback(catalogue.close)
+        return catalogue
+
+    def thinker(self, journal: Callable[[], "Journal"], settings: Settings | None = None) -> "Thinker":
+        """The mind that the settings choose. What it pays is recorded in the journal."""
+        from research.minds.choice import Thinker
+
+        settings = settings or self.settings
+        if settings.uses_claude and settings.anthropic_api_key is None:
+            raise UsageError("The Claude mind needs a key. Set ANTHROPIC_API_KEY, or use `--mind local`.")
+        thinker = Thinker(settings, self.graph, self.models, journal, self.progress.say)
+        self._open.callback(thinker.close)
+        return thinker
+
+    def memory(self, thinker: Callable[[], "Thinker"]) -> Memory:
+        """The mind is given as a function, so that a command which reads nothing never loads one."""
+        trust = DEFAULT_TRUST | {domain.lower(): rating for domain, rating in self.settings.trust.items()}
+        return Memory(self.graph, self.models, lambda: thinker().mind, trust, self.progress)
+
+    def close(self) -> None:
+        self._open.close()
