@@ -42,8 +42,8 @@ class _Session:
         self, inputs: Sequence[tuple[str, ...]], run: Callable[[Encoding], NDArray[np.float32]]
     ) -> NDArray[np.float32]:
         def one(texts: tuple[str, ...]) -> NDArray[np.float32]:
-            valid = (text[: self._characters].encode(errors="replace").decode() for text in texts)
-            return run(self._tokenizer.encode(*valid))
+            first, *rest = (text[: self._characters].encode(errors="replace").decode() for text in texts)
+            return run(self._tokenizer.encode(first, rest[0] if rest else None))
 
         distinct = list(dict.fromkeys(inputs))
         with ThreadPoolExecutor(min(_cores(), _MOST_WORKERS)) as pool:
