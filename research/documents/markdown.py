@@ -84,7 +84,7 @@ class _Reader:
         """The text without its inline markup, and with its line breaks."""
         if not _INLINE_MARK.search(source):
             return source
-        parts = []
+        parts: list[str] = []
         for piece in _pieces(source):
             tokens: list[Token] = []
             _parser().inline.parse(piece, _parser(), self.links, tokens)
@@ -149,7 +149,7 @@ def _front_matter(source: str, *, toml: bool) -> list[tuple[str, str]]:
         return parse_fields([line for line in source.split("\n") if line.strip()])  # Such as an unquoted colon.
     if not isinstance(loaded, dict):
         return []
-    fields = []
+    fields: list[tuple[str, str]] = []
     room = 2 * len(source)  # Aliases could repeat a long value without end.
     for key, value in loaded.items():
         names: list[str] = []

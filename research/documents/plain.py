@@ -78,10 +78,10 @@ def _runs_on(above: str, line: str, width: int) -> bool:
     return narrowest <= width <= 130 and len(above) + len(words[0]) >= 0.8 * width
 
 
-def _could_head(text: str) -> bool:
+def _could_head(text: str, longest: int = _LONGEST_HEADING) -> bool:
     return (
-        0 < len(text) <= _LONGEST_HEADING
-        and len(text.split()) <= 10
+        0 < len(text) <= longest
+        and len(text.split()) <= longest / 8
         and (text[-1].isalnum() or text[-1] == ")")
         and not text[0].islower()
         and not stated_date(text)
@@ -98,10 +98,9 @@ def _mark_headings(blocks: list[Block]) -> None:
     )
     names = [text.removesuffix(".") if dotted and text.count(" ") < 7 else text for text in prose]
     first = next((n for n, block in enumerate(blocks) if block.kind != "fields"), 0)
-    if first + 1 < len(blocks) and _could_head(prose[first][:_LONGEST_HEADING] if prose[first][-1:].isalnum() else ""):
-        if len(prose[first]) <= 2 * _LONGEST_HEADING and not _VERB.search(prose[first]):
-            blocks[first] = Block("heading", prose[first], 0)
-            names[first] = ""
+    if first + 1 < len(blocks) and _could_head(prose[first], 2 * _LONGEST_HEADING) and not _VERB.search(prose[first]):
+        blocks[first] = Block("heading", prose[first], 0)
+        names[first] = ""
     short = [_could_head(name) and not _VERB.search(name + " ") and ": " not in name for name in names]
     for is_short, run in groupby(range(len(blocks)), key=short.__getitem__):
         places = list(run)

@@ -1,9 +1,9 @@
 """reStructuredText, read line by line: docutils is many times slower, and runs directives."""
 
-import csv
 import re
 from collections.abc import Iterator
 
+from research.documents.delimited import split_rows
 from research.documents.limits import check_nesting
 from research.documents.outline import Block, Outline, field_blocks, parse_fields, table_blocks, unwrap
 from research.documents.rst_inline import strip_inline
@@ -98,7 +98,7 @@ class _Body:
             self.blocks += table_blocks(rows, header=any(re.match(":header-rows: +[1-9]", line) for line in options))
         elif name == "csv-table":
             header = [line.removeprefix(":header:").strip() for line in options if line.startswith(":header:")]
-            cells = csv.reader((line + "\n" for line in header + body), skipinitialspace=True)
+            cells = split_rows("\n".join(header + body))
             has_header = any(line.startswith(":header") for line in options)
             self.blocks += table_blocks(([strip_inline(cell) for cell in row] for row in cells), header=has_header)
         elif name in _WITH_TEXT:

@@ -17,13 +17,23 @@ _MARKUP = re.compile(
     r")"
 )
 _HAS_MARKUP = re.compile(r"[`*\\|_]")
+_GLUE_BEFORE = re.compile(r"(?<=\w\\ )")
+_GLUE_AFTER = re.compile(r"\\ ?\w")
 _LABELLED = re.compile(r"(.*?)\s?(?<![^\s])<([^<>]+)>", re.DOTALL)
 _NUMBERED_ROLES = {"pep": "PEP", "rfc": "RFC", "cve": "CVE", "cwe": "CWE"}
 _WORDED_ROLES = frozenset("ref doc term abbr dfn emphasis strong title guilabel menuselection program pypi".split())
 
 
 def strip_inline(text: str) -> str:
-    return _MARKUP.sub(_plain, text) if _HAS_MARKUP.search(text) else text
+    return _MARKUP.sub(_unglued, text) if _HAS_MARKUP.search(text) else text
+
+
+def _unglued(match: re.Match[str]) -> str:
+    """Where markup covers part of a word, backticks stay in its place: the joined word is not in the file."""
+    text = _plain(match)
+    is_glued = _GLUE_AFTER.match(match.string, match.end()) or _GLUE_BEFORE.match(match.string, match.start())
+    is_word = text[:1].isalnum() and not match["escaped"]
+    return f"`{text}`" if is_glued and is_word else text
 
 
 def _plain(match: re.Match[str]) -> str:

@@ -1,0 +1,77 @@
+"""CSV and its kin, as spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from kg.errors import DocumentError
+from research.documents import limits
+from research.documents.charsets import clean
+from research.documents.outline import Block, Outline, field_blocks, table_blocks
+
+_SEPARATORS = "\t;|,"
+"""In order of preference: a comma may be a decimal mark in a file that another separator divides."""
+_SAMPLE_ROWS = 50
+
+
+def read_delimited(text: str) -> Outline:
+    text = clean(text)
+    if named := re.match(r'"?sep=(.)"?.*\n', text):
+        separator, text = named[1], "\n" + text[named.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:100_000], candidate))
+    rows = (row for row in split_rows(text, separator) if any(row))
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if not sample:
+        return Outline()
+    width = max(Counter(map(_reach, sample)).items(), key=lambda pair: (pair[1] * min(pair[0], 2), pair[0]))[0]
+    start = next(n for n, row in enumerate(sample) if _reach(row) >= width)
+    width = _reach(sample[start])
+    body = (row[: max(width, _reach(row))] + [""] * (width - len(row)) for row in chain(sample[start:], rows))
+    return Outline(_notes(sample[:start]) + table_blocks(body))
+
+
+def split_rows(text: str, separator: str = ",") -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))
+    # A quote that is never closed swallows the last line, which is here to show it.
+    reader = csv.reader(chain(io.StringIO(text), ["\n", "\0"]), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if row == ["\0"]:
+                return
+            if row and row[-1].endswith("\0"):
+                break
+            if len(row) > limits.COLUMNS and any(row[limits.COLUMNS :]):
+                raise DocumentError(f"Line {line} has over {limits.COLUMNS} columns: keep only those that matter.")
+            yield [cell.strip() for cell in row]
+            line = reader.line_num + 1
+    except (csv.Error, ValueError) as error:
+        raise DocumentError(f"Line {line} is not CSV ({error}): save the table again.") from error
+    raise DocumentError(f"A quote opened on line {line} of the table is never closed: close it.")
+
+
+def _regularity(sample: str, separator: str) -> int:
+    """How many of the first rows this separator divides into one and the same number of cells."""
+    rows = islice(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True), _SAMPLE_ROWS)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=-(separator != ","))
+
+
+def _reach(row: list[str]) -> int:
+    return max((n for n, cell in enumerate(row, 1) if cell), default=0)
+
+
+def _notes(rows: list[list[str]]) -> list[Block]:
+    """What stands above the header: a title, and perhaps a few remarks."""
+    blocks: list[Block] = []
+    for row in rows:
+        text = " ".join(filter(None, row)).lstrip("# ")
+        key, colon, value = text.partition(": ")
+        if colon and blocks:
+            blocks += field_blocks([(key, value)])
+        else:
+            blocks.append(Block("prose" if blocks else "heading", text))
+    return blocks

@@ -1,0 +1,194 @@
+"""PDF: opening the file, naming its faults, and reading its front page."""
+
+import re
+import threading
+from collections import Counter
+from itertools import takewhile
+from math import inf
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from kg.errors import DocumentError
+from kg.names import words
+from research.documents import limits
+from research.documents.metadata import split_authors, stated_date
+from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
+from research.documents.pdf_blocks import body_size, pdf_blocks
+from research.documents.pdf_lines import CELL_GAP, WIDE_SPACE, Line, page_lines, reading_order
+
+_PDFIUM = threading.Lock()
+"""The library is not safe to call from two threads, even on different files."""
+_TRUNCATED = "The PDF is truncated: download or copy it again."
+_PAGE_NUMBER = re.compile(r"(?:page |p\. ?)?[-–— ]*(?:\d{1,5}|[ivx]{1,5})[-–— ]*(?:(?:of|/) ?\d+)?", re.IGNORECASE)
+_ARXIV_STAMP = re.compile(r"(arXiv:\S+) +\[[\w.-]+\] +(\d{1,2} \w{3} \d{4})")
+_IMPRINT = re.compile(
+    r"©|\(c\) ?\d{4}|c ?[⃝○]|copyright|proceedings of|published|\bdoi\b|\bvol(?:ume|\.) ?\d", re.IGNORECASE
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_DATES = (
+    re.compile(
+        rf"Published(?: online| on)?:? (\d{{1,2}} {_MONTH} \d{{4}}|{_MONTH} \d{{1,2}}, \d{{4}}|\d{{4}}-\d\d-\d\d)"
+    ),
+    re.compile(rf"\b({_MONTH}) \d{{1,2}} ?[-–] ?(?:{_MONTH} )?\d{{1,2}}, (\d{{4}})"),  # The days of a conference.
+    re.compile(r"(?:©|\([cC]\)|Copyright) ?((?:19|20)\d\d)\b(?![-–])"),
+)
+_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.'’-]?(?:[ -]?[^\W\d_]+[.'’]?){0,1}+(?: [^\W\d_][\w.'’-]*+){1,3}")
+_NO_NAME = re.compile(
+    r"univ|institut|department|school|college|research|lab|cent(?:er|re)|\binc\b|\bAI\b", re.IGNORECASE
+)
+
+
+def read_pdf(data: bytes) -> Outline:
+    with _PDFIUM:
+        pages, info = _open(data)
+    stamp = _ARXIV_STAMP.search(" ".join(line.text for line in pages[0]))
+    front_words = f" {' '.join(words(' '.join(line.text for line in pages[0])))} "
+    pages = [[line for line in page if line.upright] or page for page in pages]
+    size = body_size([line for page in pages for line in page])
+    title_lines = _title_lines(pages[0], size)
+    imprint = _imprint(pages[0], size)
+    pages[0] = _without(pages[0], title_lines + imprint)
+    lines = [line for page in _without_margins(pages) for line in reading_order(page)]
+    front = _front_matter(lines)
+    title = unwrap(line.text for line in title_lines)
+    stated = info.get("Title", "")
+    # The file's properties are often left over from a template, so they count only where the page agrees.
+    if len(stated) >= 0.6 * len(title) and _stands_in(stated, front_words):
+        title = stated
+    authors = tuple(name for name in split_authors(info.get("Author", "")) if _stands_in(name, front_words))
+    imprint_text = unwrap(line.text for line in imprint)
+    about = f"{unwrap(line.text for line in front)} {imprint_text}".strip()
+    header = list(takewhile(lambda line: parse_fields([line.text]) and len(line.text) < 70, lines[:10]))
+    blocks = field_blocks(parse_fields([line.text for line in header]))
+    for block in blocks:
+        block.page = 1
+    blocks += [Block("boilerplate", about, page=1)] if about else []
+    return Outline(
+        blocks + pdf_blocks(lines[max(len(front), len(header)) :]),
+        title or (stated if " " in stated and not re.search(r"\.\w{3,4}$|^Microsoft |^untitled", stated) else None),
+        authors or _byline(front),
+        stated_date(stamp[2]) if stamp else _date(about, front),
+        (*([stamp[1]] if stamp else []), *re.findall(r"10\.\d{4,9}/\S+", about)[:1]),
+    )
+
+
+def _open(data: bytes) -> tuple[list[list[Line]], dict[str, str]]:
+    # Readers rebuild what they can of a file that was cut short, and the missing pages would go unnoticed.
+    if b"%%EOF" not in data.rstrip(b"\0 \r\n")[-8192:]:
+        raise DocumentError(_TRUNCATED)
+    try:
+        document = pypdfium2.PdfDocument(data)
+        try:
+            return _read_pages(document), document.get_metadata_dict()
+        finally:
+            document.close()
+    except (pypdfium2.PdfiumError, UnicodeError) as error:
+        if getattr(error, "err_code", None) in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise DocumentError("The PDF is encrypted: save a copy without the password.") from error
+        raise DocumentError("The PDF is damaged or truncated: get another copy.") from error
+
+
+def _read_pages(document: pypdfium2.PdfDocument) -> list[list[Line]]:
+    if len(document) > limits.PAGES:
+        raise DocumentError(f"The PDF has {len(document)} pages, over the limit of {limits.PAGES}: split it.")
+    pages: list[list[Line]] = []
+    size = scans = 0
+    for number, page in enumerate(document, 1):
+        pages.append(page_lines(page, number))
+        letters = sum(len(line.text) for line in pages[-1])
+        scans += letters < 20 and any(True for _ in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
+        page.close()
+        limits.check_size(size := size + letters, limits.TEXT_BYTES, "Its text")
+    if scans > 0.8 * len(pages):
+        raise DocumentError("The PDF is scanned, and holds pictures of text but no text: run OCR on it first.")
+    if not size:
+        raise DocumentError("The PDF has no text: if its pages show some, run OCR on it first.")
+    unreadable = sum(len(re.findall("[\0-\x1f\ue000-\uf8ff\ufffd]", line.text)) for page in pages for line in page)
+    if unreadable > 0.3 * size:
+        raise DocumentError("The PDF's fonts do not say which letters they draw: run OCR on it first.")
+    return pages
+
+
+def _without(lines: list[Line], unwanted: list[Line]) -> list[Line]:
+    gone = set(map(id, unwanted))
+    return [line for line in lines if id(line) not in gone]
+
+
+def _stands_in(text: str, page_words: str) -> bool:
+    return bool(words(text)) and f" {' '.join(words(text))} " in page_words
+
+
+def _title_lines(page: list[Line], size: float) -> list[Line]:
+    """The largest lines near the top of the first page, if they stand out."""
+    top = sorted(page, key=lambda line: (-round(line.y), line.left))[:25]
+    largest = max((line.size for line in top if len(re.findall(r"[^\W\d]", line.text)) > 3), default=0)
+    lines: list[Line] = []
+    for line in top:
+        if 0.93 * largest < line.size < 1.1 * largest and (not lines or lines[-1].y - line.y < 1.7 * largest):
+            lines.append(line)
+    stands_out = lines and (largest > 1.12 * size or (lines[0] is top[0] and all(line.bold for line in lines)))
+    return lines if stands_out and not re.match(r"1\.? \w|Abstract$|Introduction$", lines[0].text) else []
+
+
+def _imprint(page: list[Line], size: float) -> list[Line]:
+    """The publisher's small print at the head or foot of the first page."""
+    by_height = sorted(page, key=lambda line: line.y)
+    edges = [line for line in by_height[:5] if line.y < 150] + by_height[:4:-1][:3]
+    found = [line for line in edges if line.size < 0.95 * size and _IMPRINT.search(line.text)]
+    foot = max((line.y for line in found if line in by_height[:5]), default=-inf)
+    return [line for line in page if line.size < 0.95 * size and (line in found or line.y < foot + 2)]
+
+
+def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
+    """Less page numbers, and the headers and footers that recur at one height."""
+
+    def key(line: Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "", line.text), round(line.y / 3)
+
+    edges = [_edge_lines(page) for page in pages]
+    seen = Counter(mark for lines in edges for mark in set(map(key, lines)))
+    enough = 2 if len(pages) <= 5 else 3
+    return [
+        _without(page, [line for line in edge if seen[key(line)] >= enough or _PAGE_NUMBER.fullmatch(line.text)])
+        for page, edge in zip(pages, edges, strict=True)
+    ]
+
+
+def _edge_lines(page: list[Line]) -> list[Line]:
+    """The one or two outermost rows at each end, where a gap parts them from the text."""
+    found: list[Line] = []
+    for direction in (1, -1):
+        lines = sorted(page, key=lambda line: direction * line.y)[:12]
+        for n in range(1, len(lines)):
+            if abs(lines[n - 1].y - lines[0].y) > 2 * lines[0].size:
+                break
+            if abs(lines[n].y - lines[n - 1].y) > 1.6 * lines[n].size:
+                found += lines[:n]
+                break
+    return found + [line for line in sorted(page, key=lambda line: line.y)[:1] if line.text.isdecimal()]
+
+
+def _front_matter(lines: list[Line]) -> list[Line]:
+    """The names and addresses above a paper's abstract."""
+    for n, line in enumerate(takewhile(lambda line: line.page == 1, lines[:40])):
+        if re.match(r"abstract(?:$|[.:—–-])", line.text, re.IGNORECASE):
+            return lines[:n]
+    return []
+
+
+def _byline(front: list[Line]) -> tuple[str, ...]:
+    lines = [line for line in front if (line.size, line.bold) == (front[0].size, front[0].bold)]
+    parts = (part.strip() for line in lines for part in re.split(rf"[,;{CELL_GAP}{WIDE_SPACE}]| and ", line.text))
+    names = (re.sub(r"^and |[^\w .'’-].*|\d.*", "", part).strip() for part in parts)
+    return tuple(
+        name for name in names if _NAME.fullmatch(name) and not _NO_NAME.search(name) and not stated_date(name)
+    )
+
+
+def _date(about: str, front: list[Line]) -> str | None:
+    """A date that the first page states. The file's own creation date only says when it was printed or saved."""
+    spellings = [line.text for line in front] + [
+        " ".join(match.groups()) for date in _DATES if (match := date.search(about))
+    ]
+    return next(filter(None, map(stated_date, spellings)), None)

@@ -1,0 +1,116 @@
+"""Web pages: the main text, and what the page says about itself."""
+
+import re
+from copy import deepcopy
+from itertools import groupby
+
+import htmldate
+import trafilatura
+from lxml import etree
+from lxml.html import HtmlElement, HTMLParser, document_fromstring
+
+from kg.errors import DocumentError
+from research.documents import limits
+from research.documents.charsets import clean, decode, one_line
+from research.documents.html_blocks import html_blocks
+from research.documents.metadata import split_authors, stated_date
+from research.documents.outline import Block, Outline
+
+_CHARSET = re.compile(rb"<(?:meta|\?xml)[^>]{0,200}?(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
+_PUBLISHED = (
+    *("citation_publication_date", "citation_date", "article:published_time", "datepublished"),
+    *("dcterms.issued", "dc.date.issued", "dc.date", "date"),
+)
+_JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
+_TELLING = 50
+"""A block of this many letters is not found in the main text by chance."""
+# Past these sizes the extractor's time grows faster than the page, and the page's own markup has to do.
+_MOST_ELEMENTS = 15_000
+_MOST_CHARACTERS = 2_000_000
+
+
+def read_webpage(data: bytes, charset: str | None = None) -> Outline:
+    declared = _CHARSET.search(data[:4096])
+    text = clean(decode(data, charset or (declared[1].decode() if declared else None)))
+    tree = _parse(text)
+    meta = _meta(tree)
+    blocks = html_blocks(tree)
+    title = _title(tree, meta, blocks)
+    dates = [value for name in _PUBLISHED for value in meta.get(name, [])] + _JSON_DATE.findall(text)[:1]
+    published = next(filter(None, map(stated_date, dates)), None)
+    authors = [name for value in meta.get("citation_author") or meta.get("author", []) for name in split_authors(value)]
+    if len(text) <= _MOST_CHARACTERS and sum(1 for _ in tree.iter()) <= _MOST_ELEMENTS:
+        published = published or htmldate.find_date(deepcopy(tree), extensive_search=False, original_date=True)
+        blocks = _main_blocks(blocks, trafilatura.extract(tree, include_comments=False, favor_recall=True) or "")
+    elif (main := tree.find(".//main")) is not None:
+        blocks = html_blocks(main)
+    if not any(block.kind != "heading" for block in blocks):
+        raise DocumentError("The page has no text, or shows it only with JavaScript: save it from a browser.")
+    ids = [*meta.get("citation_doi", []), *(f"arxiv:{name}" for name in meta.get("citation_arxiv_id", []))]
+    return Outline(blocks, title, tuple(authors), published, tuple(ids))
+
+
+def _parse(text: str) -> HtmlElement:
+    parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    try:
+        tree = document_fromstring(text.encode(), parser)
+    except etree.LxmlError as error:
+        raise DocumentError("There is no text in the page.") from error
+    depth = 0
+    for event, _ in etree.iterwalk(tree, ("start", "end")):
+        depth += 1 if event == "start" else -1
+        if depth > limits.TAG_NESTING:
+            raise DocumentError(
+                f"Its tags are nested more than {limits.TAG_NESTING} deep: save it again from a browser."
+            )
+    return tree
+
+
+def _meta(tree: HtmlElement) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for tag in tree.iter("meta"):
+        name = tag.get("name") or tag.get("property") or tag.get("itemprop")
+        if name and (content := one_line(tag.get("content", ""))):
+            found.setdefault(name.lower(), []).append(content)
+    return found
+
+
+def _title(tree: HtmlElement, meta: dict[str, list[str]], blocks: list[Block]) -> str:
+    """The page's title without the name of its site, which is what a heading that repeats a part of it gives."""
+    if "citation_title" in meta:
+        return meta["citation_title"][0]
+    full = meta.get("og:title", [""])[0] or one_line(tree.findtext(".//title") or "")
+    site = meta.get("og:site_name", [""])[0]
+    headings = [block.text for block in blocks if block.kind == "heading" and block.level <= 2][:20]
+    edges = [
+        name for name in headings if name and name != site and re.search(rf"^{re.escape(name)}(?:$| [-|–—·»:])", full)
+    ]
+    return max(edges, key=len, default="") or re.sub(rf" [-|–—·»] {re.escape(site)}$", "", full)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d_]+", "", text)
+
+
+def _main_blocks(blocks: list[Block], main_text: str) -> list[Block]:
+    """The blocks that the extractor took for the main text. It only chooses: structure and wording are the page's."""
+    main = _letters(main_text)
+    keys = [_letters(block.text) for block in blocks]
+    chosen = [key[:_TELLING] in main or key[-_TELLING:] in main for key in keys]
+    telling = [n for n, key in enumerate(keys) if chosen[n] and len(key) >= _TELLING]
+    if not telling:
+        return blocks
+    start, end = telling[0], telling[-1] + 1
+    while start and (chosen[start - 1] or blocks[start - 1].kind == "heading") and blocks[start].level != 1:
+        start -= 1
+    while end < len(blocks) and chosen[end]:
+        end += 1
+    kept: list[Block] = []
+    for kind, places in groupby(range(start, end), key=lambda n: blocks[n].kind):
+        run = list(places)
+        is_whole = kind in ("heading", "code", "table") or (
+            kind == "list" and 2 * sum(chosen[n] for n in run) > len(run)
+        )
+        if is_whole or kind != "list":
+            kept += (blocks[n] for n in run if is_whole or chosen[n])
+    return kept
