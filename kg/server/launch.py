@@ -13,8 +13,13 @@ from kg.server.home import HOST, Home, Launch
 STOP_SECONDS = 120.0
 
 _JAVA_OPTIONS = (
-    "-XX:+UseSerialGC",
+    "-XX:+UseSerialGC",  # The smallest collector, and it grows the heap only when it must.
     "-Xms128m",
+    # On two cores the optimising compiler competes with the first queries. Keep it for code that is truly hot.
+    "-XX:Tier4InvocationThreshold=300000",
+    "-XX:Tier4MinInvocationThreshold=40000",
+    "-XX:Tier4CompileThreshold=900000",
+    "-XX:Tier4BackEdgeThreshold=2000000",
     "-XX:+ExitOnOutOfMemoryError",  # The next command then gets a sound server instead of a crippled one.
     "-XX:-UsePerfData",
     "-Djava.awt.headless=true",
@@ -75,6 +80,7 @@ def write_settings(home: Home, launch: Launch, pagecache_mb: int) -> None:
         "dbms.security.allow_csv_import_from_file_urls": "false",
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
+        "server.bolt.telemetry.enabled": "false",
         # Even with telemetry off, Browser would ask outside hosts for fonts and scripts.
         "dbms.security.http_static_content_security_policy_header": (
             "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -86,6 +92,9 @@ def write_settings(home: Home, launch: Launch, pagecache_mb: int) -> None:
         # Recovery from a kill replays all that came after the last checkpoint.
         "db.checkpoint.interval.time": "30s",
         "db.checkpoint.iops.limit": "-1",
+        "db.store.files.preallocate": "false",
+        # Otherwise a stop idles for ten seconds.
+        "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     }
     lines = ["# knowhen rewrites this file at every start.", *(f"{key}={value}" for key, value in settings.items())]
     write_private(home.conf / "neo4j.conf", "\n".join(lines) + "\n")
