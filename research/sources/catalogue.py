@@ -44,9 +44,9 @@ class Catalogue:
         self._lock = threading.RLock()
         tools = settings.mcp_sources.items()
         self._tools = [name for name, tool in tools if tool.kind == "search"]
-        self._fetch_tools = [McpFetch(name, settings) for name, tool in tools if tool.kind == "fetch"]
+        self._fetch_tools = [McpFetch(name, self._http) for name, tool in tools if tool.kind == "fetch"]
         self._providers: dict[str, Provider] = {kind.name: kind(self._http) for kind in _KEYLESS}
-        self._providers |= {name: McpSearch(name, settings) for name in self._tools}
+        self._providers |= {name: McpSearch(name, self._http) for name in self._tools}
 
     def names(self) -> list[str]:
         """Every source that can be named, whether or not its key is set."""
@@ -119,6 +119,7 @@ class Catalogue:
         return {work: reason for provider in able for work, reason in provider.retractions(work_ids).items()}
 
     def close(self) -> None:
+        """End the requests in progress, from any thread, and refuse further ones."""
         self._http.close()
 
     def _fetch(self, url: str, trusted: bool, patience: float) -> tuple[Document, bool]:
@@ -170,9 +171,13 @@ class Catalogue:
 
     def _checked(self, hit: Hit) -> Hit:
         uri, link = canonical(hit.uri), hit.full_text_url
-        if is_web(uri):
-            self._http.check_domain(web_url(uri))
-        elif not _is_safe(uri) or not (hit.text or link or self._fetch_tools):
+        if is_web(uri) and not self._http.allows(web_url(uri)):
+            if not link or within(web_url(uri), self._settings.block_domains):
+                raise BlockedError(f"{uri} is on a domain that is ruled out.")
+            # An index may lead to a work on an allowed domain, although its own record is not to be used.
+            self._http.check_domain(web_url(link))
+            uri, hit = canonical(link), replace(hit, text="")
+        elif not is_web(uri) and not (_is_safe(uri) and (hit.text or link or self._fetch_tools)):
             raise BlockedError(f"{one_line(uri)!r} is no address of a source.")
         if link and is_web(link) and not self._http.allows(web_url(link)):
             if not hit.text or within(web_url(link), self._settings.block_domains):

@@ -29,3 +29,10 @@ class MissingError(FinalError):
 
 class BlockedError(FinalError):
     """One of our own rules forbids the request: a private address, a domain list or robots.txt."""
+
+
+class ClosedError(FinalError):
+    """The catalogue was closed before or during the request."""
+
+    def __init__(self) -> None:
+        super().__init__("The sources were closed: open them again to go on.")

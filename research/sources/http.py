@@ -17,10 +17,10 @@ from pydantic import SecretStr
 from research.sources import refusals
 from research.sources.cache import Cache, Entry
 from research.sources.errors import BlockedError, BusyError, FinalError
-from research.sources.network import Limits, Network, Reply, basic_credentials
+from research.sources.network import Limits, Network, Reply
 from research.sources.pacing import Clock, Pacer
 from research.sources.settings import SourceSettings
-from research.sources.uris import canonical, host_of, port_of, same_site, web_url, within
+from research.sources.uris import basic_credentials, canonical, host_of, port_of, same_site, web_url, within
 
 T = TypeVar("T")
 
@@ -76,6 +76,7 @@ class Http:
     ) -> None:
         self.settings = settings
         self._network, self._clock = network or Network(), clock or Clock()
+        self.closed = self._clock.closed
         self._cache = Cache(cache / "replies", settings.http_cache_bytes)
         self._pacer = Pacer(cache / "turns", self._clock, settings.http_max_wait)
         self._robots: dict[httpx.URL, tuple[float, Protego]] = {}
@@ -143,8 +144,8 @@ class Http:
             self._network.addresses(url, private=False)
 
     def close(self) -> None:
-        """Refuse further requests, and wake those that are waiting for a turn."""
-        self._clock.stop()
+        """Refuse further requests, and end those that are waiting."""
+        self.closed.set()
 
     def _follow(self, request: _Request) -> tuple[_Request, Reply, bool]:
         """The last request of a chain of redirects, its reply, and whether the server was asked."""
@@ -236,7 +237,8 @@ class Http:
 
     def _send(self, request: _Request, conditions: Mapping[str, str]) -> Reply:
         settings, patience = self.settings, request.patience
-        limits = Limits(settings.http_timeout * patience, settings.http_deadline * patience, settings.http_max_bytes)
+        timeout, deadline = settings.http_timeout * patience, settings.http_deadline * patience
+        limits = Limits(timeout, deadline, settings.http_max_bytes, self.closed)
         headers = {"User-Agent": self._agent, "Accept": _PAGE_TYPES if request.is_page else "*/*"}
         headers |= {**conditions, **request.credentials}
         if request.body is not None:

@@ -4,19 +4,18 @@ import ipaddress
 import os
 import socket
 import ssl
-import time
+import threading
 import zlib
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import httpcore
 import httpx
 
+from research.sources.connections import Deadline, Route
 from research.sources.errors import BlockedError, BusyError, FinalError, TimedOutError
 from research.sources.uris import host_of, port_of, web_url
 
@@ -42,6 +41,7 @@ class Limits:
     timeout: float
     deadline: float
     max_bytes: int
+    closed: threading.Event
 
 
 def is_public(address: str) -> bool:
@@ -51,10 +51,6 @@ def is_public(address: str) -> bool:
         return ip.is_global and not ip.is_multicast and ip not in _PROTOCOL_ASSIGNMENTS
     wrapped = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
     return is_public(str(wrapped)) if wrapped else ip.is_global and ip in _GLOBAL_UNICAST and not ip.teredo
-
-
-def basic_credentials(url: httpx.URL) -> str:
-    return "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
 
 
 def _resolve(host: str, port: int) -> list[str]:
@@ -95,7 +91,7 @@ class Network:
         """Connect to an address that was checked, never to the name, which could resolve elsewhere a second time."""
         host, proxy = host_of(url), _proxy_for(url)
         addresses = [host] if proxy and private else self.addresses(url, private=private)
-        route = _Route(self._sockets, addresses, proxy, time.monotonic() + limits.deadline)
+        route = Route(self._sockets, addresses, proxy, Deadline(limits.deadline, limits.closed))
         target = httpcore.URL(scheme=url.raw_scheme, host=host.encode(), port=url.port, target=url.raw_path)
         sent = {"Host": url.netloc.decode("ascii"), "Accept-Encoding": "gzip, deflate", **headers}
         timeouts = {"timeout": dict.fromkeys(("connect", "read", "write"), limits.timeout)}
@@ -165,80 +161,3 @@ def _read(chunks: Iterable[bytes], headers: Mapping[str, str], cap: int, host: s
     if not inflater.eof:
         raise BusyError(f"Got a cut-off reply from {host}: try again later.")
     return content
-
-
-class _Route(httpcore.NetworkBackend):
-    """Connects to the given addresses whatever name is asked for, through a tunnel if there is a proxy."""
-
-    def __init__(
-        self, sockets: httpcore.NetworkBackend, addresses: list[str], proxy: httpx.URL | None, deadline: float
-    ) -> None:
-        self._sockets, self._addresses, self._proxy, self._deadline = sockets, addresses, proxy, deadline
-
-    def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,
-        local_address: str | None = None,
-        socket_options: Iterable[Any] | None = None,
-    ) -> httpcore.NetworkStream:
-        failure: Exception = httpcore.ConnectError("no address")
-        for address in self._addresses:
-            try:
-                if self._proxy:
-                    return self._tunnel(self._proxy, address, port, timeout)
-                return self._open(address, port, timeout)
-            except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
-                failure = error
-        raise failure
-
-    def _open(self, address: str, port: int, timeout: float | None) -> "_TimedStream":
-        return _TimedStream(self._sockets.connect_tcp(address, port, _left(self._deadline, timeout)), self._deadline)
-
-    def _tunnel(self, proxy: httpx.URL, address: str, port: int, timeout: float | None) -> "_TimedStream":
-        target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
-        login = f"Proxy-Authorization: {basic_credentials(proxy)}\r\n" if proxy.userinfo else ""
-        stream, head = self._open(host_of(proxy), port_of(proxy), timeout), b""
-        try:
-            stream.write(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{login}\r\n".encode(), timeout)
-            while not head.endswith(b"\r\n\r\n") and len(head) < 16_384 and (byte := stream.read(1, timeout)):
-                head += byte
-            if head.split()[1:2] != [b"200"]:
-                raise FinalError(f"The proxy refused a tunnel to {target}: check the proxy variables.")
-        except BaseException:
-            stream.close()
-            raise
-        return stream
-
-
-class _TimedStream(httpcore.NetworkStream):
-    """A connection that ends at a deadline, however steadily headers or content drip in."""
-
-    def __init__(self, stream: httpcore.NetworkStream, deadline: float) -> None:
-        self._stream, self._deadline = stream, deadline
-
-    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        return self._stream.read(max_bytes, _left(self._deadline, timeout))
-
-    def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._stream.write(buffer, _left(self._deadline, timeout))
-
-    def start_tls(
-        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> httpcore.NetworkStream:
-        secured = self._stream.start_tls(ssl_context, server_hostname, _left(self._deadline, timeout))
-        return _TimedStream(secured, self._deadline)
-
-    def get_extra_info(self, info: str) -> Any:
-        return self._stream.get_extra_info(info)
-
-    def close(self) -> None:
-        self._stream.close()
-
-
-def _left(deadline: float, timeout: float | None) -> float:
-    left = deadline - time.monotonic()
-    if left <= 0:
-        raise httpcore.ReadTimeout("the deadline passed")
-    return min(left, timeout or left)

@@ -10,26 +10,23 @@ from pathlib import Path
 from filelock import FileLock
 
 from kg.names import digest
-from research.sources.errors import BusyError, FinalError
+from research.sources.errors import BusyError, ClosedError, FinalError
 
 log = logging.getLogger(__name__)
 
 
 class Clock:
-    """The time, and waiting that `stop` cuts short. A test may supply one that does not really wait."""
+    """The time, and waiting that ends when `closed` is set. A test may supply one that does not really wait."""
 
     def __init__(self) -> None:
-        self._stopped = threading.Event()
+        self.closed = threading.Event()
 
     def now(self) -> float:
         return time.time()
 
     def sleep(self, seconds: float) -> None:
-        if self._stopped.wait(max(seconds, 0)):
-            raise FinalError("The sources were closed: open them again to go on.")
-
-    def stop(self) -> None:
-        self._stopped.set()
+        if self.closed.wait(max(seconds, 0)):
+            raise ClosedError
 
 
 class Pacer:

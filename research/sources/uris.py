@@ -1,6 +1,7 @@
 """One spelling for each address and each scholarly work."""
 
 import re
+from base64 import b64encode
 from urllib.parse import unquote
 
 import httpx
@@ -43,6 +44,10 @@ def host_of(url: httpx.URL) -> str:
 
 def port_of(url: httpx.URL) -> int:
     return _DEFAULT_PORTS[url.scheme] if url.port is None else url.port
+
+
+def basic_credentials(url: httpx.URL) -> str:
+    return "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
 
 
 def same_site(first: httpx.URL, then: httpx.URL) -> bool:

@@ -95,6 +95,14 @@ def test_domain_lists_hold_for_hits_and_their_full_texts(open_catalogue):
         catalogue.fetch("https://arxiv.org/abs/2403.00001")
 
 
+def test_an_index_may_lead_to_an_allowed_domain(open_catalogue, services):
+    services.add_paper(Paper("Orsay", TEXT, arxiv="2403.00001"))
+    services.add_paper(Paper("Orsay again", TEXT, doi="10.1000/again"))
+    catalogue = open_catalogue(allow_domains="arxiv.org")
+    (hit,) = catalogue.search("semantic-scholar", Query("orsay"))
+    assert catalogue.document(hit, full_text=False).uri == hit.uri == "https://arxiv.org/pdf/2403.00001"
+
+
 def test_only_a_typed_url_may_be_private_or_unlisted(open_catalogue, services):
     url = services.site.add("/a", "Orsay", TEXT)
     with pytest.raises(BlockedError, match="private"):

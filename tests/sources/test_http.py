@@ -266,9 +266,16 @@ def test_an_exclusive_service_gets_one_request_at_a_time(open_http, site):
         assert all(threads.map(lambda _: ask(open_http(http_cache_seconds=0), site, exclusive=True), range(4)))
 
 
-def test_closing_wakes_a_request_that_is_waiting(site, tmp_path):
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_closing_ends_a_request_that_is_waiting(site, tmp_path, is_silent):
     http = Http(SourceSettings(http_max_wait=600), tmp_path)
-    site.script(lambda _: http.close() or Response(status=429, headers={"Retry-After": "500"}))
+
+    def stall(_):
+        threading.Timer(0.05, http.close).start()
+        site.closing.wait(None if is_silent else 0)
+        return Response(status=429, headers={"Retry-After": "500"})
+
+    site.script(stall)
     with pytest.raises(FinalError, match="closed"):
         ask(http, site)
 

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,13 @@ def test_failures_are_named_without_the_key(with_tool, tmp_path):
 def test_a_hanging_tool_times_out(with_tool):
     with pytest.raises(TimedOutError):
         with_tool("hang", {"http_deadline": 1}).search("library", Query("x"))
+
+
+def test_closing_ends_a_call(with_tool):
+    catalogue = with_tool("hang")
+    threading.Timer(0.2, catalogue.close).start()
+    with pytest.raises(FinalError, match="closed"):
+        catalogue.search("library", Query("x"))
 
 
 def test_a_tool_cannot_take_a_built_in_name(open_catalogue):

@@ -2,16 +2,17 @@
 
 import json
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TextIO
 
 from kg.records import Document
-from research.sources.errors import FinalError, TimedOutError
+from research.sources.errors import ClosedError, FinalError, TimedOutError
 from research.sources.hits import text_document
+from research.sources.http import Http
 from research.sources.protocol import Hit, Query, SourceKind
 from research.sources.providers.mcp_replies import hits_in, page_in
 from research.sources.refusals import one_line
-from research.sources.settings import SourceSettings
 from research.sources.uris import canonical
 
 if TYPE_CHECKING:
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
 
 
 class _Tool:
-    def __init__(self, name: str, settings: SourceSettings) -> None:
-        self.name, self._settings, self._source = name, settings, settings.mcp_sources[name]
+    def __init__(self, name: str, http: Http) -> None:
+        self.name, self._settings, self._closed = name, http.settings, http.closed
+        self._source = http.settings.mcp_sources[name]
         self._env = {variable: value.get_secret_value() for variable, value in self._source.env.items()}
 
     def _call(self, value: str, patience: float) -> tuple[object, list[str]]:
@@ -46,11 +48,14 @@ class _Tool:
     def _run(self, value: str, seconds: float) -> "CallToolResult":
         import anyio
 
+        abandoned = threading.Event()
         # A thread of its own, since the caller's may already run an event loop.
         with tempfile.TemporaryFile("w+", errors="replace") as stderr, ThreadPoolExecutor(1) as thread:
             try:
-                return thread.submit(anyio.run, self._converse, value, seconds, stderr).result()
+                return thread.submit(anyio.run, self._converse, value, seconds, stderr, abandoned).result()
             except Exception as error:  # The SDK raises many kinds, often in groups.
+                if self._closed.is_set():
+                    raise ClosedError from error
                 cause: BaseException = error
                 while isinstance(cause, BaseExceptionGroup):
                     cause = cause.exceptions[0]
@@ -58,17 +63,31 @@ class _Tool:
                     raise TimedOutError(f"{self.name} timed out: try again, or raise http_deadline.") from error
                 stderr.seek(0)
                 raise self._failure("; ".join([str(cause), *stderr.read().strip().splitlines()[-1:]])) from error
+            finally:
+                abandoned.set()
 
-    async def _converse(self, value: str, seconds: float, stderr: TextIO) -> "CallToolResult":
+    async def _converse(
+        self, value: str, seconds: float, stderr: TextIO, abandoned: threading.Event
+    ) -> "CallToolResult":
         import anyio
         from mcp import Client, StdioServerParameters, stdio_client
 
         source = self._source
         server = StdioServerParameters(command=source.command, args=list(source.args), env=self._env)
         argument = source.argument or {"search": "query", "fetch": "url"}[source.kind]
+
+        async def watch() -> None:
+            while not (abandoned.is_set() or self._closed.is_set()):
+                await anyio.sleep(0.1)
+            raise ClosedError
+
         with anyio.fail_after(seconds):
-            async with Client(stdio_client(server, stderr)) as client:
-                return await client.call_tool(source.tool, {argument: value})
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(watch)
+                async with Client(stdio_client(server, stderr)) as client:
+                    result = await client.call_tool(source.tool, {argument: value})
+                tasks.cancel_scope.cancel()
+        return result
 
     def _failure(self, said: str) -> FinalError:
         said = one_line(said, self._env.values())
