@@ -52,6 +52,16 @@ def of_sources(graph: Graph, uris: Sequence[str], *, lacking: str | None = None)
     return [row["id"] for row in rows]
 
 
+def places(graph: Graph, facts: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """Where each fact first stands: its passage's position in the document, and its quote's in the passage."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[q:QUOTES]->(p)
+        RETURN id, min([p.position, q.start]) AS place""",
+        ids=list(facts),
+    )
+    return {row["id"]: (row["place"][0], row["place"][1]) for row in rows}
+
+
 def index(graph: Graph, passages: Sequence[Indexed], embed: Embed) -> None:
     names = {passage.id: [*filter(None, [passage.title]), *passage.names] for passage in passages}
     new = entities.prepare(graph, [name for found in names.values() for name in found], embed)

@@ -93,6 +93,16 @@ def named(graph: Graph, typed: str) -> list[str]:
     return [row["uri"] for row in rows]
 
 
+def added_since(graph: Graph, moment: str) -> list[str]:
+    """The URIs of the sources that gained a version after a recorded time."""
+    rows = graph.read(
+        """MATCH (s:Source)-[:HAS_VERSION]->(v) WHERE s.uuid STARTS WITH $prefix AND v.fetched > $moment
+        RETURN DISTINCT s.uri AS uri""",
+        moment=moment,
+    )
+    return [row["uri"] for row in rows]
+
+
 def work_ids(graph: Graph, uris: Sequence[str]) -> dict[str, list[str]]:
     """The DOIs and other identifiers of each of these sources."""
     rows = graph.read(

@@ -62,6 +62,8 @@ class Task(Record):
     role: Role = "web"
     uri: str | None = None
     """Look in this stored source alone."""
+    focus: str = ""
+    """What findings are judged against, if not the query itself."""
 
 
 class Plan(Record):
@@ -79,7 +81,12 @@ class Note(Record):
     summary: str
     facts: tuple[str, ...] = ()
     new_facts: int = 0
+    """How many of them the session had not found before."""
     failures: tuple[str, ...] = ()
+    scores: tuple[float, ...] = ()
+    """The relevance of each fact."""
+    failed: bool = False
+    """It could not search, or could not read what it found."""
 
 
 class Round(Record):
@@ -129,6 +136,10 @@ class Lesson(Record):
     worked: bool
     provider: str | None = None
     """The outside source that it is about."""
+    query: str | None = None
+    """The search that it is about."""
+    patience: float = 1.0
+    """By how much timeouts had to be multiplied."""
 
 
 class Call(Record):

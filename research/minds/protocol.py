@@ -42,6 +42,10 @@ class Dossier:
     as_of: str | None = None
     headings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Sections that the report must have, each with its questions. Empty leaves the outline to the writer."""
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each question's text, the relevance of each of its findings."""
+    places: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """For each fact, the position of its passage in the document and of its quote in the passage."""
 
 
 class Mind(Protocol):
