@@ -1,0 +1,1 @@
+"""Rules that read passages into statements and say how two statements relate."""

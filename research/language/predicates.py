@@ -1,0 +1,192 @@
+"""What verbs mean: which are alike, which tell of something that happens once, and which give an attribute."""
+
+from dataclasses import dataclass
+
+from research.language.vocabulary import word_set
+
+# meaning: wordings. A wording is a lemma and the words that follow it, less articles. "be found" is the passive.
+# A meaning may end in a note: /ceased, /plan, or /onset for the moment at which a state begins.
+_MEANINGS = """
+be: serve as, act as, work as, remain, stand at, amount to, total, equal, come to, be estimate at, be put at
+be: be list as, be classify as, be rate, be rate as, be rate at, be set at, be cap at, be measure at, sit at
+be/onset: become, take over as, take office as, be appoint, be appoint as, be elect, be elect as, be name as
+be/onset: be swear in as, be promote to, be hire as, be choose as, be confirm as, be install as, start as, be name
+be/ceased: step down as, resign as, retire as, quit as, stand down as, be dismiss as, be fire as, be oust as
+be/ceased: be remove as, be sack as
+be/plan: be schedule for, be plan for, be set for, be due, be slate for, be expect, be postpone to, be postpone until
+be/plan: be delay to, be delay until, be push back to, be push to, be reschedule for, be reschedule to, slip to
+be/plan: be bring forward to, be put back to, be extend to, be extend until, be move to, be postpone, be reschedule
+appoint: name, elect, hire, choose, pick, select, promote, install, make
+succeed: replace, take over from
+have: possess, boast, count, number, be home to, feature
+contain: consist of, comprise, be compose of, be make up of
+carry: carry
+found: establish, set up, start up, start out, be start, be form, be incorporate, begin operation, get its start
+found: begin life, come into being, come into existence, date from, date back to, date to
+birth: be bear, be native of
+die: pass away, perish
+build: construct, erect, put up
+complete: finish
+open: inaugurate, open its door
+close: shut, shut down, close down, close its door
+dissolve: disband, abolish, wind up, go bankrupt, go out of business
+demolish: tear down, pull down, knock down, raze
+destroy: burn down
+release: launch, come out, debut, premiere, go on sale, lift off, blast off, go live, roll out, be ship, be introduce
+publish: be issue, be print
+write: author, pen
+invent: devise
+discover: be unearth
+acquire: buy, purchase, take over, buy out
+sign: sign
+adopt: ratify, enact, be pass
+approve: authorise, authorize
+happen: occur, take place, be hold, break out
+begin: start, commence, kick off, take effect, come into force, come into effect, enter into force
+end: expire, reach end of life, reach end-of-life
+kill: claim live of, claim life of
+injure: hurt, wound
+raise: bring in, secure
+seat: accommodate, have room for, have seating for
+cost: be price at, sell for, retail for, retail at, go for, be sell for, be available for
+weigh: weigh in at, tip scale at
+value: be value at, be worth
+base: be base in, be base at, be headquarter in, be headquarter at, have its headquarters in, have its headquarter in
+base: have headquarters in, have its head office in, have its seat in, operate out of, be base out of, operate from
+base: live in, reside in, make her home in, make his home in
+base/onset: move to, relocate to, settle in
+locate: be locate in, be situate in, lie in, stand in
+work for: work for, work at, be employ by, be employ at
+play for: play for
+play for/onset: sign for, sign with, transfer to
+marry: be marry to
+license: be license under, be licence under, be distribute under, be release under, be available under
+license/onset: be relicense under
+code: be write in, be implement in
+code/onset: be rewrite in
+belong: be subsidiary of, be division of, be unit of, be wholly owned subsidiary of
+call/onset: be rename, be rename to, be rename as, change its name to, rebrand as, be rebrand as
+lead: head, head up, be in charge of
+support: be compatible with, have support for, offer support for, provide support for, work with
+support/onset: add support for, gain support for, introduce support for
+support/ceased: drop support for, remove support for, end support for, discontinue support for, withdraw support for
+offer: provide
+offer/ceased: discontinue, phase out
+require: need
+use: utilize, utilise, make use of
+allow: permit
+ban: prohibit, forbid, outlaw
+reduce: lower, decrease, cut, lessen, diminish, shorten, bring down, attenuate, curb, be reduce
+increase: elevate, boost, heighten, lengthen, prolong, augment, drive up, push up
+improve: enhance, ameliorate
+worsen: impair, aggravate, exacerbate, harm, degrade, deteriorate
+relieve: alleviate, ease
+inhibit: suppress, block, repress, hinder, impede
+promote: stimulate, facilitate
+accelerate: speed up, hasten, speed
+slow: slow down, decelerate, retard
+cause: lead to, result in, induce, trigger, give rise to, bring about
+prevent: protect against, guard against, avert
+affect: influence, have effect on, have impact on, have influence on, make difference to, alter
+associate: be associate with, be link to, be link with, be correlate with, correlate with, be relate to
+outperform: surpass, beat, do better than, perform better than
+underperform: do worse than, perform worse than
+rise: go up, climb, grow, jump, surge, soar
+fall: go down, drop, decline, shrink, plunge, slide, dip
+achieve: reach, attain, obtain, score
+win: be award
+report: post, record, generate, book
+"""
+
+
+def _meanings() -> dict[str, tuple[str, str]]:
+    table = {}
+    for line in _MEANINGS.strip().splitlines():
+        head, wordings = line.split(": ")
+        meaning, _, note = head.partition("/")
+        table |= dict.fromkeys(wordings.split(", "), (meaning, note))
+    # These mean something else with another kind of object, so the frames decide.
+    return {wording: meant for wording, meant in table.items() if wording not in APPOINTING | {"be reduce"}}
+
+
+APPOINTING = word_set("appoint name elect hire choose pick select promote install make")
+MEANINGS = _meanings()
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Something that befalls its subject once."""
+
+    single: frozenset[str]
+    """The roles that have one value."""
+    unique: bool = False
+    """It cannot happen again elsewhere or to another extent, as a release can in another country."""
+
+
+_MADE = Event(word_set("time place by"), unique=True)
+_DATED = Event(word_set("time"))
+EVENTS = {
+    **dict.fromkeys(word_set("found birth die invent discover bury sink assassinate"), _MADE),
+    **dict.fromkeys(word_set("write paint compose direct design create sculpt coin"), Event(word_set("time by"), True)),
+    **dict.fromkeys(word_set("complete open close dissolve demolish destroy release publish adopt approve"), _DATED),
+    **dict.fromkeys(word_set("begin end retire land crash collapse arrive unveil decommission graduate"), _DATED),
+    **dict.fromkeys(word_set("build"), Event(word_set("time by"))),
+    **dict.fromkeys(word_set("sign happen"), Event(word_set("time place"))),
+    "acquire": Event(word_set("time for by")),
+}
+EVENT_NOUNS = {
+    **dict.fromkeys(("founding", "foundation", "establishment"), ("found", "time")),
+    **dict.fromkeys(("release", "launch", "premiere", "debut"), ("release", "time")),
+    **dict.fromkeys(("author", "writer"), ("write", "by")),
+    **dict.fromkeys(("birth", "birthday", "birthdate"), ("birth", "time")),
+    **dict.fromkeys(("birthplace", "place of birth"), ("birth", "place")),
+    **{"founder": ("found", "by"), "inventor": ("invent", "by"), "discoverer": ("discover", "by")},
+    **{"composer": ("compose", "by"), "architect": ("design", "by"), "designer": ("design", "by")},
+    **{"creator": ("create", "by"), "death": ("die", "time"), "opening": ("open", "time")},
+    **{"completion": ("complete", "time"), "publication": ("publish", "time"), "closure": ("close", "time")},
+    **{"start": ("begin", "time"), "end": ("end", "time"), "signing": ("sign", "time")},
+}
+
+# The subject has the attribute, and the object is its value.
+HOLDING = {"cost": "price", "weigh": "weight", "value": "valuation", "base": "seat", "locate": "location"}
+HOLDING |= {"work for": "employer", "play for": "club", "marry": "spouse", "license": "license", "seat": "capacity"}
+HOLDING |= {"code": "implementation language", "belong": "owner", "call": "name"}
+# The object has the attribute, and the subject is its value.
+HELD = {"lead": "leader", "run": "leader", "chair": "chair", "coach": "coach", "manage": "manager", "own": "owner"}
+HELD |= {"captain": "captain", "edit": "editor", "govern": "ruler", "rule": "ruler", "maintain": "maintainer"}
+HELD |= {"operate": "operator", "win": "winner"}
+
+COUNTING = word_set("have contain carry operate run own serve offer hold house enrol enroll maintain employ include")
+MOVING = word_set("rise fall increase reduce change move achieve raise set hit double switch extend revise expand")
+"""Verbs by which an attribute takes a new value: "rose to", "cut its price to"."""
+CHANGING = word_set(
+    """support offer accept sell ship stock serve charge operate own employ produce manufacture fly sponsor maintain
+    recommend ban deliver distribute host pay rank trade run open close"""
+)
+"""In the present tense these tell how things stand for now, not what is so by nature."""
+REPEATING = word_set(
+    """win erupt flood renovate restore visit meet update elect re-elect arrest marry divorce play appear perform
+    compete tour rise fall increase reduce expand rebuild return travel speak strike fail run move change revise amend
+    repair inspect audit test recall hack attack damage nominate injure suspend promote extend upgrade resign"""
+)
+
+OPPOSITE_VERBS = {
+    frozenset(pair.split("/"))
+    for pair in word_set(
+        """reduce/increase improve/worsen relieve/worsen inhibit/promote inhibit/activate accelerate/slow cause/prevent
+        prevent/increase cause/reduce outperform/underperform rise/fall upregulate/downregulate strengthen/weaken
+        allow/ban accept/reject approve/reject win/lose pass/fail confirm/refute acquit/convict enable/disable
+        reduce/worsen"""
+    )
+}
+EFFECTS = word_set("reduce increase improve worsen relieve inhibit promote accelerate slow cause prevent affect")
+
+KNOWN_VERBS = (
+    frozenset(wording.removeprefix("be ").split()[0] for wording in MEANINGS)
+    | frozenset(meaning for meaning, _ in MEANINGS.values())
+    | frozenset((*EVENTS, *HOLDING, *HELD))
+    | COUNTING
+    | CHANGING
+    | EFFECTS
+    | word_set("show propose present find take give make get mean measure cover span last return define specify add")
+) - word_set("number total head book post record report value base code seat rate list price name speed design plan")

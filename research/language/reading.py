@@ -1,0 +1,154 @@
+"""A passage as statements, each with the span that it rests on."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kg.names import digest, name_key
+from kg.records import READABLE_KINDS, Excerpt, Reading, Statement
+from research.documents.sentences import sentence_spans
+from research.language import entries
+from research.language.clauses import main_clause
+from research.language.context import Narrator, Standing, document_name, headings, without_connective
+from research.language.entities import names
+from research.language.frames import frame
+from research.language.statements import parse, topics_of
+from research.language.validity import validity
+from research.language.vocabulary import AUXILIARIES, FUNCTION_WORDS, verb
+
+_LONGEST_SENTENCE = 1200
+_LONGEST_JOINED = 450
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
+_SIGNPOST = re.compile(
+    r"\(?(?:See|Cf\.|Refer to|Consider|Let['’]s|Let us|Suppose|Imagine|Click|Please|Thanks?|Many thanks)\b"
+    r"|For (?:more|further) (?:details|information)|This (?:section|chapter|document is placed|document has been placed)"
+)
+_INTRODUCING = re.compile(
+    r"\b(?:following|follows|examples?|e\.g\.|like (?:this|so)|below|here|such as|this|these)\b", re.I
+)
+_NOTE_MARK = re.compile(r" ?\[(?:\d+(?:[,–-] ?\d+)*|citation needed|#[\w-]+)\]_?(?=[ .,;]|$)")
+
+
+def read(excerpt: Excerpt) -> list[Reading]:
+    """One reading for each factual sentence, list item, table row or `Key: value` line, in order."""
+    if excerpt.passage.kind not in READABLE_KINDS:
+        return []
+    found = [reading for line in _LINE.finditer(excerpt.passage.text) for reading in _line(excerpt, *line.span())]
+    # A key that one passage repeats has many values, so they are no rivals.
+    uses = Counter(reading.statement.topics for reading in found if entries.is_entry(reading.statement))
+    return [
+        replace(reading, statement=replace(reading.statement, topics=()))
+        if uses[reading.statement.topics] > 1
+        else reading
+        for reading in found
+    ]
+
+
+def _line(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
+    kind, line = excerpt.passage.kind, excerpt.passage.text[start:end]
+    pair = entries.key_and_value(line) if kind in ("fields", "list") else None
+    statement = None
+    if kind == "table":
+        statement = entries.row(excerpt, line)
+    elif pair and kind == "fields" and not excerpt.passage.section and not excerpt.passage.lead:
+        statement = entries.field(excerpt, *pair)
+    elif pair and len(pair[1]) <= 200:
+        statement = None if _ADDRESS.fullmatch(pair[1]) else entries.item(excerpt, *pair)
+    elif kind == "prose":
+        yield from _sentences(excerpt, start, end)
+    else:
+        yield from _item(excerpt, start, end)
+    if statement:
+        yield Reading(statement, start, end)
+
+
+def _item(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
+    """An item of a list means what its lead says of it, even when it is a whole sentence."""
+    lead = without_connective(excerpt.passage.lead).rstrip(":. ")
+    where = [document_name(excerpt), *headings(excerpt, specific=not lead)]
+    if lead and len(lead) <= 200:
+        lead = Narrator(excerpt).tell(lead).text
+        where = where[where[0] in lead and len(where) == 1 :]
+    context = ": ".join(filter(None, (", ".join(where), lead if len(lead) <= 300 else "")))
+    line = excerpt.passage.text[start:end]
+    if len(line) > 200:
+        yield from _sentences(excerpt, start, end, context)
+    elif not line.endswith(("?", "？")) and re.search(r"[^\W\d]{2}", _ADDRESS.sub("", line)):
+        text = _tidy(line).rstrip(",;:")
+        statement = _statement(excerpt, Standing(text, context))
+        yield Reading(statement, start, end)
+
+
+def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "") -> Iterator[Reading]:
+    narrator = Narrator(excerpt)
+    previous: tuple[Standing, int] | None = None
+    for first, last in sentence_spans(excerpt.passage.text[start:end]):
+        first, last = start + first, start + last
+        sentence = _tidy(excerpt.passage.text[first:last])
+        if not _is_factual(sentence):
+            previous = None
+            continue
+        standing = narrator.tell(sentence.rstrip(": ") + "." if sentence.endswith(":") else sentence)
+        if context:
+            standing = replace(standing, context=context)
+        told, begins = standing, first
+        if standing.needs_previous and previous and len(previous[0].text) + len(standing.text) <= _LONGEST_JOINED:
+            earlier, begins = previous
+            told = Standing(f"{earlier.text} {standing.text}", earlier.context or standing.context * (not earlier.own))
+        yield Reading(_statement(excerpt, told, joined=told is not standing), begins, last)
+        previous = (told, begins)
+
+
+def _statement(excerpt: Excerpt, standing: Standing, *, joined: bool = False) -> Statement:
+    statement = parse(standing.text)
+    if joined:
+        statement = Statement(statement.text, entities=statement.entities, hedged=statement.hedged)
+    if not standing.context and not standing.own:
+        return statement
+    # What holds only within its document is compared only with that document's other versions.
+    name, found = document_name(excerpt), None if joined else frame(statement.text)
+    topics = tuple(digest(standing.context, name_key(found.subject), t) for t in topics_of(found)) if found else ()
+    title = (
+        [excerpt.designation] if excerpt.designation else [n for n in names(f"of {name}") if n == name.split(" (")[0]]
+    )
+    own = names(statement.text.replace(f"“{name}”", "it"))
+    return replace(
+        statement,
+        text=f"{standing.context}: {statement.text}" if standing.context else statement.text,
+        subject=name,
+        scope=standing.context,
+        topics=topics,
+        entities=tuple(dict.fromkeys([*title, *own])),
+    )
+
+
+def _tidy(sentence: str) -> str:
+    sentence = " ".join(_NOTE_MARK.sub("", sentence).split())
+    wrapped = sentence.startswith("(") and sentence.endswith(")") and sentence.count("(") == 1
+    return sentence[1:-1] if wrapped else sentence
+
+
+def _is_factual(sentence: str) -> bool:
+    if len(sentence) > _LONGEST_SENTENCE or sentence.rstrip("\"”')").endswith(("?", "？")) or _SIGNPOST.match(sentence):
+        return False
+    plain = _ADDRESS.sub("", sentence)
+    if len(_UNSPACED.findall(plain)) >= 5:
+        return True
+    words = re.findall(r"[^\W\d_]+", plain)
+    if len(plain.split()) < 3 or len(words) < 2 or sum(map(len, words)) < 0.35 * len(plain):
+        return False
+    if sentence.endswith(":") and (len(words) < 10 or _INTRODUCING.search(" ".join(words[-6:]))):
+        return False
+    if main_clause(sentence) or AUXILIARIES.intersection(words):
+        return True
+    # No verb was found: a fragment if it is short English, but a sentence of another language is kept.
+    english = sum(word.lower() in FUNCTION_WORDS or bool(verb(word.lower())) for word in words) >= len(words) / 4
+    ended = sentence.rstrip("\"”')").endswith((".", "!", "।"))
+    return (
+        (len(words) >= 9 or bool(validity(sentence).offsets))
+        if english
+        else (ended and len(words) >= 4) or len(words) >= 9
+    )

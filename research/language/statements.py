@@ -1,0 +1,76 @@
+"""One sentence as a statement."""
+
+import re
+
+from kg.names import digest
+from kg.records import Statement
+from research.language.attributes import EXCLUSIVE_WORDS
+from research.language.entities import names
+from research.language.frames import Frame, frame
+from research.language.predicates import EFFECTS, OPPOSITE_VERBS
+from research.language.validity import validity
+from research.language.values import values
+
+_CORRECTION = re.compile(
+    r"^(?:correction|corrected|erratum|corrigendum|clarification)\b|\b(?:an earlier|a previous) (?:version|report)\b"
+    r"|\b(?:contrary to|correcting) (?:\w+ )?(?:earlier|previous|initial)\b|\bcorrected (?:to|figure)\b"
+    r"|\b(?:not|rather than|instead of)\b.{1,40}\b(?:previously|earlier|first|initially|originally) (?:reported|stated)\b",
+    re.IGNORECASE,
+)
+_HEDGE = re.compile(
+    r"\b(?:may|might|could|[Pp]ossibly|[Pp]erhaps|[Pp]robably|[Rr]eportedly|[Aa]llegedly|[Aa]pparently|[Ss]upposedly"
+    r"|rumou?r(?:ed|s)?|suggests?|suggested|seems?|appears? to|(?:is|are|was|were) (?:thought|believed|said|likely) to"
+    r"|[Aa]ccording to|unconfirmed|hypothesi[sz]ed?|speculated?)\b"
+)
+_DIRECTED = EFFECTS | {verb for pair in OPPOSITE_VERBS for verb in pair}
+NEGATING_PREFIX = re.compile(r"^(?:non-?|un|in|im|ir|il)(?=[a-z]{4})")
+
+
+def parse(text: str) -> Statement:
+    """The statement of a sentence that stands alone. One that cannot be taken apart is compared by its wording only."""
+    text = " ".join(text.split())
+    found = frame(text)
+    entities = tuple(names(text))
+    valid = found.valid if found else validity(text)
+    subject = attribute = value = scope = ""
+    topics: tuple[str, ...] = ()
+    if found and found.holder.anchored:
+        subject, attribute, topics = found.subject, found.attribute, topics_of(found)
+        given = [part for part in found.parts if part.role in (found.single or {"object", "value"})]
+        value = ", ".join(part.text for part in given)
+        scope = ", ".join(part.text for part in found.parts if part not in given and part.text)
+    elif not found and (outline := skeleton(text)):
+        subject, topics = outline, ("wording",)
+    return Statement(
+        text,
+        subject,
+        attribute,
+        value,
+        scope,
+        topics,
+        entities,
+        valid.start,
+        valid.end,
+        correction=bool(_CORRECTION.search(text)),
+        hedged=bool(_HEDGE.search(text)),
+    )
+
+
+def skeleton(text: str) -> str:
+    """A sentence without its one number or date, if it has just one and is long enough to be about something."""
+    found = values(text)
+    if len(found) != 1 or len(text) > 200 or (text.isascii() and not names(text)):
+        return ""
+    return f"{text[: found[0].start]}…{text[found[0].end :]}" if len(text) - (found[0].end - found[0].start) > 8 else ""
+
+
+def topics_of(found: Frame) -> tuple[str, ...]:
+    """Keys that any two statements share if they could be the same or rivals. Names are left out: they have aliases."""
+    if found.event:
+        return (found.attribute, "plan") if found.clause.tense == "plan" else (found.attribute,)
+    if any(part.role == "value" for part in found.parts):
+        return (found.attribute,)
+    words = {word for part in found.parts if not part.named and part.role != "manner" for word in part.words}
+    words = {NEGATING_PREFIX.sub("", word) for word in words - EXCLUSIVE_WORDS} - EXCLUSIVE_WORDS
+    verb = "effect" if found.attribute.removeprefix("be ") in _DIRECTED else found.attribute
+    return (f"{verb} {digest(*sorted(words))[:8]}",)

@@ -1,0 +1,102 @@
+"""A sentence as words, names, marks, and whole quantities and dates."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from research.language.values import Date, Quantity, values
+from research.language.vocabulary import FUNCTION_WORDS, is_common, is_plural, verb, word_set
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    kind: Literal["word", "name", "quantity", "date", "mark"]
+    start: int
+    end: int
+    word: str = ""
+    """The lower-case form of a common word or a mark. Empty otherwise, so that the name "Will" is never a verb."""
+    value: Quantity | Date | None = None
+
+
+Tokens = tuple[Token, ...]
+
+_TOKEN = re.compile(
+    r"(?:[A-Za-z]\.){2,}|\b(?:al|Dr|Mrs?|Ms|Prof|St|Mt|Inc|Ltd|Corp|Co|Jr|No|vs|[A-Z])\.(?= )|n['’]t\b|['’]s\b"
+    r"|\w+(?=n['’]t\b)|\w+(?:(?:[-./&]|['’](?!s\b))\w+)*(?:\+\+?|#)?|\S"
+)
+_SPELLINGS = {"n't": "not", "wo": "will", "ca": "can", "'": "'s"}
+_NUMBERED = word_set("version v phase stage type level grade line route gate platform room no. chapter season model")
+
+
+def tokenise(text: str) -> Tokens:
+    found: list[Token] = []
+    at = 0
+    for value in (*values(text), None):
+        found += (_token(match, text) for match in _TOKEN.finditer(text, at, value.start if value else len(text)))
+        if value:
+            at = value.end
+            written = text[value.start : at]
+            if isinstance(value, Date):
+                found.append(Token(written, "date", value.start, at, value=value))
+            elif found and _numbers(found[-1], value, text):
+                found.append(Token(written, "name", value.start, at))
+            else:
+                found.append(Token(written, "quantity", value.start, at, value=value))
+    if len(found) > 1 and found[0].kind == "word" and found[1].kind == "name" and _may_begin_name(found[0].word):
+        found[0] = Token(found[0].text, "name", found[0].start, found[0].end)
+    return tuple(found)
+
+
+def written(tokens: Sequence[Token]) -> str:
+    """The tokens as their sentence spells them."""
+    gaps = (" " * (n > 0 and token.start != tokens[n - 1].end) for n, token in enumerate(tokens))
+    return "".join(gap + token.text for gap, token in zip(gaps, tokens, strict=True))
+
+
+def wording(tokens: Sequence[Token]) -> str:
+    """The tokens in lower case, parted by spaces, to be matched against patterns and tables."""
+    return " ".join(token.word or token.text.lower() for token in tokens)
+
+
+def position(tokens: Sequence[Token], words: frozenset[str] | tuple[str, ...], start: int = 0) -> int | None:
+    return next((n for n in range(start, len(tokens)) if tokens[n].word in words), None)
+
+
+def has_name(tokens: Sequence[Token]) -> bool:
+    return any(token.kind == "name" for token in tokens)
+
+
+def _token(match: re.Match[str], text: str) -> Token:
+    piece, (start, end) = match[0], match.span()
+    lower = piece.lower().replace("’", "'")
+    if not piece[0].isalnum() and piece[0] != "_":
+        possessive = lower == "'s" or (lower == "'" and text[start - 1 : start] == "s")
+        return Token(piece, "mark", start, end, "'s" if possessive else piece)
+    opening = start == 0 or text[max(start - 2, 0) : start] == ": "
+    plain = piece.islower() and not any(map(str.isdigit, piece))
+    if plain or (opening and piece[1:] == lower[1:] and is_common(lower)) or lower == "the" or piece == "I":
+        return Token(piece, "word", start, end, _SPELLINGS.get(lower, lower))
+    return Token(piece, "name", start, end)
+
+
+def _may_begin_name(word: str) -> bool:
+    form = verb(word)
+    return (
+        word not in FUNCTION_WORDS
+        and not word.endswith("ly")
+        and word not in ("today", "now", "according")
+        and not (form and form[1] == "ing")
+    )
+
+
+def _numbers(before: Token, value: Quantity, text: str) -> bool:
+    """Whether the number is part of a name, as in "Basalt 3.10" and "version 2"."""
+    if value.dimension or not re.fullmatch(r"[\d.]+", text[value.start : value.end]):
+        return False
+    if before.word in _NUMBERED or (before.start == 0 and before.kind == "word" and _may_begin_name(before.word)):
+        return True
+    after = re.match(r" ([a-z]+)", text[value.end : value.end + 30])
+    counted = after and is_plural(after[1]) and not verb(after[1])
+    return before.kind == "name" and before.end + 1 == value.start and not counted

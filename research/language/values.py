@@ -1,0 +1,248 @@
+"""The numbers, measures and dates of a text, whatever their spelling."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from kg.dates import MONTHS, first_day
+from research.language.units import CURRENCIES, UNITS
+from research.language.vocabulary import is_plural, word_set
+
+Agreement = Literal["equal", "compatible", "different", "unrelated"]
+"""`compatible` values differ only in precision; `unrelated` ones do not measure the same kind of thing."""
+Bound = Literal["exact", "about", "over", "under"]
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A number at `text[start:end]`, converted to the base unit of its dimension."""
+
+    amount: float
+    dimension: str
+    """Such as "length", "percent" or "money USD". Empty for a plain number."""
+    start: int
+    end: int
+    step: float = 1.0
+    """What the last written digit is worth."""
+    factor: float = 1.0
+    """What the written unit is worth."""
+    bound: Bound = "exact"
+    upper: float | None = None
+    """The end of a range such as "10 to 15 km"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Date:
+    """A date at `text[start:end]`, as in `kg.dates`. "--03" and "--03-05" have no year."""
+
+    when: str
+    start: int
+    end: int
+    until: str | None = None
+    """The end of a quarter, a season or a decade."""
+
+
+def _any_of(spellings: Iterable[str]) -> str:
+    return "|".join(re.escape(spelling) for spelling in sorted(spellings, key=len, reverse=True))
+
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBER_WORDS = {w: n for n, w in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
+_SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7}
+_SCALES |= {"billion": 1e9, "trillion": 1e12, "mn": 1e6, "bn": 1e9, "tn": 1e12}
+_SHORT_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
+_BOUNDS: dict[str, Bound] = {
+    **dict.fromkeys("about,around,approximately,approx.,roughly,nearly,almost,some,circa,~".split(","), "about"),
+    **dict.fromkeys(("an estimated", "close to", "just over", "just under"), "about"),
+    **dict.fromkeys(("over", "more than", "at least", "above", "upwards of", ">"), "over"),
+    **dict.fromkeys(("under", "less than", "fewer than", "at most", "below", "<"), "under"),
+}
+_DIGITS = r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?:\.\d{1,15})?|\d{1,18}(?:\.\d{1,15})?"
+_WORD, _SCALE = _any_of(_NUMBER_WORDS), _any_of(_SCALES)
+_QUANTITY = re.compile(
+    rf"""(?<![\w.,/:+#-])(?:(?P<bound>(?i:{_any_of(_BOUNDS)}))\ ?)?
+    (?:(?P<currency>{_any_of(CURRENCIES)})\ ?)?
+    (?:(?P<minus>[-−])?(?P<digits>{_DIGITS})(?:(?:\ ?[-–]\ ?|\ to\ )[$€£]?(?P<upper>{_DIGITS}))?(?![.,]?\d)
+        (?:\ ?(?P<scale>{_SCALE})\b|(?P<short>(?(currency)[kKmMbBT]|[kKMB]))\b)?
+      |(?P<words>(?i:(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE})))
+        (?:[ -](?:{_SCALE}|{_WORD})|(?<=hundred)\ and\ (?:{_WORD})){{0,8}}))\b)
+    (?:[ -]?(?P<unit>{_any_of(UNITS)}))?(?![\w]|-[^\W\d])""",
+    re.VERBOSE,
+)
+_CLOCK = re.compile(r"(?<![\w:.])(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\b|(?<![\w:.])([012]?\d):([0-5]\d)(?![\d:])", re.I)
+
+_MONTH = "(?:" + "|".join(sorted((name.title() for name in MONTHS), key=len, reverse=True)) + r")\b"
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
+_YEAR = r"(?:1\d|2[01])\d\d"
+_PARTS_OF_YEAR = {"early": (1, 4), "mid": (5, 8), "late": (9, 12), "spring": (3, 5), "summer": (6, 8)}
+_PARTS_OF_YEAR |= {"autumn": (9, 11), "fall": (9, 11), "first half": (1, 6), "second half": (7, 12)}
+for _n, _ordinal in enumerate(("first", "second", "third", "fourth")):
+    _PARTS_OF_YEAR[f"q{_n + 1}"] = _PARTS_OF_YEAR[f"{_ordinal} quarter"] = (3 * _n + 1, 3 * _n + 3)
+_DATE = re.compile(
+    rf"""(?<![\w.$€£#/])(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,?\ )?(?:
+      (?P<y1>{_YEAR})[-/](?P<m1>[01]\d)(?:[-/](?P<d1>[0-3]\d))?
+    | (?P<a>[0-3]?\d)[/.](?P<b>[0-3]?\d)[/.](?P<y2>{_YEAR})
+    | (?:the\ )?(?P<d3>{_DAY})(?:\ of\ |[ -])(?P<m3>{_MONTH})(?:\.?,?[ -](?P<y3>{_YEAR}))?
+    | (?P<m4>{_MONTH})(?:\.?\ (?P<d4>{_DAY})\b)?(?:\.?(?:,|\ of)?\ (?P<y4>{_YEAR}))?
+    | (?i:(?:the\ )?(?P<part>{_any_of(_PARTS_OF_YEAR)}))(?:\ of\ |[ -])(?P<y5>{_YEAR})
+    | (?:the\ )?(?P<decade>\d{{3}})0s
+    | (?:FY\ ?|fiscal\ (?:year\ )?|the\ year\ )?(?P<year>{_YEAR})
+    )(?![\w%]|[.,]\d)
+    | (?P<y6>{_YEAR})\ ?[年년](?:\ ?(?P<m6>[01]?\d)[月월](?:\ ?(?P<d6>[0-3]?\d)[日일])?)?""",
+    re.VERBOSE,
+)
+_BEFORE_DATE = word_set("in on since until till from by during before after of for between and to the its last next")
+_WORD_BEFORE = re.compile(r"(\w+) $")
+_WORD_AFTER = re.compile(r" ([^\W\d]+)")
+
+
+def dates(text: str) -> list[Date]:
+    """The dates of a text, in order. One that could be either of two days keeps only its year."""
+    found = []
+    for match in _DATE.finditer(text):
+        if _is_date(match, text) and (date := _date(match)):
+            found.append(date)
+    return found
+
+
+def quantities(text: str) -> list[Quantity]:
+    """The numbers of a text that are no part of a date or of an identifier such as 3.10.1, in order."""
+    return [value for value in values(text) if isinstance(value, Quantity)]
+
+
+def values(text: str) -> list[Quantity | Date]:
+    """Dates and quantities together, in order and without overlap."""
+    found: list[Quantity | Date] = [*dates(text)]
+    for pattern, convert in ((_CLOCK, _time_of_day), (_QUANTITY, _quantity)):
+        rest = list(text)
+        for value in found:
+            rest[value.start : value.end] = "\0" * (value.end - value.start)
+        found += map(convert, pattern.finditer("".join(rest)))
+    return sorted(found, key=lambda value: value.start)
+
+
+def agreement(a: Quantity | Date, b: Quantity | Date) -> Agreement:
+    if isinstance(a, Date) and isinstance(b, Date):
+        return _dates_agree(a, b)
+    if isinstance(a, Quantity) and isinstance(b, Quantity) and a.dimension == b.dimension:
+        return _quantities_agree(a, b)
+    return "unrelated"
+
+
+def _is_date(match: re.Match[str], text: str) -> bool:
+    """Tells the year from the count in "1200 employees", and the month from the name in "Theresa May"."""
+    bare_month = match["m4"] and not (match["d4"] or match["y4"])
+    if not bare_month and match[0] != match["year"]:
+        return True
+    word = _WORD_BEFORE.search(text, max(match.start() - 20, 0), match.start())
+    before = word[1] if word else ""
+    after = word[1] if (word := _WORD_AFTER.match(text, match.end())) else ""
+    if bare_month:
+        return before.lower() in _BEFORE_DATE - {"the", "its", "and", "of"} and not after[:1].isupper()
+    if before in ("PEP", "RFC", "ISO") or (after in UNITS and after not in ("in", "second")):
+        return False
+    counted = after.islower() and is_plural(after) and after not in ("was", "has", "as")
+    return not counted or before.lower() in ("in", "since", "until", "during", "the", "its", "s")
+
+
+def _date(match: re.Match[str]) -> Date | None:
+    start, end = match.span()
+    if match["decade"]:
+        return Date(f"{match['decade']}0", start, end, f"{match['decade']}9")
+    if match["part"]:
+        first, last = _PARTS_OF_YEAR[match["part"].casefold()]
+        return Date(f"{match['y5']}-{first:02}", start, end, f"{match['y5']}-{last:02}")
+    year = next(filter(None, match.group("y1", "y2", "y3", "y4", "y6", "year")), "")
+    month = next(filter(None, match.group("m1", "m3", "m4", "m6")), "")
+    day = next(filter(None, match.group("d1", "d3", "d4", "d6")), "")
+    parts = [MONTHS.get(month.lower()) or int(month)] if month else []
+    parts += [int(day.rstrip("stndrh"))] if day else []
+    if match["a"]:
+        low, high = sorted((int(match["a"]), int(match["b"])))
+        parts = [low, high] if high > 12 or low == high else []
+    rest = "".join(f"-{part:02}" for part in parts)
+    try:
+        first_day((year or "2000") + rest)
+    except ValueError:  # "2015-16" is a season that begins in 2015, and "31 June" is nothing.
+        return Date(year, start, end) if match["y1"] and not day else None
+    return Date((year or "-") + rest, start, end)
+
+
+def _time_of_day(match: re.Match[str]) -> Quantity:
+    hour = int(match[4]) if match[4] else int(match[1]) % 12 + 12 * (match[3].lower() == "p")
+    return Quantity(60 * hour + int(match[2] or match[5] or 0), "time of day", *match.span())
+
+
+def _quantity(match: re.Match[str]) -> Quantity:
+    dimension, factor = UNITS.get(match["unit"], ("", 1.0))
+    if match["currency"]:
+        dimension, factor = f"money {CURRENCIES[match['currency']]}", 1.0
+    scale = _SCALES.get(match["scale"]) or _SHORT_SCALES.get((match["short"] or "").lower(), 1.0)
+    if match["words"]:
+        amount, step = _spelled(match["words"]), 1.0
+    else:
+        amount = _number(match["digits"]) * (-1 if match["minus"] else 1)
+        step = 10.0 ** -len(match["digits"].partition(".")[2])
+    offset = {"fahrenheit": -32.0, "kelvin": -273.15}.get(dimension, 0.0)
+    size = scale * factor
+    return Quantity(
+        (amount + offset) * size,
+        "temperature" if offset else dimension,
+        *match.span(),
+        step=step * size,
+        factor=factor,
+        bound=_BOUNDS.get((match["bound"] or "").casefold(), "exact"),
+        upper=(_number(match["upper"]) + offset) * size if match["upper"] else None,
+    )
+
+
+def _number(digits: str) -> float:
+    return float(re.sub(r"[^\d.]", "", digits))
+
+
+def _spelled(words: str) -> float:
+    total = group = 0.0
+    for word in re.split("[ -]", words.casefold()):
+        if word in _SCALES and _SCALES[word] > 100:
+            total, group = total + (group or 1) * _SCALES[word], 0
+        elif word in _SCALES:
+            group = (group or 1) * _SCALES[word]
+        else:
+            group += 0.5 if word == "half" else _NUMBER_WORDS.get(word, 0)
+    return total + group
+
+
+def _dates_agree(a: Date, b: Date) -> Agreement:
+    if (a.when, a.until) == (b.when, b.until):
+        return "equal"
+    cut = 5 if a.when.startswith("-") or b.when.startswith("-") else 0
+    (a_first, a_last), (b_first, b_last) = (
+        [when.replace("--", "0000-")[cut:] for when in (date.when, date.until or date.when)] for date in (a, b)
+    )
+    return "compatible" if a_first <= b_last + "~" and b_first <= a_last + "~" else "different"
+
+
+def _quantities_agree(a: Quantity, b: Quantity) -> Agreement:
+    gap, size = abs(a.amount - b.amount), max(abs(a.amount), abs(b.amount))
+    rounded = gap <= max(a.step, b.step) / 2 and gap <= 0.03 * size
+    converted = a.factor != b.factor and (rounded or gap <= 0.005 * size)
+    if (math.isclose(a.amount, b.amount) or converted) and math.isclose(a.upper or 0, b.upper or 0):
+        return "equal" if a.bound == b.bound or {a.bound, b.bound} == {"exact", "about"} else "compatible"
+    # A price of $12 or a rate of 4% is exact, while $12 million and 4 km are round.
+    exact = a.dimension == "percent" or (a.dimension.startswith("money") and max(a.step, b.step) <= 1)
+    (a_low, a_high), (b_low, b_high) = _span(a), _span(b)
+    overlap = a_low <= b_high and b_low <= a_high
+    return "compatible" if overlap or (rounded and a.step != b.step and not exact) else "different"
+
+
+def _span(quantity: Quantity) -> tuple[float, float]:
+    low, high = quantity.amount, quantity.upper or quantity.amount
+    slack = abs(low) * 0.1 if quantity.bound == "about" else 0
+    return (
+        -math.inf if quantity.bound == "under" else low - slack,
+        math.inf if quantity.bound == "over" else high + slack,
+    )

@@ -1,0 +1,122 @@
+"""What an English word can be. Open classes come from lemminflect's dictionary; closed ones are listed here."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from kg.names import STOP_WORDS
+
+VerbForm = Literal["base", "s", "past", "ing"]
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BE = word_set("is are was were be been being am")
+HAVE = word_set("has have had")
+DO = word_set("do does did")
+MODALS = word_set("will would shall should can cannot could may might must")
+AUXILIARIES = (BE - {"be", "been", "being"}) | HAVE | DO | MODALS
+ARTICLES = word_set("the a an")
+POSSESSIVES = word_set("its his her their our my your")
+DEMONSTRATIVES = word_set("this these that those such")
+DETERMINERS = (
+    ARTICLES | POSSESSIVES | DEMONSTRATIVES | word_set("some any each every no all both many several another most")
+)
+PRONOUNS = word_set("i we you he she it they there one both either neither others")
+PREPOSITIONS = word_set(
+    """about above across after against along alongside amid among amongst around as at before behind below beneath
+    beside between beyond by despite during except for from in including inside into like near of off on onto outside
+    over per since than through throughout till to toward towards under unlike until upon versus via with within
+    without"""
+)
+RELATIVES = word_set("that which who whom whose where")
+SUBORDINATORS = word_set("although because if though unless when whenever whereas whether while whilst how why what")
+CONJUNCTIONS = word_set("and or but nor so yet")
+FUNCTION_WORDS = (
+    STOP_WORDS | AUXILIARIES | DETERMINERS | PRONOUNS | PREPOSITIONS | RELATIVES | SUBORDINATORS | CONJUNCTIONS
+) | word_set(
+    """anyone anything everyone everything nobody none nothing someone something whatever whichever whoever two three
+    four five six seven eight nine ten first second third few less least e.g. i.e. etc yes ok please"""
+)
+
+_PREFIX = re.compile(r"^(?:[a-z]+-|re|pre|up|down|over|under|mis|co|de|un|out)(?=[a-z]{4})")
+_COINED_VERB = re.compile(r"[a-z]{3,}(?:at|iz|is|ifi)e[sd]")
+_COINED_WORD = re.compile(r"[a-z-]{3,}(?:tions?|ments?|ing|ity|ness|ally|ous|ical|ive|ized|ated|able|based|ism)")
+
+
+@lru_cache(maxsize=100_000)
+def _entry(word: str) -> dict[str, tuple[str, ...]]:
+    from lemminflect import getAllLemmas  # Loads numpy and a dictionary, which most commands never need.
+
+    return dict(getAllLemmas(word))
+
+
+def is_common(word: str) -> bool:
+    """Whether the word would be written in lower case in the middle of a sentence."""
+    word = word.lower()
+    if word in FUNCTION_WORDS or _entry(word) or _COINED_WORD.fullmatch(word):
+        return True
+    return "-" in word and all(not part or is_common(part) for part in word.split("-"))
+
+
+def is_noun(word: str) -> bool:
+    return word not in FUNCTION_WORDS and "NOUN" in _entry(word)
+
+
+def is_adjective(word: str) -> bool:
+    return "ADJ" in _entry(word)
+
+
+def is_adverb(word: str) -> bool:
+    entry = _entry(word)
+    return "VERB" not in entry and "NOUN" not in entry and word.endswith("ly") and ("ADV" in entry or not entry)
+
+
+def is_plural(word: str) -> bool:
+    if word in ("people", "staff", "data", "police", "they", "we", "i", "you", "al."):
+        return True
+    nouns = _entry(word).get("NOUN")
+    return nouns[0] != word if nouns else word.endswith("s") and not word.endswith(("ss", "us", "is"))
+
+
+@lru_cache(maxsize=100_000)
+def verb(word: str) -> tuple[str, VerbForm] | None:
+    """The lemma and form of a lower-case word that can be a verb. A participle counts as "past"."""
+    if word in BE:
+        return "be", "past" if word in ("was", "were", "been") else "s"
+    if word in FUNCTION_WORDS and word not in HAVE | DO:
+        return None
+    if lemmas := _entry(word).get("VERB"):
+        lemma = lemmas[0]
+        if word == lemma:
+            return lemma, "base"
+        return lemma, "ing" if word.endswith("ing") else "s" if word.endswith("s") else "past"
+    if _entry(word):
+        return None
+    if (prefix := _PREFIX.match(word)) and (stem := verb(word[prefix.end() :])):
+        return None if "-" in word and prefix[0] not in ("co-", "re-", "pre-") else (prefix[0] + stem[0], stem[1])
+    if _COINED_VERB.fullmatch(word):
+        return re.sub("ifie$", "ify", word[:-1]), "s" if word.endswith("s") else "past"
+    return None
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    """A noun in the singular, in American spelling. Other words keep their form: "higher" is not "high"."""
+    nouns = _entry(word).get("NOUN")
+    if nouns:
+        word = nouns[0]
+    elif not _entry(word) and len(word) > 4 and is_plural(word):
+        word = word[:-1]
+    for british, american in (
+        ("isation", "ization"),
+        ("our", "or"),
+        ("tre", "ter"),
+        ("amme", "am"),
+        ("cence", "cense"),
+    ):
+        if len(word) > 5 and word.endswith(british):
+            return word.removesuffix(british) + american
+    return word
