@@ -1,0 +1,108 @@
+"""Whether the facts that a claim cites say what it says, judged by their words and figures."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evaluation.claims import Claim
+from evaluation.wording import denies, figures, figures_given, language, script, stems
+from kg.likeness import Provenance
+from kg.records import Fact
+
+_STATED = 0.5
+"""The share of a claim's wording, by weight, that its facts must have."""
+_INFERRED = 0.25
+_OWN_WORD = 0.3
+"""The weight of a word that no cited fact has. It is the writer's own; one from a fact cited elsewhere is a sign."""
+_NAME = re.compile(r"(?<=\w )[A-Z][\w+#]*")
+_TERM = re.compile(r"[A-Za-z][A-Za-z0-9_+#]+")
+
+
+@dataclass(frozen=True)
+class Judgement:
+    credit: float
+    """1 for a claim that is verified, 0.5 for one that is so in part, and 0 for one that is not."""
+    right_citations: int
+
+
+@dataclass(frozen=True)
+class _Ground:
+    """All that a sentence may take from one fact."""
+
+    text: str
+    stems: set[str]
+    language: str
+    dates: tuple[str, ...]
+
+
+class Backing:
+    """The facts that a report cites, by the id cited. A word counts for more the fewer of them have it."""
+
+    def __init__(self, facts: Mapping[str, Fact], sources: Mapping[str, Provenance]) -> None:
+        self._facts = facts
+        self._cited = {fact.id for fact in facts.values()}
+        self._grounds = {id: _ground(fact, sources) for id, fact in facts.items()}
+        self._spread = Counter(stem for ground in self._grounds.values() for stem in ground.stems)
+
+    def judge(self, claim: Claim) -> Judgement:
+        sentence = claim.sentence
+        cited = [id for id in dict.fromkeys(sentence.facts) if id in self._facts]
+        grounds = [self._grounds[id] for id in cited]
+        if not cited or sentence.doubtful or any(_reverses(sentence.text, self._facts[id].text) for id in cited):
+            return Judgement(0, 0)
+        spoken = language(f"{claim.labels} {sentence.text}")
+        foreign = [ground for ground in grounds if ground.language != spoken]
+        least = _INFERRED if sentence.inference else _STATED
+        exact = figures_given(sentence.text, _evidence(sentence.text, grounds), translated=bool(foreign))
+        if not (exact or sentence.inference) or not self._is_worded_from(claim, grounds, least):
+            return Judgement(0, 0)
+        said = stems(f"{claim.labels} {sentence.text}")
+        right = sum(len(grounds) == 1 or ground in foreign or bool(said & ground.stems) for ground in grounds)
+        return Judgement(min(1 if exact else 0.5, *(self._standing(self._facts[id]) for id in cited)), right)
+
+    def _is_worded_from(self, claim: Claim, grounds: Sequence[_Ground], least: float) -> bool:
+        text, labelled = claim.sentence.text, f"{claim.labels} {claim.sentence.text}"
+        given = {stem for ground in grounds for stem in ground.stems}
+        names = stems(" ".join(_NAME.findall(text)))
+        if max(self._share(stems(words), given, names) for words in (text, labelled)) >= least:
+            return True
+        if all(ground.language == language(labelled) for ground in grounds):
+            return False
+        # A translation keeps only figures, names and terms. With none, nothing here speaks against it.
+        terms = _NAME.findall(f"_ {text}") if script(text) == "latin" else _TERM.findall(text)
+        kept = {stem for stem in stems(" ".join(terms)) if stem in self._spread} | (figures(text) & given)
+        return not kept or self._share(kept, given, names) >= least
+
+    def _share(self, said: set[str], given: set[str], names: set[str]) -> float:
+        def weight(stem: str) -> float:
+            rarity = math.log(1 + (len(self._grounds) + 1) / max(self._spread[stem], 1))
+            return rarity if stem in self._spread or stem in names else _OWN_WORD * rarity
+
+        return math.fsum(map(weight, said & given)) / math.fsum(map(weight, said)) if said else 0
+
+    def _standing(self, fact: Fact) -> float:
+        """One side of a dispute is half the truth."""
+        if fact.status == "retracted":
+            return 0
+        return 0.5 if fact.disputed_by and self._cited.isdisjoint(fact.disputed_by) else 1
+
+
+def _ground(fact: Fact, sources: Mapping[str, Provenance]) -> _Ground:
+    said = "\n".join([fact.text, *(evidence.quote for evidence in fact.evidence)])
+    places = [name for e in fact.evidence for name in (e.title or "", *e.section[-1:], *sources[e.uri].names)]
+    text = "\n".join([said, *dict.fromkeys(places)])
+    dates = (fact.valid_from, fact.valid_to, *(evidence.published for evidence in fact.evidence))
+    years = {date[:4] for date in dates if date}
+    return _Ground(text, stems(text) | years, language(said), tuple(filter(None, dates)))
+
+
+def _evidence(claim: str, grounds: Sequence[_Ground]) -> str:
+    """A fact's dates count only where the claim gives the year, or they would back any small number."""
+    dates = [date for ground in grounds for date in ground.dates if date[:4] in claim]
+    return "\n".join([*(ground.text for ground in grounds), *dates])
+
+
+def _reverses(claim: str, fact: str) -> bool:
+    return denies(claim) != denies(fact) and stems(claim) - {"never"} == stems(fact) - {"never"}

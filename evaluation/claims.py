@@ -1,0 +1,53 @@
+"""The sentences of a draft that claim something."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kg.names import keywords
+from kg.trail import Block, Draft, Sentence
+
+_LEADS_ON = (":", "：", "?", "？")
+_FULL_STOPS = (".", "。", "!", "！", "।")
+_FEWEST_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    sentence: Sentence
+    section: int
+    labels: str = ""
+    """The row and the column of a table's cell, without which it may mean nothing."""
+
+
+def claims_of(draft: Draft) -> list[Claim]:
+    return [
+        Claim(sentence, number, labels)
+        for number, section in enumerate(draft.sections)
+        for block in section.blocks
+        for sentence, labels in (_cells(block) if block.kind == "table" else _sentences(block))
+    ]
+
+
+def _sentences(block: Block) -> Iterator[tuple[Sentence, str]]:
+    return ((one, "") for row in block.rows for one in row if one.facts or _states(one.text))
+
+
+def _cells(table: Block) -> Iterator[tuple[Sentence, str]]:
+    for r, row in enumerate(table.rows):
+        for c, cell in enumerate(row):
+            if r and c:
+                if cell.facts or re.search(r"\w", cell.text):
+                    column = table.rows[0][c].text if c < len(table.rows[0]) else ""
+                    yield cell, f"{row[0].text} {column}"
+            elif cell.facts or (cell.text.endswith(_FULL_STOPS) and _states(cell.text)):
+                yield cell, ""
+
+
+def _states(text: str) -> bool:
+    """Whether text with no citation reads as a statement, and not as a label, a lead-in or a question."""
+    text = text.strip()
+    if text.endswith(_LEADS_ON):
+        return False
+    count = len(keywords(text))
+    return count >= _FEWEST_WORDS or (count > 1 and text.endswith(_FULL_STOPS))

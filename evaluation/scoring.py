@@ -1,0 +1,62 @@
+"""Scoring a report against the graph as it stood when the report was written."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+
+from evaluation import topics
+from evaluation.backing import Backing
+from evaluation.claims import claims_of
+from evaluation.scores import FactScores, RaceScores, Scores
+from kg import facts, likeness
+from kg.belief import When
+from kg.dates import first_day, last_day
+from kg.entities import Embed
+from kg.graph import Graph
+from kg.likeness import Provenance
+from kg.records import Fact
+from kg.trail import Report
+
+_RECENT_DAYS = 730
+
+
+def score(graph: Graph, report: Report, embed: Embed) -> Scores:
+    """A report that claims nothing scores 0 throughout."""
+    when = When(report.as_of, report.known_at)
+    cited = {id: one.fact(when) for id, one in facts.held(graph, report.draft.cited(), when).items()}
+    sources = likeness.provenance(graph, (e.uri for fact in cited.values() for e in fact.evidence), report.known_at)
+    claims = claims_of(report.draft)
+    judged = list(map(Backing(cited, sources).judge, claims))
+    near = topics.nearness(graph, report, claims, cited, embed)
+    citations = [id for claim in claims for id in dict.fromkeys(claim.sentence.facts)]
+    race = RaceScores.of(
+        relevance=topics.relevance(near),
+        accuracy=_mean(one.credit for one in judged),
+        completeness=topics.completeness(graph, report, claims, near),
+        evidence=_mean(any(id in cited for id in claim.sentence.facts) for claim in claims),
+    )
+    fact = FactScores(
+        citation_accuracy=round(sum(one.right_citations for one in judged) / max(len(citations), 1), 3),
+        source_diversity=round(_diversity([cited[id] for id in citations if id in cited], sources), 3),
+        recency=round(_mean(_is_recent(source, when.day) for source in sources.values()), 3),
+        authority=round(_mean(source.trust for source in sources.values()), 3),
+    )
+    return Scores.of(race, fact)
+
+
+def _diversity(citations: Sequence[Fact], sources: Mapping[str, Provenance]) -> float:
+    """The chance that two citations drawn at random are of different origins."""
+    uses = Counter(origin for fact in citations for origin in {sources[e.uri].origin for e in fact.evidence})
+    return 1 - sum((count / uses.total()) ** 2 for count in uses.values()) if uses else 0.0
+
+
+def _is_recent(source: Provenance, day: int) -> bool:
+    """Whether a version dates from within two years of the day. An undated source is not known to be recent."""
+    return any(
+        first_day(date).toordinal() - _RECENT_DAYS <= day <= last_day(date).toordinal() + _RECENT_DAYS
+        for date in source.published
+    )
+
+
+def _mean(values: Iterable[float]) -> float:
+    return fmean(list(values) or [0])

@@ -1,0 +1,123 @@
+"""How near each claim is to what was asked, and how much of what was asked the claims cover."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from evaluation.claims import Claim
+from evaluation.wording import language, script, stems
+from kg import entities, likeness
+from kg.entities import Embed
+from kg.graph import Graph
+from kg.journal import Journal
+from kg.names import name_key
+from kg.records import Fact
+from kg.trail import Question, Report, Search
+
+_UNRELATED, _RELATED = 0.15, 0.35
+"""Cosines below the first are off the topic, and those above the second are on it."""
+_ANSWERS = 0.5
+_SHARED_WORDS = 2.0
+"""Turns the share of a question's words that a text has into the like of a cosine."""
+_QUESTIONS_SHARE = 0.75
+
+Nearness = Mapping[str, float]
+"""A claim's cosine with each question, by the question's text."""
+
+
+def nearness(
+    graph: Graph, report: Report, claims: Sequence[Claim], facts: Mapping[str, Fact], embed: Embed
+) -> list[Nearness]:
+    """A claim is represented by the facts that it cites, whose vectors are stored; one with none, by its own words."""
+    import numpy as np
+
+    if not claims:
+        return []
+    questions = [Question(text=report.brief.question), *report.brief.questions]
+    cited = [[facts[id] for id in claim.sentence.facts if id in facts] for claim in claims]
+    queries = _translations(graph, report, {language(fact.text) for fact in facts.values()})
+    asked = {q.text: [q.query, *queries.get(q.text, ())] for q in questions}
+    titles = {fact.id: fact.evidence[0].title or fact.text for fact in facts.values()}
+    own = [f"{claim.labels} {claim.sentence.text}".strip() for claim in claims]
+
+    stored = likeness.vectors(graph, titles)
+    vectors = {fact.text: stored[fact.id] for fact in facts.values() if fact.id in stored}
+    wanted = [
+        *(text for texts in asked.values() for text in texts),
+        *(text for fact in facts.values() for text in (fact.text, titles[fact.id])),
+        *(text for text, some in zip(own, cited, strict=True) if not some),
+    ]
+    missing = [text for text in dict.fromkeys(wanted) if text not in vectors]
+    vectors |= zip(missing, embed(missing) if missing else [], strict=True)
+    units = {text: np.divide(vector, np.linalg.norm(vector) or 1) for text, vector in vectors.items()}
+    scripts = {text: script(text) for text in (*vectors, *own)}
+
+    def near(question: str, text: str) -> float:
+        # An embedder that does not know a script finds all that is written in it alike.
+        if scripts[question] != "latin" and scripts[text] != "latin":
+            return _by_words(question, text)
+        return float(units[question] @ units[text]) if text in units else 0
+
+    def of_claim(question: str, text: str, some: Sequence[Fact]) -> float:
+        # "It costs 5% in speed" says what it is about only together with its document's title.
+        by_fact = [(near(question, fact.text), near(question, titles[fact.id])) for fact in some]
+        return max([near(question, text), *(max(alone, (alone + title) / 2) for alone, title in by_fact)])
+
+    return [
+        {question: max(of_claim(query, text, some) for query in wordings) for question, wordings in asked.items()}
+        for text, some in zip(own, cited, strict=True)
+    ]
+
+
+def relevance(near: Sequence[Nearness]) -> float:
+    return fmean(map(_on_topic, near)) if near else 0
+
+
+def questions_covered(report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
+    """A question is covered by a section that is given to it and keeps to the topic; in passing, it is half covered."""
+    sections = report.draft.sections
+    questions = [question.text for question in report.brief.questions] or [report.brief.question]
+    passing = 0.5 if any(section.questions for section in sections) else 1
+
+    def credit(question: str, claim: Claim, cosines: Nearness) -> float:
+        if question in sections[claim.section].questions:
+            return _on_topic(cosines)
+        nearest = max(cosines[other] for other in questions)
+        return passing if cosines[question] >= max(nearest, _ANSWERS if len(questions) > 1 else _RELATED) else 0
+
+    return fmean(
+        0
+        if question in report.draft.unknown
+        else max((credit(question, *pair) for pair in zip(claims, near, strict=True)), default=0)
+        for question in questions
+    )
+
+
+def completeness(graph: Graph, report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
+    covered = questions_covered(report, claims, near)
+    if not claims or not report.entities:
+        return covered
+    aliases = entities.aliases(graph, report.known_at)
+    subjects = likeness.about(graph, report.draft.cited(), report.known_at).values()
+    linked = {name_key(name) for names in subjects for name in names}
+    written = f" {name_key(' '.join(sentence.text for sentence in report.draft.sentences()))} "
+    named = fmean(name_key(aliases.canonical(n)) in linked or f" {name_key(n)} " in written for n in report.entities)
+    return _QUESTIONS_SHARE * covered + (1 - _QUESTIONS_SHARE) * named
+
+
+def _translations(graph: Graph, report: Report, spoken: set[str]) -> dict[str, list[str]]:
+    """For a question in another language than the facts, the searches that were made for it in theirs."""
+    foreign = spoken - {language(report.brief.question)}
+    found: dict[str, list[str]] = {}
+    for search in Journal(graph, report.session).entries(Search) if foreign else ():
+        if language(search.note.task.query) in foreign:
+            found.setdefault(search.note.task.question, []).append(search.note.task.query)
+    return found
+
+
+def _on_topic(cosines: Nearness) -> float:
+    return min(max((max(cosines.values()) - _UNRELATED) / (_RELATED - _UNRELATED), 0), 1)
+
+
+def _by_words(question: str, text: str) -> float:
+    asked = stems(question)
+    return min(_SHARED_WORDS * len(asked & stems(text)) / len(asked), 1) if asked else 0
