@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 from kg.errors import DocumentError
@@ -14,6 +15,7 @@ from research.documents.texts import read_text
 
 _SHAPE = 'write one {"uri": …, "text": …} object on each line'
 _LONGEST_URI = 2000
+_STEP = 1 << 14
 
 
 def read_jsonl(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, Document | DocumentError]]:
@@ -38,15 +40,14 @@ def read_jsonl(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, Docume
 
 def _encoding(stream: IO[bytes], most_bytes: int) -> str:
     """Told from the first part of the file that is not ASCII."""
-    chunk = stream.read(charsets.SAMPLE_BYTES)
-    if encoding := charsets.unicode_encoding(chunk):
+    sample = stream.read(_STEP)
+    if encoding := charsets.unicode_encoding(sample):
         return encoding
-    try:
-        while chunk and chunk.isascii() and stream.tell() < most_bytes:
-            chunk = stream.read(charsets.SAMPLE_BYTES)
-        return charsets.detect_encoding(chunk + stream.read(charsets.SAMPLE_BYTES))
-    except EOFError:  # The archive was cut short, which reading reports after the records that are whole.
-        return charsets.detect_encoding(chunk)
+    # An archive that was cut short is reported by the reading itself, after the records that are whole.
+    with suppress(EOFError):
+        while len(sample) < charsets.SAMPLE_BYTES and stream.tell() < most_bytes and (chunk := stream.read(_STEP)):
+            sample = chunk if sample.isascii() else sample + chunk
+    return charsets.detect_encoding(sample)
 
 
 def _read_record(line: str) -> Document:

@@ -154,10 +154,10 @@ def _line(glyphs: list[_Glyph], page: int) -> Line:
     sizes = Counter(glyph.size for glyph in glyphs)
     size = max(size for size, count in sizes.items() if count >= min(len(glyphs) / 8, max(sizes.values())))
     y = next(glyph.y for glyph in glyphs if glyph.size == size)
-    fonts = Counter(glyph.font for glyph in glyphs)
+    fonts = Counter(glyph.font for glyph in glyphs if glyph.size > 0.75 * size)
 
     def mostly(pattern: re.Pattern[bytes]) -> bool:
-        return sum(count for font, count in fonts.items() if pattern.search(font)) > 0.9 * len(glyphs)
+        return sum(count for font, count in fonts.items() if pattern.search(font)) > 0.9 * fonts.total()
 
     def is_raised(glyph: _Glyph) -> bool:
         return glyph.upright and glyph.size < 0.85 * size and glyph.y > y + 0.2 * size

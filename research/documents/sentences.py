@@ -12,6 +12,7 @@ _CANDIDATE = re.compile(
 _WORD_BEFORE = re.compile(r"[\w.'’&-]*")
 _WORD_AFTER = re.compile(r"[^\S\n]*+(?P<opener>[\"'“‘(\[]{0,3})(?P<word>\w{1,30}\.?|.?)")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
+_DOTTED_DATE = re.compile(r"\d{4}\. \d\d?\. \d\d?\.$")
 _QUOTING_PARTICLES = ("と", "って", "라고", "하고", "라며", "고 ", "며 ")
 
 _NEVER_LAST = frozenset(
@@ -68,8 +69,8 @@ def _ends_sentence(text: str, start: int, match: re.Match[str]) -> bool:
         numbers_an_item = (
             len(before) <= 2 and match.start() - start <= 4 and text[start : match.start()].strip() == before
         )
-        inside_date = after.endswith(".") and after[:-1].isdecimal()  # 2024. 3. 5.
-        if numbers_an_item or inside_date:
+        inside_date = after.endswith(".") and after[:-1].isdecimal()
+        if numbers_an_item or inside_date or _DOTTED_DATE.search(text, max(start, match.start() - 12), match.end()):
             return False
     return _full_stop_between(before, after, bracketed=ahead["opener"] in ("(", "["))
 

@@ -1,11 +1,11 @@
 """Web pages: the main text, and what the page says about itself."""
 
 import re
+import warnings
 from copy import deepcopy
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import htmldate
-import trafilatura
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
@@ -16,12 +16,17 @@ from research.documents.html_blocks import html_blocks
 from research.documents.metadata import split_authors, stated_date
 from research.documents.outline import Block, Outline
 
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "SOCKS support")  # About its downloader, which is never used.
+    import trafilatura
+
 _CHARSET = re.compile(rb"<(?:meta|\?xml)[^>]{0,200}?(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 _PUBLISHED = (
     *("citation_publication_date", "citation_date", "article:published_time", "datepublished"),
     *("dcterms.issued", "dc.date.issued", "dc.date", "date"),
 )
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
+_FULL_DATE = re.compile(r"\d{4}\D{1,2}\d\d?\D{1,2}\d\d?|\w+\.? \d\d?\w{0,2}, \d{4}|\d\d?\w{0,2} \w+ \d{4}")
 _TELLING = 50
 """A block of this many letters is not found in the main text by chance."""
 # Past these sizes the extractor's time grows faster than the page, and the page's own markup has to do.
@@ -38,8 +43,10 @@ def read_webpage(data: bytes, charset: str | None = None) -> Outline:
     title = _title(tree, meta, blocks)
     dates = [value for name in _PUBLISHED for value in meta.get(name, [])] + _JSON_DATE.findall(text)[:1]
     published = next(filter(None, map(stated_date, dates)), None)
+    byline_date = _byline_date(blocks, title)
     authors = [name for value in meta.get("citation_author") or meta.get("author", []) for name in split_authors(value)]
     if len(text) <= _MOST_CHARACTERS and sum(1 for _ in tree.iter()) <= _MOST_ELEMENTS:
+        # The extensive search would settle for any date in the page, such as that of a link to another article.
         published = published or htmldate.find_date(deepcopy(tree), extensive_search=False, original_date=True)
         blocks = _main_blocks(blocks, trafilatura.extract(tree, include_comments=False, favor_recall=True) or "")
     elif (main := tree.find(".//main")) is not None:
@@ -47,7 +54,7 @@ def read_webpage(data: bytes, charset: str | None = None) -> Outline:
     if not any(block.kind != "heading" for block in blocks):
         raise DocumentError("The page has no text, or shows it only with JavaScript: save it from a browser.")
     ids = [*meta.get("citation_doi", []), *(f"arxiv:{name}" for name in meta.get("citation_arxiv_id", []))]
-    return Outline(blocks, title, tuple(authors), published, tuple(ids))
+    return Outline(blocks, title, tuple(authors), published or byline_date, tuple(ids))
 
 
 def _parse(text: str) -> HtmlElement:
@@ -86,6 +93,13 @@ def _title(tree: HtmlElement, meta: dict[str, list[str]], blocks: list[Block]) -
         name for name in headings if name and name != site and re.search(rf"^{re.escape(name)}(?:$| [-|–—·»:])", full)
     ]
     return max(edges, key=len, default="") or re.sub(rf" [-|–—·»] {re.escape(site)}$", "", full)
+
+
+def _byline_date(blocks: list[Block], title: str) -> str | None:
+    """A date in one of the short lines right under the title."""
+    at = next((n for n, block in enumerate(blocks) if block.kind == "heading" and block.text == title), len(blocks))
+    lines = takewhile(lambda block: len(block.text) < 100 and not block.text.endswith("."), blocks[at + 1 : at + 4])
+    return next(filter(None, (stated_date(found) for block in lines for found in _FULL_DATE.findall(block.text))), None)
 
 
 def _letters(text: str) -> str:

@@ -1,0 +1,122 @@
+"""Files as people save them, folders, and limits."""
+
+import gzip
+import os
+import subprocess
+import sys
+
+import pytest
+
+from research.documents import Skipped, find_files, limits, read_file
+from tests.documents import samples
+from tests.documents.samples import read_all, read_one, refusal
+
+TEXTS = {"a.rst": samples.RST, "a.md": samples.MARKDOWN, "a.csv": samples.CSV, "a.bib": samples.BIBTEX}
+TEXTS |= {"a.jsonl": samples.JSONL, "a.html": samples.HTML}
+WESTERN = "Café Müller’s “naïve” plan — São Paulo, €5."
+KOREAN = "서울은 대한민국의 수도이다."
+CHINESE = "北京是中华人民共和国的首都。"
+
+
+@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "gb18030"])
+def test_windows_files_read_as_the_clean_one(tmp_path, name, encoding):
+    text = TEXTS[name].replace("deep", "très deep")
+    assert read_all(tmp_path / name, text.replace("\n", "\r\n").encode(encoding)) == read_all(tmp_path / name, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (WESTERN, "cp1252"),
+        (KOREAN, "cp949"),
+        (CHINESE, "gb18030"),
+        ("東京は日本の首都です。", "cp932"),
+        ("Москва является столицей России и самым большим городом страны.", "cp1251"),
+    ],
+)
+def test_legacy_encodings_are_recognised(tmp_path, text, encoding):
+    assert read_one(tmp_path / "내 메모 1.TXT", text.encode(encoding)).passages[0].text == text
+
+
+@pytest.mark.parametrize("text", [WESTERN, KOREAN, CHINESE])
+def test_mojibake_is_repaired_and_sound_text_is_not_touched(tmp_path, text):
+    for content in (text, text.encode().decode("latin-1")):
+        assert read_one(tmp_path / "a.txt", content).passages[0].text == text
+
+
+def test_an_encoding_that_shows_late_in_json_lines(tmp_path):
+    content = "\n" * 300_000 + f'{{"uri": "x:1", "text": "{KOREAN}"}}'
+    assert read_all(tmp_path / "a.jsonl", (samples.JSONL + content).encode("cp949"))[-1].passages[0].text == KOREAN
+
+
+def test_a_file_is_named_by_its_real_path(tmp_path):
+    document = read_one(tmp_path / "a b.txt", "It rose.")
+    (tmp_path / "link.txt").symlink_to(tmp_path / "a b.txt")
+    assert document.uri == (tmp_path / "a b.txt").resolve().as_uri()
+    assert list(read_file(tmp_path / "link.txt")) == [document]
+
+
+def test_a_folder_gives_its_documents_once_and_in_order(tmp_path):
+    folder = tmp_path / "docs"
+    wanted = ["NOTES", "a/b.MD", "old.doc", "z.jsonl.gz"]
+    for name in [*wanted, ".git/HEAD", "node_modules/x.md", "run.py", "logo.png", "~$a.docx", "Makefile", "../x.md"]:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("Words.")
+    (folder / "program").write_bytes(bytes(range(256)))
+    (folder / "a/loop").symlink_to(folder)
+    (folder / "up").symlink_to(tmp_path)
+    (folder / "self").symlink_to(folder / "self")
+    assert list(find_files([folder, folder / "NOTES"])) == [folder / name for name in wanted]
+
+
+def test_what_is_named_or_broken_is_reported(tmp_path):
+    (tmp_path / "gone.md").symlink_to(tmp_path / "nowhere")
+    assert list(find_files([tmp_path / "missing", tmp_path])) == [
+        Skipped(str(tmp_path / name), "There is no such file or folder.") for name in ("missing", "gone.md")
+    ]
+    assert "binary" in refusal(tmp_path / "program", bytes(range(256)))
+    assert "empty" in refusal(tmp_path / "a.txt", "")
+    assert "save it as CSV" in refusal(tmp_path / "a.xlsx", b"PK\x03\x04")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe.txt")
+    assert list(find_files([tmp_path])) == []
+    assert "not an ordinary file" in next(read_file(tmp_path / "pipe.txt")).reason
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.rst", "- " * 500 + "deep"),
+        ("a.md", "> " * 500 + "deep"),
+        ("a.html", "<html>" + "<div>" * 500 + "deep"),
+        ("a.bib", "@misc{a, title = " + "{" * 500 + "}" * 501),
+    ],
+    ids=lambda value: value[:6],
+)
+def test_deep_nesting_is_refused(tmp_path, name, content):
+    assert "nested more than" in refusal(tmp_path / name, content)
+
+
+def test_sizes_past_the_limits_are_refused(tmp_path, monkeypatch):
+    for name, value in {"TEXT_BYTES": 100_000, "FILE_BYTES": 100_000, "PAGES": 2}.items():
+        monkeypatch.setattr(limits, name, value)
+    large = "word " * 200_000
+    assert "over the limit" in refusal(tmp_path / "a.txt", large)
+    assert "Unpacked" in refusal(tmp_path / "a.txt.gz", gzip.compress(large.encode()))
+    assert "Unpacked" in refusal(tmp_path / "a.docx", samples.docx(samples.paragraph(large)))
+    assert "3 pages" in refusal(tmp_path / "a.pdf", samples.pdf([[], [], []]))
+    bomb = gzip.compress((samples.JSONL + "\n" * 1_000_000).encode())
+    assert "Unpacked" in read_all(tmp_path / "a.jsonl.gz", bomb)[-1].reason
+    long, *rest = read_all(tmp_path / "a.jsonl", f'{{"text": "{large}"}}\n{samples.JSONL}')
+    assert long.reason.startswith("Line 1: The record is over the limit")
+    assert [document.uri for document in rest] == ["x:1", "x:2"]
+
+
+def test_libraries_load_only_when_their_format_is_met():
+    heavy = "{'lxml', 'pypdfium2', 'trafilatura', 'ftfy', 'markdown_it', 'yaml'}"
+    code = f"import sys, research.documents as d; d.read_text('It rose.', 'x:1'); print({heavy} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
