@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 _CONNECT_SECONDS = 5.0
+_LOGIN_SECONDS = 10.0  # The driver would wait a minute on a port that accepts and then says nothing.
 
 # Words in an error, its code or its causes, and what they mean to the user. The first match wins.
 _CAUSES = (
@@ -34,7 +35,11 @@ _CAUSES = (
         "Neo4j has locked this user after too many wrong logins. Check NEO4J_PASSWORD, and retry in a few seconds.",
     ),
     (("credentialsexpired",), "Neo4j wants its first password changed. Change it, then set NEO4J_PASSWORD."),
-    (("security.unauthorized",), "Neo4j refused the login. Check NEO4J_USER and NEO4J_PASSWORD."),
+    (
+        ("security.unauthorized",),
+        "Neo4j refused the login. Check NEO4J_USER and NEO4J_PASSWORD; "
+        "for knowhen's own server, delete neo4j/password in KNOWHEN_HOME to get a new one.",
+    ),
     (("security.forbidden",), "Neo4j does not allow this user to do that. Grant the right, or change NEO4J_USER."),
     (("databasenotfound",), "Neo4j has no database of that name. Check NEO4J_DATABASE."),
     (
@@ -122,7 +127,7 @@ def _verify(driver: neo4j.Driver, address: Address) -> None:
 
     try:
         # Only a statement proves that the database exists. Unlike a transaction function, `run` is not retried.
-        with driver.session(database=address.database) as session:
+        with driver.session(database=address.database, connection_acquisition_timeout=_LOGIN_SECONDS) as session:
             session.run("RETURN 1").consume()
     except Neo4jError as error:
         raise explain(error) from error
@@ -136,6 +141,8 @@ def _why_unreachable(error: BaseException) -> str:
         return "that port serves HTTP. Put the Bolt port, usually 7687, in NEO4J_URI."
     if "certificate" in words:
         return "its certificate is not trusted. Use the +ssc scheme in NEO4J_URI if it is self-signed."
+    if "timed out" in words or "timeout" in words:
+        return "it did not answer in time. Check NEO4J_URI and any firewall, or try again when it is less busy."
     if "ssl" in words or "encrypted connection" in words:
         return "it does not speak TLS. Drop +s or +ssc from the scheme in NEO4J_URI."
     if "resolve" in words and "gaierror" in words:

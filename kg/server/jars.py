@@ -8,7 +8,6 @@ import zipfile
 from pathlib import Path
 
 from kg.errors import DatabaseError
-from kg.server import network
 from kg.server.disk import Say, locked, remove_tree, require_space
 from kg.server.toolchain import Java, java_locale, provide_maven
 
@@ -44,6 +43,22 @@ def installed(cache: Path) -> bool:
         return False
 
 
+def provide_classpath(cache: Path, java: Java, say: Say) -> str:
+    """Install whatever is missing, and return what Java needs to find it."""
+    lib = provide(cache, java, say)
+    # Jetty cannot serve Browser from a jar whose path has a space or another script in it, but can from a folder.
+    pages = lib.with_name("pages")
+    if not pages.exists():
+        with locked(cache / "neo4j.lock", say, "Waiting for another command to unpack Neo4j Browser"):
+            if not pages.exists():
+                draft = pages.with_suffix(".draft")
+                remove_tree(draft)
+                with zipfile.ZipFile(lib / f"neo4j-browser-{_BROWSER_VERSION}.jar") as jar:
+                    jar.extractall(draft, [name for name in jar.namelist() if name.startswith("browser/")])
+                draft.rename(pages)
+    return os.pathsep.join([str(pages), str(lib / "*")])
+
+
 def provide(cache: Path, java: Java, say: Say) -> Path:
     """Return the folder of jars, which appears whole or not at all."""
     lib = folder(cache) / "lib"
@@ -74,6 +89,8 @@ def provide(cache: Path, java: Java, say: Say) -> Path:
 
 
 def _download(maven: str, java: Java, draft: Path) -> None:
+    from kg.server import network  # Its imports would slow every command, for the sake of the first.
+
     (draft / "pom.xml").write_text(_POM, encoding="utf-8")
     options = network.proxy_options()
     failure = _run_maven(maven, java, draft, options)

@@ -10,7 +10,8 @@ from kg.errors import DatabaseError
 from kg.server.disk import write_private
 from kg.server.home import HOST, Home, Launch
 
-STOP_SECONDS = 120.0
+# A sound server stops in a second or so. One whose disk has filled may never, and a kill loses nothing.
+STOP_SECONDS = 20.0
 
 _JAVA_OPTIONS = (
     "-XX:+UseSerialGC",  # The smallest collector, and it grows the heap only when it must.
@@ -100,8 +101,8 @@ def write_settings(home: Home, launch: Launch, pagecache_mb: int) -> None:
     write_private(home.conf / "neo4j.conf", "\n".join(lines) + "\n")
 
 
-def command(home: Home, launch: Launch, java: Path, lib: Path, heap_mb: int) -> list[str]:
-    options = [*_JAVA_OPTIONS, f"-Xmx{heap_mb}m", launch.mark, "-cp", str(lib / "*")]
+def command(home: Home, launch: Launch, java: Path, classpath: str, heap_mb: int) -> list[str]:
+    options = [*_JAVA_OPTIONS, f"-Xmx{heap_mb}m", launch.mark, "-cp", classpath]
     server = ["org.neo4j.server.CommunityEntryPoint", home.mark, f"--config-dir={home.conf}", "--console-mode"]
     return [str(java), *options, *server]
 

@@ -146,13 +146,13 @@ class ManagedServer:
         require_space(home.root, _FREE_MB)
         with explained(self._cache, _CACHE_VARIABLE):
             java = toolchain.provide_java(self._cache, say)
-            lib = jars.provide(self._cache, java, say)
+            classpath = jars.provide_classpath(self._cache, java, say)
         say("Starting Neo4j")
         home.prepare_store()
         record = Launch(os.urandom(8).hex(), *launch.choose_ports(wanted_ports), str(java), self._idle_minutes)
         launch.write_settings(home, record, self._pagecache_mb)
         home.write_launch(record)
-        command = launch.command(home, record, java.program, lib, self._heap_mb)
+        command = launch.command(home, record, java.program, classpath, self._heap_mb)
         # glibc would keep up to eight pools of freed memory for each core.
         pid = processes.detach(command, home.console_log, {**toolchain.java_locale(), "MALLOC_ARENA_MAX": "2"})
         return self._watch(replace(record, pid=pid))

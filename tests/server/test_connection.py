@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from neo4j.exceptions import Neo4jError
 
+from kg import connection
 from kg.connection import Address, connect, explain
 from kg.errors import DatabaseError
 from tests.server.support import query
@@ -38,6 +39,14 @@ def test_a_closed_port_is_named(scheme):
         held.bind(("127.0.0.1", 0))
         message = refusal(Address(f"{scheme}://127.0.0.1:{held.getsockname()[1]}", "neo4j", "hunter22"))
     assert "no Neo4j answers" in message
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j+s"])
+def test_a_silent_port_is_given_up_on(scheme, monkeypatch):
+    monkeypatch.setattr(connection, "_LOGIN_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        message = refusal(Address(f"{scheme}://127.0.0.1:{silent.getsockname()[1]}", "neo4j", "hunter22"))
+    assert "did not answer in time" in message
 
 
 def test_the_routing_scheme_works(running):
