@@ -35,7 +35,7 @@ class ClaudeSettings(BaseModel):
         description="Prices by model id, in US dollars a million tokens, for models whose price is unknown or differs.",
     )
     context_window: int = Field(
-        default=200_000, ge=8_000, description="The models' context window in tokens. No request passes 80% of it."
+        default=200_000, ge=16_000, description="The models' context window in tokens. No request passes 80% of it."
     )
     claude_timeout: float = Field(default=180.0, gt=0, description="Seconds to wait for one reply from Claude.")
     budget: float = Field(default=10.0, ge=0, description="The most that one session may spend, in US dollars.")

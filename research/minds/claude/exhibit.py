@@ -1,0 +1,91 @@
+"""The facts shown in one request, under short ids. They are all that its reply can cite."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from kg.records import Fact
+from research.minds.claude.asker import Asker
+from research.minds.claude.material import clip, in_turns, size, sparse
+from research.minds.claude.messages import Json
+from research.minds.protocol import Dossier
+
+MOST_RIVALS = 4
+_LINK_BYTES = 80
+
+
+class Exhibit:
+    """Takes facts in order while there is room, each together with those that it replaced, lost to or disputes."""
+
+    def __init__(self, dossier: Dossier, wanted: Iterable[str], room: int, *, quotes: bool = False) -> None:
+        self._facts, self._quotes = dossier.facts, quotes
+        self._replaced: defaultdict[str, list[str]] = defaultdict(list)
+        for fact in dossier.facts.values():
+            if fact.superseded_by:
+                self._replaced[fact.superseded_by].append(fact.id)
+        self.labels: dict[str, str] = {}
+        self.left_out: list[str] = []
+        for fact_id in dict.fromkeys(known for known in wanted if known in self._facts):
+            if fact_id in self.labels:
+                continue
+            group = [member for member in (fact_id, *self._rivals(fact_id)) if member not in self.labels]
+            cost = sum(size(self._card(self._facts[member])) + _LINK_BYTES for member in group)
+            if cost > room:
+                self.left_out.append(fact_id)
+                continue
+            room -= cost
+            for member in group:
+                self.labels[member] = f"F{len(self.labels) + 1}"
+        self.left_out = [fact_id for fact_id in self.left_out if fact_id not in self.labels]
+        self._ids = {label: fact_id for fact_id, label in self.labels.items()}
+
+    def cards(self) -> list[Json]:
+        return [
+            {"id": label}
+            | self._card(fact := self._facts[fact_id])
+            | sparse(replaced_by=self.labels.get(fact.superseded_by or ""), disputed_by=self.shown(fact.disputed_by))
+            for fact_id, label in self.labels.items()
+        ]
+
+    def shown(self, fact_ids: Iterable[str]) -> list[str]:
+        """The short ids of those facts that are here."""
+        return [self.labels[fact_id] for fact_id in fact_ids if fact_id in self.labels]
+
+    def resolve(self, labels: Sequence[str], asker: Asker) -> tuple[str, ...]:
+        """The facts that a reply names. Any other id is dropped and counted."""
+        found = [self._ids.get(label.strip(" []").upper()) for label in labels]
+        for _ in range(found.count(None)):
+            asker.drop("invented fact ids")
+        return tuple(dict.fromkeys(filter(None, found)))
+
+    def _rivals(self, fact_id: str) -> list[str]:
+        fact = self._facts[fact_id]
+        rivals = [*successors(fact, self._facts)[-1:], *fact.disputed_by, *sorted(self._replaced[fact_id])]
+        return [rival for rival in dict.fromkeys(rivals) if rival in self._facts][:MOST_RIVALS]
+
+    def _card(self, fact: Fact) -> Json:
+        card = sparse(
+            text=clip(fact.text, 600),
+            status=fact.status if fact.status != "current" else "",
+            tag=fact.tag,
+            valid_from=fact.valid_from,
+            valid_to=fact.valid_to,
+        )
+        for evidence in fact.evidence[:1]:
+            card |= sparse(source=clip(evidence.title or evidence.uri, 100), published=evidence.published)
+            if self._quotes:
+                card["quote"] = clip(evidence.quote, 600)
+        return card
+
+
+def successors(fact: Fact, facts: Mapping[str, Fact]) -> list[str]:
+    """What replaced the fact, what replaced that, and so on."""
+    chain = [fact.id]
+    while (later := facts[chain[-1]].superseded_by) and later in facts and later not in chain:
+        chain.append(later)
+    return chain[1:]
+
+
+def best_first(dossier: Dossier, questions: Iterable[str] | None = None) -> list[str]:
+    """The findings of these questions, or of all. The questions take turns, so a cut falls evenly on them."""
+    lists = [dossier.findings.get(question, ()) for question in (dossier.findings if questions is None else questions)]
+    return [fact_id for fact_id in dict.fromkeys(in_turns(lists)) if fact_id in dossier.facts]

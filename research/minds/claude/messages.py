@@ -1,0 +1,86 @@
+"""What is sent to the Messages API and what comes back, apart from any client."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, NonNegativeInt
+
+from kg.errors import ModelError
+
+Tier = Literal["reading", "writing", "planning"]
+Json = dict[str, Any]
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, with none that could drive a terminal."""
+    line = " ".join(_UNPRINTABLE.sub(" ", text).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+@dataclass(frozen=True)
+class Request:
+    key: str
+    """Requests with one key share a stored reply."""
+    task: str
+    tier: Tier
+    body: Mapping[str, Any]
+    """The arguments of `messages.create`, less the model and the effort."""
+    effort: str = "low"
+    gathering: bool = False
+    """It brings in material that further calls must digest."""
+
+
+class _ToolUse(BaseModel):
+    web_search_requests: NonNegativeInt | None = None
+
+
+class _Usage(BaseModel):
+    input_tokens: NonNegativeInt | None = None
+    output_tokens: NonNegativeInt | None = None
+    cache_read_input_tokens: NonNegativeInt | None = None
+    cache_creation_input_tokens: NonNegativeInt | None = None
+    server_tool_use: _ToolUse | None = None
+
+
+class Message(BaseModel):
+    """A reply, read leniently because local servers leave parts out."""
+
+    content: list[Json] | None
+    stop_reason: str | None = None
+    usage: _Usage | None = Field(default=None, exclude=True)
+
+    def blocks(self, kind: str) -> list[Json]:
+        return [block for block in self.content or () if block.get("type") == kind]
+
+    @property
+    def text(self) -> str:
+        return "".join(str(block.get("text") or "") for block in self.blocks("text"))
+
+    @property
+    def cut_off(self) -> bool:
+        return self.stop_reason in ("max_tokens", "model_context_window_exceeded")
+
+
+class Failure(ModelError):
+    """One attempt brought no message."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        passing: bool = False,
+        maybe_billed: bool = False,
+        invalid: bool = False,
+        too_long: bool = False,
+        wait: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.passing = passing
+        self.maybe_billed = maybe_billed
+        self.invalid = invalid
+        self.too_long = too_long
+        self.wait = wait

@@ -1,0 +1,41 @@
+version: 1
+tier: writing
+effort: low
+max_tokens: 3000
+max_bytes: 48000
+instructions: |
+  Review a draft research report against the user's question and constraints, as a demanding reader who did not write
+  it. `draft` holds its sections in order, and the first is the direct answer. A section with `lines_not_shown` was
+  shortened for you alone, so do not fault it for that. Citations are checked by code and are not shown. A sentence
+  marked (inference) is the writer's reasoning, and one marked (doubtful) failed that check. `unknown` is what the
+  report admits that it could not find out. `unused_facts` were found but not used.
+
+  Ask: does the opening answer what was asked? Is every constraint kept? Is it in the language of the question? Is each
+  part of the question covered, or admitted to be unknown? Is it connected prose with analysis, free of repetition and
+  padding? Are comparisons easy to see? Are old facts told as old, and disputes with both sides? Does any inference
+  outrun its premises? Is an important fact unused?
+
+  `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Name the
+  section, and say what to do.
+
+  `missing`: at most three questions, each standing alone, that only more research could answer and without which the
+  report fails the user. Leave out those in `unknown`.
+
+  `score`, from 1 to 10:
+  - 9 or 10: ready; what remains is taste.
+  - 5 to 8: the facts suffice, but it must be revised by your notes.
+  - 1 to 4: no rewriting could save it; it needs the research named in `missing`.
+schema:
+  type: object
+  required: [score]
+  properties:
+    notes: {type: array, items: {type: string}}
+    missing:
+      type: array
+      items:
+        type: object
+        required: [text]
+        properties:
+          text: {type: string}
+          kind: {type: string, enum: [factual, comparative, causal, temporal]}
+    score: {type: integer}

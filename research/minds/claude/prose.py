@@ -1,0 +1,109 @@
+"""Turns what Claude wrote into blocks in which every claim cites a fact that it was shown."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from kg.records import Fact
+from kg.trail import Block, Sentence
+from research.minds.claude.asker import Asker
+from research.minds.claude.exhibit import MOST_RIVALS, Exhibit, successors
+from research.minds.claude.grounding import figures_hold
+from research.minds.claude.messages import Json, plain
+
+EMPTY_CELL = Sentence(text="—")
+LONGEST_LABEL = 80
+
+# "x[1]" is code and "(F1)" may be a score, so only square brackets that stand apart are taken for citations.
+_CITATION_MARK = re.compile(r"(?:(?<=[\s.,;。])|^)(?:\[\^?\d{1,3}\])+|\[F\d+(?:\s*[,;]\s*F\d+)*\]")
+_MARKDOWN_LINK = re.compile(r"!?\[([^\]]*)\]\(\w+:[^)]*\)")
+_ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[!-~]*[A-Za-z0-9/]", re.IGNORECASE)
+
+
+def unmarked(text: str, limit: int) -> str:
+    """A label as plain text, with no address in it."""
+    return plain(_ADDRESS.sub("", _unlinked(text)).lstrip("# "), limit)
+
+
+def sentence_text(text: str, sources: Iterable[str]) -> str:
+    """A sentence without citations of its own making. Empty if it gives an address that its sources do not."""
+    text, known = _unlinked(text), " ".join(sources)
+    return "" if any(address not in known for address in _ADDRESS.findall(text)) else plain(text, 1_500)
+
+
+def blocks(asker: Asker, written: Sequence[Json], exhibit: Exhibit, facts: Mapping[str, Fact]) -> list[Block]:
+    def cited(item: Json) -> Sentence | None:
+        ids = exhibit.resolve(item["facts"], asker)
+        text = sentence_text(item["text"], (words for fact in ids for words in _wording(facts[fact])))
+        if ids and text:
+            return Sentence(text=text, facts=ids, inference=item["inference"])
+        if item["text"].strip(" -–—"):
+            asker.drop("invented links" if ids else "uncited sentences")
+        return None
+
+    def label(item: Json) -> Sentence:
+        """A table's headings name things, so they need no citation, but may bring no figure of their own."""
+        if item["facts"]:
+            return cited(item) or EMPTY_CELL
+        text = unmarked(item["text"], LONGEST_LABEL)
+        shown = "\n".join(str(value) for card in exhibit.cards() for name, value in card.items() if name != "id")
+        return Sentence(text=text) if text and figures_hold(text, shown) else EMPTY_CELL
+
+    made: list[Block] = []
+    for block in written:
+        rows = [row for row in block["rows"] if row]
+        if block["kind"] == "table" and rows:
+            header = tuple(map(label, rows[0]))
+            body = [(label(row[0]), *(cited(cell) or EMPTY_CELL for cell in row[1 : len(header)])) for row in rows[1:]]
+            body = [row + (EMPTY_CELL,) * (len(header) - len(row)) for row in body if any(cell.facts for cell in row)]
+            made += [Block(kind="table", rows=(header, *body))] if body else []
+            continue
+        kept = [sentences for row in rows if (sentences := tuple(filter(None, map(cited, row))))]
+        if block["kind"] == "list" and kept:
+            made.append(Block(kind="list", rows=tuple(kept)))
+        else:
+            made += [Block(kind="paragraph", rows=(row,)) for row in kept]
+    return made
+
+
+def cited_in(written: Iterable[Block]) -> list[str]:
+    return list(dict.fromkeys(fact for block in written for row in block.rows for cell in row for fact in cell.facts))
+
+
+def with_other_sides(written: Sequence[Block], facts: Mapping[str, Fact]) -> list[Block]:
+    """The blocks, and then any side of a dispute or any successor of an old fact that they left out."""
+    cited = cited_in(written)
+    owed = (
+        other
+        for fact in (facts[fact_id] for fact_id in cited if fact_id in facts)
+        for other in (*fact.disputed_by[:MOST_RIVALS], *successors(fact, facts)[-1:])
+    )
+    missing = [other for other in dict.fromkeys(owed) if other in facts and other not in cited]
+    return [*written, *listed(missing, facts)]
+
+
+def listed(fact_ids: Sequence[str], facts: Mapping[str, Fact]) -> list[Block]:
+    """Facts in their own words."""
+    rows = tuple((Sentence(text=facts[fact_id].text, facts=(fact_id,)),) for fact_id in fact_ids)
+    return [Block(kind="list" if len(rows) > 1 else "paragraph", rows=rows)] if rows else []
+
+
+def lines(written: Iterable[Block]) -> list[str]:
+    """Blocks as a reviewer or a reviser sees them: a paragraph, an item or a row to a line."""
+    return [
+        ("- " if block.kind == "list" else "") + (" | " if block.kind == "table" else " ").join(map(_marked, row))
+        for block in written
+        for row in block.rows
+    ]
+
+
+def _marked(sentence: Sentence) -> str:
+    return sentence.text + " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful
+
+
+def _unlinked(text: str) -> str:
+    text = _CITATION_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", text[:3_000]))
+    return re.sub(r" +([.,;])(?=\s|$)", r"\1", text)
+
+
+def _wording(fact: Fact) -> list[str]:
+    return [fact.text, *(evidence.quote for evidence in fact.evidence)]

@@ -1,0 +1,167 @@
+"""Reading passages into statements, and comparing statements, a batch to a call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kg.dates import clearly_before
+from kg.errors import ModelError
+from kg.names import name_key
+from kg.records import Excerpt, Reading, Relation, Statement
+from research.language.statements import parse
+from research.minds.claude.asker import Asker, in_parallel
+from research.minds.claude.grounding import echoes, figures_hold, locate, stated_date
+from research.minds.claude.material import clip, pages, size, sparse
+from research.minds.claude.messages import Json, plain
+
+PASSAGES_A_CALL = 12
+PAIRS_A_CALL = 200
+_ID_BYTES = 20
+
+Pair = tuple[Statement, Statement]
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A passage, or a part of one that is too long for a request."""
+
+    excerpt: Excerpt
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.excerpt.passage.text[self.start : self.end]
+
+    def shown(self) -> Json:
+        excerpt, passage = self.excerpt, self.excerpt.passage
+        return sparse(
+            document=clip(excerpt.title or "", 300),
+            designation=clip(excerpt.designation or "", 100),
+            authors=clip(", ".join(excerpt.authors), 200),
+            section=clip(" > ".join(passage.section), 300),
+            kind=passage.kind if passage.kind != "prose" else "",
+            lead=clip(passage.lead, 600),
+            text=self.text,
+        )
+
+
+def read(asker: Asker, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
+    room = asker.room("read")
+    pieces = [piece for excerpt in dict.fromkeys(excerpts) for piece in _pieces(excerpt, room // 3)]
+    problems: list[str] = []
+
+    def read_batch(batch: Sequence[_Piece]) -> dict[_Piece, list[Reading]]:
+        return asker.divide(batch, lambda part: _read(asker, part), lambda _piece, why: problems.append(why))
+
+    batches = pages(pieces, lambda piece: size(piece.shown()) + _ID_BYTES, room, PASSAGES_A_CALL)
+    found = {piece: readings for answers in in_parallel(read_batch, batches) for piece, readings in answers.items()}
+    if problems and not found:
+        raise ModelError(problems[0])
+    by_excerpt: dict[Excerpt, list[Reading]] = {excerpt: [] for excerpt in excerpts}
+    for piece in pieces:
+        by_excerpt[piece.excerpt] += found.get(piece, [])
+        if found and piece not in found:
+            asker.drop("unread passages")
+            asker.say(f"Claude did not read a passage of {plain(piece.excerpt.uri, 120)}; the others were read.")
+    return [list(dict.fromkeys(by_excerpt[excerpt])) for excerpt in excerpts]
+
+
+def compare(asker: Asker, pairs: Sequence[Pair]) -> list[Relation]:
+    # Sorted within and between pairs, so that Claude sees the same request in whatever order they came.
+    ordered = [(a, b) if repr(a) <= repr(b) else (b, a) for a, b in pairs]
+    unsettled = sorted({(a, b) for a, b in ordered if a.text != b.text}, key=repr)
+
+    def compare_batch(batch: Sequence[Pair]) -> dict[Pair, Relation]:
+        return asker.divide(batch, lambda part: _compare(asker, part), lambda _pair, why: asker.say(why))
+
+    batches = pages(unsettled, lambda pair: size(_shown(pair)) + _ID_BYTES, asker.room("compare"), PAIRS_A_CALL)
+    found = {pair: relation for answers in in_parallel(compare_batch, batches) for pair, relation in answers.items()}
+    for pair in unsettled:
+        if pair not in found:
+            asker.drop("uncompared pairs")
+    # With no verdict both facts stand, since retiring a true one is the worst error.
+    return ["same" if a.text == b.text else found.get((a, b), "independent") for a, b in ordered]
+
+
+def _pieces(excerpt: Excerpt, most_bytes: int) -> list[_Piece]:
+    text = excerpt.passage.text
+    pieces, start = [], 0
+    while start < len(text):
+        end = min(start + len(clip(text[start : start + most_bytes], most_bytes)), len(text))
+        if end < len(text):
+            half = (start + end) // 2
+            end = max(text.rfind(stop, half, end) for stop in ("\n", ". ", "。")) + 1 or end
+        pieces.append(_Piece(excerpt, start, end))
+        start = end
+    return [piece for piece in pieces if piece.text.strip()]
+
+
+def _read(asker: Asker, batch: Sequence[_Piece]) -> dict[_Piece, list[Reading]]:
+    by_id = {f"P{n}": piece for n, piece in enumerate(batch, 1)}
+    material = {"passages": [{"id": label} | piece.shown() for label, piece in by_id.items()]}
+    found: dict[_Piece, list[Reading]] = {}
+    for entry in asker.ask("read", material, divisible=len(batch) > 1)["passages"]:
+        if piece := by_id.get(entry["id"]):
+            checked = (_checked(asker, claimed, piece) for claimed in entry["statements"])
+            found.setdefault(piece, []).extend(reading for reading in checked if reading)
+        else:
+            for _ in entry["statements"]:
+                asker.drop("invented quotes")
+    # An empty reply is a plain way to say that there was nothing to take.
+    return found or {piece: [] for piece in batch}
+
+
+def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
+    span = locate(claimed["quote"], piece.text)
+    if span is None:
+        asker.drop("invented quotes")
+        return None
+    source = "\n".join(piece.shown().values())
+    text, value = plain(claimed["text"], 1_000), plain(claimed["value"], 300)
+    if not figures_hold(f"{text}\n{value}", source):
+        asker.drop("invented figures")
+        return None
+    if not echoes(text, claimed["quote"], source):
+        asker.drop("unsupported statements")
+        return None
+    valid_from, valid_to = _validity(asker, claimed, source)
+    attribute = plain(claimed["attribute"], 80).lower()
+    entities = (plain(name, 120) for name in (claimed["subject"], *claimed["entities"][:12]))
+    statement = Statement(
+        text=text,
+        subject=plain(claimed["subject"], 120),
+        attribute=attribute,
+        value=value,
+        scope=plain(claimed["scope"], 200),
+        # The rule-based topics let this statement meet those that the local mind read.
+        topics=tuple(dict.fromkeys(filter(None, (name_key(attribute), *parse(text).topics)))),
+        entities=tuple(dict.fromkeys(filter(name_key, entities))),
+        valid_from=valid_from,
+        valid_to=valid_to,
+        correction=claimed["correction"],
+        hedged=claimed["hedged"],
+    )
+    return Reading(statement, piece.start + span[0], piece.start + span[1])
+
+
+def _validity(asker: Asker, claimed: Json, source: str) -> tuple[str | None, str | None]:
+    given = [claimed["valid_from"].strip(), claimed["valid_to"].strip()]
+    start, end = (stated_date(when, source) if when else None for when in given)
+    if start and end and "--" not in start + end and clearly_before(end, start):
+        start = end = None
+    for when, kept in zip(given, (start, end), strict=True):
+        if when and not kept:
+            asker.drop("invented dates")
+    return start, end
+
+
+def _shown(pair: Pair) -> Json:
+    a, b = (sparse(text=clip(statement.text, 1_500), scope=clip(statement.scope, 200)) for statement in pair)
+    return {"a": a, "b": b}
+
+
+def _compare(asker: Asker, batch: Sequence[Pair]) -> dict[Pair, Relation]:
+    by_id = {f"C{n}": pair for n, pair in enumerate(batch, 1)}
+    material = {"pairs": [{"id": label} | _shown(pair) for label, pair in by_id.items()]}
+    verdicts = asker.ask("compare", material, divisible=len(batch) > 1)["verdicts"]
+    return {by_id[verdict["id"]]: verdict["relation"] for verdict in verdicts if verdict["id"] in by_id}

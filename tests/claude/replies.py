@@ -1,0 +1,153 @@
+"""The stand-in's default reply to each task: what a plain, obedient reader would make of the request's data."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from kg.names import keywords
+
+Json = dict[str, Any]
+
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|。|$)", re.MULTILINE)
+_NAME = re.compile(r"\b(?!(?:The|An?|In|It|This|We|Our|Since)\b)[A-Z][\w+-]*(?: (?:[A-Z][\w+-]*|\d+\b))*")
+_OF = re.compile(r"The ([a-z ]+) of (.+?) (?:is|was|are|were) (.+)\.")
+_POSSESSIVE = re.compile(r"(.+?)'s ([a-z ]+?) (?:is|was|are|were) (.+)\.")
+_ROUNDS = {"simple": 2, "moderate": 3, "hard": 5}
+_ANGLES = ("", "history", "criticism", "measurements", "alternatives", "latest news", "adoption", "origins")
+
+
+def brief(data: Json) -> Json:
+    question = data["question"]
+    parts = [part.strip(" ,?") + "?" for part in re.split(r"\?|,? and (?=wh|how)", question) if part.strip(" ,?")]
+    comparing = bool(re.search(r"\b(compare|differ|versus|vs)\b", question, re.IGNORECASE))
+    return {
+        "difficulty": "hard" if comparing else "moderate" if len(parts) > 1 else "simple",
+        "choices": [],
+        "constraints": [],
+        "questions": [{"text": part, "kind": "comparative" if comparing else "factual"} for part in parts],
+    }
+
+
+def plan(data: Json) -> Json:
+    """Searches for two, three or five rounds by difficulty, and then finishes."""
+    number, questions = data.get("round", 0), data["questions"]
+    if number > _ROUNDS[data["difficulty"]]:
+        return {"thought": "The questions are answered.", "complete": True, "new_questions": [], "tasks": []}
+    tried = {*(note["query"] for note in data["notes"]), *data["earlier_queries"]}
+    leads = [(question["text"], question["id"], "") for question in questions]
+    leads += [(hypothesis["counter_query"], "", "") for hypothesis in data["hypotheses"]]
+    leads += [(gap["text"], "", gap["id"] if gap.get("has_stored_source") else "") for gap in data["gaps"]]
+    queries = {
+        " ".join([*keywords(text)[:10], angle]).strip(): (question, gap)
+        for angle in _ANGLES
+        for text, question, gap in reversed(leads)
+    }
+    ordered = sorted(queries, key=lambda query: (query.endswith(_ANGLES[1:]), not queries[query][0]))
+    fresh = [query for query in ordered if query not in tried]
+    roles = ("web", "academic", "verification")
+    tasks = [
+        {"query": query, "role": roles[n % 3], "question": queries[query][0], "look_in": queries[query][1]}
+        for n, query in enumerate(fresh[: max(data["min_tasks"], min(len(questions), data["max_tasks"]))])
+    ]
+    thought = f"Round {number}: {len(data['gaps'])} gaps remain, so I will search further."
+    return {"thought": thought, "complete": False, "new_questions": [], "tasks": tasks}
+
+
+def statement(sentence: str, document: str = "") -> Json:
+    """Understands "The price of X is Y." and "X's price is Y."; of other sentences, takes the first name."""
+    names = _NAME.findall(sentence)
+    subject, attribute, value = names[0] if names else document, "", ""
+    if match := _OF.fullmatch(sentence):
+        attribute, subject, value = match.groups()
+    elif match := _POSSESSIVE.fullmatch(sentence):
+        subject, attribute, value = match.groups()
+    since = re.search(r"\b[Ss]ince (\d{4})\b", sentence)
+    return {
+        "quote": sentence,
+        "text": sentence,
+        "subject": subject,
+        "attribute": attribute,
+        "value": value,
+        "scope": "",
+        "entities": names,
+        "valid_from": since[1] if since else "",
+        "valid_to": "",
+        "correction": False,
+        "hedged": False,
+    }
+
+
+def read(data: Json) -> Json:
+    def statements(passage: Json) -> list[Json]:
+        sentences = [found for found in _SENTENCE.findall(passage["text"]) if len(keywords(found)) > 1]
+        return [statement(sentence, passage.get("document", "")) for sentence in sentences[:6]]
+
+    return {"passages": [{"id": passage["id"], "statements": statements(passage)} for passage in data["passages"]]}
+
+
+def compare(data: Json) -> Json:
+    def relation(a: str, b: str) -> str:
+        first, second = statement(a), statement(b)
+        if set(keywords(a)) == set(keywords(b)):
+            return "same"
+        if not first["attribute"] or first["attribute"] != second["attribute"]:
+            return "independent"
+        return "conflicts" if " was " in a and " was " in b else "changes"
+
+    return {"verdicts": [{"id": p["id"], "relation": relation(p["a"]["text"], p["b"]["text"])} for p in data["pairs"]]}
+
+
+def hypothesise(data: Json) -> Json:
+    earlier = data["earlier_hypotheses"]
+    hypotheses = [
+        {
+            "revises": earlier[0]["id"] if earlier else "",
+            "text": f"The answer turns on this: {fact['text']}",
+            "supporting": [fact["id"]],
+            "opposing": fact.get("disputed_by", []),
+            "confidence": min(0.6 + 0.02 * len(data["facts"]), 0.9),
+            "counter_query": " ".join(["doubts", *keywords(fact["text"])[:6]]),
+        }
+        for fact in data["facts"][:1]
+    ]
+    score = 0.8 if data["approach"] in ("direct", "simplest") else 0.5
+    return {"reasoning": "The best fact decides it.", "hypotheses": hypotheses, "score": score}
+
+
+def judge(data: Json) -> Json:
+    return {
+        "judgements": [{"id": c["id"], "reason": "A fact says so.", "verdict": "supported"} for c in data["claims"]]
+    }
+
+
+def outline(data: Json) -> Json:
+    sections = [{"heading": q["text"].rstrip("?"), "questions": [q["id"]], "facts": []} for q in data["questions"]]
+    return {"sections": sections[: data["max_sections"]]}
+
+
+def sentence(text: str, *facts: str, inference: bool = False) -> Json:
+    return {"facts": list(facts), "inference": inference, "text": text}
+
+
+def write(data: Json) -> Json:
+    facts = data["facts"][: 3 if data["part"] == "answer" and data["other_sections"] else 12]
+    row = [sentence(fact["text"], fact["id"]) for fact in facts]
+    if data["part"] == "section" and len(facts) > 1:
+        row.append(sentence("This suggests that these are linked.", facts[0]["id"], facts[1]["id"], inference=True))
+    heading = "Answer" if data["part"] == "answer" else ""
+    return {"heading": heading, "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []}
+
+
+REPLIES: dict[str, Callable[[Json], Json]] = {
+    "brief": brief,
+    "plan": plan,
+    "read": read,
+    "compare": compare,
+    "hypothesise": hypothesise,
+    "judge": judge,
+    "outline": outline,
+    "write": write,
+    "review": lambda _data: {"notes": [], "missing": [], "score": 9},
+    "reword": lambda data: {"sentence": "".join(data["quotes"][:1])},
+    "search": lambda _data: {"done": True},
+}
