@@ -34,7 +34,7 @@ _EVERYDAY = {
 _EVERYDAY_SHARE = {"cp949": 0.93, "cp932": 0.7, "gb18030": 0.85}
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _BINARY_BYTE = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
-_LINE_BREAK = re.compile("\r\r?\n?|[\x0b\x0c\u2028\u2029]")
+_LINE_BREAK = re.compile("\r\r?\n|[\r\x0b\x0c\u2028\u2029]")
 _UNSEEN = re.compile(
     r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
     "|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"

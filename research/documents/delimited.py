@@ -10,7 +10,7 @@ from itertools import chain, islice
 from kg.errors import DocumentError
 from research.documents import limits
 from research.documents.charsets import clean
-from research.documents.outline import Block, Outline, field_blocks, table_blocks
+from research.documents.outline import Block, Outline, field_blocks, parse_fields, reach, table_blocks
 
 _SEPARATORS = "\t;|,"
 """In order of preference: a comma may be a decimal mark in a file that another separator divides."""
@@ -23,15 +23,13 @@ def read_delimited(text: str) -> Outline:
         separator, text = named[1], "\n" + text[named.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:100_000], candidate))
-    rows = (row for row in split_rows(text, separator) if any(row))
+    rows = (row for row in split_rows(text, separator) if any(row) and not row[0].startswith("```"))
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         return Outline()
-    width = max(Counter(map(_reach, sample)).items(), key=lambda pair: (pair[1] * min(pair[0], 2), pair[0]))[0]
-    start = next(n for n, row in enumerate(sample) if _reach(row) >= width)
-    width = _reach(sample[start])
-    body = (row[: max(width, _reach(row))] + [""] * (width - len(row)) for row in chain(sample[start:], rows))
-    return Outline(_notes(sample[:start]) + table_blocks(body))
+    width = max(Counter(map(reach, sample)).items(), key=lambda pair: (pair[1] * min(pair[0], 2), pair[0]))[0]
+    start = next(n for n, row in enumerate(sample) if reach(row) >= width)
+    return Outline(_notes(sample[:start]) + table_blocks(chain(sample[start:], rows)))
 
 
 def split_rows(text: str, separator: str = ",") -> Iterator[list[str]]:
@@ -60,18 +58,14 @@ def _regularity(sample: str, separator: str) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=-(separator != ","))
 
 
-def _reach(row: list[str]) -> int:
-    return max((n for n, cell in enumerate(row, 1) if cell), default=0)
-
-
 def _notes(rows: list[list[str]]) -> list[Block]:
     """What stands above the header: a title, and perhaps a few remarks."""
     blocks: list[Block] = []
     for row in rows:
-        text = " ".join(filter(None, row)).lstrip("# ")
-        key, colon, value = text.partition(": ")
-        if colon and blocks:
-            blocks += field_blocks([(key, value)])
+        cells = list(filter(None, row))
+        text = " ".join(cells).lstrip("# ")
+        if fields := parse_fields([text]):
+            blocks += field_blocks(fields)
         else:
-            blocks.append(Block("prose" if blocks else "heading", text))
+            blocks.append(Block("prose" if blocks or len(cells) > 1 else "heading", text))
     return blocks

@@ -76,7 +76,7 @@ def recognise(head: bytes, name: str, media_type: str = "") -> Format:
         )
     if re.match(r'\{\s*"', text):
         return "jsonl"
-    if suffix == ".json":
+    if suffix == ".json" or re.match(r'\[\s*\{\s*"', text):
         raise DocumentError('JSON is read only as JSON Lines: write one {"uri": …, "text": …} object on each line.')
     if named in (None, "plain") and text.startswith(("@", "%")) and _BIBTEX.search(text):
         return "bibtex"

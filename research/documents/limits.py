@@ -13,7 +13,7 @@ EXPANSION = 200
 """How many times its own size a gzipped JSON Lines file may unpack to, once past TEXT_BYTES."""
 PAGES = 5_000
 NESTING = 40
-TAG_NESTING = 150
+TAG_NESTING = 200
 COLUMNS = 2_000
 
 

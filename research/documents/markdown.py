@@ -25,8 +25,10 @@ _TAG = re.compile(
     r"(?:[\s/][^<>]*)?>|<!--.*?(?:-->|\Z)",
     re.IGNORECASE | re.DOTALL,
 )
+_WORD_TAG = re.compile(r"</?(?:[abiu]|em|strong|span|sub|code)\b", re.IGNORECASE)
 _INLINE_MARK = re.compile(r"[*_`\[<&\\~]")
 _LONGEST_INLINE = 5000
+_INLINE_NESTING = 6
 
 
 def read_markdown(text: str) -> Outline:
@@ -41,10 +43,8 @@ def read_markdown(text: str) -> Outline:
 
 
 @cache
-def _parser() -> MarkdownIt:
-    # Inline markup is parsed apart, a bounded piece at a time.
-    options = {"maxNesting": 2 * limits.NESTING + 5}
-    return MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+def _parser(nesting: int) -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": nesting}).enable(["table", "strikethrough"])
 
 
 class _Reader:
@@ -53,7 +53,8 @@ class _Reader:
 
     def read(self, text: str) -> list[Block]:
         tokens: list[Token] = []
-        _parser().block.parse(text, _parser(), self.links, tokens)
+        parser = _parser(2 * limits.NESTING + 5)  # Past its own limit the parser drops text, so ours is met first.
+        parser.block.parse(text, parser, self.links, tokens)
         blocks: list[Block] = []
         rows: list[list[str]] = []
         items = 0
@@ -84,10 +85,11 @@ class _Reader:
         """The text without its inline markup, and with its line breaks."""
         if not _INLINE_MARK.search(source):
             return source
+        parser = _parser(_INLINE_NESTING)
         parts: list[str] = []
         for piece in _pieces(source):
             tokens: list[Token] = []
-            _parser().inline.parse(piece, _parser(), self.links, tokens)
+            parser.inline.parse(piece, parser, self.links, tokens)
             parts += map(_token_text, tokens)
         return "".join(parts)
 
@@ -134,7 +136,7 @@ def _token_text(token: Token) -> str:
 def _html_blocks(source: str) -> list[Block]:
     if re.match(r"\s*<(?:script|style|pre)\b", source, re.IGNORECASE):
         return [Block("code", source)]
-    text = html.unescape(_TAG.sub(" ", source))
+    text = html.unescape(_TAG.sub(lambda tag: "" if _WORD_TAG.match(tag[0]) else " ", source))
     heading = re.match(r"\s*<h([1-6])\b", source)
     if heading and source.rstrip().endswith(f"</h{heading[1]}>"):
         return [Block("heading", text, int(heading[1]))]

@@ -37,10 +37,15 @@ class Outline:
 def table_blocks(rows: Iterable[Sequence[str]], *, header: bool = True) -> list[Block]:
     """A table as one block, or as none when it is empty."""
     cells = ([one_line(cell).replace(" | ", "|") for cell in row] for row in rows)
-    lines = [" | ".join(row) for row in cells if any(row)]
+    lines = [" | ".join(row[: reach(row)]) for row in cells if any(row)]
     if header and len(lines) > 1:
         return [Block("table", "\n".join(lines[1:]), header=lines[0])]
     return [Block("table", "\n".join(lines))] if lines else []
+
+
+def reach(row: Sequence[str]) -> int:
+    """How many cells a row has up to its last that is filled."""
+    return max((n for n, cell in enumerate(row, 1) if cell), default=0)
 
 
 def field_blocks(fields: Iterable[tuple[str, str]]) -> list[Block]:

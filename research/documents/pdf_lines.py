@@ -216,6 +216,6 @@ def _joined(row: list[Line]) -> Line:
     parts = [row[0].text]
     for before, line in pairwise(row):
         is_label = before is row[0] and len(row) == 2 and re.fullmatch(r"[\dA-Z][\d.]{0,7}|\W", before.text)
-        parts += [CELL_GAP if line.left - before.right > 1.3 * main.size and not is_label else " ", line.text]
+        parts += [CELL_GAP if line.left - before.right > 1.3 * main.size and not is_label else WIDE_SPACE, line.text]
     bold = all(line.bold for line in row)
     return replace(main, text="".join(parts), left=row[0].left, right=row[-1].right, bold=bold, marked=row[0].marked)

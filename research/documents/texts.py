@@ -26,7 +26,7 @@ _MARKDOWN_SIGNS = re.compile(
     re.MULTILINE,
 )
 _UNDERLINE = re.compile(r"\S\n(?:={3,}+|-{3,}+)$", re.MULTILINE)
-_STRESS = re.compile(r"\*\*\w[^*\n]{1,100}\*\*")
+_EMPHASIS = re.compile(r"(?<![\w*])\*\*\w[^*\n]{1,100}\S\*\*(?!\w)|</(?:[abip]|em|strong|su[bp])>")
 
 
 def read_text(
@@ -60,7 +60,7 @@ def _recognise(text: str, hint: Markup) -> Markup:
     if hint == "rst" and (_UNDERLINE.search(text) or _RST_SIGNS.search(text)):
         return "rst"
     if hint == "plain" and "\n" not in text.strip():
-        return "plain"
+        return "markdown" if _EMPHASIS.search(text) else "plain"
     rst, markdown = (len(list(islice(signs.finditer(text), 200))) for signs in (_RST_SIGNS, _MARKDOWN_SIGNS))
     if hint == "markdown":
         return "rst" if rst > 2 and not markdown else "markdown"
@@ -69,4 +69,4 @@ def _recognise(text: str, hint: Markup) -> Markup:
         return "markdown"
     if rst or underlines:
         return "rst"
-    return "markdown" if _STRESS.search(text) else hint
+    return "markdown" if _EMPHASIS.search(text) else hint

@@ -31,13 +31,14 @@ _TELLING = 50
 """A block of this many letters is not found in the main text by chance."""
 # Past these sizes the extractor's time grows faster than the page, and the page's own markup has to do.
 _MOST_ELEMENTS = 15_000
-_MOST_CHARACTERS = 2_000_000
+_MOST_SOURCE = 3_000_000
+_MOST_TEXT = 400_000
 
 
 def read_webpage(data: bytes, charset: str | None = None) -> Outline:
     declared = _CHARSET.search(data[:4096])
     text = clean(decode(data, charset or (declared[1].decode() if declared else None)))
-    tree = _parse(text)
+    tree = _parse(re.sub(r"\s{100,}", "\n", text))  # The date finder is quadratic in a run of spaces.
     meta = _meta(tree)
     blocks = html_blocks(tree)
     title = _title(tree, meta, blocks)
@@ -45,7 +46,8 @@ def read_webpage(data: bytes, charset: str | None = None) -> Outline:
     published = next(filter(None, map(stated_date, dates)), None)
     byline_date = _byline_date(blocks, title)
     authors = [name for value in meta.get("citation_author") or meta.get("author", []) for name in split_authors(value)]
-    if len(text) <= _MOST_CHARACTERS and sum(1 for _ in tree.iter()) <= _MOST_ELEMENTS:
+    is_modest = len(text) <= _MOST_SOURCE and sum(len(block.text) for block in blocks) <= _MOST_TEXT
+    if is_modest and sum(1 for _ in tree.iter()) <= _MOST_ELEMENTS:
         # The extensive search would settle for any date in the page, such as that of a link to another article.
         published = published or htmldate.find_date(deepcopy(tree), extensive_search=False, original_date=True)
         blocks = _main_blocks(blocks, trafilatura.extract(tree, include_comments=False, favor_recall=True) or "")

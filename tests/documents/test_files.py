@@ -20,9 +20,12 @@ CHINESE = "北京是中华人民共和国的首都。"
 
 @pytest.mark.parametrize("name", TEXTS)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "gb18030"])
-def test_windows_files_read_as_the_clean_one(tmp_path, name, encoding):
+def test_other_encodings_and_line_ends_read_as_the_clean_one(tmp_path, name, encoding):
     text = TEXTS[name].replace("deep", "très deep")
-    assert read_all(tmp_path / name, text.replace("\n", "\r\n").encode(encoding)) == read_all(tmp_path / name, text)
+    for line_end in ("\r\n", "\r"):
+        assert read_all(tmp_path / name, text.replace("\n", line_end).encode(encoding)) == read_all(
+            tmp_path / name, text
+        )
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,10 @@ def test_wrapped_lines_are_joined_and_other_lines_are_not():
     assert read_text("Ana is mayor\nBo is clerk", "x:1").passages[0].text == "Ana is mayor\n\nBo is clerk"
 
 
+def test_tags_left_in_an_abstract_are_removed():
+    assert read_text("<p>It grew <i>in vivo</i>.</p>", "x:1").passages[0].text == "It grew in vivo."
+
+
 def test_given_metadata_wins():
     document = read_text(RST, "x:1", title="PEP 9001: Clocks", published="5 May 2020", authors=["Cy"])
     assert (document.title, document.published, document.authors) == ("PEP 9001: Clocks", "2020-05-05", ("Cy",))
