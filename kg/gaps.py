@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from kg import entities
+from kg import journal as journals
 from kg.belief import When
 from kg.graph import Graph
 from kg.journal import Journal
@@ -14,6 +15,7 @@ STALE_DAYS = 730
 SUCCESSION = ("superseded by", "replaces")
 """Attributes that lead from a document to its successor or its forerunner."""
 
+_RECENT_SESSIONS = 10
 _DOUBTS: dict[GapKind, tuple[str, str]] = {
     "dispute": ("disputed", "true"),
     "stale": ("current", "f.changeable AND f.affirmed < $stale_before"),
@@ -24,6 +26,8 @@ _DOUBTS: dict[GapKind, tuple[str, str]] = {
 def of_graph(graph: Graph, limit: int) -> list[Gap]:
     """Up to `limit` gaps of each kind."""
     found = [gap for kind in _DOUBTS for gap in _doubts(graph, kind, "(f:Fact {group_id: $graph})", limit)]
+    sessions = [Journal(graph, session.id) for session in journals.sessions(graph)[:_RECENT_SESSIONS]]
+    found += list(dict.fromkeys(gap for session in sessions for gap in open_questions(session)))[:limit]
     rows = graph.read(
         """MATCH (e:Entity {group_id: $graph}) WHERE e.mentions >= 3 WITH e ORDER BY e.mentions DESC LIMIT $depth
         WHERE NOT EXISTS { (e)<-[:DESCRIBES]-() } RETURN e.name AS name""",

@@ -68,6 +68,13 @@ def open_session(graph: Graph, question: str, options: str) -> Session:
     return session
 
 
+def set_options(graph: Graph, session: str, options: str) -> None:
+    with graph.write() as tx:
+        tx.run(
+            "MATCH (s:Session {uuid: $prefix + $session}) SET s.options = $options", session=session, options=options
+        )
+
+
 def sessions(graph: Graph, typed: str = "") -> list[Session]:
     """Newest first; with `typed`, those whose id starts so."""
     rows = graph.read(
@@ -81,6 +88,7 @@ def sessions(graph: Graph, typed: str = "") -> list[Session]:
 def find_session(graph: Graph, typed: str | None) -> Session:
     """The session whose id starts with what the user typed, or the newest."""
     found = sessions(graph, typed or "") if graph.exists() else []
+    found = [session for session in found if typed or session.options]
     if not found:
         which = f"no session {typed!r}" if typed else "no sessions yet"
         raise NotFoundError(f"The graph {graph.name!r} has {which}. `knowhen sessions` lists them.")

@@ -87,6 +87,8 @@ class Note(Record):
     """The relevance of each fact."""
     failed: bool = False
     """It could not search, or could not read what it found."""
+    unfinished: bool = False
+    """The round's money ran out, so a later round may take it up again."""
 
 
 class Round(Record):
@@ -95,6 +97,8 @@ class Round(Record):
     number: int
     brief: Brief
     plan: Plan
+    proposed: str = ""
+    """A digest of the tasks as the mind proposed them, before repeats were taken out."""
 
 
 class Search(Record):
@@ -126,6 +130,8 @@ class Hypothesis(Record):
     opposing: tuple[str, ...] = ()
     counter_query: str = ""
     """A search that would find evidence against it."""
+    focus: str = ""
+    """What the results of that search are judged against, if not the search itself."""
     agreement: float | None = None
     """The share of independent judgements that agreed, where several were made."""
 
@@ -175,6 +181,8 @@ class Block(Record):
 
     kind: Literal["paragraph", "list", "table"]
     rows: tuple[tuple[Sentence, ...], ...]
+    title: str = ""
+    """A subheading to put before it."""
 
 
 class Section(Record):

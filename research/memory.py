@@ -33,6 +33,11 @@ class Intake:
     unchanged: int = 0
     uris: dict[str, None] = field(default_factory=dict)
 
+    def include(self, other: "Intake") -> None:
+        self.added += other.added
+        self.unchanged += other.unchanged
+        self.uris |= other.uris
+
 
 class Memory:
     def __init__(
@@ -58,9 +63,7 @@ class Memory:
         intake = Intake()
         for batch in _batches(documents):
             stored = sources.store(self.graph, batch, self._trust)
-            intake.added += stored.added
-            intake.unchanged += stored.unchanged
-            intake.uris |= dict.fromkeys(document.uri for document in batch)
+            intake.include(Intake(stored.added, stored.unchanged, dict.fromkeys(document.uri for document in batch)))
             for document in batch:
                 if document.retraction is not None:
                     settling.retract_source(self.graph, document.uri, document.retraction)

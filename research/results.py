@@ -1,6 +1,7 @@
 """What the Python API returns. `--json` and the MCP server give the same fields."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kg.facts import Change
@@ -8,6 +9,7 @@ from kg.records import Fact
 
 if TYPE_CHECKING:
     from research.documents import Skipped
+    from research.loop.refreshing import Edit
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,41 @@ class Why:
     history: tuple[Change, ...]
     related: tuple[Fact, ...]
     """The facts that it replaced, was replaced by or is disputed by."""
+
+
+@dataclass(frozen=True)
+class Research:
+    session: str
+    stop_reason: str
+    rounds: int
+    report: Path
+    facts: tuple[Fact, ...]
+    """Those that the report cites."""
+    new_facts: int
+    reused_facts: int
+    """Of the facts that the session found relevant, how many the graph held before it began."""
+    cost_usd: float
+    skipped: "tuple[Skipped, ...]"
+    failures: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    session: str
+    report: Path
+    edits: "tuple[Edit, ...]"
+    cost_usd: float
+    skipped: "tuple[Skipped, ...]"
+    failures: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    session: str
+    question: str
+    started_at: str
+    stop_reason: str | None
+    """None if it is not finished."""
+    cost_usd: float
+    outdated: tuple[str, ...]
+    """The facts that its report rests on whose status has changed since."""

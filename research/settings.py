@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -65,6 +66,14 @@ class Given:
     origin: str
 
 
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: Any
+    origin: str
+    description: str
+
+
 def gather(flags: Mapping[str, Any]) -> dict[str, Given]:
     """Each setting that was given, with where it came from. A flag of None was not given."""
     nearer = _variables() | {name: Given(value, "an argument") for name, value in flags.items() if value is not None}
@@ -83,6 +92,20 @@ def load(flags: Mapping[str, Any]) -> Settings:
         fault = error.errors()[0]
         name = ".".join(map(str, fault["loc"]))
         raise UsageError(f"The setting {name} (in {given[str(fault['loc'][0])].origin}): {fault['msg']}.") from None
+
+
+def described(flags: Mapping[str, Any]) -> list[Setting]:
+    """Every setting as it stands. Secrets show as asterisks, and so does a login inside an address."""
+    given, values = gather(flags), load(flags).model_dump(mode="json")
+    return [
+        Setting(
+            name,
+            re.sub(r"://[^/]*@", "://**********@", value) if isinstance(value, str) else value,
+            given[name].origin if name in given else "default",
+            Settings.model_fields[name].description or "",
+        )
+        for name, value in sorted(values.items())
+    ]
 
 
 def _nearest(name: str) -> str:

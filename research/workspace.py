@@ -57,19 +57,26 @@ class Workspace:
 
     @cached_property
     def catalogue(self) -> "Catalogue":
+        return self.open_catalogue(self.settings)
+
+    def open_catalogue(self, settings: Settings) -> "Catalogue":
         from research.sources.catalogue import Catalogue
 
-        catalogue = Catalogue(self.settings, self.settings.cache)
+        catalogue = Catalogue(settings, settings.cache)
         self._open.callback(catalogue.close)
         return catalogue
+
+    @staticmethod
+    def check_mind(settings: Settings) -> None:
+        if settings.uses_claude and settings.anthropic_api_key is None:
+            raise UsageError("The Claude mind needs a key. Set ANTHROPIC_API_KEY, or use `--mind local`.")
 
     def thinker(self, journal: Callable[[], "Journal"], settings: Settings | None = None) -> "Thinker":
         """The mind that the settings choose. What it pays is recorded in the journal."""
         from research.minds.choice import Thinker
 
         settings = settings or self.settings
-        if settings.uses_claude and settings.anthropic_api_key is None:
-            raise UsageError("The Claude mind needs a key. Set ANTHROPIC_API_KEY, or use `--mind local`.")
+        self.check_mind(settings)
         thinker = Thinker(settings, self.graph, self.models, journal, self.progress.say)
         self._open.callback(thinker.close)
         return thinker

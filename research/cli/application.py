@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,6 +17,7 @@ from research.cli import output
 if TYPE_CHECKING:
     from research.api import Knowhen
     from research.progress import Progress
+    from research.workspace import Workspace
 
 SOME_SKIPPED = 3
 INTERRUPTED = 130
@@ -68,6 +71,11 @@ class Run:
 
         return Knowhen(progress=self.progress, **self.flags)
 
+    @property
+    def workspace(self) -> "Workspace":
+        """For the commands that are about the machinery, which is no part of the Python API."""
+        return self.engine._workspace
+
     def show(self, data: Any, text: Callable[[], str]) -> None:
         output.write(output.as_json(data) if self.json else text())
 
@@ -89,7 +97,9 @@ def command(
                 function(run, **arguments)
             except KeyboardInterrupt:
                 output.warn("Interrupted. What was finished is saved.")
-                raise typer.Exit(INTERRUPTED) from None
+                # Researchers may be deep in a model or a request. Every step is safe to cut, so do not wait for them.
+                sys.stdout.flush()
+                os._exit(INTERRUPTED)
             finally:
                 run.close()
 

@@ -7,7 +7,7 @@ from typing import Any
 from kg.errors import UsageError
 
 
-def rows(path: Path, needed: str) -> list[dict[str, Any]]:
+def rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, Any]]:
     """Every line is checked before any is run. Each must have the text field `needed`."""
     from research.knowledge import checked, when_of
 
@@ -29,8 +29,9 @@ def rows(path: Path, needed: str) -> list[dict[str, Any]]:
         if not isinstance(row, dict) or not isinstance(row.get(needed), str):
             raise UsageError(f'{path}, line {number}: write one object a line, such as {{"{needed}": "..."}}.')
         try:
-            checked(row[needed], needed)
-            when_of(row.get("as_of") or None)
+            if questions:
+                checked(row[needed], needed)
+                when_of(row.get("as_of") or None)
         except UsageError as error:
             raise UsageError(f"{path}, line {number}: {error}") from None
         found.append(row)

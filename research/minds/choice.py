@@ -1,5 +1,6 @@
 """The mind that the settings choose, with the meter on what it pays."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -32,16 +33,21 @@ class Thinker:
         journal: Callable[[], Journal],
         say: Callable[[str], None],
     ) -> None:
+        self._tally = threading.local()
         if settings.uses_claude:
             from research.minds.claude.meter import Meter
             from research.minds.claude.mind import ClaudeMind
 
-            self.meter = Meter(settings, _Ledger(graph, journal()), say)
+            self.meter = Meter(settings, _Ledger(graph, journal(), self._tally), say)
             self.mind = self.claude = ClaudeMind(settings, self.meter, say)
         else:
             from research.minds.local.mind import LocalMind
 
             self.mind = LocalMind(models)
+
+    def paid_by_this_thread(self) -> float:
+        """Researchers run side by side, so the cost of one's action is told from the others' by thread."""
+        return float(getattr(self._tally, "paid", 0.0))
 
     def close(self) -> None:
         if self.meter:
@@ -52,12 +58,14 @@ class Thinker:
 class _Ledger:
     graph: Graph
     journal: Journal
+    tally: threading.local
 
     def find(self, key: str) -> Call | None:
         return next(iter(journals.stored_calls(self.graph, key)), None)
 
     def record(self, call: Call) -> None:
         self.journal.append(call, f"{call.task} by {call.model}")
+        self.tally.paid = getattr(self.tally, "paid", 0.0) + call.cost_usd
 
     def calls(self) -> list[Call]:
         return self.journal.entries(Call)

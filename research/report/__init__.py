@@ -1,0 +1,1 @@
+"""Reports: checked, extended and shown in each format."""

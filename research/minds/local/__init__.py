@@ -1,0 +1,1 @@
+"""The local mind: small models and rules."""

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from kg.records import Excerpt, Reading, Relation, Statement
+from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.language import comparing, reading
+from research.minds.local import briefing, planning, writing
+from research.minds.protocol import Dossier, Situation
 from research.models import Models
 
 
@@ -11,8 +14,28 @@ class LocalMind:
     def __init__(self, models: Models) -> None:
         self._models = models
 
+    def brief(self, question: str, constraints: Sequence[str]) -> Brief:
+        return briefing.brief(question, constraints)
+
+    def plan(self, situation: Situation) -> Plan:
+        return planning.plan(situation)
+
     def read(self, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
         return [reading.read(excerpt) for excerpt in excerpts]
 
     def compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
         return [comparing.compare(a, b) for a, b in pairs]
+
+    def hypothesise(self, dossier: Dossier) -> list[Hypothesis]:
+        return planning.hypothesise(dossier)
+
+    def write(self, dossier: Dossier, revising: tuple[Draft, Review] | None = None) -> Draft:
+        """The same findings always give the same draft, so a review can help only through more research."""
+        return writing.write(dossier, self._models)
+
+    def review(self, dossier: Dossier, draft: Draft) -> Review:
+        """Rules can judge only whether each part of the question was answered."""
+        answered = {text for section in draft.sections for text in section.questions}
+        missed = [question.text for question in dossier.brief.questions if question.text not in answered]
+        score = 10 - round(5 * len(missed) / len(dossier.brief.questions))
+        return Review(score=score, notes=tuple(f"Nothing answers “{text}”" for text in missed))

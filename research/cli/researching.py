@@ -1,0 +1,161 @@
+"""Commands that run the research loop."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kg.errors import KnowhenError, UsageError
+from research.cli import batches, output
+from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
+from research.cli.keeping import finish
+from research.cli.output import counted
+
+if TYPE_CHECKING:
+    from research.loop.refreshing import Edit
+    from research.results import Research
+    from research.user import User
+
+commands = group()
+
+MaxRounds = Annotated[int | None, typer.Option("--max-rounds", metavar="N", help="Stop after this many rounds.")]
+Budget = Annotated[float | None, typer.Option("--budget", metavar="USD", help="The most to spend. Default: 10.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Ask nothing, and take every default.")]
+
+
+class Preset(StrEnum):
+    fast = "fast"
+    balanced = "balanced"
+    deep = "deep"
+
+
+def _many(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"{help} May be repeated.")
+
+
+@command(commands, mind=True)
+def research(
+    run: Run,
+    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]")] = None,
+    docs: Annotated[list[Path] | None, _many("--docs", "PATH", "A file or folder to research in.")] = None,
+    urls: Annotated[list[str] | None, _many("--url", "URL", "A page to research in.")] = None,
+    sources: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Outside sources to search, or `none`. See `knowhen doctor`.")
+    ] = None,
+    preset: Annotated[Preset, typer.Option(help="How far to go.")] = Preset.balanced,
+    max_rounds: MaxRounds = None,
+    budget: Budget = None,
+    as_of: AsOf = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="Search only work published from then.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="Search only work published by then.")] = None,
+    allow: Annotated[list[str] | None, _many("--allow-domain", "DOMAIN", "Use only results from here.")] = None,
+    block: Annotated[list[str] | None, _many("--block-domain", "DOMAIN", "Use no results from here.")] = None,
+    constraints: Annotated[list[str] | None, _many("--constraint", "TEXT", "A condition on the answer.")] = None,
+    forever: Annotated[bool, typer.Option("--forever", help="Go on until q; s pauses and r goes on.")] = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Ask before each plan and outward action.")] = False,
+    yes: Yes = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write the report.")] = None,
+    out_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write findings and logs here.")] = None,
+    batch: Annotated[
+        Path | None, typer.Option(metavar="FILE", help='JSON Lines of {"id", "prompt"}; articles go to --out.')
+    ] = None,
+) -> None:
+    """Research a question and write a cited report."""
+    run.flags |= {"allow_domains": allow or None, "block_domains": block or None}
+    options: dict[str, Any] = {
+        "docs": docs or (),
+        "urls": urls or (),
+        "sources": None if sources is None else sources.split(","),
+        "preset": preset.value,
+        "max_rounds": max_rounds,
+        "budget": budget,
+        "as_of": as_of,
+        "since": since,
+        "until": until,
+        "constraints": constraints or (),
+    }
+    if question is not None and batch is None:
+        user = _user(run, yes)
+        done = run.engine.research(
+            question, **options, forever=forever, approve=approve, out=out, out_dir=out_dir, user=user
+        )
+        _show(run, done, printed=out is None and out_dir is None)
+    elif question is not None or batch is None:
+        raise UsageError("Give either one question in quotes or --batch FILE.")
+    elif out is None or forever or approve or out_dir:
+        raise UsageError("--batch needs --out FILE for its articles, and takes no --forever, --approve or --out-dir.")
+    else:
+        _research_all(run, batch, out, options)
+
+
+@command(commands)
+def resume(
+    run: Run, session: SessionId = None, max_rounds: MaxRounds = None, budget: Budget = None, yes: Yes = False
+) -> None:
+    """Go on with a session that was cut short, or that met a limit."""
+    _show(run, run.engine.resume(session, max_rounds=max_rounds, budget=budget, user=_user(run, yes)), printed=True)
+
+
+@command(commands)
+def refresh(run: Run, session: SessionId = None) -> None:
+    """Check a report's sources again, and show what changed."""
+    done = run.engine.refresh(session, user=_user(run, yes=False))
+    changed = f"{counted(len(done.edits), 'sentence')} changed in {done.report}"
+    run.show(done, lambda: "\n\n".join([*map(_edit, done.edits), changed]) if done.edits else "Nothing changed.")
+    for failure in done.failures:
+        output.warn(failure)
+    finish(done.skipped)
+
+
+def _user(run: Run, yes: bool) -> "User | None":
+    from research.cli.terminal import at_terminal
+
+    return None if yes else at_terminal(run.progress)
+
+
+def _show(run: Run, done: "Research", *, printed: bool) -> None:
+    from research.report.markdown import STOP_REASONS
+
+    run.show(done, lambda: run.engine.report(done.session) if printed else str(done.report))
+    cost = f" It cost ${done.cost_usd:.2f}." if done.cost_usd else ""
+    output.warn(
+        f"Stopped after {counted(done.rounds, 'round')} because {STOP_REASONS[done.stop_reason]}.{cost}\n"
+        f"Cited {counted(len(done.facts), 'fact')}. Of those found, {done.new_facts:,} were new and "
+        f"{done.reused_facts:,} were already known.\nReport: {done.report}"
+    )
+    finish(done.skipped)
+
+
+def _edit(edit: "Edit") -> str:
+    lines = [f"- {edit.before}" if edit.before else "", f"+ {edit.after}" if edit.after else "", f"  {edit.why}"]
+    return "\n".join(filter(None, lines))
+
+
+def _research_all(run: Run, batch: Path, out: Path, options: dict[str, Any]) -> None:
+    """Articles already in `out` are not made again, and a session that was cut short is resumed."""
+    from research.report.files import write
+
+    rows = [{"id": row.get("id", n), "prompt": row["prompt"]} for n, row in enumerate(batches.rows(batch, "prompt"), 1)]
+    articles = batches.rows(out, "article", questions=False) if out.exists() else []
+    made = [(article.get("id"), article.get("prompt")) for article in articles]
+    waiting = [row for row in rows if (row["id"], row["prompt"]) not in made]
+    unfinished = {one.question: one.session for one in reversed(run.engine.sessions()) if one.stop_reason is None}
+    failed = []
+    for row in waiting:
+        try:
+            session = unfinished.get(" ".join(row["prompt"].split()))
+            done = run.engine.resume(session) if session else run.engine.research(row["prompt"], **options)
+        except UsageError:
+            raise
+        except KnowhenError as error:
+            output.warn(f"Skipped {row['id']}: {error}")
+            failed.append({"id": row["id"], "reason": str(error)})
+        else:
+            articles.append(row | {"article": run.engine.report(done.session)})
+            write(out, "".join(json.dumps(article, ensure_ascii=False) + "\n" for article in articles))
+    result = {"out": out, "written": len(waiting) - len(failed), "kept": len(rows) - len(waiting), "skipped": failed}
+    run.show(result, lambda: f"{out}: {result['written']} written, {result['kept']} kept, {len(failed)} skipped.")
+    if failed:
+        raise typer.Exit(1 if len(failed) == len(rows) else SOME_SKIPPED)

@@ -1,0 +1,113 @@
+"""Commands about the machinery: the managed server, the settings, and whether all is well."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kg.errors import UsageError
+from research.cli.application import Run, command, group
+
+if TYPE_CHECKING:
+    from kg.server import ManagedServer, ServerStatus
+
+commands = group()
+_db = group(no_args_is_help=True, help="Start, stop or look into the Neo4j that knowhen runs.")
+commands.add_typer(_db, name="db")
+
+
+@command(_db, graph=False)
+def start(run: Run) -> None:
+    """Start the server, installing it if need be."""
+    _server(run).start(run.progress.say)
+    _show_status(run)
+
+
+@command(_db, graph=False)
+def stop(run: Run) -> None:
+    """Stop the server."""
+    _server(run).stop(run.progress.say)
+    _show_status(run)
+
+
+@command(_db, graph=False)
+def status(run: Run) -> None:
+    """Say whether the server is running, and where."""
+    _show_status(run)
+
+
+@command(_db)
+def browser(run: Run) -> None:
+    """Give the address and login of Neo4j Browser, with ready queries."""
+    from kg import browser
+    from research.report.files import write
+
+    workspace = run.workspace
+    address, style = workspace.address, workspace.settings.home / "knowhen.grass"
+    write(style, browser.STYLE)
+    # The password of the user's own server is theirs, and is not printed.
+    password = address.password if address.browser else None
+    queries = [
+        {"title": one.title, "cypher": one.cypher, "link": address.browser and browser.link(address, one.cypher)}
+        for one in browser.queries(workspace.graph.name)
+    ]
+    lines = [
+        f"Open      {address.browser or 'the Browser of your own server'}",
+        f"Connect   {address.uri}",
+        f"User      {address.user}",
+        f"Password  {password or 'your NEO4J_PASSWORD'}",
+        f"Style     drop {style} onto the page",
+        *(f"\n// {one['title']}\n{one['cypher']}" for one in queries),
+    ]
+    login = {"browser": address.browser, "uri": address.uri, "user": address.user, "password": password}
+    run.show(login | {"style": style, "queries": queries}, lambda: "\n".join(lines))
+
+
+@command(commands, graph=False)
+def doctor(
+    run: Run,
+    check_graph: Annotated[
+        bool, typer.Option("--graph", help="Also check the invariants of the graph NAME, or of the usual one.")
+    ] = False,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    live: Annotated[bool, typer.Option("--live", help="Also make one small request to each outside service.")] = False,
+) -> None:
+    """Check the set-up, and say how to mend what is wrong."""
+    from research.health import examine
+
+    run.flags["graph"] = name
+    found = examine(run.workspace, graph=check_graph or name is not None, live=live)
+    lines = [f"{'ok  ' if one.ok else 'FAIL'}  {one.name}: {one.detail}" for one in found]
+    run.show({"ok": all(one.ok for one in found), "checks": found}, lambda: "\n".join(lines))
+    if not all(one.ok for one in found):
+        raise typer.Exit(1)
+
+
+@command(commands, mind=True)
+def config(run: Run) -> None:
+    """Show each setting, its value and where that came from."""
+    from research.cli.output import as_json
+    from research.settings import described
+
+    found = described(run.flags)
+    lines = [f"{one.name} = {as_json(one.value)}  # {one.origin}" for one in found]
+    run.show({"settings": found}, lambda: "\n".join(lines))
+
+
+def _server(run: Run) -> "ManagedServer":
+    if run.workspace.settings.neo4j_uri:
+        raise UsageError("NEO4J_URI names your own server, which knowhen does not manage. `knowhen doctor` checks it.")
+    return run.workspace.server
+
+
+def _show_status(run: Run) -> None:
+    found: ServerStatus = _server(run).status()
+    state = (
+        f"running at {found.uri} (pid {found.pid})"
+        if found.running
+        else "stopped"
+        if found.installed
+        else "not installed"
+    )
+    run.show(
+        found, lambda: f"Neo4j {found.version} is {state}.\nData: {found.data} ({found.bytes_on_disk / 1e6:,.0f} MB)"
+    )

@@ -1,0 +1,102 @@
+"""The checks behind `knowhen doctor`."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from kg import integrity
+from kg.errors import FormatError, KnowhenError
+from research.sources.protocol import Query
+from research.workspace import Workspace
+
+_LEAST_FREE_MB = 200
+_FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+def examine(workspace: Workspace, *, graph: bool, live: bool) -> list[Check]:
+    settings = workspace.settings
+    checks: dict[str, Callable[[], str]] = {
+        "home": partial(_folder, settings.home),
+        "cache": partial(_folder, settings.cache),
+        "neo4j": partial(_database, workspace),
+        "models": partial(_models, workspace),
+        "mind": partial(_mind, workspace),
+        "sources": partial(_sources, workspace),
+    }
+    if graph:
+        checks["graph"] = partial(_invariants, workspace)
+    if live:
+        fresh = workspace.open_catalogue(settings.model_copy(update={"http_cache_seconds": 0}))
+        for name in fresh.defaults():
+            checks[name] = partial(lambda name: f"{len(fresh.search(name, Query('language model', 1)))} result", name)
+        if settings.uses_claude:
+            from research.minds.claude.access import check_access
+
+            checks["claude"] = partial(check_access, settings)
+    return [_run(name, check) for name, check in checks.items()]
+
+
+def _run(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, check())
+    except KnowhenError as error:
+        return Check(name, False, str(error))
+
+
+def _folder(path: Path) -> str:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise KnowhenError(f"{path} cannot be written ({error.strerror}). Mend that, or choose another.") from None
+    free = shutil.disk_usage(path).free // 1_000_000
+    if free < _LEAST_FREE_MB:
+        raise KnowhenError(f"{path} has only {free} MB free. Make room.")
+    return f"{path}, {free / 1000:,.1f} GB free"
+
+
+def _database(workspace: Workspace) -> str:
+    graph = workspace.graph
+    graph.check_embedder()
+    state = "is there" if graph.exists() else "is empty"
+    return f"{graph.driver.get_server_info().agent} at {workspace.address.uri}; the graph {graph.name!r} {state}"
+
+
+def _models(workspace: Workspace) -> str:
+    models = workspace.models
+    models.rerank("a question", ["an answer"])
+    return f"{models.embedder_name} ({models.embed(['a sentence']).shape[1]} dimensions), {workspace.settings.reranker}"
+
+
+def _mind(workspace: Workspace) -> str:
+    settings = workspace.settings
+    workspace.check_mind(settings)
+    if not settings.uses_claude:
+        return "local" + ("" if settings.anthropic_api_key else "; set ANTHROPIC_API_KEY for Claude")
+    return f"claude ({settings.reading_model}, {settings.writing_model}, {settings.planning_model})"
+
+
+def _sources(workspace: Workspace) -> str:
+    usual = workspace.catalogue.defaults()
+    others = [name for name in (*workspace.catalogue.names(), "claude") if name not in usual]
+    return f"{', '.join(usual)} by default; {', '.join(others)} when set up"
+
+
+def _invariants(workspace: Workspace) -> str:
+    graph = workspace.graph
+    if not graph.exists():
+        raise KnowhenError(f"There is no graph {graph.name!r}. `knowhen graphs` lists them.")
+    if faults := integrity.check(graph):
+        listed = "".join(f"\n        {fault}" for fault in faults[:_FAULTS_SHOWN])
+        raise FormatError(f"{len(faults)} faults. Import your last export under a new --graph name.{listed}")
+    return f"the quotes, beliefs and Graphiti view of {graph.name!r} agree"

@@ -1,0 +1,59 @@
+"""What a session has found, rebuilt from the graph."""
+
+from collections.abc import Sequence
+
+from kg import facts, passages, sources
+from kg.belief import When
+from kg.journal import Journal
+from kg.trail import Brief, Hypothesis, Note, Search
+from research.minds.protocol import Dossier
+
+_MOST_FOR_A_QUESTION = 250
+
+
+def notes_of(journal: Journal) -> list[Note]:
+    return [search.note for search in journal.entries(Search)]
+
+
+def ranked(notes: Sequence[Note]) -> dict[str, float]:
+    """The facts in these notes with their best scores, best first."""
+    best: dict[str, float] = {}
+    for note in notes:
+        for id, score in zip(note.facts, note.scores, strict=True):
+            best[id] = max(score, best.get(id, score))
+    return dict(sorted(best.items(), key=lambda item: -item[1]))
+
+
+def hypotheses_of(journal: Journal) -> list[Hypothesis]:
+    """The latest version of each."""
+    return list({hypothesis.id: hypothesis for hypothesis in journal.entries(Hypothesis)}.values())
+
+
+def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:
+    notes, graph = notes_of(journal), journal.graph
+    asked = [question.text for question in brief.questions]
+    # A task may have been given a question that is not in the brief; what it found goes to the first.
+    by_question = {
+        text: ranked(
+            [n for n in notes if n.task.question == text or (text == asked[0] and n.task.question not in asked)]
+        )
+        for text in asked
+    }
+    held = facts.held(graph, [id for found in by_question.values() for id in found], when)
+    scores: dict[str, dict[str, float]] = {text: {} for text in asked}
+    for text, found in by_question.items():
+        for id, score in found.items():
+            if id in held and held[id].belief.spans and len(scores[text]) < _MOST_FOR_A_QUESTION:
+                scores[text].setdefault(held[id].id, score)
+    known = facts.with_relatives(graph, [id for found in scores.values() for id in found], when)
+    uris = list({evidence.uri for fact in known.values() for evidence in fact.evidence})
+    return Dossier(
+        brief=brief,
+        findings={text: list(found) for text, found in scores.items()},
+        facts=known,
+        sources={source.uri: source for source in sources.listing(graph, uris)},
+        hypotheses=hypotheses_of(journal),
+        as_of=when.as_of,
+        scores=scores,
+        places=passages.places(graph, list(known)),
+    )

@@ -1,0 +1,63 @@
+"""What a session is started with, and the limits of each preset."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+PresetName = Literal["fast", "balanced", "deep"]
+FOREVER_ROUNDS = 100
+
+
+@dataclass(frozen=True)
+class Preset:
+    rounds: int
+    tasks: int
+    """Researchers in a round."""
+    passages: int
+    """Passages that one researcher reads."""
+    hits: int
+    """Results asked of each outside source."""
+    full_texts: int
+    """Whole papers that one researcher downloads."""
+    reviews: int
+    """Times that a draft may be sent back."""
+
+
+PRESETS: dict[PresetName, Preset] = {
+    "fast": Preset(rounds=2, tasks=3, passages=8, hits=3, full_texts=0, reviews=0),
+    "balanced": Preset(rounds=5, tasks=5, passages=10, hits=5, full_texts=1, reviews=1),
+    "deep": Preset(rounds=10, tasks=5, passages=16, hits=8, full_texts=2, reviews=3),
+}
+
+
+class Options(BaseModel):
+    """They are stored with the session, so that `resume` and `refresh` go on as it began. They hold no key."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    mind: Literal["local", "claude"]
+    docs: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    preset: PresetName = "balanced"
+    max_rounds: int | None = Field(default=None, ge=1)
+    budget: float = Field(ge=0)
+    as_of: str | None = None
+    since: str | None = None
+    until: str | None = None
+    allow_domains: tuple[str, ...] = ()
+    block_domains: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    forever: bool = False
+    approve: bool = False
+    out: str | None = None
+    out_dir: str | None = None
+
+    @property
+    def limits(self) -> Preset:
+        return PRESETS[self.preset]
+
+    @property
+    def round_limit(self) -> int:
+        return self.max_rounds or (FOREVER_ROUNDS if self.forever else self.limits.rounds)

@@ -1,0 +1,92 @@
+"""Where a session stands, read from the graph: by question, by hypothesis and by spend."""
+
+from dataclasses import dataclass
+
+from kg import facts
+from kg.belief import When
+from kg.graph import Graph
+from kg.journal import Journal
+from kg.records import Fact
+from kg.trail import Call, Hypothesis, Report, Round, Search, Session
+from research.loop import findings
+from research.loop.options import Options
+from research.minds.claude.spending import Spending, summarise
+
+
+@dataclass(frozen=True)
+class QuestionStatus:
+    text: str
+    searches: int
+    facts: int
+
+
+@dataclass(frozen=True)
+class Status:
+    session: str
+    question: str
+    stop_reason: str | None
+    """None while it is running, or if it was cut short."""
+    rounds: int
+    max_rounds: int
+    questions: tuple[QuestionStatus, ...]
+    hypotheses: tuple[Hypothesis, ...]
+    spending: Spending
+    budget_usd: float
+    projected_usd: float
+    """What it would cost if it used every round at the rate so far."""
+
+
+def stop_reason(journal: Journal) -> str | None:
+    report = journal.latest(Report)
+    return (report and report.stop_reason) or None
+
+
+def moved(graph: Graph, report: Report) -> dict[str, Fact]:
+    """The cited facts whose status is not what it was when the report was written, as they stand now."""
+    cited = report.draft.cited()
+    then, now = When(report.as_of, report.known_at), When(report.as_of)
+    before = {id: held.fact(then) for id, held in facts.held(graph, cited, then).items()}
+    after = {id: held.fact(now) for id, held in facts.held(graph, cited, now).items()}
+    return {id: after[id] for id in cited if before[id].status != after[id].status}
+
+
+def of(journal: Journal, session: Session, options: Options) -> Status:
+    last, notes = journal.latest(Round), [search.note for search in journal.entries(Search)]
+    rounds, spending, reason = last.number if last else 0, summarise(journal.entries(Call)), stop_reason(journal)
+    questions = [
+        QuestionStatus(question.text, len(own), len(findings.ranked(own)))
+        for question in (last.brief.questions if last else ())
+        for own in [[note for note in notes if note.task.question == question.text]]
+    ]
+    at_this_rate = min(spending.cost_usd * options.round_limit / max(rounds, 1), options.budget)
+    return Status(
+        session=session.id,
+        question=session.question,
+        stop_reason=reason,
+        rounds=rounds,
+        max_rounds=options.round_limit,
+        questions=tuple(questions),
+        hypotheses=tuple(findings.hypotheses_of(journal)),
+        spending=spending,
+        budget_usd=options.budget,
+        projected_usd=spending.cost_usd if reason else max(at_this_rate, spending.cost_usd),
+    )
+
+
+def line(status: Status) -> str:
+    """The standing after a round."""
+    answered = sum(question.facts > 0 for question in status.questions)
+    counts = ", ".join(str(question.facts) for question in status.questions)
+    parts = [f"{answered} of {len(status.questions)} questions have facts ({counts})"]
+    if status.hypotheses:
+        parts.append("hypotheses at " + ", ".join(f"{one.confidence:.2f}" for one in status.hypotheses))
+    return "  " + "; ".join([*parts, money(status)] if status.spending.calls else parts)
+
+
+def money(status: Status) -> str:
+    spending = status.spending
+    shares = ", ".join(f"{model} {share:.0%}" for model, share in spending.shares.items())
+    return (
+        f"${spending.cost_usd:.2f} of ${status.budget_usd:.2f} spent, ${status.projected_usd:.2f} projected; "
+        f"{spending.tokens:,} tokens; caching saved ${spending.saved_usd:.2f}; {shares}"
+    )

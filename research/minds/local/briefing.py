@@ -1,0 +1,93 @@
+"""A question taken apart by rule: its clauses, its topic, and what kind of answer each clause wants."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from kg.names import STOP_WORDS, keywords
+from kg.trail import Brief, Question
+
+_WH = "what|which|why|how|who|whom|whose|when|where"
+_AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|should"
+_CLAUSE_BREAK = re.compile(
+    rf"(?<=[?？])\s+|;\s+|,\s+(?:and|but|or)\s+(?=(?:{_WH}|{_AUXILIARY}|(?:to|at|in|for|by) (?:{_WH}))\b)"
+    rf"|(?:,|\s+and)\s+(?=(?:what|why|how)\s+(?:{_AUXILIARY}|much|many)\b)",
+    re.IGNORECASE,
+)
+_MOST_QUESTIONS = 5
+
+_CHANGE = re.compile(
+    r"\b(?:evol\w+|over (?:time|the years)|history|timeline|attempts|originally|(?:how|what|since)\b.*\bchanged"
+    r"|how did\b.*\b(?:change|develop|come)|how ha(?:s|ve)\b.*\b(?:developed|grown|moved))\b",
+    re.IGNORECASE,
+)
+_PRESENT = re.compile(r"\b(?:today|now|nowadays|current(?:ly)?|still|latest|present|in force|stands?)\b", re.IGNORECASE)
+_CAUSE = re.compile(r"\b(?:why|reasons?|causes?|caused|motivat\w+|led to)\b", re.IGNORECASE)
+_COMPARISON = re.compile(r"\b(?:compar\w+|versus|vs\.?|differ\w*|better|worse|trade-?offs?)\b", re.IGNORECASE)
+
+FRAME_WORDS = frozenset(
+    """change changed changes evolve evolved evolution time years history timeline today now nowadays current currently
+    still latest present hold holds stand stands plan plans attempt attempts made make making get gets got come came
+    become became happen happened first last early earlier later one ones original originally finally eventually
+    much many tell explain describe known know say says way ways developed proposed proposal proposals approach
+    approaches replaced replace force introduced added rejected accepted adopted work works""".split()
+)
+"""Words that say what kind of answer is wanted, and not what it is about."""
+
+_INTENTS = (
+    (r"\b(?:costs?|price|downsides?|drawbacks?|trade-?offs?)\b", "overhead performance slower drawbacks"),
+    (r"\b(?:fail\w*|reject\w*|abandon\w*|withdrawn|dropped)\b", "rejected withdrawn because"),
+    (r"\b(?:limit\w*|weakness\w*|problems?|challenges?)\b", "limitations problems cannot"),
+    (r"\b(?:why|motivat\w+)\b", "motivation rationale because"),
+)
+"""Documents seldom use the question's own word for what it asks."""
+
+
+def brief(question: str, constraints: Sequence[str]) -> Brief:
+    clauses = [clause for part in _CLAUSE_BREAK.split(question) if keywords(clause := part.strip(" ,")) or part.strip()]
+    if not 1 < len(clauses) <= _MOST_QUESTIONS:
+        clauses = [question]
+    subject = topic(clauses[0])
+    questions = [
+        Question(
+            text=_as_question(clause) if len(clauses) > 1 else clause, kind=_kind(clause), topic=subject if n else ""
+        )
+        for n, clause in enumerate(clauses)
+    ]
+    simple = len(questions) == 1 and questions[0].kind == "factual"
+    return Brief(
+        question=question,
+        questions=tuple(questions),
+        constraints=tuple(constraints),
+        difficulty="simple" if simple else "moderate",
+    )
+
+
+def topic(text: str) -> str:
+    """The words that say what a question is about, as they were typed."""
+    found = [word.strip('.,;:!?()"“”') for word in re.sub(r"['’]s\b", "", text).split()]
+    return " ".join(word for word in found if word and word.lower() not in STOP_WORDS | FRAME_WORDS)
+
+
+def intent_words(text: str) -> str:
+    return next((extra for pattern, extra in _INTENTS if re.search(pattern, text, re.IGNORECASE)), "")
+
+
+def is_about_change(text: str) -> bool:
+    return bool(_CHANGE.search(text))
+
+
+def is_about_the_present(text: str) -> bool:
+    return bool(_PRESENT.search(text))
+
+
+def _kind(clause: str) -> Literal["factual", "comparative", "causal", "temporal"]:
+    if _CAUSE.search(clause):
+        return "causal"
+    if is_about_change(clause):
+        return "temporal"
+    return "comparative" if _COMPARISON.search(clause) else "factual"
+
+
+def _as_question(clause: str) -> str:
+    return clause[0].upper() + clause[1:] + ("" if clause[-1] in "?？." else "?")

@@ -1,0 +1,116 @@
+"""Plans and hypotheses by rule: each gap in the graph has one kind of task that may close it."""
+
+from collections.abc import Iterator
+
+from kg.names import digest
+from kg.trail import Gap, Hypothesis, Plan, Question, Task
+from research.minds.local import briefing
+from research.minds.protocol import Dossier, Situation
+
+_WEAKEST_GAPS = {"accuracy": "one_origin", "evidence": "one_origin", "completeness": "unexplored"}
+_NAMES_FOLLOWED = 2
+_DOCUMENTS_OPENED = 10
+
+
+def plan(situation: Situation) -> Plan:
+    if not situation.notes:
+        tasks = [_search(question) for question in situation.brief.questions]
+        whole = _Planner(situation).by_topic()
+        return Plan(thought="Searching for each part of the question.", tasks=(*tasks, *whole)[: situation.max_tasks])
+    return _Planner(situation).plan()
+
+
+def hypothesise(dossier: Dossier) -> list[Hypothesis]:
+    """The best answer so far, and each side of a dispute, are held as hypotheses and searched against."""
+    main = dossier.brief.questions[0]
+    found = [dossier.facts[id] for ids in dossier.findings.values() for id in ids]
+    known = {hypothesis.id: hypothesis for hypothesis in dossier.hypotheses}
+    leading = [] if known else [fact for fact in found if fact.status == "current"][:1]
+    held = [fact for fact in dossier.facts.values() if digest("hypothesis", fact.id) in known]
+    formed = []
+    for fact in dict.fromkeys([*leading, *held, *[fact for fact in found[:20] if fact.disputed_by][:4]]):
+        id = digest("hypothesis", fact.id)
+        against = tuple(filter(None, [*fact.disputed_by, fact.superseded_by]))
+        standing = 0.0 if fact.status not in ("current", "disputed") else 1 / (1 + len(against))
+        hypothesis = Hypothesis(
+            id=id,
+            version=known[id].version if id in known else 1,
+            text=fact.text,
+            confidence=round(fact.confidence * standing, 2),
+            supporting=(fact.id,),
+            opposing=against,
+            counter_query=f"{briefing.topic(main.query)} superseded, rejected, corrected or contradicted",
+            focus=main.query,
+        )
+        if hypothesis != known.get(id):
+            formed.append(hypothesis.model_copy(update={"version": hypothesis.version + (id in known)}))
+    return formed
+
+
+def _search(question: Question, query: str | None = None, uri: str | None = None) -> Task:
+    wanted = " ".join(filter(None, [question.query, briefing.intent_words(question.text)]))
+    return Task(query=query or wanted, question=question.text, focus=wanted, uri=uri, role="academic")
+
+
+class _Planner:
+    def __init__(self, situation: Situation) -> None:
+        self._situation = situation
+        self._questions = situation.brief.questions
+        self._topic = briefing.topic(self._questions[0].query)
+        self._done = {(note.task.query, note.task.uri) for note in situation.notes if not note.failed}
+        self._opened = len({note.task.uri for note in situation.notes if note.task.uri})
+        self._fruitless = {lesson.query for lesson in situation.lessons if not lesson.worked}
+
+    def by_topic(self) -> list[Task]:
+        """The bare topic finds what the question's own phrasing would rank low."""
+        main = self._questions[0]
+        return (
+            [Task(query=self._topic, question=main.text, role="web")] if main.kind == "temporal" and self._topic else []
+        )
+
+    def plan(self) -> Plan:
+        preferred = _WEAKEST_GAPS.get(self._situation.weakest or "")
+        gaps = sorted(self._situation.gaps, key=lambda gap: (gap.kind != preferred, gap.kind != "dispute"))
+        reasons: dict[Task, str] = {}
+        for gap in gaps:
+            for task, reason in self._tasks(gap):
+                if (task.query, task.uri) not in self._done:
+                    reasons.setdefault(task, reason)
+                    break
+        tasks = list(reasons)[: 2 * self._situation.max_tasks]
+        if not tasks:
+            return Plan(thought="No gap is left that another search could close.", complete=True)
+        shown = list(dict.fromkeys(reasons[task] for task in tasks[: self._situation.max_tasks]))
+        return Plan(thought=f"Next: {'; '.join(shown)}.", tasks=tuple(tasks))
+
+    def _tasks(self, gap: Gap) -> Iterator[tuple[Task, str]]:
+        """Tasks that might close a gap, the most promising first, each with the reason for it."""
+        main, strategy = self._questions[0], self._situation.strategy
+        widening = strategy in ("change", "first_principles")
+        if gap.kind in ("unanswered", "empty_cell"):
+            question = next((one for one in self._questions if one.text == gap.text), Question(text=gap.text))
+            yield _search(question), f"search for “{gap.text}”"
+            learnt = [lesson.query for lesson in self._situation.lessons if lesson.worked and lesson.query]
+            for query in (*learnt, briefing.topic(question.query)):
+                if query and query not in self._fruitless:
+                    yield _search(question, query).model_copy(update={"role": "web"}), f"reword “{gap.text}”"
+        elif gap.kind == "unexplored" and gap.uri:
+            if self._opened < _DOCUMENTS_OPENED * (1 + self._situation.round // 6):
+                yield _search(main, uri=gap.uri), f"read {gap.text}"
+        elif gap.kind == "unexplored":
+            followed = sum(note.task.focus == main.query and note.task.role == "web" for note in self._situation.notes)
+            if widening or (strategy == "continue" and self._situation.round > 2 and followed < _NAMES_FOLLOWED):
+                query = f"What is {gap.text}?" if strategy == "first_principles" else f"{gap.text} {self._topic}"
+                yield Task(query=query, question=main.text, focus=main.query), f"look into {gap.text}"
+        elif gap.kind in ("dispute", "stale") or (gap.kind == "one_origin" and (widening or self._doubts(gap))):
+            reason = {"dispute": "settle a dispute", "stale": "update an old fact"}.get(
+                gap.kind, "seek a second origin"
+            )
+            served = next((n.task for n in self._situation.notes if gap.facts[0] in n.facts), _search(main))
+            focus = served.focus or served.query
+            yield Task(query=gap.text, question=served.question, focus=focus, role="verification"), reason
+
+    def _doubts(self, gap: Gap) -> bool:
+        """Only a fact that a hypothesis rests on is worth a second origin, unless the scores ask for more."""
+        rested_on = any(gap.facts[0] in hypothesis.supporting for hypothesis in self._situation.hypotheses)
+        return rested_on or _WEAKEST_GAPS.get(self._situation.weakest or "") == "one_origin"

@@ -1,0 +1,55 @@
+"""How much a passage or a fact bears on a question, on the reranker's scale."""
+
+from collections.abc import Sequence
+
+from rank_bm25 import BM25Plus
+
+from kg.names import keywords
+from kg.records import Excerpt, Fact
+from research.memory import searchable
+from research.models import DEFAULT_RERANKER, Models
+
+RELEVANT = -2.0
+"""A score below this is off the subject."""
+
+_STEM = 6
+_REMEMBERED = 50_000
+
+
+def stems(text: str) -> list[str]:
+    return [word.removesuffix("s")[:_STEM] if word.isalpha() else word for word in keywords(text)]
+
+
+def screen(query: str, excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
+    """The passages of a document that are worth a model's time, by BM25 within that document."""
+    texts = [stems(searchable(excerpt)) for excerpt in excerpts]
+    if len(excerpts) <= most or not any(texts):
+        return list(excerpts[:most])
+    scores = BM25Plus(texts).get_scores(stems(query))
+    return [excerpts[n] for n in sorted(range(len(excerpts)), key=lambda n: -scores[n])[:most]]
+
+
+def in_context(fact: Fact) -> str:
+    evidence = fact.evidence[0]
+    return ". ".join(filter(None, [evidence.title, *evidence.section[-1:], fact.text]))
+
+
+class Relevance:
+    """Scores are remembered, since later rounds meet the same texts again."""
+
+    def __init__(self, models: Models, reranker: str) -> None:
+        self._models = models
+        self._english_only = reranker == DEFAULT_RERANKER
+        self._known: dict[tuple[str, str], float] = {}
+
+    def scores(self, query: str, texts: Sequence[str]) -> list[float]:
+        wanted = set(stems(query))
+        if self._english_only and 2 * sum(not stem.isascii() for stem in wanted) > len(wanted):
+            # The model cannot read this script, so the share of the query's words stands in for it.
+            return [16 * len(wanted.intersection(stems(text))) / len(wanted) - 6 for text in texts]
+        if len(self._known) > _REMEMBERED:
+            self._known = {}
+        known = self._known
+        new = [text for text in dict.fromkeys(texts) if (query, text) not in known]
+        known.update(zip([(query, text) for text in new], self._models.rerank(query, new), strict=True))
+        return [known[query, text] for text in texts]

@@ -1,0 +1,113 @@
+"""Reports as files. They are views: the graph holds the record, and any of them can be written again."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import evaluation
+from kg import facts
+from kg.belief import When
+from kg.entities import Embed
+from kg.graph import Graph
+from kg.journal import Journal
+from kg.records import TAG_MARKS
+from kg.trail import Hypothesis, Report, Round, Search, Session
+from research.report import markdown
+from research.report.markdown import escaped
+from research.report.view import view_of
+
+if TYPE_CHECKING:
+    from research.loop.options import Options
+    from research.settings import Settings
+
+Format = Literal["md", "html", "json", "bibtex"]
+_SUFFIXES: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json", ".bib": "bibtex"}
+
+
+def format_of(path: Path) -> Format:
+    return _SUFFIXES.get(path.suffix.lower(), "md")
+
+
+def path_of(settings: "Settings", session: Session, options: "Options") -> Path:
+    """Where the session's Markdown goes."""
+    if options.out:
+        return Path(options.out)
+    if options.out_dir:
+        return Path(options.out_dir) / "report.md"
+    slug = "-".join(re.findall(r"[a-z0-9]+", session.question.lower())[:8])[:60]
+    return settings.home / "reports" / settings.graph / ("-".join(filter(None, [session.id, slug])) + ".md")
+
+
+def render(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
+    view = view_of(graph, report)
+    if format == "bibtex":
+        from research.report import bibtex
+
+        return bibtex.render(view)
+    scores = evaluation.score(graph, report, embed)
+    if format == "html":
+        from research.report import html
+
+        return html.render(view, scores, graph)
+    if format == "json":
+        import json
+
+        from research.report.data import as_data
+
+        return json.dumps(as_data(view, scores), indent=2) + "\n"
+    return markdown.render(view, scores)
+
+
+def write(path: Path, text: str) -> None:
+    """A reader never sees half a file, and a failed write leaves the old one."""
+    if path.exists() and not path.is_file():
+        path.write_text(text, encoding="utf-8")
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_folder(folder: Path, journal: Journal, report: Report, embed: Embed) -> None:
+    """The report, and beside it the session's findings, hypotheses, sources and rounds."""
+    searches = journal.entries(Search)
+    pages = {
+        "findings": _findings(journal, report, searches),
+        "hypotheses": [_version(one) for one in journal.entries(Hypothesis)] or ["None were formed."],
+        "sources": [f"- {markdown.source_line(one)}" for one in view_of(journal.graph, report).sources.values()],
+        "rounds": [line for round in journal.entries(Round) if round.number for line in _round(round, searches)],
+    }
+    write(folder / "report.md", render(journal.graph, report, embed, "md"))
+    for name, lines in pages.items():
+        write(folder / f"{name}.md", "\n".join([f"# {name.title()}", "", *lines, ""]).replace("\n\n\n", "\n\n"))
+
+
+def _findings(journal: Journal, report: Report, searches: list[Search]) -> list[str]:
+    lines = []
+    for question in report.brief.questions:
+        ids = [id for search in searches if search.note.task.question == question.text for id in search.note.facts]
+        lines += ["", f"## {escaped(question.text)}", ""]
+        for fact in facts.by_id(journal.graph, ids, When(report.as_of, report.known_at)):
+            lines.append(f"- {TAG_MARKS[fact.tag]} {escaped(fact.text)} ({fact.status}, fact {fact.id[:8]})")
+            lines += [f"  - “{escaped(e.quote)}” {markdown.link(e.uri)}" for e in fact.evidence]
+    return lines
+
+
+def _version(one: Hypothesis) -> str:
+    sides = [" ".join(id[:8] for id in ids) or "none" for ids in (one.supporting, one.opposing)]
+    return (
+        f"- {escaped(one.text)} (version {one.version}, confidence {one.confidence:.2f})\n"
+        f"  - For: {sides[0]}\n  - Against: {sides[1]}"
+    )
+
+
+def _round(round: Round, searches: list[Search]) -> list[str]:
+    notes = [search.note for search in searches if search.round == round.number]
+    tasks = [f"- **{escaped(note.task.query)}** ({note.task.role}): {escaped(note.summary)}" for note in notes]
+    return ["", f"## Round {round.number}", "", escaped(round.plan.thought), "", *tasks]

@@ -1,0 +1,171 @@
+"""A report as Markdown. Citations are built here from fact ids, and text from a source stays text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import quote
+
+from evaluation import Scores
+from kg.dates import spell_date
+from kg.records import TAG_MARKS, Evidence, Source, Tag
+from kg.trail import Block, Hypothesis, Section, Sentence
+from research.report.annex import ANNEXES, DISPUTED
+from research.report.view import View
+
+STOP_REASONS = {
+    "complete": "the gaps were closed",
+    "nothing_new": "nothing new was turning up",
+    "max_rounds": "it reached its limit of rounds",
+    "budget": "it reached its budget",
+    "failures": "it met several failures in a row",
+    "user": "you asked it to",
+}
+
+_WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
+_LEGEND = (
+    "✓✓ several trusted origins · ✓ one trusted origin · ~ inferred or indirect · ? uncertain · ⚠ contradicted. "
+    "[2.1] is the first quote from source 2."
+)
+_LOW_AGREEMENT = 0.7
+_CODE = re.compile(r"(`[^`\n]+`)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+
+
+def escaped(text: str) -> str:
+    """Inline code stays code, and nothing else is markup."""
+    parts = _CODE.split(" ".join(text.split()))
+    plain = "".join(part if n % 2 else _MARKUP.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
+    return re.sub(
+        r"^(\d*)([#+=-]|(?<=\d)[.)](?= ))", lambda m: m[0] if m[1] and m[2] in "#+=-" else f"{m[1]}\\{m[2]}", plain
+    )
+
+
+def link(uri: str) -> str:
+    safe = quote(uri, safe="%/:?#@!$&'()*+,;=")
+    return f"<{safe}>" if uri.lower().startswith(("http://", "https://", "file:")) else escaped(uri)
+
+
+def source_line(source: Source) -> str:
+    authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
+    described = [f"**{escaped(source.title)}**" if source.title else "", escaped(authors.rstrip("."))]
+    date = spell_date(source.published) if source.published else "Undated"
+    return ". ".join(filter(None, [*described, date, link(source.uri)]))
+
+
+def render(view: View, scores: Scores) -> str:
+    return "\n\n".join(_Page(view).parts(scores)) + "\n"
+
+
+class _Page:
+    def __init__(self, view: View) -> None:
+        self._view, self._report = view, view.report
+        self._quotes: dict[str, dict[str, tuple[Evidence, str]]] = {uri: {} for uri in view.sources}
+        for id in view.report.draft.cited():
+            for evidence in view.facts[id].evidence:
+                self._quotes[evidence.uri].setdefault(evidence.quote, (evidence, id))
+
+    def parts(self, scores: Scores) -> Iterator[str]:
+        report = self._report
+        yield f"# {escaped(report.brief.question)}"
+        if report.as_of:
+            yield f"*As of {spell_date(report.as_of)}.*"
+        for section in report.draft.sections:
+            yield f"## {escaped(section.heading)}"
+            for block in section.blocks:
+                if block.title:
+                    yield f"### {escaped(block.title)}"
+                yield self._block(block, section)
+        # A hypothesis that only repeats a fact adds nothing to the report.
+        facts = {fact.text for fact in self._view.facts.values()}
+        yield from _listed(
+            "Hypotheses", (_hypothesis(one) for one in report.hypotheses if one.text not in facts and not one.focus)
+        )
+        yield from _listed("Still unknown", map(escaped, report.draft.unknown))
+        yield from _listed("What could not be searched or read", map(escaped, report.failures))
+        if self._quotes:
+            yield "## Sources"
+            yield from (self._source(source) for source in self._view.sources.values())
+        yield "## About this report"
+        yield self._about()
+        if self._quotes:
+            yield _LEGEND
+            yield _scores(scores)
+
+    def _block(self, block: Block, section: Section) -> str:
+        rows = [[self._sentence(sentence, section) for sentence in row] for row in block.rows]
+        if block.kind == "table":
+            lines = ["| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |" for row in rows]
+            return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+        if block.kind == "paragraph":
+            return "\n\n".join(" ".join(row) for row in rows)
+        if section.heading == DISPUTED:
+            return "\n".join(self._side(row[0]) for row in block.rows)
+        return "\n".join("- " + " ".join(row) for row in rows)
+
+    def _side(self, sentence: Sentence) -> str:
+        evidence = self._view.facts[sentence.facts[0]].evidence[0]
+        date = spell_date(evidence.published) if evidence.published else "undated"
+        who = escaped(evidence.title or evidence.uri)
+        return f"- {who} ({date}): “{escaped(evidence.quote)}” {self._citation(sentence)}"
+
+    def _sentence(self, sentence: Sentence, section: Section) -> str:
+        if not sentence.facts:
+            return escaped(sentence.text)
+        facts = [self._view.facts[id] for id in sentence.facts]
+        retired = {fact.status for fact in facts} <= {"superseded", "withdrawn", "retracted"}
+        note = f" *({facts[0].status} since)*" if retired and section.heading not in ANNEXES else ""
+        return f"{escaped(sentence.text)}{' *(inference)*' if sentence.inference else note} {self._citation(sentence)}"
+
+    def _citation(self, sentence: Sentence) -> str:
+        facts = [self._view.facts[id] for id in sentence.facts]
+        tags = {fact.tag for fact in facts} | {"likely"} if sentence.inference else {fact.tag for fact in facts}
+        tag = min(tags | ({"uncertain"} if sentence.doubtful else set()), key=_WEAKEST_FIRST.index)
+        places = {
+            (self._view.number(e.uri), list(self._quotes[e.uri]).index(e.quote) + 1) for f in facts for e in f.evidence
+        }
+        return f"{TAG_MARKS[tag]} [{', '.join(f'{source}.{quote}' for source, quote in sorted(places))}]"
+
+    def _source(self, source: Source) -> str:
+        number = self._view.number(source.uri)
+        lines = [f"[{number}] {source_line(source)}", ""]
+        for n, (evidence, id) in enumerate(self._quotes[source.uri].values(), 1):
+            version = f"version of {evidence.published}" if evidence.published != source.published else ""
+            where = [
+                *evidence.section[-1:],
+                f"p. {evidence.page}" if evidence.page else "",
+                evidence.published and version,
+            ]
+            lines.append(
+                f"- [{number}.{n}] “{escaped(evidence.quote)}” ({escaped(', '.join(filter(None, [*where, f'fact {id[:8]}'])))})"
+            )
+        return "\n".join(lines)
+
+    def _about(self) -> str:
+        report = self._report
+        searched = ", ".join([*map(escaped, report.searched), "what the graph already knew"])
+        reason = STOP_REASONS.get(report.stop_reason)
+        stopped = f"Research stopped because {reason}." if reason else "Research is still going on."
+        written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
+        return f"Searched: {searched}. {stopped} {written}"
+
+
+def _listed(heading: str, items: Iterable[str]) -> list[str]:
+    lines = [f"- {item}" for item in items]
+    return [f"## {heading}", "\n".join(lines)] if lines else []
+
+
+def _hypothesis(one: Hypothesis) -> str:
+    notes = f"confidence {one.confidence:.2f}; {len(one.supporting)} facts for, {len(one.opposing)} against"
+    if one.agreement is not None and one.agreement < _LOW_AGREEMENT:
+        notes += f"; ⚠ only {one.agreement:.0%} of independent judgements agreed"
+    return f"{escaped(one.text)} *({notes})*"
+
+
+def _scores(scores: Scores) -> str:
+    def spelled(group: Any) -> str:
+        return ", ".join(
+            f"{name.replace('_', ' ')} {value:.2f}" for name, value in asdict(group).items() if name != "overall"
+        )
+
+    return f"RACE {scores.race.overall:.2f} ({scores.grade}): {spelled(scores.race)}. FACT: {spelled(scores.fact)}."

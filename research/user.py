@@ -1,0 +1,36 @@
+"""The person whom a session may ask."""
+
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from kg.trail import Plan
+
+
+class User:
+    """Nobody: each question gets its default. Subclass it to ask someone. Only one question is open at a time."""
+
+    def choose(self, choices: Sequence[str], seconds: float) -> str:
+        """Which reading of an ambiguous question was meant. The first is the default."""
+        return choices[0]
+
+    def edit(self, plan: Plan) -> Plan:
+        """Under `approve`, the plan as it should be carried out."""
+        return plan
+
+    def approve(self, action: str) -> Literal["approve", "refuse", "skip"]:
+        """Under `approve`, before each outward action. To skip drops this one; to refuse, all like it."""
+        return "refuse"
+
+    def on_error(self, action: str, error: str) -> Literal["recover", "retry", "skip"]:
+        """Under `approve`, after a failure. To retry means that the user has mended it by hand."""
+        return "recover"
+
+    def persist(self, failures: Sequence[str]) -> bool:
+        """Whether to go on after three failures in a row."""
+        return False
+
+    def between_rounds(self, seconds: float) -> bool:
+        """Under `forever`, wait this long, or while the user pauses. False finishes the session."""
+        time.sleep(seconds)
+        return True
