@@ -120,7 +120,9 @@ def _fetch(prefix: Path, spec: str, name: str, megabytes: int, say: Say) -> None
         except subprocess.TimeoutExpired as error:
             raise DatabaseError(f"The download of {name} timed out. Check the network and try again.") from error
         if done.returncode:
-            reason = " ".join(done.stderr.decode(errors="replace").split())[-200:]
+            reason = (
+                done.stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()[:200] or "it was interrupted"
+            )
             raise DatabaseError(
                 f"Could not download {name} ({reason}). Check the network and try again, or install {name} yourself."
             )
