@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 
@@ -153,6 +154,14 @@ def test_one_request_from_many_threads_is_paid_once(api, bench):
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(lambda _: bench.mind.read(depots(2)), range(6)))
     assert len(api.requests()) == 1
+
+
+def test_the_ledger_can_tell_whose_parallel_calls_it_records(bench):
+    researcher, seen = ContextVar("researcher", default=None), []
+    bench.ledger.record = lambda _call: seen.append(researcher.get())
+    researcher.set("first")
+    bench.mind.read(depots(30))
+    assert seen == ["first"] * 3
 
 
 def test_caching_saves_money_and_the_summary_adds_up(api, bench):

@@ -1,10 +1,10 @@
 from itertools import combinations
 
 import pytest
-from research.language.statements import parse
 
 from kg.errors import ModelError
 from kg.records import Statement
+from research.language.statements import parse
 from research.minds.claude.grounding import figures_hold, locate, stated_date
 from tests.claude.bench import Bench, depots, excerpt
 from tests.claude.replies import statement
@@ -28,6 +28,14 @@ def test_topics_let_a_statement_meet_those_of_either_mind(bench):
     [[reading]] = bench.mind.read([excerpt(text)])
     assert parse(text).topics
     assert set(reading.statement.topics) == {"chief executive", *parse(text).topics}
+
+
+@pytest.mark.parametrize(("attribute", "other"), [("CEO", "chief executive"), ("employees", "headcount")])
+def test_synonyms_of_an_attribute_share_a_topic(api, bench, attribute, other):
+    text = "北方铁路的资料如下。"
+    api.script("read", reply({"passages": [{"id": "P1", "statements": [statement(text) | {"attribute": attribute}]}]}))
+    [[reading]] = bench.mind.read([excerpt(text)])
+    assert other in reading.statement.topics
 
 
 def test_inventions_are_dropped_and_counted(api, bench):

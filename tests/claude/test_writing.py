@@ -88,6 +88,15 @@ def test_facts_that_answer_nothing_leave_the_question_unknown(api, bench):
     assert len(api.requests()) == 1
 
 
+def test_a_report_opens_with_an_answer_exactly_when_a_section_has_one(api, bench):
+    nothing = written(unanswered=["Q1", "Q2"])
+    api.always = lambda request: nothing if request.data.get("part") == "answer" else None
+    assert bench.mind.write(large_dossier(2, 5)).sections[0].heading == "Answer"
+    api.always = lambda request: nothing if request.task == "write" else None
+    draft = bench.mind.write(large_dossier(2, 6))
+    assert (draft.sections, len(draft.unknown)) == ((), 2)
+
+
 @pytest.mark.parametrize("window", [16_000, 200_000])
 def test_no_request_overflows_however_much_was_found(api, window):
     api.window = int(window * 0.8)

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import date
 from typing import TypeVar
 
@@ -124,10 +125,11 @@ class Asker:
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Each item is worked on in a copy of the caller's context, so a ledger can tell whose call it records."""
     if len(items) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(lambda context, item: context.run(work, item), [copy_context() for _ in items], items))
 
 
 def _declined(message: Message) -> bool:

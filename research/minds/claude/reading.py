@@ -7,6 +7,7 @@ from kg.dates import clearly_before
 from kg.errors import ModelError
 from kg.names import name_key
 from kg.records import Excerpt, Reading, Relation, Statement
+from research.language.attributes import ATTRIBUTES
 from research.language.statements import parse
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes, figures_hold, locate, stated_date
@@ -133,8 +134,7 @@ def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
         attribute=attribute,
         value=value,
         scope=plain(claimed["scope"], 200),
-        # The rule-based topics let this statement meet those that the local mind read.
-        topics=tuple(dict.fromkeys(filter(None, (name_key(attribute), *parse(text).topics)))),
+        topics=_topics(text, attribute),
         entities=tuple(dict.fromkeys(filter(name_key, entities))),
         valid_from=valid_from,
         valid_to=valid_to,
@@ -142,6 +142,13 @@ def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
         hedged=claimed["hedged"],
     )
     return Reading(statement, piece.start + span[0], piece.start + span[1])
+
+
+def _topics(text: str, attribute: str) -> tuple[str, ...]:
+    """Claude's attribute, and what the local mind would call it and the sentence, so that both minds' facts meet."""
+    key = name_key(attribute)
+    usual = [ATTRIBUTES[form].name for form in (key, key.removesuffix("s")) if form in ATTRIBUTES]
+    return tuple(dict.fromkeys(filter(None, (key, *usual, *parse(text).topics))))
 
 
 def _validity(asker: Asker, claimed: Json, source: str) -> tuple[str | None, str | None]:

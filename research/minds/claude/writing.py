@@ -48,11 +48,14 @@ class Writer:
         texts = in_parallel(lambda topic: self._text(topic, "section"), topics)
 
         # The answer comes last, from what the sections found worth citing.
-        leading = in_turns([best_first(dossier)[:ANSWER_FACTS], *(prose.cited_in(text.blocks) for text in texts)])
-        uncovered = [question for question in found if not any(question in topic.questions for topic in topics)]
-        opening = Topic("", uncovered, list(dict.fromkeys(leading))[:ANSWER_FACTS])
+        cited = [prose.cited_in(text.blocks) for text in texts]
+        leading = list(dict.fromkeys(in_turns([*cited, best_first(dossier)[:ANSWER_FACTS]])))
+        opening = Topic("", found, leading[:ANSWER_FACTS])
         answer = self._text(opening, "answer")
+        if any(cited) and not answer.blocks:
+            answer = self._stand_in(opening)
         opening.heading = answer.heading or "Answer"
+        opening.questions = [question for question in found if not any(question in t.questions for t in topics)]
 
         sections = [
             Section(
@@ -87,17 +90,23 @@ class Writer:
         asked = {f"Q{n}": question for n, question in enumerate(topic.questions, 1)}
         material = self._material(topic, part, asked, facts)
         exhibit = Exhibit(self._dossier, facts, self._room - size(material), quotes=True)
+        divisible = len(exhibit.labels) > 1
         try:
-            reply = self._asker.ask("write", material | {"facts": exhibit.cards()}, divisible=len(exhibit.labels) > 1)
+            reply = self._ask(material, exhibit, divisible=divisible)
         except DeclinedError:
-            if len(exhibit.labels) < 2:
+            if not divisible:
                 raise
             exhibit = Exhibit(self._dossier, facts, size(exhibit.cards()) * 3 // 4, quotes=True)
-            reply = self._asker.ask("write", material | {"facts": exhibit.cards()})
+            reply = self._ask(material, exhibit, divisible=False)
         text.blocks += prose.blocks(self._asker, reply["blocks"], exhibit, self._dossier.facts)
         text.heading = text.heading or prose.unmarked(reply["heading"], 60)
         text.unanswered &= {asked[label] for label in reply["unanswered"] if label in asked}
         return exhibit.left_out
+
+    def _ask(self, material: Json, exhibit: Exhibit, *, divisible: bool) -> Json:
+        if not exhibit.labels:
+            raise DeclinedError("Its facts do not fit a request that Claude will answer.")
+        return self._asker.ask("write", material | {"facts": exhibit.cards()}, divisible=divisible)
 
     def _material(self, topic: Topic, part: str, asked: dict[str, str], facts: Sequence[str]) -> Json:
         dossier = self._dossier
