@@ -49,7 +49,7 @@ def read_pdf(data: bytes) -> Outline:
     title_lines = _title_lines(pages[0], size)
     imprint = _imprint(pages[0], size)
     pages[0] = _without(pages[0], title_lines + imprint)
-    lines = [line for page in _without_margins(pages) for line in reading_order(page)]
+    lines = [line for page in _without_margins(pages, size) for line in reading_order(page)]
     front = _front_matter(lines)
     title = unwrap(line.text for line in title_lines)
     stated = info.get("Title", "")
@@ -140,11 +140,13 @@ def _imprint(page: list[Line], size: float) -> list[Line]:
     return [line for line in page if line.size < 0.95 * size and (line in found or line.y < foot + 2)]
 
 
-def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
+def _without_margins(pages: list[list[Line]], size: float) -> list[list[Line]]:
     """Less page numbers, and the headers and footers that recur at one height."""
 
     def key(line: Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "", line.text), round(line.y / 3)
+        # Sentences and headings that differ in a number are text, not one header with a page number in it.
+        is_text = line.text.endswith(".") or line.size > 1.1 * size
+        return line.text if is_text else re.sub(r"\d+", "", line.text), round(line.y / 3)
 
     edges = [_edge_lines(page) for page in pages]
     seen = Counter(mark for lines in edges for mark in set(map(key, lines)))

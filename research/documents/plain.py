@@ -62,7 +62,9 @@ def _running_text(lines: list[str]) -> list[Block]:
     for group in groups:
         text = unwrap(group)
         bullet = _BULLET.match(text)
-        if bullet and (len(groups) > 1 or not _NUMBERED.match(text) or not _could_head(text.rstrip("."))):
+        # Alone, a numbered line may be a heading, or a paragraph that numbers its sentences.
+        is_other = len(groups) == 1 and _NUMBERED.match(text) and (_could_head(text.rstrip(".")) or ". 2. " in text)
+        if bullet and not is_other:
             blocks.append(Block("list", text[bullet.end() :]))
         else:
             blocks.append(Block("prose", text))

@@ -46,6 +46,12 @@ def test_pdf_in_reading_order(tmp_path):
     ]
 
 
+def test_like_sentences_at_the_top_of_pages_are_no_running_header(tmp_path):
+    texts = [f"Pier {n} is {n + 5} metres long." for n in (1, 2, 3)]
+    pages = [[(60, 700, 10, text), (60, 40, 9, f"Harbour report, page {n}")] for n, text in enumerate(texts, 1)]
+    assert [passage.text for passage in read_one(tmp_path / "a.pdf", pdf(pages)).passages] == texts
+
+
 def test_pdf_with_an_arxiv_stamp():
     stamp = "BT /R 20 Tf 0 1 -1 0 30 200 Tm (arXiv:1706.03762v5 [cs.CL] 6 Dec 2017) Tj ET\n"
     document = read_bytes(pdf([[(60, 700, 10, "The tide came in.")]], drawing=stamp), "https://example.org/get?id=1")
