@@ -1,6 +1,7 @@
 """The names in a text, and the other names that it gives them."""
 
 import re
+from functools import lru_cache
 
 from kg.dates import MONTHS
 from kg.names import name_key
@@ -16,6 +17,12 @@ ORGANISATIONS = word_set(
     trust union united university works"""
 )
 
+# Given names that the dictionary knows as common words.
+_GIVEN_NAMES = word_set(
+    """art bill bob carol dawn dean drew earl eve faith frank gene grace grant guy heather holly hope iris ivy jack
+    jean joy ken lily mark martin matt max mike nick norm pat penny peter ray rich rob robin rose ruby sally sandy
+    sue ted tom victor violet will"""
+)
 _CALENDAR = frozenset(MONTHS) | word_set("monday tuesday wednesday thursday friday saturday sunday")
 _NOT_NAMES = word_set(
     "i ok todo note true false none table figure fig section chapter step appendix example e.g i.e nb tbd"
@@ -72,11 +79,13 @@ def is_personal(name: str) -> bool:
         2 <= len(parts) <= 4
         and all(part[0].isupper() and not any(map(str.isdigit, part)) for part in parts)
         and not any(part.lower() in ORGANISATIONS or (part.isupper() and part.isalpha()) for part in parts)
-        and not all(map(is_common, parts))
+        and (parts[0].lower() in _GIVEN_NAMES or not all(map(is_common, parts)))
     )
 
 
-def name_spans(text: str) -> list[tuple[int, int]]:
+@lru_cache(maxsize=256)
+def name_spans(text: str) -> tuple[tuple[int, int], ...]:
+    """Where the names stand in the text."""
     pieces = list(_PIECE.finditer(text))
     spans, at = [], 0
     while at < len(pieces):
@@ -86,11 +95,10 @@ def name_spans(text: str) -> list[tuple[int, int]]:
             if span := _trimmed(text, pieces, at, last):
                 spans.append(span)
             at = last
-        elif not word.isalpha() or not word.islower():
-            if _IDENTIFIER.fullmatch(word) and word not in UNITS:
-                spans.append(pieces[at].span())
+        elif not (word.isalpha() and word.islower()) and _IDENTIFIER.fullmatch(word) and word not in UNITS:
+            spans.append(pieces[at].span())
         at += 1
-    return spans
+    return tuple(spans)
 
 
 def _last_piece(text: str, pieces: list[re.Match[str]], at: int) -> int:

@@ -13,6 +13,7 @@ from research.language.tokens import Token, Tokens, has_name, position, wording,
 from research.language.values import Date, Quantity
 
 _SILENT = v.ARTICLES | v.POSSESSIVES | v.word_set("of 's , . \" “ ” ' ‘ ’ - also total")
+_POINTING = v.POSSESSIVES | v.DEMONSTRATIVES | v.PRONOUNS
 _PLACING = v.word_set("in at on among amongst during within inside throughout")
 _ROLES = {"till": "until", "upon": "on", "into": "to", "towards": "to", "toward": "to"}
 _DATING = _PLACING | {"", "for", "to", "by", "around"}
@@ -44,6 +45,11 @@ class Holder:
     rest: list[Phrase] = field(default_factory=list)
 
 
+def spelling(word: str) -> str:
+    """The one form in which a common word and its synonyms are compared."""
+    return SYNONYMS.get(word) or SYNONYMS.get(v.stem(word)) or v.stem(word)
+
+
 def keys(tokens: Sequence[Token]) -> tuple[str, ...]:
     """The words that count, each in one spelling."""
     found: list[str] = []
@@ -51,13 +57,15 @@ def keys(tokens: Sequence[Token]) -> tuple[str, ...]:
         if token.kind == "name":
             found.append(token.text.casefold().rstrip("."))
         elif not token.value and token.word not in _SILENT:
-            found.append(SYNONYMS.get(v.stem(token.word), v.stem(token.word)))
+            found.append(spelling(token.word))
     return tuple(found)
 
 
 def part(role: str, tokens: Tokens) -> Part:
     bare = without_description(tokens)[0]
-    if has_name(bare) and all(token.kind == "name" or token.word in _SILENT | _INSIDE_NAMES for token in bare):
+    if has_name(bare) and all(
+        token.kind == "name" or token.word in _SILENT or token.word in _INSIDE_NAMES for token in bare
+    ):
         key = name_key(written(bare))
         return Part(role, written(bare), tuple(SPELLINGS.get(key, key).split()), named=True)
     found = tuple(token.value for token in tokens if token.value)
@@ -90,6 +98,7 @@ def segments(tokens: Tokens) -> list[Phrase]:
 
 def holder(phrases: Sequence[Phrase]) -> Holder:
     """The first name of a noun phrase that is not described further by "of", or else its head."""
+    phrases = [phrase for phrase in phrases if phrase.tokens]
     if not phrases:
         return Holder((), False)
     named = [n for n, phrase in enumerate(phrases) if has_name(phrase.tokens)]
@@ -103,9 +112,9 @@ def holder(phrases: Sequence[Phrase]) -> Holder:
     bare, kind = without_description(tokens)
     if len(bare) > 1 and bare[-1].word in CLASSIFIERS and bare[-2].kind == "name":
         bare, kind = bare[:-1], bare[-1].word
-    pointing = first in v.POSSESSIVES | v.DEMONSTRATIVES | v.PRONOUNS
+    pointing = first in _POINTING
     general = first not in v.FUNCTION_WORDS and tokens[0].kind == "word" and not set(keys(bare)) <= VAGUE_SUBJECTS
-    if first in v.DETERMINERS - v.ARTICLES or first in ("a", "an"):
+    if first in v.DETERMINERS and first != "the":
         kind = f"{first} {kind}"
     return Holder(bare, bool(bare) and not pointing and (has_name(bare) or general), aspect, kind, [*phrases[at + 1 :]])
 
@@ -135,7 +144,9 @@ def _inside_name(tokens: Tokens, mark: int) -> bool:
 
 
 def _binds(tokens: Tokens, n: int) -> bool:
-    if any(wording(tokens[n - 1 : n + size]) in ATTRIBUTES for size in (2, 3)):
+    if tokens[n].word not in ("of", "in", "upon"):
+        return False
+    if wording(tokens[n - 1 : n + 2]) in ATTRIBUTES:
         return True
     in_name = tokens[n].word in ("of", "upon") and tokens[n - 1].kind == "name" and has_name(tokens[n + 1 : n + 2])
     titled = any(wording(tokens[max(n - size, 0) : n]) in ATTRIBUTES for size in (1, 2, 3))

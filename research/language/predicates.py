@@ -20,7 +20,6 @@ appoint: name, elect, hire, choose, pick, select, promote, install, make
 succeed: replace, take over from
 have: possess, boast, count, number, be home to, feature
 contain: consist of, comprise, be compose of, be make up of
-carry: carry
 found: establish, set up, start up, start out, be start, be form, be incorporate, begin operation, get its start
 found: begin life, come into being, come into existence, date from, date back to, date to
 birth: be bear, be native of
@@ -38,7 +37,6 @@ write: author, pen
 invent: devise
 discover: be unearth
 acquire: buy, purchase, take over, buy out
-sign: sign
 adopt: ratify, enact, be pass
 approve: authorise, authorize
 happen: occur, take place, be hold, break out
@@ -95,12 +93,19 @@ rise: go up, climb, grow, jump, surge, soar
 fall: go down, drop, decline, shrink, plunge, slide, dip
 achieve: reach, attain, obtain, score
 win: be award
-report: post, record, generate, book
+report: post, record, book
+produce: generate
+have: come with, be equip with, be fit with
+rank: be rank, be rank at
+boil: boil at
+melt: melt at
+freeze: freeze at
+succumb: die of, die from, succumb to
 """
 
 
 def _meanings() -> dict[str, tuple[str, str]]:
-    table = {}
+    table: dict[str, tuple[str, str]] = {}
     for line in _MEANINGS.strip().splitlines():
         head, wordings = line.split(": ")
         meaning, _, note = head.partition("/")
@@ -139,7 +144,7 @@ EVENT_NOUNS = {
     **dict.fromkeys(("release", "launch", "premiere", "debut"), ("release", "time")),
     **dict.fromkeys(("author", "writer"), ("write", "by")),
     **dict.fromkeys(("birth", "birthday", "birthdate"), ("birth", "time")),
-    **dict.fromkeys(("birthplace", "place of birth"), ("birth", "place")),
+    **dict.fromkeys(("birthplace", "birth place"), ("birth", "place")),
     **{"founder": ("found", "by"), "inventor": ("invent", "by"), "discoverer": ("discover", "by")},
     **{"composer": ("compose", "by"), "architect": ("design", "by"), "designer": ("design", "by")},
     **{"creator": ("create", "by"), "death": ("die", "time"), "opening": ("open", "time")},
@@ -150,18 +155,24 @@ EVENT_NOUNS = {
 # The subject has the attribute, and the object is its value.
 HOLDING = {"cost": "price", "weigh": "weight", "value": "valuation", "base": "seat", "locate": "location"}
 HOLDING |= {"work for": "employer", "play for": "club", "marry": "spouse", "license": "license", "seat": "capacity"}
-HOLDING |= {"code": "implementation language", "belong": "owner", "call": "name"}
+HOLDING |= {"code": "implementation language", "belong": "owner", "call": "name", "rank": "rank"}
+HOLDING |= {"boil": "boiling point", "melt": "melting point", "freeze": "freezing point", "succumb": "cause death"}
+# The same, for verbs that need an object of a certain dimension.
+MEASURING = {("cover", "area"): "area", ("span", "area"): "area", ("occupy", "area"): "area"}
+MEASURING |= {("last", "duration"): "duration", ("stretch", "length"): "length"}
+REPORTING_FIGURES = word_set("report achieve cover make earn produce carry set charge pay announce")
 # The object has the attribute, and the subject is its value.
 HELD = {"lead": "leader", "run": "leader", "chair": "chair", "coach": "coach", "manage": "manager", "own": "owner"}
 HELD |= {"captain": "captain", "edit": "editor", "govern": "ruler", "rule": "ruler", "maintain": "maintainer"}
-HELD |= {"operate": "operator", "win": "winner"}
+HELD |= {"operate": "operator", "win": "winner", "cause": "cause"}
 
 COUNTING = word_set("have contain carry operate run own serve offer hold house enrol enroll maintain employ include")
 MOVING = word_set("rise fall increase reduce change move achieve raise set hit double switch extend revise expand")
 """Verbs by which an attribute takes a new value: "rose to", "cut its price to"."""
 CHANGING = word_set(
     """support offer accept sell ship stock serve charge operate own employ produce manufacture fly sponsor maintain
-    recommend ban deliver distribute host pay rank trade run open close"""
+    limit cap restrict permit allow stream import export publish recommend ban deliver distribute host pay rank
+    trade run open close"""
 )
 """In the present tense these tell how things stand for now, not what is so by nature."""
 REPEATING = word_set(
@@ -173,10 +184,10 @@ REPEATING = word_set(
 OPPOSITE_VERBS = {
     frozenset(pair.split("/"))
     for pair in word_set(
-        """reduce/increase improve/worsen relieve/worsen inhibit/promote inhibit/activate accelerate/slow cause/prevent
-        prevent/increase cause/reduce outperform/underperform rise/fall upregulate/downregulate strengthen/weaken
-        allow/ban accept/reject approve/reject win/lose pass/fail confirm/refute acquit/convict enable/disable
-        reduce/worsen"""
+        """reduce/increase improve/worsen relieve/worsen inhibit/promote inhibit/activate accelerate/slow
+        cause/prevent prevent/increase cause/reduce outperform/underperform rise/fall upregulate/downregulate
+        strengthen/weaken allow/ban accept/reject approve/reject win/lose pass/fail confirm/refute acquit/convict
+        enable/disable reduce/worsen"""
     )
 }
 EFFECTS = word_set("reduce increase improve worsen relieve inhibit promote accelerate slow cause prevent affect")

@@ -9,16 +9,18 @@ from kg.names import digest, name_key
 from kg.records import READABLE_KINDS, Excerpt, Reading, Statement
 from research.documents.sentences import sentence_spans
 from research.language import entries
-from research.language.clauses import main_clause
-from research.language.context import Narrator, Standing, document_name, headings, without_connective
-from research.language.entities import names
-from research.language.frames import frame
+from research.language.context import Narrator, Standing
+from research.language.framing import frame
+from research.language.labels import context_label, document_name, theme, without_citation
 from research.language.statements import parse, topics_of
 from research.language.validity import validity
 from research.language.vocabulary import AUXILIARIES, FUNCTION_WORDS, verb
 
 _LONGEST_SENTENCE = 1200
 _LONGEST_JOINED = 450
+_LONGEST_ENTRY = 200
+_LONGEST_LEAD = 250
+_CODE = re.compile(r"`[^`]*`")
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
@@ -26,9 +28,7 @@ _SIGNPOST = re.compile(
     r"\(?(?:See|Cf\.|Refer to|Consider|Let['’]s|Let us|Suppose|Imagine|Click|Please|Thanks?|Many thanks)\b"
     r"|For (?:more|further) (?:details|information)|This (?:section|chapter|document is placed|document has been placed)"
 )
-_INTRODUCING = re.compile(
-    r"\b(?:following|follows|examples?|e\.g\.|like (?:this|so)|below|here|such as|this|these)\b", re.I
-)
+_INTRODUCING = re.compile(r"\b(?:follow(?:ing|s)|examples?|e\.g\.|like so|below|here|such as|this|these)\b", re.I)
 _NOTE_MARK = re.compile(r" ?\[(?:\d+(?:[,–-] ?\d+)*|citation needed|#[\w-]+)\]_?(?=[ .,;]|$)")
 
 
@@ -55,8 +55,8 @@ def _line(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
         statement = entries.row(excerpt, line)
     elif pair and kind == "fields" and not excerpt.passage.section and not excerpt.passage.lead:
         statement = entries.field(excerpt, *pair)
-    elif pair and len(pair[1]) <= 200:
-        statement = None if _ADDRESS.fullmatch(pair[1]) else entries.item(excerpt, *pair)
+    elif pair and len(pair[1]) <= _LONGEST_ENTRY:
+        statement = entries.item(excerpt, *pair)
     elif kind == "prose":
         yield from _sentences(excerpt, start, end)
     else:
@@ -67,19 +67,24 @@ def _line(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
 
 def _item(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
     """An item of a list means what its lead says of it, even when it is a whole sentence."""
-    lead = without_connective(excerpt.passage.lead).rstrip(":. ")
-    where = [document_name(excerpt), *headings(excerpt, specific=not lead)]
-    if lead and len(lead) <= 200:
-        lead = Narrator(excerpt).tell(lead).text
-        where = where[where[0] in lead and len(where) == 1 :]
-    context = ": ".join(filter(None, (", ".join(where), lead if len(lead) <= 300 else "")))
     line = excerpt.passage.text[start:end]
-    if len(line) > 200:
+    lead = excerpt.passage.lead.rstrip(":. ")
+    if lead and len(lead) <= _LONGEST_LEAD:
+        told = Narrator(excerpt).tell(lead)
+        label = told.context or ("" if told.own else context_label(excerpt, specific=False))
+        context = f"{label}: {told.text}" if label else told.text
+    else:
+        context = context_label(excerpt, specific=True)
+    if len(line) > _LONGEST_ENTRY:
         yield from _sentences(excerpt, start, end, context)
-    elif not line.endswith(("?", "？")) and re.search(r"[^\W\d]{2}", _ADDRESS.sub("", line)):
-        text = _tidy(line).rstrip(",;:")
-        statement = _statement(excerpt, Standing(text, context))
-        yield Reading(statement, start, end)
+    elif not line.endswith(("?", "？", ":")) and re.search(
+        r"[^\W\d]{2}", _CODE.sub("", line) if _is_example(lead) else _ADDRESS.sub("", line)
+    ):
+        yield Reading(_statement(excerpt, Standing(_tidy(line).rstrip(",;"), context)), start, end)
+
+
+def _is_example(lead: str) -> bool:
+    return "example" in lead.lower()
 
 
 def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "") -> Iterator[Reading]:
@@ -103,25 +108,22 @@ def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "") -> Ite
 
 
 def _statement(excerpt: Excerpt, standing: Standing, *, joined: bool = False) -> Statement:
-    statement = parse(standing.text)
+    # A title that the sentence cites is no part of what it says: its words are no hedge, no date and no name.
+    statement = parse(without_citation(standing.text) if standing.own else standing.text)
     if joined:
-        statement = Statement(statement.text, entities=statement.entities, hedged=statement.hedged)
+        statement = replace(statement, subject="", attribute="", value="", scope="", topics=(), changeable=False)
     if not standing.context and not standing.own:
         return statement
     # What holds only within its document is compared only with that document's other versions.
-    name, found = document_name(excerpt), None if joined else frame(statement.text)
+    found = None if joined else frame(statement.text)
     topics = tuple(digest(standing.context, name_key(found.subject), t) for t in topics_of(found)) if found else ()
-    title = (
-        [excerpt.designation] if excerpt.designation else [n for n in names(f"of {name}") if n == name.split(" (")[0]]
-    )
-    own = names(statement.text.replace(f"“{name}”", "it"))
     return replace(
         statement,
-        text=f"{standing.context}: {statement.text}" if standing.context else statement.text,
-        subject=name,
+        text=f"{standing.context}: {standing.text}" if standing.context else standing.text,
+        subject=document_name(excerpt),
         scope=standing.context,
         topics=topics,
-        entities=tuple(dict.fromkeys([*title, *own])),
+        entities=tuple(dict.fromkeys(filter(None, [excerpt.designation or theme(excerpt), *statement.entities]))),
     )
 
 
@@ -135,6 +137,8 @@ def _is_factual(sentence: str) -> bool:
     if len(sentence) > _LONGEST_SENTENCE or sentence.rstrip("\"”')").endswith(("?", "？")) or _SIGNPOST.match(sentence):
         return False
     plain = _ADDRESS.sub("", sentence)
+    if len(_CODE.sub("", plain).split()) < 2:
+        plain = _CODE.sub("", plain)
     if len(_UNSPACED.findall(plain)) >= 5:
         return True
     words = re.findall(r"[^\W\d_]+", plain)
@@ -142,7 +146,7 @@ def _is_factual(sentence: str) -> bool:
         return False
     if sentence.endswith(":") and (len(words) < 10 or _INTRODUCING.search(" ".join(words[-6:]))):
         return False
-    if main_clause(sentence) or AUXILIARIES.intersection(words):
+    if AUXILIARIES.intersection(words) or frame(sentence):
         return True
     # No verb was found: a fragment if it is short English, but a sentence of another language is kept.
     english = sum(word.lower() in FUNCTION_WORDS or bool(verb(word.lower())) for word in words) >= len(words) / 4

@@ -1,7 +1,7 @@
 """Turns the many ways of giving an attribute its value into the plain one: "the attribute of X is Y"."""
 
 from research.language import predicates as verbs
-from research.language.attributes import ATTRIBUTES
+from research.language.attributes import ATTRIBUTES, EXCLUSIVE_WORDS
 from research.language.clauses import Clause, Phrase
 from research.language.phrases import keys, segments
 from research.language.tokens import Token, Tokens, has_name, wording
@@ -11,15 +11,15 @@ _THE = Token("the", "word", -1, -1, "the")
 _OWN = ("its", "their", "his", "her")
 
 
-def as_copula(clause: Clause) -> None:
+def reword(clause: Clause) -> None:
     """Rewrites the clause in place, if it has one of the shapes below."""
-    for shape in (_appointment, _succession, _movement, _existence, _presence):
+    for shape in (_state, _appointment, _succession, _movement, _existence, _presence):
         if shape(clause):
             return
 
 
 def _become(clause: Clause, subject: Tokens, value: Tokens, *used: Phrase | None) -> bool:
-    clause.phrases = [Phrase("", value), *(phrase for phrase in clause.phrases if phrase not in used)]
+    clause.phrases = [Phrase("", value), *clause.without(*used)]
     clause.subject, clause.verb, clause.passive = subject, "be", False
     clause.begin()
     return True
@@ -33,6 +33,18 @@ def _is_attribute(tokens: Tokens) -> bool:
     return any(
         wording(tokens[n:]) in ATTRIBUTES or " ".join(keys(tokens[n:])) in ATTRIBUTES for n in range(len(tokens))
     )
+
+
+def _state(clause: Clause) -> bool:
+    """In "is closed" and "is deprecated", the participle is an adjective."""
+    word = clause.verb_token
+    if not clause.passive or clause.tense != "present" or not word or word.word not in EXCLUSIVE_WORDS:
+        return False
+    if clause.phrase("by", "") or word.word in ("supported", "allowed", "required", "listed", "paid"):
+        return False
+    clause.phrases.insert(0, Phrase("", (word,)))
+    clause.verb, clause.passive = "be", False
+    return True
 
 
 def _appointment(clause: Clause) -> bool:

@@ -6,24 +6,26 @@ from kg.names import digest
 from kg.records import Statement
 from research.language.attributes import EXCLUSIVE_WORDS
 from research.language.entities import names
-from research.language.frames import Frame, frame
+from research.language.frames import Frame
+from research.language.framing import frame
 from research.language.predicates import EFFECTS, OPPOSITE_VERBS
 from research.language.validity import validity
 from research.language.values import values
+from research.language.vocabulary import without_negation
 
 _CORRECTION = re.compile(
     r"^(?:correction|corrected|erratum|corrigendum|clarification)\b|\b(?:an earlier|a previous) (?:version|report)\b"
     r"|\b(?:contrary to|correcting) (?:\w+ )?(?:earlier|previous|initial)\b|\bcorrected (?:to|figure)\b"
-    r"|\b(?:not|rather than|instead of)\b.{1,40}\b(?:previously|earlier|first|initially|originally) (?:reported|stated)\b",
+    r"|\b(?:not|rather than|instead of)\b.{1,40}"
+    r"\b(?:previously|earlier|first|initially|originally) (?:reported|stated)\b",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
     r"\b(?:may|might|could|[Pp]ossibly|[Pp]erhaps|[Pp]robably|[Rr]eportedly|[Aa]llegedly|[Aa]pparently|[Ss]upposedly"
     r"|rumou?r(?:ed|s)?|suggests?|suggested|seems?|appears? to|(?:is|are|was|were) (?:thought|believed|said|likely) to"
-    r"|[Aa]ccording to|unconfirmed|hypothesi[sz]ed?|speculated?)\b"
+    r"|unconfirmed|hypothesi[sz]ed?|speculated?)\b"
 )
 _DIRECTED = EFFECTS | {verb for pair in OPPOSITE_VERBS for verb in pair}
-NEGATING_PREFIX = re.compile(r"^(?:non-?|un|in|im|ir|il)(?=[a-z]{4})")
 
 
 def parse(text: str) -> Statement:
@@ -53,7 +55,13 @@ def parse(text: str) -> Statement:
         valid.end,
         correction=bool(_CORRECTION.search(text)),
         hedged=bool(_HEDGE.search(text)),
+        changeable=bool(found and found.holder.anchored and _can_go_stale(found)),
     )
+
+
+def _can_go_stale(found: Frame) -> bool:
+    given = any(part.role in found.single for part in found.parts)
+    return given and not found.valid.end and (found.planned or (found.changeable and found.holds_now))
 
 
 def skeleton(text: str) -> str:
@@ -71,6 +79,6 @@ def topics_of(found: Frame) -> tuple[str, ...]:
     if any(part.role == "value" for part in found.parts):
         return (found.attribute,)
     words = {word for part in found.parts if not part.named and part.role != "manner" for word in part.words}
-    words = {NEGATING_PREFIX.sub("", word) for word in words - EXCLUSIVE_WORDS} - EXCLUSIVE_WORDS
+    words = {without_negation(word) for word in words - EXCLUSIVE_WORDS} - EXCLUSIVE_WORDS
     verb = "effect" if found.attribute.removeprefix("be ") in _DIRECTED else found.attribute
     return (f"{verb} {digest(*sorted(words))[:8]}",)

@@ -60,9 +60,9 @@ def validity(text: str) -> Validity:
     if (short := _SHORT_END.match(after)) and _FROM.search(before) and len(first.when) == 4:
         return _period(first, first.when[:2] + short[1], offsets)
     if _SINCE.search(before) or _OPEN_END.match(after):
-        return Validity(_without_day(first.when), None, offsets)
+        return Validity(without_day(first.when), None, offsets)
     if _UNTIL.search(before):
-        return Validity(None, _without_day(first.until or first.when), offsets)
+        return Validity(None, without_day(first.until or first.when), offsets)
     return Validity()
 
 
@@ -75,6 +75,6 @@ def _period(first: Date, end: str, offsets: frozenset[int]) -> Validity:
     return Validity() if start.endswith("02-29") or clearly_before(end, start) else Validity(start, end, offsets)
 
 
-def _without_day(when: str) -> str:
+def without_day(when: str) -> str:
     """A date with no year is kept as its month, which the publication date settles."""
     return when[:4] if when.startswith("--") else when

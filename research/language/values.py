@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -64,13 +64,13 @@ _BOUNDS: dict[str, Bound] = {
 _DIGITS = r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?:\.\d{1,15})?|\d{1,18}(?:\.\d{1,15})?"
 _WORD, _SCALE = _any_of(_NUMBER_WORDS), _any_of(_SCALES)
 _QUANTITY = re.compile(
-    rf"""(?<![\w.,/:+#-])(?:(?P<bound>(?i:{_any_of(_BOUNDS)}))\ ?)?
+    rf"""(?<![A-Za-z\d_.,/:+#-])(?:(?P<bound>(?i:{_any_of(_BOUNDS)}))\ ?)?
     (?:(?P<currency>{_any_of(CURRENCIES)})\ ?)?
     (?:(?P<minus>[-−])?(?P<digits>{_DIGITS})(?:(?:\ ?[-–]\ ?|\ to\ )[$€£]?(?P<upper>{_DIGITS}))?(?![.,]?\d)
         (?:\ ?(?P<scale>{_SCALE})\b|(?P<short>(?(currency)[kKmMbBT]|[kKMB]))\b)?
       |(?P<words>(?i:(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE})))
         (?:[ -](?:{_SCALE}|{_WORD})|(?<=hundred)\ and\ (?:{_WORD})){{0,8}}))\b)
-    (?:[ -]?(?P<unit>{_any_of(UNITS)}))?(?![\w]|-[^\W\d])""",
+    (?:[ -]?(?P<unit>{_any_of(UNITS)}))?(?![A-Za-z\d_À-ɏ]|-[^\W\d])""",
     re.VERBOSE,
 )
 _CLOCK = re.compile(r"(?<![\w:.])(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\b|(?<![\w:.])([012]?\d):([0-5]\d)(?![\d:])", re.I)
@@ -83,7 +83,7 @@ _PARTS_OF_YEAR |= {"autumn": (9, 11), "fall": (9, 11), "first half": (1, 6), "se
 for _n, _ordinal in enumerate(("first", "second", "third", "fourth")):
     _PARTS_OF_YEAR[f"q{_n + 1}"] = _PARTS_OF_YEAR[f"{_ordinal} quarter"] = (3 * _n + 1, 3 * _n + 3)
 _DATE = re.compile(
-    rf"""(?<![\w.$€£#/])(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,?\ )?(?:
+    rf"""(?<![A-Za-z\d_.$€£#/])(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,?\ )?(?:
       (?P<y1>{_YEAR})[-/](?P<m1>[01]\d)(?:[-/](?P<d1>[0-3]\d))?
     | (?P<a>[0-3]?\d)[/.](?P<b>[0-3]?\d)[/.](?P<y2>{_YEAR})
     | (?:the\ )?(?P<d3>{_DAY})(?:\ of\ |[ -])(?P<m3>{_MONTH})(?:\.?,?[ -](?P<y3>{_YEAR}))?
@@ -95,6 +95,12 @@ _DATE = re.compile(
     | (?P<y6>{_YEAR})\ ?[年년](?:\ ?(?P<m6>[01]?\d)[月월](?:\ ?(?P<d6>[0-3]?\d)[日일])?)?""",
     re.VERBOSE,
 )
+_DATE_SIGN = re.compile(r"\d{4}|[JFMASOND](?:an|eb|ar|pr|ay|un|ul|ug|ep|ct|ov|ec)")
+_QUANTITY_SIGN = re.compile(rf"\d+|\b(?=[zotfsenhdmblcZOTFSEN])(?i:{_WORD}|{_SCALE})\b")
+_CLOCK_SIGN = re.compile(r"\d(?::\d| ?[aApP]\.?[mM])")
+_WORD_START = re.compile(r"(?<![A-Za-z\d])\S")
+_LEAD_IN = 24
+"""The most characters that stand before the sign, as in "the second quarter of 2024"."""
 _BEFORE_DATE = word_set("in on since until till from by during before after of for between and to the its last next")
 _WORD_BEFORE = re.compile(r"(\w+) $")
 _WORD_AFTER = re.compile(r" ([^\W\d]+)")
@@ -103,7 +109,7 @@ _WORD_AFTER = re.compile(r" ([^\W\d]+)")
 def dates(text: str) -> list[Date]:
     """The dates of a text, in order. One that could be either of two days keeps only its year."""
     found = []
-    for match in _DATE.finditer(text):
+    for match in _matches(_DATE, _DATE_SIGN, text):
         if _is_date(match, text) and (date := _date(match)):
             found.append(date)
     return found
@@ -117,11 +123,16 @@ def quantities(text: str) -> list[Quantity]:
 def values(text: str) -> list[Quantity | Date]:
     """Dates and quantities together, in order and without overlap."""
     found: list[Quantity | Date] = [*dates(text)]
-    for pattern, convert in ((_CLOCK, _time_of_day), (_QUANTITY, _quantity)):
-        rest = list(text)
-        for value in found:
-            rest[value.start : value.end] = "\0" * (value.end - value.start)
-        found += map(convert, pattern.finditer("".join(rest)))
+    if _CLOCK_SIGN.search(text):
+        found += map(_time_of_day, _CLOCK.finditer(_masked(text, found)))
+    for match in _matches(_QUANTITY, _QUANTITY_SIGN, _masked(text, found)):
+        # A capital in mid-sentence makes a name of it: "Pixel Nine".
+        if not (
+            match["words"]
+            and match["words"][0].isupper()
+            and _WORD_BEFORE.search(text[max(match.start() - 2, 0) : match.start()])
+        ):
+            found.append(_quantity(match))
     return sorted(found, key=lambda value: value.start)
 
 
@@ -131,6 +142,25 @@ def agreement(a: Quantity | Date, b: Quantity | Date) -> Agreement:
     if isinstance(a, Quantity) and isinstance(b, Quantity) and a.dimension == b.dimension:
         return _quantities_agree(a, b)
     return "unrelated"
+
+
+def _matches(pattern: re.Pattern[str], sign: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """What `finditer` gives, but the costly pattern is tried only at the words just before a cheap sign of it."""
+    at = 0
+    for hint in sign.finditer(text):
+        for start in _WORD_START.finditer(text, max(at, hint.start() - _LEAD_IN), hint.end()):
+            if match := pattern.match(text, start.start()):
+                at = match.end()
+                yield match
+                break
+
+
+def _masked(text: str, found: Iterable[Quantity | Date]) -> str:
+    pieces, at = [], 0
+    for value in sorted(found, key=lambda value: value.start):
+        pieces += [text[at : value.start], "\0" * (value.end - value.start)]
+        at = value.end
+    return "".join(pieces) + text[at:]
 
 
 def _is_date(match: re.Match[str], text: str) -> bool:

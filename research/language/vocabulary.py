@@ -42,6 +42,7 @@ FUNCTION_WORDS = (
 )
 
 _PREFIX = re.compile(r"^(?:[a-z]+-|re|pre|up|down|over|under|mis|co|de|un|out)(?=[a-z]{4})")
+_NEGATION = re.compile(r"^(?:non-?|un|in(?!flamm|valu|fam)|im|ir|il)(?=[a-z]{4})")
 _COINED_VERB = re.compile(r"[a-z]{3,}(?:at|iz|is|ifi)e[sd]")
 _COINED_WORD = re.compile(r"[a-z-]{3,}(?:tions?|ments?|ing|ity|ness|ally|ous|ical|ive|ized|ated|able|based|ism)")
 
@@ -53,12 +54,18 @@ def _entry(word: str) -> dict[str, tuple[str, ...]]:
     return dict(getAllLemmas(word))
 
 
+@lru_cache(maxsize=100_000)
 def is_common(word: str) -> bool:
     """Whether the word would be written in lower case in the middle of a sentence."""
     word = word.lower()
     if word in FUNCTION_WORDS or _entry(word) or _COINED_WORD.fullmatch(word):
         return True
     return "-" in word and all(not part or is_common(part) for part in word.split("-"))
+
+
+def without_negation(word: str) -> str:
+    """The "safe" of "unsafe" and the "toxic" of "non-toxic"."""
+    return _NEGATION.sub("", word)
 
 
 def is_noun(word: str) -> bool:
