@@ -1,7 +1,7 @@
 """The sentences of a draft that claim something."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kg.names import keywords
@@ -9,6 +9,7 @@ from kg.trail import Block, Draft, Sentence
 
 _LEADS_ON = (":", "：", "?", "？")
 _FULL_STOPS = (".", "。", "!", "！", "।")
+_DATE = re.compile(r"^(?:\d{1,2} )?(?:[^\W\d]+ )?\d{4}(?:-\d\d){0,2}$")
 _FEWEST_WORDS = 3
 
 
@@ -37,11 +38,18 @@ def _cells(table: Block) -> Iterator[tuple[Sentence, str]]:
     for r, row in enumerate(table.rows):
         for c, cell in enumerate(row):
             if r and c:
-                if cell.facts or re.search(r"\w", cell.text):
+                if cell.facts or _fills(cell.text, row):
                     column = table.rows[0][c].text if c < len(table.rows[0]) else ""
                     yield cell, f"{row[0].text} {column}"
             elif cell.facts or (cell.text.endswith(_FULL_STOPS) and _states(cell.text)):
                 yield cell, ""
+
+
+def _fills(text: str, row: Sequence[Sentence]) -> bool:
+    """Whether a cell with no citation claims something. A date or a word beside a cited cell only labels the row."""
+    if any(cell.facts for cell in row):
+        return _states(undated := _DATE.sub("", text)) or any(map(str.isdigit, undated))
+    return any(map(str.isalnum, text))
 
 
 def _states(text: str) -> bool:

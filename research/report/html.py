@@ -1,0 +1,104 @@
+"""A report as one HTML file that needs nothing else. The template escapes all that it is given."""
+
+import base64
+import hashlib
+import re
+from dataclasses import asdict
+from functools import cache
+from importlib.resources import files
+from urllib.parse import quote, unquote, urlsplit
+
+import jinja2
+from markupsafe import Markup, escape
+
+from evaluation import MINIMUM, TARGETS, Scores
+from kg.dates import spell_date
+from kg.graph import Graph
+from kg.records import TAG_MARKS
+from research.report.annex import DISPUTED
+from research.report.html_evidence import Exhibits
+from research.report.html_network import network_of
+from research.report.html_timeline import timeline_of
+from research.report.markdown import STOP_REASONS
+from research.report.view import View
+
+LEAST_AGREEMENT = 0.7
+
+_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+# Controls, lone surrogates, and the marks that would turn the text around them backwards.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def render(view: View, scores: Scores, graph: Graph) -> str:
+    report, stated = view.report, {fact.text for fact in view.facts.values()}
+    # A hypothesis that only repeats a fact adds nothing to the report.
+    hypotheses = [one for one in report.hypotheses if one.text not in stated and not one.focus]
+    exhibits = Exhibits(view, graph, hypotheses)
+    style, script = _asset("report.css") + _asset("figures.css"), _asset("report.js")
+    page = _template().render(
+        report=report,
+        # The page sets disputes side by side, in place of the draft's list of them.
+        sections=[s for s in report.draft.sections if s.heading != DISPUTED or not exhibits.disputes()],
+        hypotheses=hypotheses,
+        stopped=STOP_REASONS.get(report.stop_reason),
+        view=view,
+        exhibits=exhibits,
+        timeline=timeline_of(exhibits.held.values(), exhibits.when),
+        network=network_of(graph, list(exhibits.facts.values()), report.known_at),
+        scores=scores,
+        race=asdict(scores.race),
+        fact_scores=asdict(scores.fact),
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'",
+    )
+    return _UNSHOWABLE.sub("\ufffd", page)
+
+
+def _prose(text: str) -> Markup:
+    """Text, with what stands in single backticks set as code."""
+    parts = _CODE.split(text)
+    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else escape(p) for n, p in enumerate(parts))
+
+
+def _href(uri: str) -> str | None:
+    """Only a page or a local file is linked. A `file:` address with a host would reach a network share."""
+    linkable = re.match(r"https?://[^/\\\s]|file:///(?![/\\])", uri, re.IGNORECASE)
+    return quote(uri, safe="%/:?#[]@!$&'()*+,;=", errors="replace") if linkable else None
+
+
+def _place(uri: str) -> str:
+    """A short name for where a source is: its host, or the name of its file."""
+    if uri.startswith("file:"):
+        return unquote(uri.rpartition("/")[2])
+    try:
+        return (urlsplit(uri).hostname or uri).removeprefix("www.")
+    except ValueError:
+        return uri
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _asset(name: str) -> str:
+    return files("research.report").joinpath("html_assets").joinpath(name).read_text(encoding="utf-8")
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": _counted}
+    environment.globals.update(marks=TAG_MARKS, minimum=MINIMUM, targets=TARGETS, least_agreement=LEAST_AGREEMENT)
+    return environment.get_template("report.html")

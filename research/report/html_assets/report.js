@@ -1,0 +1,186 @@
+"use strict";
+// The page is complete without this script. It only copies, shows and hides elements, and never builds markup.
+
+const root = document.documentElement;
+const byId = (id) => document.getElementById(id);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+function quotes() {
+  const popup = byId("popup");
+  let owner = null;
+  let pinned = false;
+  let timer;
+
+  function close() {
+    clearTimeout(timer);
+    owner?.setAttribute("aria-expanded", "false");
+    owner?.removeAttribute("aria-describedby");
+    owner = null;
+    pinned = false;
+    popup.hidden = true;
+  }
+
+  function open(citation) {
+    clearTimeout(timer);
+    if (citation === owner) return;
+    close();
+    owner = citation;
+    owner.setAttribute("aria-expanded", "true");
+    owner.setAttribute("aria-describedby", popup.id);
+    const cards = citation.dataset.quotes.split(" ").map((id) => byId(id).cloneNode(true));
+    for (const card of cards) card.removeAttribute("id");
+    popup.replaceChildren(...cards);
+    popup.hidden = false;
+    popup.scrollTop = 0;
+    place();
+  }
+
+  function place() {
+    if (!owner) return;
+    const at = owner.getBoundingClientRect();
+    const above = at.bottom + popup.offsetHeight + 12 > innerHeight && at.top > popup.offsetHeight + 12;
+    const left = Math.max(8, Math.min(at.left - 60, root.clientWidth - popup.offsetWidth - 8));
+    popup.style.left = `${scrollX + left}px`;
+    popup.style.top = `${scrollY + (above ? at.top - popup.offsetHeight - 8 : at.bottom + 8)}px`;
+  }
+
+  function leave() {
+    const citation = owner;
+    if (popup.contains(document.activeElement)) citation.focus({ preventScroll: true });
+    close();
+  }
+
+  function hover(event) {
+    if (event.pointerType !== "mouse" || pinned) return;
+    const citation = event.target.closest("[data-quotes]");
+    clearTimeout(timer);
+    if (citation) open(citation);
+    else if (!popup.contains(event.target) && owner !== document.activeElement) timer = setTimeout(close, 200);
+  }
+
+  document.addEventListener("pointerover", hover);
+  document.addEventListener("focusin", (event) => {
+    if (event.target.matches("[data-quotes]:focus-visible")) open(event.target);
+    else if (event.target !== owner && !popup.contains(event.target)) close();
+  });
+  document.addEventListener("click", (event) => {
+    const citation = event.target.closest("[data-quotes]");
+    if (!citation) return popup.contains(event.target) || close();
+    event.preventDefault();
+    const byKeyboard = event.detail === 0;
+    if (citation === owner && pinned && !byKeyboard) return close();
+    open(citation);
+    pinned = true;
+    if (byKeyboard) popup.focus({ preventScroll: true });
+  });
+  document.addEventListener("keydown", (event) => {
+    if (!owner) return;
+    // The popup is last in the page, so tabbing out of it must lead back to the citation.
+    const stops = [popup, ...all("a", popup)];
+    const atEdge = event.target === (event.shiftKey ? stops[0] : stops.at(-1));
+    if (event.key === "Escape" || (event.key === "Tab" && atEdge)) {
+      event.preventDefault();
+      leave();
+    }
+  });
+  addEventListener("resize", place);
+  document.addEventListener("scroll", (event) => event.target instanceof Element && place(), true);
+}
+
+function timeline() {
+  const slider = byId("day");
+  if (!slider) return;
+  const list = document.querySelector(".intervals");
+  const rows = all("li", list);
+
+  function show() {
+    const stop = byId("stops").options[slider.value].dataset;
+    const day = Number(stop.day);
+    for (const row of rows) {
+      const future = day < Number(row.dataset.first);
+      const past = day > Number(row.dataset.last);
+      row.classList.toggle("future", future);
+      row.classList.toggle("past", past);
+      row.classList.toggle("out", future || past);
+      row.querySelector(".needle").setAttribute("x", stop.x);
+    }
+    const listed = rows.filter((row) => row.offsetParent);
+    const holding = listed.filter((row) => !row.matches(".out"));
+    byId("day-shown").textContent = stop.words;
+    slider.setAttribute("aria-valuetext", stop.words);
+    byId("day-count").textContent = `${holding.length} of these ${listed.length} held`;
+    return holding.at(-1);
+  }
+
+  slider.addEventListener("input", () => {
+    const newest = show();
+    list.scrollTop = newest ? newest.offsetTop - list.clientHeight / 2 : 0;
+  });
+  byId("changes-only")?.addEventListener("change", show);
+  show();
+}
+
+function network() {
+  const picture = byId("network");
+  if (!picture) return;
+  const chooser = byId("entity");
+
+  function choose(key) {
+    chooser.value = key;
+    const near = new Set([key]);
+    for (const row of all("#entity-facts li")) {
+      const entities = all("[data-entity]", row).map((chip) => chip.dataset.entity);
+      row.hidden = !entities.includes(key);
+      if (!row.hidden) for (const one of [row.dataset.key, ...entities]) near.add(one);
+    }
+    for (const part of all("[data-key], [data-ends]", picture)) {
+      const keys = (part.dataset.key ?? part.dataset.ends).split(" ");
+      part.classList.toggle("far", key !== "" && !keys.every((one) => near.has(one)));
+    }
+    for (const button of all("[data-entity]")) button.setAttribute("aria-pressed", button.dataset.entity === key);
+  }
+
+  function press(event) {
+    const button = event.target.closest("[data-entity]");
+    if (!button) return;
+    event.preventDefault();
+    choose(button.dataset.entity === chooser.value ? "" : button.dataset.entity);
+    // A chip is hidden by its own choice, and would take the focus with it.
+    if (!picture.contains(button)) chooser.focus();
+  }
+
+  byId("graph").addEventListener("click", press);
+  picture.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && press(event));
+  chooser.addEventListener("change", () => choose(chooser.value));
+  picture.parentElement.scrollLeft = (picture.clientWidth - picture.parentElement.clientWidth) / 2;
+  choose("");
+}
+
+function theme() {
+  const button = byId("theme");
+  const preference = matchMedia("(prefers-color-scheme: dark)");
+  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : preference.matches);
+  const show = () => button.setAttribute("aria-pressed", isDark());
+  button.addEventListener("click", () => {
+    root.dataset.theme = isDark() ? "light" : "dark";
+    show();
+  });
+  preference.addEventListener("change", show);
+  show();
+}
+
+function contents() {
+  const links = all("nav a");
+  function show() {
+    const reached = links.findLast((link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3);
+    for (const link of links) {
+      if (link === (reached ?? links[0])) link.setAttribute("aria-current", "location");
+      else link.removeAttribute("aria-current");
+    }
+  }
+  addEventListener("scroll", show, { passive: true });
+  show();
+}
+
+root.classList.add("live");
+for (const start of [quotes, timeline, network, theme, contents]) start();

@@ -1,0 +1,102 @@
+"""The evidence on a report's page: its facts, their numbered sources, and each quote in its passage."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from kg import facts, passages, sources
+from kg.belief import When
+from kg.evidence import partition
+from kg.graph import Graph
+from kg.records import Evidence, Fact, Tag
+from kg.trail import Hypothesis, Sentence
+from research.report.view import View
+
+_CONTEXT_CHARACTERS = 220
+_WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
+
+
+@dataclass(frozen=True)
+class Card:
+    """One quote of one fact, with the words around it."""
+
+    id: str
+    fact: Fact
+    evidence: Evidence
+    before: str
+    after: str
+
+
+class Exhibits:
+    """Sources keep the report's numbers. Those of forerunners, rivals and hypotheses are numbered after them."""
+
+    def __init__(self, view: View, graph: Graph, hypotheses: Iterable[Hypothesis]) -> None:
+        report = view.report
+        self.when = When(report.as_of, report.known_at)
+        weighed = [id for one in hypotheses for id in (*one.supporting, *one.opposing)]
+        ids = [*report.draft.cited(), *view.facts, *weighed]
+        found = facts.held(graph, ids, self.when)
+        self.held = {found[id].id: found[id] for id in ids if id in found}
+        self.facts = {id: one.fact(self.when) for id, one in self.held.items()}
+        self._by_any_id = {id: self.facts[one.id] for id, one in found.items()} | self.facts
+
+        quoted = [(fact, evidence) for fact in self.facts.values() for evidence in fact.evidence]
+        uris = list(dict.fromkeys([*view.sources, *(evidence.uri for _, evidence in quoted)]))
+        listed = {source.uri: source for source in sources.listing(graph, uris)}
+        self.sources = [listed[uri] for uri in uris]
+        self.numbers = {uri: number for number, uri in enumerate(uris, 1)}
+
+        texts = {one.id: one.passage.text for one in passages.by_id(graph, [e.passage for _, e in quoted])}
+        self._of_fact: dict[str, list[Card]] = {}
+        self.of_source: dict[str, list[Card]] = {}
+        for n, (fact, evidence) in enumerate(quoted, 1):
+            card = Card(f"quote-{n}", fact, evidence, *_context(evidence.quote, texts.get(evidence.passage, "")))
+            self._of_fact.setdefault(fact.id, []).append(card)
+            self.of_source.setdefault(evidence.uri, []).append(card)
+
+    def known(self, ids: Iterable[str]) -> list[Fact]:
+        return list({self._by_any_id[id].id: self._by_any_id[id] for id in ids if id in self._by_any_id}.values())
+
+    def cards(self, ids: Iterable[str]) -> list[Card]:
+        return [card for fact in self.known(ids) for card in self._of_fact.get(fact.id, ())]
+
+    def citations(self, ids: Iterable[str]) -> list[tuple[int, list[Card]]]:
+        """The number of each source behind these facts, with its quotes."""
+        grouped: dict[int, list[Card]] = {}
+        for card in self.cards(ids):
+            grouped.setdefault(self.numbers[card.evidence.uri], []).append(card)
+        return sorted(grouped.items())
+
+    def tag(self, sentence: Sentence) -> Tag | None:
+        tags = [fact.tag for fact in self.known(sentence.facts)]
+        if sentence.inference:
+            tags.append("likely")
+        if sentence.doubtful:
+            tags.append("uncertain")
+        return min(tags, key=_WEAKEST_FIRST.index, default=None)
+
+    def retired(self, sentence: Sentence) -> str | None:
+        """The status of a sentence's facts, if none of them holds on the day that the report is about."""
+        cited = self.known(sentence.facts)
+        if not cited or any(self.held[fact.id].belief.holds(self.when) for fact in cited):
+            return None
+        return next((fact.status for fact in cited if fact.status not in ("current", "disputed")), None)
+
+    def disputes(self) -> list[list[Fact]]:
+        """The sides of each dispute."""
+        links = (
+            (fact.id, [" ".join(sorted([fact.id, rival.id])) for rival in self.known(fact.disputed_by)])
+            for fact in self.facts.values()
+        )
+        groups = [group for group in partition(links) if len(group) > 1]
+        return [[fact for fact in self.facts.values() if fact.id in group] for group in groups]
+
+
+def _context(quote: str, passage: str) -> tuple[str, str]:
+    before, found, after = passage.partition(quote)
+    if not found:
+        return "", ""
+    if len(before) > _CONTEXT_CHARACTERS:
+        before = "… " + before[-_CONTEXT_CHARACTERS:].split(" ", 1)[-1]
+    if len(after) > _CONTEXT_CHARACTERS:
+        after = after[:_CONTEXT_CHARACTERS].rsplit(" ", 1)[0] + " …"
+    return before, after

@@ -1,0 +1,58 @@
+"""The timeline on a report's page: a bar for each interval in which a fact held, and the stops of its slider."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+from kg.belief import FOREVER, Span, When
+from kg.dates import spell_date
+from kg.facts import Held
+
+
+@dataclass(frozen=True)
+class Interval:
+    fact: str
+    span: Span
+    changed: bool
+    """It ended, or it replaced another."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    intervals: list[Interval]
+    stops: list[tuple[int, str]]
+    """Each day on which something began or ended, and the report's own day, with how to write it."""
+    start: int
+    """The index of the report's own day."""
+    undated: int
+
+    def percent(self, day: int) -> float:
+        """Where a day falls on the axis, which runs a little past both ends so that open intervals show."""
+        first, last = self.stops[0][0], self.stops[-1][0]
+        return round(min(max(3 + 92 * (day - first) / max(last - first, 1), 0), 100), 2)
+
+
+def timeline_of(held: Collection[Held], when: When) -> Timeline | None:
+    """None when no fact has a date. An interval that ended on an unknown day cannot be placed."""
+    successors = {span.by for one in held for span in one.belief.spans}
+    intervals = [
+        Interval(one.id, span, bool(span.ending) or one.id in successors)
+        for one in held
+        for span in one.belief.spans
+        if (span.start or span.end) and span.last >= 0
+    ]
+    if not intervals:
+        return None
+    intervals.sort(key=lambda one: (one.span.first, one.span.last))
+    stops = {when.day: date.fromordinal(when.day).isoformat()}
+    for span in (one.span for one in intervals):
+        if span.start:
+            stops.setdefault(span.first, span.start)
+        elif span.end:
+            stops.setdefault(span.last, date.fromordinal(max(span.last, 1)).isoformat())
+    for span in (one.span for one in intervals):
+        if span.last < FOREVER:
+            stops.setdefault(span.last + 1, date.fromordinal(span.last + 1).isoformat())
+    days = sorted(stops)
+    undated = len(held) - len({one.fact for one in intervals})
+    return Timeline(intervals, [(day, spell_date(stops[day])) for day in days], days.index(when.day), undated)

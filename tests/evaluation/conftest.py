@@ -1,0 +1,1 @@
+from tests.evaluation.library import library  # noqa: F401
