@@ -35,8 +35,8 @@ _ATTRIBUTES: dict[Nature, str] = {
         profit=earning, income, loss, gdp=gross domestic product, inflation=inflation rate,
         unemployment=unemployment rate=jobless rate, interest rate, policy rate, base rate, key rate,
         benchmark rate, exchange rate, tax rate, vat rate=vat, deposit rate, mortgage rate, hourly rate,
-        population=inhabitant=resident=people, membership=member, capacity=seating capacity,
-        headcount=employee=staff=workforce=worker=staff member=personnel=head count,
+        population=inhabitant=resident=people=citizen, membership=member, capacity=seating capacity,
+        headcount=team size=staff size=employee count=employee=staff=workforce=worker=staff member=personnel=head count,
         enrollment=enrolment=student=pupil, user=user base, subscriber, customer=client, circulation, fleet, branch,
         store=shop=outlet, office, site, limit, cap, quota, allowance, threshold, deadline=due date=closing date,
         target, record, timeout, retirement age, voting age, minimum age, age, backlog, output, production,
@@ -44,9 +44,10 @@ _ATTRIBUTES: dict[Nature, str] = {
         bed, route, destination, star, download""",
     "fixed": """
         height=elevation=altitude, depth, length, width=breadth, weight=mass, area=surface area, volume, diameter,
-        radius, thickness, span, wingspan, distance, density, boiling point, melting point, freezing point, half-life,
-        atomic number, magnitude, orbital period, duration=running time=runtime, location, father, mother, winner,
-        cause of death*, cause*, nationality*, blood type, source, mouth, epicenter, formula, symbol, isbn""",
+        radius, thickness, span, wingspan, distance, density, boiling point, melting point, freezing point,
+        half-life, atomic number, magnitude, orbital period, duration=running time=runtime, location, father,
+        mother, winner, cause of death*, namesake, cause*, nationality*, blood type, source, mouth, epicenter,
+        formula, symbol, isbn""",
 }
 
 
@@ -90,12 +91,12 @@ RANKED = word_set(
 )
 """The largest of these is overtaken in time, as the highest mountain is not."""
 GROWING = word_set(
-    """gym restaurant hotel cafe location warehouse factory plant clinic hospital campus dealership showroom
-    franchise aircraft vehicle truck bus ship train satellite server follower listener reader viewer player visitor
-    volunteer teacher doctor nurse engineer developer contributor driver donor partner maintainer account listing
-    title book item package plugin extension article entry project patent course program team club household home
-    citation seat installation language country integration charger turbine kiosk school subsidiary researcher
-    officer case"""
+    """company brand product model channel pilot lawyer agent fan patient passenger tenant gym restaurant hotel cafe
+    location warehouse factory plant clinic hospital campus dealership showroom franchise aircraft vehicle truck bus
+    ship train satellite server follower listener reader viewer player visitor volunteer teacher doctor nurse
+    engineer developer contributor driver donor partner maintainer account listing title book item package plugin
+    extension article entry project patent course program team club household home citation seat installation
+    language country integration charger turbine kiosk school subsidiary researcher officer case"""
 )
 """What an organisation or a service counts, and has more or fewer of from year to year."""
 SETTING_MODIFIERS = word_set(

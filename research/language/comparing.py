@@ -71,7 +71,7 @@ def _frames(a: Frame, b: Frame) -> Relation:
     matches = match_parts(a, b)
     differing: list[tuple[str, Match]] = [(role, match) for role, match in matches if match != "equal"]
     if a.attribute != b.attribute and not (a.event and b.event):
-        return "independent" if differing else _other_verb(a, b)
+        return "independent" if any(role != "by" for role, _ in differing) else _other_verb(a, b)
     if a.polarity != b.polarity:
         return _denial(a, b, differing)
     if not differing:
@@ -128,13 +128,17 @@ def _same_time(a: Frame, b: Frame) -> bool:
 
 def _is_named(found: Frame) -> bool:
     """ "Tickets cost $12" could be about any tickets. A lone word that opens the sentence may be a name."""
-    return has_name(found.holder.tokens) or not is_plural(found.holder.tokens[-1].word)
+    placed = any(part.role != "value" and not part.text.islower() and not part.values for part in found.parts)
+    return (
+        placed or has_name(found.holder.tokens) or not any(is_plural(token.word) for token in found.holder.tokens[-1:])
+    )
 
 
 def _rivals(a: Frame, b: Frame) -> Relation:
     if a.planned and b.planned:
         return "changes" if _is_named(a) else "conflicts"
-    changeable = any(f.changeable or f.clause.fresh or f.clause.onset for f in (a, b))
+    known = (a.changeable or b.changeable) and "locate" not in (a.manner, b.manner)
+    changeable = known or any(f.clause.fresh or f.clause.onset for f in (a, b))
     if a.holds_now and b.holds_now:
         return "changes" if changeable and _is_named(a) and _is_named(b) and not _namesakes(a, b) else "conflicts"
     # Two past values of something that changes are both true, unless they are given for one period.

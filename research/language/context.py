@@ -28,7 +28,7 @@ _CONNECTIVE = re.compile(
     r"(?:[ /,&]+[A-Z]{3,}(?=:|[ /,&]+[A-Z]))*:?) (?=\S+ \S)"
 )
 _WORKS = "paper|study|work|article|report|document|proposal|specification|review|survey|thesis|overview|memo|PEP|RFC"
-_SELF = re.compile(rf"\b(?:[Tt]his|[Tt]he (?:present|current)|[Oo]ur(?= study\b| paper\b)) (?:{_WORKS})\b(?! \d|-)")
+_SELF = re.compile(rf"\b(?:[Tt]his|[Tt]he (?:present|current)|[Oo]ur(?= study| paper)) (?:{_WORKS})\b(?! \d|-)")
 _OPENING_SELF = re.compile(rf"(?:In (?:this|the present|our) (?:{_WORKS})|Here(?:in)?),? (?=we\b)")
 _SELF_BEFORE_WE = re.compile(rf"(?<=,) (?:in this (?:{_WORKS})|here),?(?= we\b)")
 _FIRST_PERSON = re.compile(
@@ -52,7 +52,8 @@ _POINTING = re.compile(
 )
 _PRONOUNS = v.word_set("he she it they his her its their")
 _EMPTY_IT = re.compile(
-    r"It(?:['’]s| (?:is|was|would|will|may|might|can|should|has|remains|becomes)(?: \w+){0,3} (?:that|whether|to|if|how)\b"
+    r"It(?:['’]s| (?:is|was|would|will|may|might|can|should|has|remains|becomes)"
+    r"(?: \w+){0,3} (?:that|whether|to|if|how)\b"
     r"| (?:seems|appears|turns out|follows|depends|makes sense|takes))"
 )
 _SUBJECT = re.compile(

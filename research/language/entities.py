@@ -30,7 +30,7 @@ _NOT_NAMES = word_set(
 _PARTICLES = word_set("de del della der den di da du dos van von la le al bin ibn y zu &")
 _SHORTENED = word_set("st mt dr mr mrs ms prof jr sr")
 _PIECE = re.compile(
-    r"(?:[A-Z]\.){2,}|\d+(?:\.\d+)+\w*|[^\W\u3040-\u9fff\uac00-\ud7af]+"
+    r"[a-z]+(?= )|(?:[A-Z]\.){2,}|\d+(?:\.\d+)+\w*|[^\W\u3040-\u9fff\uac00-\ud7af]+"
     r"(?:(?:[-.&]|['’](?!s\b))[^\W\u3040-\u9fff\uac00-\ud7af]+)*(?:\+\+|#)?|\S"
 )
 _QUOTED_CJK = re.compile(r"[《「『]([^《》「」『』\n]{2,30})[》」』]")

@@ -4,18 +4,22 @@ from functools import lru_cache
 
 from research.language import predicates as verbs
 from research.language import vocabulary as v
-from research.language.attributes import PASSING_STATES
+from research.language.attributes import GROWING, PASSING_STATES
 from research.language.clauses import Clause, Phrase
 from research.language.frames import Frame
 from research.language.grammar import main_clause
-from research.language.holdings import holding, is_set_by_people
+from research.language.holdings import holding, is_set_by_people, listed
 from research.language.phrases import Part, holder, keys, part, parts, segments
 from research.language.rewording import reword
-from research.language.tokens import has_name
+from research.language.tokens import Tokens, has_name
 from research.language.validity import Validity, validity, without_day
 from research.language.values import Date, Quantity
 
 _PLANNABLE = v.word_set("release begin end open close happen")
+_MOVING = {"increase": "rise", "rise": "rise", "reduce": "fall", "fall": "fall"}
+_RECURRING = v.word_set(
+    "festival marathon games conference summit election fair expo cup championship meeting show race"
+)
 _AMOUNT_ROLES = v.word_set("object by to for over")
 
 
@@ -76,7 +80,10 @@ def _event(clause: Clause) -> Frame | None:
     owner = holder(segments(undergoer))
     if keys(owner.aspect) == ("construction",):
         owner.aspect = ()
-    return Frame(owner, name, found, event.single, event=event)
+    single = event.single
+    if name == "happen" and clause.tense != "plan" and _RECURRING.intersection(keys(owner.tokens)):
+        single = frozenset({"place"} if any(given.role == "time" for given in found) else ())
+    return Frame(owner, name, found, single, event=event)
 
 
 def _action(clause: Clause) -> Frame:
@@ -89,8 +96,9 @@ def _action(clause: Clause) -> Frame:
         actor, undergoer, verb, others = undergoer, (), f"be {verb}", [Phrase("by", actor), *others]
     elif verb == "raise" and not (undergoer and undergoer[0].kind == "quantity"):
         verb = "increase"
-    elif not undergoer:
-        verb = {"increase": "rise", "reduce": "fall"}.get(verb, verb)
+    elif verb in _MOVING and (not undergoer or (len(undergoer) == 1 and undergoer[0].kind == "quantity")):
+        others += [Phrase("by", undergoer)] if undergoer else []  # "Rose 12%" is "rose by 12%".
+        verb, undergoer = _MOVING[verb], ()
     found = parts([Phrase("", undergoer), *others] if undergoer else others)
     measured = [p for p in found if any(isinstance(value, Quantity) for value in p.values)]
     single = {p.role for p in measured if not p.indefinite and p.role in _AMOUNT_ROLES}
@@ -98,8 +106,24 @@ def _action(clause: Clause) -> Frame:
     bare = not any(p.role == "object" and not p.named for p in found) and verb not in verbs.EFFECTS
     if len(measured) == 1 and bare and (not measured[0].words or (clause.tense == "past" and len(found) == 1)):
         single.add(measured[0].role)
-    if clause.tense == "plan" or ([p.role for p in found] == ["time"] and clause.verb not in verbs.REPEATING):
+    single |= {p.role for p in measured if [getattr(value, "dimension", "") for value in p.values] == ["time of day"]}
+    definite = not measured and not any(
+        p.indefinite or (p.role == "object" and _is_bare_plural(undergoer)) for p in found
+    )
+    once = definite and len(found) <= 2 and clause.verb not in verbs.REPEATING and not clause.onset
+    if (once or clause.tense == "plan") and any(p.role == "time" for p in found):
         single.add("time")
     state = verb.startswith("be") and bool(PASSING_STATES.intersection(w for p in found[:1] for w in p.words))
-    changeable = ((clause.verb in verbs.CHANGING or state) and has_name(actor)) or any(map(is_set_by_people, measured))
+    counted = any(p.role == "object" and p.words[-1:] and _grows(p.words[-1]) for p in measured)
+    standing = (clause.verb in verbs.CHANGING or state or counted) and has_name(actor)
+    changeable = standing or any(map(is_set_by_people, measured))
     return Frame(holder(segments(actor)), verb, found, frozenset(single), changeable and verb not in verbs.EFFECTS)
+
+
+def _is_bare_plural(tokens: Tokens) -> bool:
+    return bool(tokens) and tokens[0].word not in v.DETERMINERS and v.is_plural(tokens[-1].word)
+
+
+def _grows(noun: str) -> bool:
+    known = listed([noun])
+    return noun != "people" and (noun in GROWING or bool(known and known[1].nature == "changing"))

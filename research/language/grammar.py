@@ -140,7 +140,7 @@ def _phrases(tokens: Tokens, clause: Clause) -> list[Phrase]:
         word, following = token.word, tokens[n + 1] if n + 1 < len(tokens) else None
         if word in FRESH:
             clause.fresh = True
-        elif word == "anymore" or (word == "longer" and tokens[n - 1].word == "any"):
+        elif word == "anymore" or (word in ("longer", "more") and not following and tokens[n - 1].word == "any"):
             clause.polarity = "ceased"
         elif word == "of" and cut[-1] == ("as", []):
             cut[-1] = ("as of", [])

@@ -49,6 +49,8 @@ def _copula(clause: Clause) -> Frame | None:
     if clause.verb != "be" or not clause.phrases or not clause.phrases[0].tokens:
         return None
     first, *others = clause.phrases
+    if first.preposition in ("at", "on") and first.tokens[0].word == "version" and not others:
+        return _attribute(holder(segments(clause.subject)), ["version"], part("value", first.tokens))
     if not first.preposition and (part("", clause.subject).named or len(clause.subject) == 1):
         found = _described(segments(first.tokens) + others, clause, clause.subject)
         if found and has_name(found.holder.tokens):
@@ -71,7 +73,8 @@ def _described(phrases: list[Phrase], clause: Clause, value: Tokens) -> Frame | 
     if not words:
         return None
     plural = v.is_plural(head[-1].word) and not given.values and words[-1] != "headquarter"
-    several = plural or wording(phrases[0].tokens[:1]) in ("a", "an", "one", "another")
+    one_of = any(wording(tokens[:1]) in ("a", "an", "one", "another") for tokens in (phrases[0].tokens, owner.aspect))
+    several = (plural or one_of) and not given.values
     if happened := _event_noun(words, given):
         event = verbs.EVENTS[happened[0]]
         found = Frame(owner, happened[0], [part(happened[1], value)], event.single, event=event)
@@ -164,7 +167,7 @@ def _can_change(owner: Holder, modifiers: list[str], name: str, known: nouns.Att
     if name in nouns.RANKED and any(word.endswith("est") or word in ("most", "main", "leading") for word in modifiers):
         return True
     staffed = value.named and is_personal(value.text) and bool(ORGANISATIONS.intersection(keys(owner.tokens)))
-    return staffed or is_set_by_people(value)
+    return staffed or is_set_by_people(value) or (name in nouns.GROWING and bool(value.values))
 
 
 def _measure(clause: Clause) -> Frame | None:
@@ -186,6 +189,8 @@ def _measure(clause: Clause) -> Frame | None:
         if not words or not (clause.verb == "have" or (clause.verb in verbs.REPORTING_FIGURES and listed(words))):
             return None
         others += [Phrase("in", (token,)) for token in cut[0].tokens if token.value] + cut[2:]
+        if words == ["fleet"] and value[1:]:
+            words, value = list(keys(value)), value[:1]
         value = value[:1] if set(keys(value)) <= {"people", "employee", "inhabitant", "resident"} else value
     else:
         return None
@@ -208,8 +213,10 @@ def _verb_of_holding(clause: Clause) -> Frame | None:
         return None
     if not name:
         return None
-    found = _attribute(holder(segments(clause.subject)), name.split(), part("value", value))
+    found = _attribute(holder(segments(clause.subject)), [*map(spelling, name.split())], part("value", value))
     found.changeable &= not (name == "price" and clause.tense == "past")  # What a thing cost to make is settled.
+    found.changeable &= clause.verb != "locate"  # A lake is located too, and does not move.
+    found.manner = "locate" * (clause.verb == "locate")
     found.parts += parts(clause.without(first))
     return found
 
@@ -232,10 +239,13 @@ def _count(clause: Clause) -> Frame | None:
     found = _attribute(owner, words, part("value", tokens[:1]))
     if not listed(words):
         run = clause.verb in verbs.CHANGING or bool(ORGANISATIONS.intersection(keys(owner.tokens)))
-        found.changeable = (
-            run or words[-1] in nouns.GROWING or bool(_PEOPLE.search(words[-1]) and clause.verb == "have")
-        )
-    found.manner = "" if clause.verb in ("have", "employ") else clause.verb
+        found.changeable = found.changeable or run or bool(_PEOPLE.search(words[-1]) and clause.verb == "have")
+    found.changeable &= clause.tense != "past" or clause.verb not in ("enrol", "enroll", "include", "contain")
+    found.manner = {"own": "own", "operate": "run", "run": "run", "serve": "serve", "carry": "carry"}.get(
+        clause.verb, ""
+    )
+    if keys(owner.aspect) == ("fleet",):
+        owner.aspect = ()
     found.parts += parts(clause.without(first))
     return found
 
@@ -246,7 +256,11 @@ def _held(clause: Clause) -> Frame | None:
     if clause.verb not in verbs.HELD or not actor or not has_name(undergoer):
         return None
     value, owner = part("value", actor), holder(segments(undergoer))
-    if undergoer[0].word in ("a", "an") or any(token.kind == "quantity" for token in undergoer):
+    if undergoer[0].word in ("a", "an") or undergoer[0].kind == "quantity":
+        return None
+    if clause.verb == "hold" and not {"record", "title"}.intersection(keys(undergoer)):
+        return None
+    if clause.verb == "direct" and not (clause.tense == "present" and ORGANISATIONS.intersection(keys(undergoer))):
         return None
     if clause.verb == "cause":  # A disease has many causes, and one event is said to have had one.
         if clause.tense != "past" or undergoer[0].word != "the":

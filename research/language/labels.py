@@ -30,6 +30,7 @@ _SHORT_TITLE = 45
 _CITATION = re.compile(r"[^\s]+ (?:et al\.|and \S+) \(“[^”]*”\)|“[^”]*”")
 
 
+@lru_cache(maxsize=16)
 def document_name(excerpt: Excerpt) -> str:
     """The shortest name that tells the document from others. A title such as "Pricing" does not."""
     if excerpt.designation:
@@ -58,17 +59,19 @@ def theme(excerpt: Excerpt) -> str:
     return "" if excerpt.designation else _name_in(document_name(excerpt))
 
 
-def stance(excerpt: Excerpt) -> list[str]:
-    return [heading for heading in _section(excerpt) if _STANCE.search(heading)][:1]
+@lru_cache(maxsize=16)
+def stance(excerpt: Excerpt) -> str:
+    return next((heading for heading in _section(excerpt) if _STANCE.search(heading)), "")
 
 
 def headings(excerpt: Excerpt, *, specific: bool) -> list[str]:
     """A heading such as "Rejected Ideas" and the nearest one under it, or if `specific` the nearest in any case."""
     above = stance(excerpt)
     nearest = [h for h in _section(excerpt)[-1:] if h.lower() not in _PLAIN_HEADINGS and len(h) <= 80]
-    return list(dict.fromkeys(above + nearest)) if specific or above else []
+    return list(dict.fromkeys(filter(None, [above, *nearest]))) if specific or above else []
 
 
+@lru_cache(maxsize=16)
 def context_label(excerpt: Excerpt, *, specific: bool) -> str:
     """What is put before a sentence that does not stand alone. A title that could be misread as a claim is quoted."""
     name = document_name(excerpt)

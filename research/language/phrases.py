@@ -2,24 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from kg.names import name_key
 from research.language import vocabulary as v
 from research.language.attributes import ATTRIBUTES, CLASSIFIERS, SYNONYMS, VAGUE_SUBJECTS
 from research.language.clauses import Phrase
 from research.language.entities import HONORIFICS
-from research.language.places import SPELLINGS
+from research.language.places import SPELLINGS, STREETS
 from research.language.tokens import Token, Tokens, has_name, position, wording, written
 from research.language.values import Date, Quantity
 
 _SILENT = v.ARTICLES | v.POSSESSIVES | v.word_set("of 's , . \" “ ” ' ‘ ’ - also total")
 _POINTING = v.POSSESSIVES | v.DEMONSTRATIVES | v.PRONOUNS
+_PLACE_KINDS = v.word_set("town city village island state county province municipality kingdom republic")
 _PLACING = v.word_set("in at on among amongst during within inside throughout")
 _ROLES = {"till": "until", "upon": "on", "into": "to", "towards": "to", "toward": "to"}
 _DATING = _PLACING | {"", "for", "to", "by", "around"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Part:
     """One thing that a statement says: a role such as "time" or "by", and what fills it."""
 
@@ -45,6 +47,7 @@ class Holder:
     rest: list[Phrase] = field(default_factory=list)
 
 
+@lru_cache(maxsize=100_000)
 def spelling(word: str) -> str:
     """The one form in which a common word and its synonyms are compared."""
     return SYNONYMS.get(word) or SYNONYMS.get(v.stem(word)) or v.stem(word)
@@ -62,14 +65,14 @@ def keys(tokens: Sequence[Token]) -> tuple[str, ...]:
 
 
 def part(role: str, tokens: Tokens) -> Part:
-    bare = without_description(tokens)[0]
-    if has_name(bare) and all(
-        token.kind == "name" or token.word in _SILENT or token.word in _INSIDE_NAMES for token in bare
+    bare = without_description(tokens)[0] if has_name(tokens) else ()
+    if bare and (
+        _is_address(bare) or all(t.kind == "name" or t.word in _SILENT or t.word in _INSIDE_NAMES for t in bare)
     ):
         key = name_key(written(bare))
         return Part(role, written(bare), tuple(SPELLINGS.get(key, key).split()), named=True)
     found = tuple(token.value for token in tokens if token.value)
-    return Part(role, written(tokens), keys(tokens), found, indefinite=wording(tokens[:1]) in ("a", "an"))
+    return Part(role, written(tokens), keys(tokens), found, indefinite=bool(tokens) and tokens[0].word in ("a", "an"))
 
 
 def parts(phrases: Sequence[Phrase]) -> list[Part]:
@@ -112,6 +115,8 @@ def holder(phrases: Sequence[Phrase]) -> Holder:
     bare, kind = without_description(tokens)
     if len(bare) > 1 and bare[-1].word in CLASSIFIERS and bare[-2].kind == "name":
         bare, kind = bare[:-1], bare[-1].word
+    if len(placed := keys(aspect)) == 1 and placed[0] in _PLACE_KINDS and phrases[at].preposition == "of":
+        aspect = ()  # "The town of Marle" is Marle.
     pointing = first in _POINTING
     general = first not in v.FUNCTION_WORDS and tokens[0].kind == "word" and not set(keys(bare)) <= VAGUE_SUBJECTS
     if first in v.DETERMINERS and first != "the":
@@ -133,6 +138,10 @@ def without_description(tokens: Tokens) -> tuple[Tokens, str]:
 
 _INSIDE_NAMES = v.word_set("de del della der den di da du van von la le al bin upon &")
 _NO_DESCRIPTION = v.word_set("version vitamin phase stage type north south east west central greater downtown")
+
+
+def _is_address(tokens: Tokens) -> bool:
+    return tokens[0].kind == "quantity" and any(t.kind == "name" and t.text.lower() in STREETS for t in tokens)
 
 
 def _inside_name(tokens: Tokens, mark: int) -> bool:

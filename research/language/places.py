@@ -30,6 +30,7 @@ _LEVEL_OF = {" ".join(name.split()): level for level, names in enumerate(_LEVELS
 _TOWN = _LEVELS.index("")
 _REGION_ENDINGS = ("shire", " county", " province", " region", " state", " prefecture", " valley", " district")
 
+STREETS = frozenset("street road lane avenue square boulevard drive way quay".split())
 SPELLINGS = {
     **dict.fromkeys(("us", "u s", "usa", "u s a", "america", "united states of america"), "united states"),
     **dict.fromkeys(("uk", "u k", "britain", "great britain"), "united kingdom"),
@@ -39,4 +40,6 @@ SPELLINGS = {
 
 def level(key: str) -> int:
     """0 for a continent, and more for each smaller kind of place. Any name that is not listed is taken for a town."""
+    if key.rpartition(" ")[2] in STREETS:
+        return len(_LEVELS)
     return _LEVEL_OF.get(key, _TOWN - key.endswith(_REGION_ENDINGS))

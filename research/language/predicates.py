@@ -21,6 +21,11 @@ succeed: replace, take over from
 have: possess, boast, count, number, be home to, feature
 contain: consist of, comprise, be compose of, be make up of
 found: establish, set up, start up, start out, be start, be form, be incorporate, begin operation, get its start
+found: begin trading, start trading, start operation, commence operation, open for business
+found: trace its origin to, trace its root to, get started, get going
+float: go public, be float
+flow: flow into, empty into, drain into
+honour: be name after, be name for, be name in honor of, take its name from
 found: begin life, come into being, come into existence, date from, date back to, date to
 birth: be bear, be native of
 die: pass away, perish
@@ -53,16 +58,16 @@ base: be base in, be base at, be headquarter in, be headquarter at, have its hea
 base: have headquarters in, have its head office in, have its seat in, operate out of, be base out of, operate from
 base: live in, reside in, make her home in, make his home in
 base/onset: move to, relocate to, settle in
-locate: be locate in, be situate in, lie in, stand in
+locate: be locate at, be locate on, be locate in, be situate in, lie in, stand in
 work for: work for, work at, be employ by, be employ at
 play for: play for
 play for/onset: sign for, sign with, transfer to
-marry: be marry to
+wed: be marry to
 license: be license under, be licence under, be distribute under, be release under, be available under
 license/onset: be relicense under
 code: be write in, be implement in
 code/onset: be rewrite in
-belong: be subsidiary of, be division of, be unit of, be wholly owned subsidiary of
+belong: belong to, be subsidiary of, be division of, be unit of, be wholly owned subsidiary of
 call/onset: be rename, be rename to, be rename as, change its name to, rebrand as, be rebrand as
 lead: head, head up, be in charge of
 support: be compatible with, have support for, offer support for, provide support for, work with
@@ -71,10 +76,22 @@ support/ceased: drop support for, remove support for, end support for, discontin
 offer: provide
 offer/ceased: discontinue, phase out
 require: need
+win: take home
+join: become member of
+leave: quit, depart
+sell: sell off
+attend: turn out for
+use/ceased: abandon, move away from, switch away from
+use/onset: switch to, migrate to
+allow/ceased: disallow
+detect: spot
+delay: postpone, put off, push back, reschedule
+merge: amalgamate
+treat: be treatment for
 use: utilize, utilise, make use of
 allow: permit
 ban: prohibit, forbid, outlaw
-reduce: lower, decrease, cut, lessen, diminish, shorten, bring down, attenuate, curb, be reduce
+reduce: lower, slash, trim, drive down, decrease, cut, lessen, diminish, shorten, bring down, attenuate, curb, be reduce
 increase: elevate, boost, heighten, lengthen, prolong, augment, drive up, push up
 improve: enhance, ameliorate
 worsen: impair, aggravate, exacerbate, harm, degrade, deteriorate
@@ -95,6 +112,8 @@ achieve: reach, attain, obtain, score
 win: be award
 report: post, record, book
 produce: generate
+stretch: stretch for, extend for
+include: involve
 have: come with, be equip with, be fit with
 rank: be rank, be rank at
 boil: boil at
@@ -134,7 +153,12 @@ EVENTS = {
     **dict.fromkeys(word_set("found birth die invent discover bury sink assassinate"), _MADE),
     **dict.fromkeys(word_set("write paint compose direct design create sculpt coin"), Event(word_set("time by"), True)),
     **dict.fromkeys(word_set("complete open close dissolve demolish destroy release publish adopt approve"), _DATED),
-    **dict.fromkeys(word_set("begin end retire land crash collapse arrive unveil decommission graduate"), _DATED),
+    **dict.fromkeys(
+        word_set(
+            "float abdicate surrender capitulate begin end retire land crash collapse arrive unveil decommission graduate"
+        ),
+        _DATED,
+    ),
     **dict.fromkeys(word_set("build"), Event(word_set("time by"))),
     **dict.fromkeys(word_set("sign happen"), Event(word_set("time place"))),
     "acquire": Event(word_set("time for by")),
@@ -153,10 +177,11 @@ EVENT_NOUNS = {
 }
 
 # The subject has the attribute, and the object is its value.
-HOLDING = {"cost": "price", "weigh": "weight", "value": "valuation", "base": "seat", "locate": "location"}
-HOLDING |= {"work for": "employer", "play for": "club", "marry": "spouse", "license": "license", "seat": "capacity"}
+HOLDING = {"cost": "price", "weigh": "weight", "value": "valuation", "base": "seat", "locate": "seat"}
+HOLDING |= {"work for": "employer", "play for": "club", "wed": "spouse", "license": "license", "seat": "capacity"}
 HOLDING |= {"code": "implementation language", "belong": "owner", "call": "name", "rank": "rank"}
 HOLDING |= {"boil": "boiling point", "melt": "melting point", "freeze": "freezing point", "succumb": "cause death"}
+HOLDING |= {"flow": "mouth", "honour": "namesake"}
 # The same, for verbs that need an object of a certain dimension.
 MEASURING = {("cover", "area"): "area", ("span", "area"): "area", ("occupy", "area"): "area"}
 MEASURING |= {("last", "duration"): "duration", ("stretch", "length"): "length"}
@@ -164,21 +189,24 @@ REPORTING_FIGURES = word_set("report achieve cover make earn produce carry set c
 # The object has the attribute, and the subject is its value.
 HELD = {"lead": "leader", "run": "leader", "chair": "chair", "coach": "coach", "manage": "manager", "own": "owner"}
 HELD |= {"captain": "captain", "edit": "editor", "govern": "ruler", "rule": "ruler", "maintain": "maintainer"}
-HELD |= {"operate": "operator", "win": "winner", "cause": "cause"}
+HELD |= {"operate": "operator", "win": "winner", "cause": "cause", "hold": "holder", "direct": "director"}
 
 COUNTING = word_set("have contain carry operate run own serve offer hold house enrol enroll maintain employ include")
-MOVING = word_set("rise fall increase reduce change move achieve raise set hit double switch extend revise expand")
+MOVING = word_set(
+    "rise fall increase reduce change move relocate achieve raise set hit double switch extend revise expand"
+)
 """Verbs by which an attribute takes a new value: "rose to", "cut its price to"."""
 CHANGING = word_set(
     """support offer accept sell ship stock serve charge operate own employ produce manufacture fly sponsor maintain
-    limit cap restrict permit allow stream import export publish recommend ban deliver distribute host pay rank
-    trade run open close"""
+    supply list fund insure rent lease staff store limit cap restrict permit allow stream import export publish
+    recommend ban deliver distribute host pay rank trade run open close"""
 )
 """In the present tense these tell how things stand for now, not what is so by nature."""
 REPEATING = word_set(
-    """win erupt flood renovate restore visit meet update elect re-elect arrest marry divorce play appear perform
-    compete tour rise fall increase reduce expand rebuild return travel speak strike fail run move change revise amend
-    repair inspect audit test recall hack attack damage nominate injure suspend promote extend upgrade resign"""
+    """win erupt flood fine sue hit beat defeat lose host attend address close reopen celebrate publish announce
+    report renovate restore visit meet update elect re-elect arrest play appear perform compete tour rise fall
+    increase reduce expand rebuild return travel speak strike fail run move change revise amend repair inspect audit
+    test recall hack attack damage nominate injure suspend promote extend upgrade resign"""
 )
 
 OPPOSITE_VERBS = {

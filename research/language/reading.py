@@ -13,13 +13,13 @@ from research.language.context import Narrator, Standing
 from research.language.framing import frame
 from research.language.labels import context_label, document_name, theme, without_citation
 from research.language.statements import parse, topics_of
-from research.language.validity import validity
-from research.language.vocabulary import AUXILIARIES, FUNCTION_WORDS, verb
+from research.language.vocabulary import AUXILIARIES, is_common, verb
 
 _LONGEST_SENTENCE = 1200
 _LONGEST_JOINED = 450
 _LONGEST_ENTRY = 200
 _LONGEST_LEAD = 250
+_WORD = re.compile(r"[^\W\d_]+")
 _CODE = re.compile(r"`[^`]*`")
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
@@ -28,7 +28,7 @@ _SIGNPOST = re.compile(
     r"\(?(?:See|Cf\.|Refer to|Consider|Let['’]s|Let us|Suppose|Imagine|Click|Please|Thanks?|Many thanks)\b"
     r"|For (?:more|further) (?:details|information)|This (?:section|chapter|document is placed|document has been placed)"
 )
-_INTRODUCING = re.compile(r"\b(?:follow(?:ing|s)|examples?|e\.g\.|like so|below|here|such as|this|these)\b", re.I)
+_INTRODUCING = re.compile(r"\b(?:follow(?:ing|s)|examples?|like so|below|here|such as|this|these)\b", re.I)
 _NOTE_MARK = re.compile(r" ?\[(?:\d+(?:[,–-] ?\d+)*|citation needed|#[\w-]+)\]_?(?=[ .,;]|$)")
 
 
@@ -137,22 +137,23 @@ def _is_factual(sentence: str) -> bool:
     if len(sentence) > _LONGEST_SENTENCE or sentence.rstrip("\"”')").endswith(("?", "？")) or _SIGNPOST.match(sentence):
         return False
     plain = _ADDRESS.sub("", sentence)
-    if len(_CODE.sub("", plain).split()) < 2:
-        plain = _CODE.sub("", plain)
-    if len(_UNSPACED.findall(plain)) >= 5:
+    if not plain.isascii() and len(_UNSPACED.findall(plain)) >= 5:
         return True
-    words = re.findall(r"[^\W\d_]+", plain)
-    if len(plain.split()) < 3 or len(words) < 2 or sum(map(len, words)) < 0.35 * len(plain):
+    words = _WORD.findall(_CODE.sub("code", plain))
+    if (
+        plain.count(" ") < 2
+        or len(words) < 3 - bool(re.search(r"\d", plain))
+        or sum(map(len, _WORD.findall(plain))) < 0.35 * len(plain)
+    ):
         return False
     if sentence.endswith(":") and (len(words) < 10 or _INTRODUCING.search(" ".join(words[-6:]))):
         return False
-    if AUXILIARIES.intersection(words) or frame(sentence):
+    if len(words) >= 9 or AUXILIARIES.intersection(words):
         return True
-    # No verb was found: a fragment if it is short English, but a sentence of another language is kept.
-    english = sum(word.lower() in FUNCTION_WORDS or bool(verb(word.lower())) for word in words) >= len(words) / 4
     ended = sentence.rstrip("\"”')").endswith((".", "!", "।"))
-    return (
-        (len(words) >= 9 or bool(validity(sentence).offsets))
-        if english
-        else (ended and len(words) >= 4) or len(words) >= 9
-    )
+    if frame(sentence):
+        return ended or len(words) >= 5
+    # No verb was found: a fragment if it is English, but a sentence of another language is kept.
+    english = sum(is_common(word) for word in words) >= len(words) / 2 or all(word[0].isupper() for word in words)
+    verbal = len(words) >= 5 and any(form and form[1] != "ing" for form in map(verb, words[1:-1]))
+    return ended and (verbal or not english)

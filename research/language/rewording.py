@@ -4,16 +4,29 @@ from research.language import predicates as verbs
 from research.language.attributes import ATTRIBUTES, EXCLUSIVE_WORDS
 from research.language.clauses import Clause, Phrase
 from research.language.phrases import keys, segments
-from research.language.tokens import Token, Tokens, has_name, wording
+from research.language.tokens import Token, Tokens, has_name, position, wording
 
 _OF = Token("of", "word", -1, -1, "of")
 _THE = Token("the", "word", -1, -1, "the")
+_PRIZES = frozenset({"prize", "award", "medal", "trophy", "cup", "title"})
+_LINKS = (("link",), ("association",), ("correlation",), ("relationship",))
 _OWN = ("its", "their", "his", "her")
 
 
 def reword(clause: Clause) -> None:
     """Rewrites the clause in place, if it has one of the shapes below."""
-    for shape in (_state, _appointment, _succession, _movement, _existence, _presence):
+    for shape in (
+        _state,
+        _not_until,
+        _award,
+        _postponement,
+        _link,
+        _appointment,
+        _succession,
+        _movement,
+        _existence,
+        _presence,
+    ):
         if shape(clause):
             return
 
@@ -44,6 +57,49 @@ def _state(clause: Clause) -> bool:
         return False
     clause.phrases.insert(0, Phrase("", (word,)))
     clause.verb, clause.passive = "be", False
+    return True
+
+
+def _not_until(clause: Clause) -> bool:
+    """To "not open until 2027" is to open in 2027."""
+    until = clause.phrase("until")
+    if clause.polarity != "no" or clause.verb not in verbs.EVENTS or not until or until.tokens[0].kind != "date":
+        return False
+    clause.polarity, clause.phrases = "yes", [*clause.without(until), Phrase("in", until.tokens)]
+    return True
+
+
+def _award(clause: Clause) -> bool:
+    """If a prize "went to Y" or "was awarded to Y", Y won it."""
+    winner = clause.phrase("to")
+    prize = bool(_PRIZES.intersection(keys(clause.subject)))
+    if clause.verb not in ("go", "win") or not prize or not winner or clause.phrase(""):
+        return False
+    clause.phrases = [Phrase("", clause.subject), *clause.without(winner)]
+    clause.subject, clause.verb, clause.passive = winner.tokens, "win", False
+    return True
+
+
+def _postponement(clause: Clause) -> bool:
+    """In "X has delayed the launch of Y to 2027", the plan is Y's."""
+    first, target = clause.phrase(""), clause.phrase("to", "until", "for")
+    if clause.verb != "delay" or not first or not target or not has_name(first.tokens):
+        return False
+    clause.asides += clause.subject
+    _become(clause, first.tokens, target.tokens, first, target, clause.phrase("from"))
+    clause.tense, clause.onset = "plan", False
+    return True
+
+
+def _link(clause: Clause) -> bool:
+    """If "there is a link between X and Y", X is associated with Y."""
+    noun, between = clause.phrase(""), clause.phrase("between")
+    if wording(clause.subject) != "there" or not noun or not between or keys(noun.tokens) not in _LINKS:
+        return False
+    if not (middle := position(between.tokens, ("and",))):
+        return False
+    clause.phrases = [Phrase("", between.tokens[middle + 1 :]), *clause.without(noun, between)]
+    clause.subject, clause.verb = between.tokens[:middle], "associate"
     return True
 
 
@@ -83,11 +139,16 @@ def _succession(clause: Clause) -> bool:
 def _movement(clause: Clause) -> bool:
     """ "The price of X rose to $15", "X moved its headquarters to Y" and "X has grown to 450 employees"."""
     first, target, origin = clause.phrase(""), clause.phrase("to", "at"), clause.phrase("from")
-    if clause.verb == "base" and clause.onset and first and (first.tokens[0].value or _is_attribute(clause.subject)):
+    if (
+        clause.verb == "base"
+        and clause.onset
+        and first
+        and (not has_name(first.tokens) or _is_attribute(clause.subject))
+    ):
         return _become(clause, clause.subject, first.tokens, first)
     if clause.verb == "achieve" and first and first.tokens[0].kind == "quantity":
         first, target = None, first
-    if clause.verb not in verbs.MOVING | {"relocate"} or not target or not target.tokens:
+    if clause.verb not in verbs.MOVING or not target or not target.tokens:
         return False
     subject = clause.subject
     if first and not first.tokens[0].value:
@@ -128,6 +189,8 @@ def _presence(clause: Clause) -> bool:
     people = keys(clause.subject) in ((), ("people",))
     place = clause.phrase("") if clause.verb in ("work for", "base") else clause.phrase("in", "by")
     verb = {"work for": "employ", "base": "have", "die": "kill", "kill": "kill", "injure": "injure"}.get(clause.verb)
+    if clause.passive and clause.verb in ("kill", "injure", "destroy", "damage", "displace"):
+        verb, people = clause.verb, True
     if not verb or not place or not has_name(place.tokens) or not people:
         return False
     clause.phrases = [Phrase("", clause.subject), *(phrase for phrase in clause.phrases if phrase is not place)]

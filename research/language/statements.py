@@ -16,10 +16,11 @@ from research.language.vocabulary import without_negation
 _CORRECTION = re.compile(
     r"^(?:correction|corrected|erratum|corrigendum|clarification)\b|\b(?:an earlier|a previous) (?:version|report)\b"
     r"|\b(?:contrary to|correcting) (?:\w+ )?(?:earlier|previous|initial)\b|\bcorrected (?:to|figure)\b"
+    r"|\b(?:was|has been|were) revised (?:down |up )?(?:to|from)\b"
     r"|\b(?:not|rather than|instead of)\b.{1,40}"
-    r"\b(?:previously|earlier|first|initially|originally) (?:reported|stated)\b",
-    re.IGNORECASE,
+    r"\b(?:previously|earlier|first|initially|originally) (?:reported|stated)\b"
 )
+_CORRECTION_SIGN = re.compile("corr|errat|clarif|earlier|previous|initial|revised|reported|stated")
 _HEDGE = re.compile(
     r"\b(?:may|might|could|[Pp]ossibly|[Pp]erhaps|[Pp]robably|[Rr]eportedly|[Aa]llegedly|[Aa]pparently|[Ss]upposedly"
     r"|rumou?r(?:ed|s)?|suggests?|suggested|seems?|appears? to|(?:is|are|was|were) (?:thought|believed|said|likely) to"
@@ -32,7 +33,7 @@ def parse(text: str) -> Statement:
     """The statement of a sentence that stands alone. One that cannot be taken apart is compared by its wording only."""
     text = " ".join(text.split())
     found = frame(text)
-    entities = tuple(names(text))
+    entities, lower = tuple(names(text)), text.lower()
     valid = found.valid if found else validity(text)
     subject = attribute = value = scope = ""
     topics: tuple[str, ...] = ()
@@ -53,7 +54,7 @@ def parse(text: str) -> Statement:
         entities,
         valid.start,
         valid.end,
-        correction=bool(_CORRECTION.search(text)),
+        correction=bool(_CORRECTION_SIGN.search(lower) and _CORRECTION.search(lower)),
         hedged=bool(_HEDGE.search(text)),
         changeable=bool(found and found.holder.anchored and _can_go_stale(found)),
     )

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from research.language.values import Date, Quantity, values
-from research.language.vocabulary import FUNCTION_WORDS, is_common, is_plural, verb, word_set
+from research.language.vocabulary import FUNCTION_WORDS, is_adverb, is_common, is_plural, verb, word_set
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen only because frozen ones take three times as long to make.
 class Token:
     text: str
     kind: Literal["word", "name", "quantity", "date", "mark"]
@@ -23,7 +23,8 @@ class Token:
 Tokens = tuple[Token, ...]
 
 _TOKEN = re.compile(
-    r"(?:[A-Za-z]\.){2,}|\b(?:al|Dr|Mrs?|Ms|Prof|St|Mt|Inc|Ltd|Corp|Co|Jr|No|vs|[A-Z])\.(?= )|n['’]t\b|['’]s\b"
+    r"[a-z]+(?= )|(?:[A-Za-z]\.){2,}|\b(?:al|Dr|Mrs?|Ms|Prof|St|Mt|Inc|Ltd|Corp|Co|Jr|No|vs|[A-Z])\.(?= )"
+    r"|n['’]t\b|['’]s\b"
     r"|\w+(?=n['’]t\b)|\w+(?:(?:[-./&]|['’](?!s\b))\w+)*(?:\+\+?|#)?|\S"
 )
 _SPELLINGS = {"n't": "not", "wo": "will", "ca": "can", "'": "'s"}
@@ -34,7 +35,7 @@ def tokenise(text: str) -> Tokens:
     found: list[Token] = []
     at = 0
     for value in (*values(text), None):
-        found += (_token(match, text) for match in _TOKEN.finditer(text, at, value.start if value else len(text)))
+        found += [_token(match, text) for match in _TOKEN.finditer(text, at, value.start if value else len(text))]
         if value:
             at = value.end
             written = text[value.start : at]
@@ -51,13 +52,16 @@ def tokenise(text: str) -> Tokens:
 
 def written(tokens: Sequence[Token]) -> str:
     """The tokens as their sentence spells them."""
-    gaps = (" " * (n > 0 and token.start != tokens[n - 1].end) for n, token in enumerate(tokens))
-    return "".join(gap + token.text for gap, token in zip(gaps, tokens, strict=True))
+    text, end = "", tokens[0].start if tokens else 0
+    for token in tokens:
+        text += token.text if token.start == end or token.word == "'s" else f" {token.text}"
+        end = token.end
+    return text
 
 
 def wording(tokens: Sequence[Token]) -> str:
     """The tokens in lower case, parted by spaces, to be matched against patterns and tables."""
-    return " ".join(token.word or token.text.lower() for token in tokens)
+    return " ".join([token.word or token.text.lower() for token in tokens])
 
 
 def position(tokens: Sequence[Token], words: frozenset[str] | tuple[str, ...], start: int = 0) -> int | None:
@@ -65,11 +69,13 @@ def position(tokens: Sequence[Token], words: frozenset[str] | tuple[str, ...], s
 
 
 def has_name(tokens: Sequence[Token]) -> bool:
-    return any(token.kind == "name" for token in tokens)
+    return "name" in [token.kind for token in tokens]
 
 
 def _token(match: re.Match[str], text: str) -> Token:
     piece, (start, end) = match[0], match.span()
+    if piece.islower() and piece.isalpha():
+        return Token(piece, "word", start, end, _SPELLINGS.get(piece, piece))
     lower = piece.lower().replace("’", "'")
     if not piece[0].isalnum() and piece[0] != "_":
         possessive = lower == "'s" or (lower == "'" and text[start - 1 : start] == "s")
@@ -82,13 +88,10 @@ def _token(match: re.Match[str], text: str) -> Token:
 
 
 def _may_begin_name(word: str) -> bool:
+    if word in FUNCTION_WORDS or word in ("today", "now", "according"):
+        return word in ("per", "will", "may")
     form = verb(word)
-    return (
-        word not in FUNCTION_WORDS
-        and not word.endswith("ly")
-        and word not in ("today", "now", "according")
-        and not (form and form[1] == "ing")
-    )
+    return not is_adverb(word) and not (form and form[1] == "ing")
 
 
 def _numbers(before: Token, value: Quantity, text: str) -> bool:

@@ -75,6 +75,10 @@ _QUANTITY = re.compile(
 )
 _CLOCK = re.compile(r"(?<![\w:.])(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\b|(?<![\w:.])([012]?\d):([0-5]\d)(?![\d:])", re.I)
 
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_FRACTION_SIGN = re.compile(_any_of(_PARTS))
+_FRACTION = re.compile(rf"(?i:\b(?:(a|one|two|three|four)[ -]({_any_of(_PARTS)})s?|(?<=by )half))(?= of (?!a )|[.,]|$)")
+
 _MONTH = "(?:" + "|".join(sorted((name.title() for name in MONTHS), key=len, reverse=True)) + r")\b"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
 _YEAR = r"(?:1\d|2[01])\d\d"
@@ -89,13 +93,14 @@ _DATE = re.compile(
     | (?:the\ )?(?P<d3>{_DAY})(?:\ of\ |[ -])(?P<m3>{_MONTH})(?:\.?,?[ -](?P<y3>{_YEAR}))?
     | (?P<m4>{_MONTH})(?:\.?\ (?P<d4>{_DAY})\b)?(?:\.?(?:,|\ of)?\ (?P<y4>{_YEAR}))?
     | (?i:(?:the\ )?(?P<part>{_any_of(_PARTS_OF_YEAR)}))(?:\ of\ |[ -])(?P<y5>{_YEAR})
+    | (?:the\ )?(?P<century>[12]?[1-9]|[12]0)(?:st|nd|rd|th)\ [Cc]entury(?!\ BC)
     | (?:the\ )?(?P<decade>\d{{3}})0s
     | (?:FY\ ?|fiscal\ (?:year\ )?|the\ year\ )?(?P<year>{_YEAR})
     )(?![\w%]|[.,]\d)
     | (?P<y6>{_YEAR})\ ?[年년](?:\ ?(?P<m6>[01]?\d)[月월](?:\ ?(?P<d6>[0-3]?\d)[日일])?)?""",
     re.VERBOSE,
 )
-_DATE_SIGN = re.compile(r"\d{4}|[JFMASOND](?:an|eb|ar|pr|ay|un|ul|ug|ep|ct|ov|ec)")
+_DATE_SIGN = re.compile(r"\d{4}|entury|[JFMASOND](?:an|eb|ar|pr|ay|un|ul|ug|ep|ct|ov|ec)")
 _QUANTITY_SIGN = re.compile(rf"\d+|\b(?=[zotfsenhdmblcZOTFSEN])(?i:{_WORD}|{_SCALE})\b")
 _CLOCK_SIGN = re.compile(r"\d(?::\d| ?[aApP]\.?[mM])")
 _WORD_START = re.compile(r"(?<![A-Za-z\d])\S")
@@ -125,6 +130,8 @@ def values(text: str) -> list[Quantity | Date]:
     found: list[Quantity | Date] = [*dates(text)]
     if _CLOCK_SIGN.search(text):
         found += map(_time_of_day, _CLOCK.finditer(_masked(text, found)))
+    if _FRACTION_SIGN.search(text):
+        found += map(_fraction, _FRACTION.finditer(_masked(text, found)))
     for match in _matches(_QUANTITY, _QUANTITY_SIGN, _masked(text, found)):
         # A capital in mid-sentence makes a name of it: "Pixel Nine".
         if not (
@@ -183,6 +190,9 @@ def _date(match: re.Match[str]) -> Date | None:
     start, end = match.span()
     if match["decade"]:
         return Date(f"{match['decade']}0", start, end, f"{match['decade']}9")
+    if match["century"]:
+        hundreds = int(match["century"]) - 1
+        return Date(f"{hundreds:02}01", start, end, f"{hundreds + 1:02}00")
     if match["part"]:
         first, last = _PARTS_OF_YEAR[match["part"].casefold()]
         return Date(f"{match['y5']}-{first:02}", start, end, f"{match['y5']}-{last:02}")
@@ -205,6 +215,11 @@ def _date(match: re.Match[str]) -> Date | None:
 def _time_of_day(match: re.Match[str]) -> Quantity:
     hour = int(match[4]) if match[4] else int(match[1]) % 12 + 12 * (match[3].lower() == "p")
     return Quantity(60 * hour + int(match[2] or match[5] or 0), "time of day", *match.span())
+
+
+def _fraction(match: re.Match[str]) -> Quantity:
+    share = _NUMBER_WORDS.get((match[1] or "").lower(), 1) / _PARTS.get((match[2] or "").lower(), 2)
+    return Quantity(100 * share, "percent", *match.span(), factor=100, bound="about")
 
 
 def _quantity(match: re.Match[str]) -> Quantity:

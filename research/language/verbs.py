@@ -53,6 +53,16 @@ def may_be_finite(tokens: Tokens, n: int) -> bool:
     if form[1] != "base" or word in _SAME_FORM_PAST or v.is_plural(before.text.lower()):
         return True
     # A bare verb needs a plural subject, whose head may lie further back: "Rates in Tarn vary".
+    head = next((m for m in range(1, n) if tokens[m].word in v.PREPOSITIONS), 0)
+    if (
+        head
+        and v.is_plural(tokens[head - 1].word)
+        and n + 1 < len(tokens)
+        and (tokens[n + 1].word in v.DETERMINERS or tokens[n + 1].value)
+    ):
+        return True
+    if before.kind == "name" and n + 1 < len(tokens) and tokens[n + 1].word in ("the", "their"):
+        return True
     return not v.is_noun(word) and (before.kind == "name" or any(t.word in ("and", "of", "in") for t in tokens[:n]))
 
 
@@ -100,7 +110,9 @@ def read_meaning(rest: Tokens, clause: Clause) -> Tokens:
     for size in range(len(content), -1, -1):
         key = " ".join(words[: size + 1])
         as_passive = MEANINGS.get(f"be {key}") if clause.passive else None
-        if meant := as_passive or MEANINGS.get(key):
+        meant = as_passive or MEANINGS.get(key)
+        # A program "is written in" a language, and a book "was written in" a year.
+        if meant and not (meant[0] == "code" and clause.tense == "past"):
             clause.verb, note = meant
             # "Was started" stays passive, while "is based in" is a verb of its own.
             clause.passive &= not as_passive or clause.verb in EVENTS
