@@ -150,4 +150,6 @@ def explain_change(old: Belief | None, new: Belief) -> tuple[str, str | None]:
         return f"More evidence, in {added[0]}.", None
     if before.spans != new.spans:
         return "Other evidence moved the interval in which it held.", None
+    if (new.affirmed or "") > (before.affirmed or ""):
+        return f"Its source still says it as of {new.affirmed}.", None
     return "Its sources, or the trust in them, changed.", None

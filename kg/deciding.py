@@ -6,29 +6,26 @@ from itertools import product
 
 from kg import trust
 from kg.belief import Belief, Dispute, Span
-from kg.dates import first_day
-from kg.evidence import Case, Claim, History, Quote, partition
-from kg.names import words
+from kg.evidence import Case, Claim, History, Quote
+from kg.origins import origins
 from kg.records import Evidence
 from kg.runs import Run, in_dispute, runs_of, supersede
-
-_COPIED_WORDS = 20
-"""Two sources do not write this many words alike by chance."""
 
 
 def decide(case: Case) -> dict[str, Belief]:
     """The belief about each claim."""
-    facts = _facts(case)
+    rivals = _rivals(case)
+    facts = _facts(case, rivals)
     fact_of = {claim.id: fact for fact, claims in facts.items() for claim in claims}
     runs = {
         fact: [] if _retraction(claims) is not None else runs_of(fact, claims, case.sources)
         for fact, claims in facts.items()
     }
     changeable: dict[tuple[str, str], bool] = {}
-    for (a, b), relation in case.relations.items():
-        if relation in ("changes", "conflicts"):
-            for pair in ((fact_of[a], fact_of[b]), (fact_of[b], fact_of[a])):
-                changeable[pair] = changeable.get(pair, True) and relation == "changes"
+    for claim, others in rivals.items():
+        for other, changes in others.items():
+            pair = fact_of[claim], fact_of[other]
+            changeable[pair] = changeable.get(pair, True) and changes
 
     # The nearest later version goes first, so that it is named as the replacement.
     rivalries = [(old, new) for a, b in changeable for old, new in product(runs[a], runs[b])]
@@ -48,16 +45,23 @@ def _replacing_order(old: Run, new: Run) -> tuple[bool, int, str]:
     return old.source.uri != new.source.uri, new.versions.start, new.fact
 
 
-def _facts(case: Case) -> dict[str, list[Claim]]:
-    """Claims that say the same, under the id of the one that speaks for them. Rivals are never joined."""
-    rivals: dict[str, set[str]] = {claim: set() for claim in case.claims}
+def _rivals(case: Case) -> dict[str, dict[str, bool]]:
+    """Each claim's rivals, and whether their value is one that changes. A wording of retracted sources has none."""
+    standing = {
+        id for id, claim in case.claims.items() if any(case.sources[q.uri].retraction is None for q in claim.quotes)
+    }
+    rivals: dict[str, dict[str, bool]] = {claim: {} for claim in case.claims}
     for (a, b), relation in case.relations.items():
-        if relation in ("changes", "conflicts"):
-            rivals[a].add(b)
-            rivals[b].add(a)
+        if relation in ("changes", "conflicts") and a in standing and b in standing:
+            rivals[a][b] = rivals[b][a] = relation == "changes"
+    return rivals
+
+
+def _facts(case: Case, rivals: Mapping[str, Mapping[str, bool]]) -> dict[str, list[Claim]]:
+    """Claims that say the same, under the id of the one that speaks for them. Rivals are never joined."""
     group = {claim: {claim} for claim in case.claims}
     for a, b in sorted(sorted(pair) for pair, relation in case.relations.items() if relation == "same"):
-        if group[a] is not group[b] and not any(rivals[member] & group[b] for member in group[a]):
+        if group[a] is not group[b] and all(group[b].isdisjoint(rivals[member]) for member in group[a]):
             group[a] |= group[b]
             group.update(dict.fromkeys(group[b], group[a]))
     facts = {}
@@ -90,48 +94,47 @@ def _belief(claims: list[Claim], runs: list[Run], disputes: dict[str, int], sour
     spans = _joined([run.span for run in runs])
     # A value that came back is as sure as its present witnesses make it.
     witnesses = [run for run in runs if run.span.last == spans[-1].last]
-    origins = _origins({run.source.uri for run in witnesses}, quotes, sources)
+    voices = origins({run.source.uri for run in witnesses}, quotes, sources)
+    ratings = [max(sources[uri].trust for uri in origin) for origin in voices]
     published = [date for run in witnesses if (date := run.source.versions[run.versions[-1]].published)]
     return Belief(
         spans=spans,
         disputes=tuple(Dispute(*dispute) for dispute in sorted(disputes.items())),
         evidence=_evidence(quotes, sources),
-        origins=len(origins),
-        confidence=trust.confidence(origins),
-        tag=trust.tag(origins, hedged=all(run.hedged for run in witnesses)),
-        affirmed=max(published, key=lambda date: (first_day(date), date), default=None),
+        origins=len(ratings),
+        confidence=trust.confidence(ratings),
+        tag=trust.tag(ratings, hedged=all(run.hedged for run in witnesses)),
+        affirmed=max(published, default=None),
     )
 
 
 def _joined(spans: list[Span]) -> tuple[Span, ...]:
-    """Overlapping intervals as one. An unknown start gives way to a known one."""
+    """Overlapping intervals as one. A value that returned on the day it was replaced still has two."""
     joined: list[Span] = []
-    for span in sorted(spans, key=lambda s: (s.first, s.last, s.start or "", s.by is None, s.by or "", s.end or "")):
-        if not joined or span.first > joined[-1].last + 1:
+    for span in sorted(spans, key=_span_order):
+        last = joined[-1] if joined else None
+        if last is None or span.first > max(last.last + (last.by is None), last.first):
             joined.append(span)
         else:
-            longer = span if span.last > joined[-1].last else joined[-1]
-            joined[-1] = replace(longer, start=joined[-1].start or span.start)
+            # An unknown start gives way to a known one that lies inside its interval.
+            start = last.start or (span.start if span.first <= last.last else None)
+            joined[-1] = replace(max(last, span, key=lambda one: (one.last, one.by is not None)), start=start)
     return tuple(sorted(joined, key=lambda span: span.last))
 
 
-def _origins(uris: set[str], quotes: list[Quote], sources: Mapping[str, History]) -> list[float]:
-    """The trust of each independent origin among these sources."""
-    keyed = [(uri, version.origin_keys) for uri in uris for version in sources[uri].versions]
-    for quote in quotes:
-        if quote.uri in uris and len(wording := words(quote.text)) >= _COPIED_WORDS:
-            keyed.append((quote.uri, (" ".join(wording),)))
-    return [max(sources[uri].trust for uri in origin) for origin in partition(keyed)]
+def _span_order(span: Span) -> tuple[int, int, bool, tuple[str, ...]]:
+    names = (span.by, span.start, span.end, span.ending)
+    return span.first, span.last, span.by is None, tuple(name or "" for name in names)
 
 
 def _evidence(quotes: list[Quote], sources: Mapping[str, History]) -> tuple[Evidence, ...]:
     """Each quote once for each source, with the first version that had it; those still standing come first."""
-    found: dict[tuple[str, str], Evidence] = {}
+    places: dict[tuple[str, str], list[Quote]] = {}
     for quote in sorted(quotes, key=lambda q: (_quote_order(q, sources[q.uri]), q.uri, q.text, q.passage)):
-        versions = {v for other in quotes if (other.uri, other.text) == (quote.uri, quote.text) for v in other.versions}
-        first = next(version for version in sources[quote.uri].versions if version.id in versions)
-        evidence = Evidence(
-            quote.uri, first.title, first.published, quote.page, quote.text, quote.section, quote.passage
-        )
-        found.setdefault((quote.uri, quote.text), evidence)
-    return tuple(found.values())
+        places.setdefault((quote.uri, quote.text), []).append(quote)
+    found = []
+    for (uri, text), alike in places.items():
+        first = next(version for version in sources[uri].versions if any(version.id in q.versions for q in alike))
+        shown = alike[0]
+        found.append(Evidence(uri, first.title, first.published, shown.page, text, shown.section, shown.passage))
+    return tuple(found)

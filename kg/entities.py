@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from kg import graphiti
 from kg.errors import NotFoundError, UsageError
@@ -38,7 +39,8 @@ class Aliases:
 
     def canonical(self, name: str) -> str:
         """The entity's longest name."""
-        return max((self.names.get(id, name) for id in self.ids(name)), key=lambda name: (len(name), name))
+        spellings = {name_key(one): one for one in (self.names.get(id, name) for id in self.ids(name))}
+        return spellings[max(spellings, key=lambda key: (len(key), key))]
 
 
 def prepare(graph: Graph, names: Iterable[str], embed: Embed) -> list[Row]:
@@ -87,23 +89,33 @@ def link(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
 
 def aliases(reader: Graph | Transaction, known_at: str | None = None) -> Aliases:
     """The user's latest word on a pair decides. A text's acronym counts while it has only one meaning in the graph."""
-    rows = reader.read(
+    [row] = reader.read(
         """MATCH (a:Alias) WHERE a.uuid STARTS WITH $prefix AND a.recorded_at <= $known_at
-        RETURN a.short AS short, a.long AS long, a.verdict AS verdict ORDER BY a.recorded_at""",
+        WITH a ORDER BY a.recorded_at RETURN collect([a.short, a.long, a.verdict]) AS records""",
         known_at=known_at or "9",
     )
+    return _grouped(tuple(map(tuple, row["records"])))
+
+
+@lru_cache(maxsize=4)
+def _grouped(records: tuple[tuple[str, ...], ...]) -> Aliases:
     names: dict[str, str] = {}
     meanings: dict[str, set[str]] = {}
     ruled: dict[frozenset[str], bool] = {}
-    for row in rows:
-        short, long = entity_id(row["short"]), entity_id(row["long"])
-        for id, name in ((short, row["short"]), (long, row["long"])):
+    for short_name, long_name, verdict in records:
+        short, long = entity_id(short_name), entity_id(long_name)
+        for id, name in ((short, short_name), (long, long_name)):
             names[id] = min(name, names.get(id, name))
-        if row["verdict"] == "stated":
+        if verdict == "stated":
             meanings.setdefault(short, set()).add(long)
         else:
-            ruled[frozenset([short, long])] = row["verdict"] == "merged"
-    stated = {frozenset([short, *longs]): True for short, longs in meanings.items() if len(longs) == 1}
+            ruled[frozenset([short, long])] = verdict == "merged"
+    stated = {
+        frozenset([short, long]): True
+        for short, longs in meanings.items()
+        if len({name_key(names[long]).removesuffix("s") for long in longs}) == 1
+        for long in longs
+    }
     pairs = [pair for pair, merged in (stated | ruled).items() if merged]
     groups = map(frozenset, partition((id, [min(pair)]) for pair in pairs for id in pair))
     return Aliases({id: group for group in groups for id in group}, names)
@@ -114,7 +126,7 @@ def note_aliases(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
     rows = {
         digest("alias", name_key(short), name_key(long)): {"short": short, "long": long, "verdict": "stated"}
         for short, long in pairs
-        if name_key(short) != name_key(long)
+        if name_key(short) and name_key(long) and name_key(short) != name_key(long)
     }
     if rows:
         _record(tx, rows)

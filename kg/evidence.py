@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from kg.dates import first_day
 from kg.records import Relation, Statement
 
 
@@ -18,8 +17,8 @@ class Version:
     origin_keys: tuple[str, ...] = ()
 
     @property
-    def order(self) -> tuple[int, int]:
-        return first_day(self.published or self.fetched[:10]).toordinal(), self.number
+    def order(self) -> tuple[str, int]:
+        return self.published or self.fetched[:10], self.number
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +45,9 @@ class Quote:
     passage: str = ""
     page: int | None = None
     section: tuple[str, ...] = ()
+    before: str = ""
+    after: str = ""
+    """Some of the text on each side, by which a reprint is known."""
 
 
 @dataclass(frozen=True, slots=True)

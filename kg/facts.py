@@ -46,12 +46,10 @@ class Change:
 
 def held(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
     """By the id asked for. The id of a wording that was merged leads to the fact that speaks for it."""
-    cypher = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})" + _BELIEVED
-    found = {row["id"]: _held(row) for row in graph.read(cypher, ids=list(set(ids)), known_at=when.known_at or "9")}
-    if speakers := {one.belief.merged_into for one in found.values() if one.belief.merged_into}:
-        targets = held(graph, speakers, when)
-        return {id: targets[one.belief.merged_into] if one.belief.merged_into else one for id, one in found.items()}
-    return found
+    found = _believed(graph, ids, when)
+    speakers = {id: one.belief.merged_into for id, one in found.items() if one.belief.merged_into}
+    targets = _believed(graph, speakers.values(), when) if speakers else {}
+    return found | {id: targets[speaker] for id, speaker in speakers.items()}
 
 
 def by_id(graph: Graph, ids: Sequence[str], when: When) -> list[Fact]:
@@ -62,15 +60,26 @@ def by_id(graph: Graph, ids: Sequence[str], when: When) -> list[Fact]:
 
 def with_relatives(graph: Graph, ids: Sequence[str], when: When) -> dict[str, Fact]:
     """These facts, those that they replaced, and those that replaced or dispute them."""
-    found = {fact.id: fact for fact in by_id(graph, ids, when)}
+    asked = held(graph, ids, when)
+    wanted = {asked[id].id: asked[id] for id in ids if id in asked}
+    # The view shows today's replacements. Those of an earlier time are among the facts that were compared with these.
     rows = graph.read(
-        """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:SUPERSEDED_BY]-(other)
-        RETURN DISTINCT other.id AS id ORDER BY id""",
-        ids=list(found),
+        """UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})
+        CALL (f) {
+            MATCH (f)-[:SUPERSEDED_BY]-(other) RETURN other
+            UNION
+            MATCH (f)-[:COMPARED {relation: 'same'}]-{0,1}()-[:COMPARED]-(other) WHERE $replay RETURN other }
+        RETURN DISTINCT other.id AS id""",
+        ids=list(wanted),
+        replay=when.known_at is not None,
     )
-    found |= {fact.id: fact for fact in by_id(graph, [row["id"] for row in rows], when)}
+    successors = {span.by for one in wanted.values() for span in one.belief.spans if span.by}
+    near = held(graph, successors | {row["id"] for row in rows}, when).values()
+    replaced = [one for one in near if one.id in successors or any(span.by in wanted for span in one.belief.spans)]
+    found = {one.id: one.fact(when) for one in (*wanted.values(), *sorted(replaced, key=lambda one: one.id))}
     while missing := {id for fact in found.values() for id in (fact.superseded_by, *fact.disputed_by) if id} - {*found}:
-        found |= {id: one.fact(when) for id, one in held(graph, missing, when).items()}
+        more = held(graph, missing, when)
+        found |= {id: more[id].fact(when) for id in sorted(missing)}
     return found
 
 
@@ -89,7 +98,7 @@ def timeline(graph: Graph, entity: str, when: When) -> list[Fact]:
         for span in one.belief.spans
         if not when.as_of or span.first <= when.day
     ]
-    return sorted(entries, key=lambda fact: (fact.valid_from or fact.valid_to or "9999", fact.text))
+    return sorted(entries, key=lambda f: (f.valid_from or f.valid_to or "9999", f.valid_to or "9999", f.text))
 
 
 def of_passages(graph: Graph, passages: Sequence[str]) -> dict[str, list[str]]:
@@ -134,6 +143,11 @@ def _changes(graph: Graph, match: str, **parameters: str) -> list[Change]:
         **parameters,
     )
     return [Change(**row) for row in rows]
+
+
+def _believed(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
+    cypher = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})" + _BELIEVED
+    return {row["id"]: _held(row) for row in graph.read(cypher, ids=list(set(ids)), known_at=when.known_at or "9")}
 
 
 def _held(row: Row) -> Held:

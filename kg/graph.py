@@ -19,6 +19,8 @@ from kg.names import digest
 
 Row = dict[str, Any]
 
+_HEADER = "g {.format, .embedder, .importing, .reindexing, .clock} AS header"
+
 
 @dataclass(frozen=True)
 class GraphSummary:
@@ -52,6 +54,13 @@ class Graph:
         self.fact_label, self.passage_label = f"Fact_{digest(name)}", f"Passage_{digest(name)}"
         self.parameters = {"graph": name, "prefix": self.prefix}
         self._header: Row | None = None
+        self._opens_half_imported = False
+
+    def even_half_imported(self) -> "Graph":
+        """The same graph, for the work that may touch it while an import is unfinished."""
+        twin = Graph(self.driver, self.name, self.embedder, self.database)
+        twin._opens_half_imported = True
+        return twin
 
     @staticmethod
     def check_name(name: str) -> None:
@@ -66,21 +75,37 @@ class Graph:
             yield from map(dict, session.run(cypher, self.parameters | parameters))
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Writers of one graph take turns, so its recorded times only ever rise, even if a clock is set back."""
+    def write(self, *, reindexing: bool = False) -> Iterator[Transaction]:
+        """Writers of one graph take turns, so its recorded times only ever rise, even if a clock is set back.
+
+        Only a write that says `reindexing` may go ahead while the graph holds the vectors of two models.
+        """
         self.create()
         with self._session() as session, session.begin_transaction() as raw:
-            last = raw.run(
-                "MATCH (g:Graph {name: $graph}) SET g.writes = g.writes + 1 RETURN g.clock", self.parameters
+            found = raw.run(
+                f"MATCH (g:Graph {{name: $graph}}) SET g.writes = g.writes + 1 RETURN {_HEADER}", self.parameters
             ).single()
-            if last is None:
+            if found is None:
                 self._header = None
                 raise NotFoundError(f"The graph {self.name!r} was dropped meanwhile. Run the command again.")
-            tx = Transaction(
-                self, raw, max(stamp(), stamp(datetime.fromisoformat(last[0]) + timedelta(microseconds=1)))
-            )
+            header = found["header"]
+            self._check_whole(header["importing"])
+            if not reindexing:
+                self._check_one_model(header)
+                if self._header and self._header["embedder"] != header["embedder"]:
+                    self._header = None
+                    raise FormatError(f"The graph {self.name!r} was reindexed meanwhile. Run the command again.")
+            after_last = datetime.fromisoformat(header["clock"]) + timedelta(microseconds=1)
+            tx = Transaction(self, raw, max(stamp(), stamp(after_last)))
             tx.run("MATCH (g:Graph {name: $graph}) SET g.clock = $now")
             yield tx
+
+    @contextmanager
+    def standstill(self) -> Iterator[str]:
+        """Keep writers waiting, so that many reads see one state. Yields its recorded time, and writes nothing."""
+        with self.write(reindexing=True) as tx:
+            yield tx.now
+            tx.raw.rollback()
 
     def clock(self) -> str:
         """A recorded time that covers all that has been written, and nothing that will be."""
@@ -102,12 +127,7 @@ class Graph:
 
     def exists(self) -> bool:
         """Whether the graph is there. An older format is migrated, and a newer one is refused untouched."""
-        if self._header is None:
-            rows = self.read("MATCH (g:Graph {name: $graph}) RETURN g.format AS format, g.embedder AS embedder")
-            if rows:
-                self._migrate(rows[0]["format"])
-                self._header = rows[0]
-        return self._header is not None
+        return self._header is not None or self._read_header() is not None
 
     def create(self) -> None:
         if not self.exists():
@@ -123,15 +143,18 @@ class Graph:
             self.exists()
 
     def check_embedder(self) -> None:
-        """Refuse to mix the vectors of two models."""
-        if self.exists() and self._header and (theirs := self._header["embedder"]) != self.embedder:
+        """Refuse to mix the vectors of two models. It asks each time, since another process may be reindexing."""
+        if (header := self._read_header()) is None:
+            return
+        self._check_one_model(header)
+        if (theirs := header["embedder"]) != self.embedder:
             raise FormatError(
                 f"The graph {self.name!r} was embedded with {theirs}, but the setting `embedder` is {self.embedder}. "
                 f"Set it to {theirs}, or run `knowhen reindex`."
             )
 
     def drop(self) -> None:
-        if not self.exists():
+        if not self.even_half_imported().exists():
             raise NotFoundError(f"There is no graph {self.name!r}. `knowhen graphs` lists them.")
         # Format 0 makes the next use rebuild the indexes, should this be cut short.
         self.read("MATCH (g:Graph {name: $graph}) SET g.format = 0")
@@ -155,6 +178,29 @@ class Graph:
             ORDER BY name"""
         )
         return [GraphSummary(**row) for row in rows]
+
+    def _read_header(self) -> Row | None:
+        rows = self.read(f"MATCH (g:Graph {{name: $graph}}) RETURN {_HEADER}")
+        header: Row | None = rows[0]["header"] if rows else None
+        if header:
+            self._migrate(header["format"])
+            self._check_whole(header["importing"])
+        self._header = header
+        return header
+
+    def _check_one_model(self, header: Row) -> None:
+        if target := header["reindexing"]:
+            raise FormatError(
+                f"A reindex of the graph {self.name!r} from {header['embedder']} to {target} is running, or was cut "
+                f"short. Wait for it, or set `embedder` to {target} and run `knowhen reindex` again."
+            )
+
+    def _check_whole(self, importing: str | None) -> None:
+        if importing and not self._opens_half_imported:
+            raise FormatError(
+                f"An import into the graph {self.name!r} is running, or was cut short. "
+                "Wait for it, run `knowhen import` again, or drop the graph."
+            )
 
     def _migrate(self, found: int) -> None:
         if found > schema.FORMAT:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import MAXYEAR, MINYEAR
 from itertools import groupby
 
 from kg.belief import FOREVER, Span
 from kg.dates import clearly_before, first_day, last_day
 from kg.evidence import Claim, History
+from kg.origins import origins
 from kg.trust import far_less_trusted
+
+_Period = tuple[str | None, str | None]
 
 
 @dataclass(eq=False)
@@ -20,6 +24,8 @@ class Run:
     correction: bool
     hedged: bool
     span: Span
+    reprint: bool = False
+    """It copies an earlier source, so its date is no sign that the fact still held."""
 
     @property
     def dropped(self) -> bool:
@@ -52,7 +58,7 @@ class Run:
 
 def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) -> list[Run]:
     """The runs of one fact, given its wordings. Retracted sources give none."""
-    held: dict[tuple[str, str | None, str | None], dict[int, list[Claim]]] = {}
+    stated: dict[str, dict[_Period, dict[int, list[Claim]]]] = {}
     for claim in claims:
         for quote in claim.quotes:
             source = sources[quote.uri]
@@ -61,20 +67,18 @@ def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) 
                 published = source.versions[indexes[0]].published
                 start = _with_year(claim.statement.valid_from, published, past=True)
                 end = _with_year(claim.statement.valid_to, start or published, past=False)
+                by_index = stated.setdefault(quote.uri, {}).setdefault((start, end), {})
                 for index in indexes:
-                    held.setdefault((quote.uri, start, end), {}).setdefault(index, []).append(claim)
-    runs = [
-        _run(fact, sources[uri], versions, start, end, [claim for n in versions for claim in by_index[n]])
-        for (uri, start, end), by_index in held.items()
-        for versions in _stretches(sorted(by_index))
-    ]
-    # A version that restates the fact with other dates has not dropped it.
-    stating = {(run.source.uri, index) for run in runs for index in run.versions}
-    runs = [run for run in runs if (run.source.uri, run.versions.stop) not in stating]
-    for closed in [run for run in runs if run.stated_to and not run.dropped]:
+                    by_index.setdefault(index, []).append(claim)
+    runs = [run for uri, periods in stated.items() for run in _runs_in(fact, sources[uri], periods)]
+    for closed in [run for run in runs if run.stated_to and not run.dropped and not run.hedged]:
         for run in runs:
             if _is_closed_by(run, closed):
                 run.close(Span(run.span.start, closed.stated_to, "ended"))
+    for origin in origins(stated, [quote for claim in claims for quote in claim.quotes], sources, certain=True):
+        copies = [run for run in runs if run.source.uri in origin]
+        for run in copies:
+            run.reprint = any(one.source is not run.source and clearly_before(one.began, run.began) for one in copies)
     return runs
 
 
@@ -82,14 +86,16 @@ def supersede(old: Run, new: Run, *, changeable: bool) -> None:
     """End `old` if the rival `new` replaces it."""
     if _periods_apart(old, new):
         return
-    if old.source.uri == new.source.uri and new.versions.start >= old.versions.stop:
+    one_source = old.source is new.source
+    if one_source and new.versions.start >= old.versions.stop:
         if old.span.ending == "withdrawn" or new.versions.start == old.versions.stop:
             old.close(Span(old.span.start, old.span.end, "superseded", new.fact))
-    elif (old.source.uri == new.source.uri and old.versions.start >= new.versions.stop) or new.hedged or far_less_trusted(new.source.trust, old.source.trust):
         return
-    elif _corrects(new, old):
+    if (one_source and old.versions.start >= new.versions.stop) or not _has_standing(new, old):
+        return
+    if _corrects(new, old):
         old.close(Span(old.span.start, new.source.date(new.versions.start), "superseded", new.fact))
-    elif changeable and _precedes(old, new):
+    elif changeable and _precedes(old, new) and not _corrects(old, new):
         old.close(Span(old.span.start, new.began, "superseded", new.fact))
 
 
@@ -97,6 +103,27 @@ def in_dispute(a: Run, b: Run) -> bool:
     """Whether two rivals, once all replacing is done, are asserted together by different sources."""
     together = a.span.first <= b.last_standing and b.span.first <= a.last_standing
     return a.source.uri != b.source.uri and together and not _periods_apart(a, b)
+
+
+def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Claim]]]) -> list[Run]:
+    """A version that restates the fact with other dates has not dropped it: the new run takes the old one's place."""
+    stretches = [
+        (versions, period) for period, by_index in periods.items() for versions in _stretches(sorted(by_index))
+    ]
+    runs: list[Run] = []
+    for versions, (start, end) in sorted(stretches, key=lambda stretch: stretch[0].start):
+        continued = [
+            run.versions.start
+            for run in runs
+            if run.versions.stop == versions.start
+            and not clearly_before(run.stated_to, source.date(versions.start))
+            and not clearly_before(end, run.span.start)
+        ]
+        claims = [claim for n in versions for claim in periods[start, end][n]]
+        first = min(continued, default=versions.start)
+        runs.append(_run(fact, source, range(first, versions.stop), start, end, claims))
+    stating = {index for versions, _ in stretches for index in versions}
+    return [run for run in runs if run.versions.stop not in stating]
 
 
 def _run(fact: str, source: History, versions: range, start: str | None, end: str | None, claims: list[Claim]) -> Run:
@@ -117,7 +144,7 @@ def _stretches(indexes: list[int]) -> Iterator[range]:
 
 
 def _with_year(when: str | None, anchor: str | None, *, past: bool) -> str | None:
-    """ "Since March" is the last March before the anchor date, and "until March" the next."""
+    """Give a month its year: "since March" is the last March before the anchor date, and "until March" the next."""
     if not when or not when.startswith("--"):
         return when
     if not anchor:
@@ -127,7 +154,7 @@ def _with_year(when: str | None, anchor: str | None, *, past: bool) -> str | Non
         year -= clearly_before(anchor, f"{year:04}{month}")
     else:
         year += clearly_before(f"{year:04}{month}", anchor)
-    return f"{year:04}{month if when.endswith('02-29') else when[1:]}"
+    return f"{year:04}{month if when.endswith('02-29') else when[1:]}" if MINYEAR <= year <= MAXYEAR else None
 
 
 def _is_closed_by(run: Run, closed: Run) -> bool:
@@ -149,6 +176,11 @@ def _periods_apart(a: Run, b: Run) -> bool:
         if second.began is None or first_day(first.stated_to) <= last_day(second.began):
             return True
     return False
+
+
+def _has_standing(new: Run, old: Run) -> bool:
+    """A rumour, a reprint or a far weaker source can dispute a fact, but cannot retire it."""
+    return not (new.hedged or new.reprint or far_less_trusted(new.source.trust, old.source.trust))
 
 
 def _corrects(new: Run, old: Run) -> bool:

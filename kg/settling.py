@@ -14,11 +14,15 @@ from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 from kg.statements import STATEMENT, statement
 
 _SETTLED_AT_ONCE = 500
+_CONTEXT = 300
+
+AWAITS_EVIDENCE = "(f:Uncompared OR EXISTS { (f)-[:QUOTES]->()<-[:HAS_PASSAGE]-(:Revised) })"
+"""Deciding such a fact now would record a belief that the work in hand is about to overturn."""
 
 
 def settle(graph: Graph) -> None:
     """Bring beliefs, and the views of them, up to the evidence."""
-    waiting = "MATCH (f:Unsettled {group_id: $graph}) WHERE NOT f:Uncompared RETURN f.id AS id LIMIT $limit"
+    waiting = f"MATCH (f:Unsettled {{group_id: $graph}}) WHERE NOT {AWAITS_EVIDENCE} RETURN f.id AS id LIMIT $limit"
     while graph.read(waiting, limit=1):
         with graph.write() as tx:
             case, held = load_case(tx, [row["id"] for row in tx.read(waiting, limit=_SETTLED_AT_ONCE)])
@@ -54,7 +58,7 @@ def load_case(reader: Graph | Transaction, ids: Collection[str]) -> tuple[Case, 
                     versions: [(v)-[:CONTAINS]->(p) | v.id]}}] AS quotes,
                 [(f)-[c:COMPARED]-(other) | [other.id, c.relation]] AS related,
                 [(r)-[:RETRACTS]->(f) | r.reason] AS retractions,
-                COLLECT {{ MATCH (b)-[:OF]->(f) RETURN b.body ORDER BY b.recorded_at DESC LIMIT 1 }} AS belief""",
+                {views.LATEST}.body AS belief""",
             ids=list(frontier),
         )
         for row in rows:
@@ -63,15 +67,17 @@ def load_case(reader: Graph | Transaction, ids: Collection[str]) -> tuple[Case, 
             claims[id] = Claim(id, statement(row["f"]), quotes, min(row["retractions"], default=None))
             relations |= {(min(id, other), max(id, other)): relation for other, relation in row["related"]}
             if row["belief"]:
-                held[id] = Belief.loads(row["belief"][0])
+                held[id] = Belief.loads(row["belief"])
         frontier = {other for row in rows for other, _ in row["related"]} - claims.keys()
     uris = {quote.uri for claim in claims.values() for quote in claim.quotes}
     return Case(claims, _histories(reader, uris), relations), held
 
 
 def _quote(row: Row) -> Quote:
-    text = row["content"][row["start"] : row["end"]]
-    return Quote(text, row["uri"], frozenset(row["versions"]), row["id"], row["page"], tuple(row["section"]))
+    content, start, end = row["content"], row["start"], row["end"]
+    place = row["id"], row["page"], tuple(row["section"])
+    around = content[max(start - _CONTEXT, 0) : start], content[end : end + _CONTEXT]
+    return Quote(content[start:end], row["uri"], frozenset(row["versions"]), *place, *around)
 
 
 def _histories(reader: Graph | Transaction, uris: Collection[str]) -> dict[str, History]:

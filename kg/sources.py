@@ -9,6 +9,7 @@ from kg import graphiti, lucene
 from kg.evidence import Version
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest, name_key, words
+from kg.origins import COPIED_WORDS, SHORT_TEXT
 from kg.records import READABLE_KINDS, Document, Passage, Source
 from kg.trust import trust_of
 
@@ -140,7 +141,8 @@ def _origin_keys(document: Document) -> list[str]:
         keys.append("title:" + digest(*title))
     # The opening is enough to know a copy by, and spares reading a whole library word by word.
     opening = " ".join([passage.text for passage in document.passages if passage.kind in READABLE_KINDS][:12])
-    return [*keys, "text:" + digest(*words(opening))]
+    said = words(opening)
+    return [*keys, ("text:" if len(said) >= COPIED_WORDS else SHORT_TEXT) + digest(*said)]
 
 
 def _add_version(

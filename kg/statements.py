@@ -6,8 +6,9 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from kg import entities, lucene
+from kg.dates import first_day
 from kg.entities import Aliases, Embed
-from kg.graph import Graph, Row
+from kg.graph import Graph, Row, Transaction
 from kg.names import digest, name_key
 from kg.records import Excerpt, Reading, Relation, Statement
 
@@ -36,11 +37,11 @@ def store(
     """Store what was read and mark the passages as read. Returns the ids of the statements that were new."""
     quotes, read = [], {}
     for excerpt, found in readings.items():
-        for reading in found:
+        for reading in {(fact_id(one.statement.text), one.start, one.end): one for one in found}.values():
             if not 0 <= reading.start < reading.end <= len(excerpt.passage.text):
                 raise ValueError(f"The quote of {reading.statement.text!r} is not a span of its passage")
             id = fact_id(reading.statement.text)
-            read.setdefault(id, (reading.statement, _about(reading.statement, excerpt)))
+            read.setdefault(id, (_tidied(reading.statement), _about(reading.statement, excerpt)))
             quotes.append({"fact": id, "passage": excerpt.id, "start": reading.start, "end": reading.end})
     for row in graph.read("UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id}) RETURN id", ids=list(read)):
         del read[row["id"]]
@@ -67,18 +68,8 @@ def store(
         quotes = [quote for quote in quotes if quote["passage"] in ours]
         quoted = {quote["fact"] for quote in quotes}
         entities.save(tx, new_entities)
-        created = tx.read(
-            """UNWIND $rows AS row WITH row WHERE NOT EXISTS { (:Fact {uuid: $prefix + row.fields.id}) }
-            CREATE (f:Fact:Uncompared {uuid: $prefix + row.fields.id, group_id: $graph, recorded_at: $now})
-            SET f += row.fields, f:$($label)
-            WITH f, row CALL db.create.setNodeVectorProperty(f, 'embedding', row.vector)
-            CALL (f, row) {
-                UNWIND range(0, size(row.about) - 1) AS n MATCH (e:Entity {uuid: $prefix + row.about[n]})
-                CREATE (f)-[:ABOUT {position: n}]->(e) }
-            RETURN f.id AS id""",
-            rows=[row for row in rows if row["fields"]["id"] in quoted],
-            label=graph.fact_label,
-        )
+        created = save(tx, [row for row in rows if row["fields"]["id"] in quoted])
+        tx.run("UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) SET f:Uncompared", ids=created)
         tx.run(
             """UNWIND $rows AS row
             MATCH (f:Fact {uuid: $prefix + row.fact}) MATCH (p:Episodic {uuid: $prefix + row.passage})
@@ -86,6 +77,23 @@ def store(
             rows=quotes,
         )
         entities.note_aliases(tx, aliases)
+    return created
+
+
+def save(tx: Transaction, rows: Sequence[Row]) -> list[str]:
+    """Write the facts that are not there yet, and return their ids. A row has `fields`, `vector` and `about`."""
+    created = tx.read(
+        """UNWIND $rows AS row WITH row WHERE NOT EXISTS { (:Fact {uuid: $prefix + row.fields.id}) }
+        CREATE (f:Fact {uuid: $prefix + row.fields.id, group_id: $graph, recorded_at: $now})
+        SET f += row.fields, f:$($label)
+        WITH f, row CALL db.create.setNodeVectorProperty(f, 'embedding', row.vector)
+        CALL (f, row) {
+            UNWIND range(0, size(row.about) - 1) AS n MATCH (e:Entity {uuid: $prefix + row.about[n]})
+            CREATE (f)-[:ABOUT {position: n}]->(e) }
+        RETURN f.id AS id""",
+        rows=rows,
+        label=tx.graph.fact_label,
+    )
     return [row["id"] for row in created]
 
 
@@ -101,21 +109,26 @@ def fact_fields(graph: Graph, said: Statement) -> Row:
 
 def compare_pending(graph: Graph, compare: Compare) -> None:
     """Compare each new statement with all that share its subject and a topic, whichever of them came first."""
+    judged: dict[tuple[Statement, Statement], Relation] = {}
     while rows := graph.read(
         f"""MATCH (f:Uncompared {{group_id: $graph}}) WITH f LIMIT $limit
         RETURN f {STATEMENT} AS f, f.subject_key IS NOT NULL AS comparable""",
         limit=_COMPARED_AT_ONCE,
     ):
-        pairs = _pairs(graph, [row["f"] for row in rows if row["comparable"]])
-        relations = compare(list(pairs.values())) if pairs else []
+        aliases = entities.aliases(graph)
+        pairs = _pairs(graph, [row["f"] for row in rows if row["comparable"]], aliases)
+        if asked := [pair for pair in dict.fromkeys(pairs.values()) if pair not in judged]:
+            judged.update(zip(asked, compare(asked), strict=True))
         with graph.write() as tx:
+            if entities.aliases(tx).groups != aliases.groups:
+                continue  # Another process joined or parted names meanwhile, so the pairs may be other ones.
             tx.run(
                 """UNWIND $rows AS row MATCH (a:Fact {uuid: $prefix + row.a}) MATCH (b:Fact {uuid: $prefix + row.b})
-                MERGE (a)-[c:COMPARED]->(b) SET c.relation = row.relation, a:Unsettled, b:Unsettled""",
+                MERGE (a)-[c:COMPARED]->(b) ON CREATE SET c.relation = row.relation, a:Unsettled, b:Unsettled""",
                 rows=[
-                    {"a": a, "b": b, "relation": relation}
-                    for (a, b), relation in zip(pairs, relations, strict=True)
-                    if relation != "independent"
+                    {"a": a, "b": b, "relation": judged[pair]}
+                    for (a, b), pair in pairs.items()
+                    if judged[pair] != "independent"
                 ],
             )
             tx.run(
@@ -124,25 +137,38 @@ def compare_pending(graph: Graph, compare: Compare) -> None:
             )
 
 
+def is_stated_date(when: str) -> bool:
+    """Whether it is a date as `kg.dates` holds them, or such a date without its year."""
+    try:
+        first_day(when.replace("--", "2000-", 1))
+    except ValueError:
+        return False
+    return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}|-(-\d\d){1,2}", when, re.ASCII))
+
+
+def _tidied(said: Statement) -> Statement:
+    """A date that the calendar lacks is an unknown one. Stored, it would stop every later decision."""
+    start, end = (when if when and is_stated_date(when) else None for when in (said.valid_from, said.valid_to))
+    return replace(said, text=" ".join(said.text.split()), valid_from=start, valid_to=end)
+
+
 def _about(said: Statement, excerpt: Excerpt) -> list[str]:
     """Its entities, the subject first. One that names nothing is about its document."""
     names = [name for name in (said.subject, *said.entities) if name_key(name)]
     return names or [excerpt.designation or excerpt.title or excerpt.uri]
 
 
-def _pairs(graph: Graph, pending: list[Row]) -> dict[tuple[str, str], tuple[Statement, Statement]]:
-    aliases = entities.aliases(graph)
+def _pairs(graph: Graph, pending: list[Row], aliases: Aliases) -> dict[tuple[str, str], tuple[Statement, Statement]]:
     topics: dict[str, set[str]] = {}
     for row in pending:
         for id in aliases.ids(row["subject"]):
             topics.setdefault(id, set()).update(row["topics"])
-    # Statements that wait for a later batch will meet these then.
+    # Those that wait for a later batch are met too: another process may take that batch at the same time.
     found = graph.read(
         f"""UNWIND $rows AS row MATCH (f:Fact {{subject_key: $prefix + row.id}})
-        WHERE any(topic IN f.topics WHERE topic IN row.topics) AND (NOT f:Uncompared OR f.id IN $pending)
+        WHERE any(topic IN f.topics WHERE topic IN row.topics)
         RETURN f {STATEMENT} AS f""",
         rows=[{"id": id, "topics": list(wanted)} for id, wanted in topics.items()],
-        pending=[row["id"] for row in pending],
     )
     said = {row["id"]: _under_one_name(statement(row), aliases) for row in (*pending, *(row["f"] for row in found))}
     blocks: dict[tuple[str, str], list[str]] = {}
@@ -169,5 +195,6 @@ def _under_one_name(said: Statement, aliases: Aliases) -> Statement:
                 for part in ("text", "value", "scope")
                 if canonical not in (text := getattr(said, part))
             }
+            renamed["entities"] = tuple(canonical if one == name else one for one in said.entities)
             said = replace(said, **renamed, subject=canonical if name == said.subject else said.subject)
     return said

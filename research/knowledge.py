@@ -15,13 +15,15 @@ from kg.graph import Graph, GraphSummary
 from kg.legs import Mode, Query
 from kg.records import Fact, Source
 from research import settings as configuration
-from research.memory import Memory
+from research.memory import Memory, searchable
 from research.progress import Progress
 from research.results import Added, FoundPassage, Why
 from research.workspace import Workspace
 
 if TYPE_CHECKING:
+    from kg.archive import Exported, Imported
     from kg.journal import Journal
+    from kg.reindexing import Reindexed
     from research.answers.asking import Answer
     from research.answers.verifying import Verdict
 
@@ -78,6 +80,7 @@ class Knowledge:
         )
         intake = self._memory.store(library.relabelled(documents, uri and checked(uri, "URI"), day))
         if intake.uris:
+            self._memory.check_language()
             self._memory.index(passages.of_sources(self._graph, list(intake.uris), lacking="embedding"))
             if not index_only:
                 self._memory.read(passages.of_sources(self._graph, list(intake.uris), lacking="read_at"))
@@ -181,6 +184,26 @@ class Knowledge:
         began = self._graph.clock()
         entities.rule(self._graph, checked(one, "name"), checked(other, "name"), merged=not undo)
         return self._decided_since(began)
+
+    def export(self, path: str | Path) -> "Exported":
+        """Write the graph, with all its history and sessions, as JSON Lines; compressed if the name ends in .gz."""
+        from kg import archive
+
+        return archive.export(self._graph, Path(path), self._workspace.progress.bar)
+
+    def import_(self, path: str | Path) -> "Imported":
+        """Load an export into a new graph, or bring an earlier copy of it up to date."""
+        from kg import archive
+
+        models, bar = self._workspace.models, self._workspace.progress.bar
+        return archive.restore(self._graph, Path(path), lambda texts: models.embed(texts).tolist(), searchable, bar)
+
+    def reindex(self) -> "Reindexed":
+        """Embed the graph again with the model that `embedder` names. If it is cut short, call it again."""
+        from kg import reindexing
+
+        models, bar = self._workspace.models, self._workspace.progress.bar
+        return reindexing.reindex(self._graph, lambda texts: models.embed(texts).tolist(), searchable, bar)
 
     def graphs(self) -> list[GraphSummary]:
         """Every graph in the database."""

@@ -1,0 +1,244 @@
+"""The records of an export. Every later release must read these, so a change here needs a new `FORMAT`."""
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from kg.belief import Ending
+from kg.dates import stamp
+from kg.records import PassageKind, Relation, Status, Tag
+from kg.schema import TRAIL_LABELS
+from kg.statements import is_stated_date
+
+FORMAT = 1
+
+
+def _stated_date(text: str) -> str:
+    if not is_stated_date(text):
+        raise ValueError("it should be a date such as 2024, 2024-03 or 2024-03-05")
+    return text
+
+
+def _time(text: str) -> str:
+    if not text.endswith("+00:00") or stamp(datetime.fromisoformat(text)) != text:
+        raise ValueError("it should be a time such as 2024-03-05T14:30:00.000000+00:00")
+    return text
+
+
+def _trail_label(label: str) -> str:
+    if label not in TRAIL_LABELS:
+        raise ValueError(f"it should be one of {', '.join(TRAIL_LABELS)}")
+    return label
+
+
+Id = Annotated[str, Field(pattern=r"^[0-9a-z]{1,64}$")]
+StatedDate = Annotated[str, AfterValidator(_stated_date)]
+Date = Annotated[str, Field(pattern=r"^[0-9]"), AfterValidator(_stated_date)]
+Time = Annotated[str, AfterValidator(_time)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Key = Annotated[str, Field(max_length=2000)]
+"""Text that goes into an index of Neo4j, which holds about 8 kB."""
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class Record(Part):
+    """One line. Its `type` is the name of its class in lower case."""
+
+    history: ClassVar[bool] = True
+    """It is never changed or removed. The other records hold a present state, which a later export replaces."""
+
+    @classmethod
+    def type(cls) -> str:
+        return cls.__name__.lower()
+
+
+class State(Record):
+    history = False
+
+
+class Header(Record):
+    application: Literal["knowhen"]
+    format: Literal[1]
+    graph: str
+    exported_at: Time
+
+
+class Entity(State):
+    id: Id
+    name: str
+
+
+class Source(State):
+    uri: str
+    title: str | None
+    designation: Key | None
+    authors: list[str]
+    published: Date | None
+    path: str | None
+    trust: Share
+    origin: str
+    work_ids: list[str]
+    describes: list[Id]
+
+
+class Passage(State):
+    id: Id
+    uri: str
+    text: str
+    kind: PassageKind
+    lead: str
+    section: list[str]
+    page: Count | None
+    position: Count
+    title: str | None
+    designation: str | None
+    authors: list[str]
+    published: Date | None
+    read_at: Time | None
+    indexed: bool
+    mentions: list[Id]
+
+
+class Version(Record):
+    id: Id
+    uri: str
+    number: Count
+    hash: str
+    title: str | None
+    designation: str | None
+    authors: list[str]
+    published: Date | None
+    path: str | None
+    origin_keys: list[str]
+    passages: list[Id]
+    recorded_at: Time
+
+
+class Fact(Record):
+    id: Id
+    text: str
+    subject: str
+    attribute: str
+    value: str
+    scope: str
+    topics: list[str]
+    entities: list[str]
+    valid_from: StatedDate | None
+    valid_to: StatedDate | None
+    correction: bool
+    hedged: bool
+    changeable: bool
+    about: Annotated[list[Id], Field(min_length=1)]
+    recorded_at: Time
+
+
+class Quote(Record):
+    fact: Id
+    passage: Id
+    start: Count
+    end: Count
+    recorded_at: Time
+
+
+class Comparison(State):
+    one: Id
+    other: Id
+    relation: Relation
+
+
+class Alias(Record):
+    id: Id
+    short: str
+    long: str
+    verdict: Literal["stated", "merged", "split"]
+    recorded_at: Time
+
+
+class Retraction(Record):
+    id: Id
+    of: Literal["source", "fact"]
+    target: str
+    reason: str
+    recorded_at: Time
+
+
+class Span(Part):
+    start: Date | None
+    end: Date | None
+    ending: Ending | None
+    by: Id | None
+
+
+class Dispute(Part):
+    rival: Id
+    until: Date | None
+
+
+class Evidence(Part):
+    uri: str
+    title: str | None
+    published: Date | None
+    page: Count | None
+    quote: str
+    section: list[str]
+    passage: Id
+
+
+class Belief(Record):
+    id: Id
+    fact: Id
+    status: Status | Literal["merged"]
+    valid_from: Date | None
+    valid_to: Date | None
+    confidence: Share
+    reason: str
+    cause: Id | None
+    spans: list[Span]
+    disputes: list[Dispute]
+    evidence: list[Evidence]
+    origins: Count
+    tag: Tag
+    affirmed: Date | None
+    retraction: str | None
+    merged_into: Id | None
+    recorded_at: Time
+
+
+class Session(Record):
+    id: Id
+    question: str
+    options: str
+    recorded_at: Time
+
+
+class Entry(Record):
+    id: Id
+    session: Id
+    label: Annotated[str, AfterValidator(_trail_label)]
+    caption: str
+    key: Key | None
+    indexed: bool
+    facts: list[Id]
+    body: dict[str, Any]
+    recorded_at: Time
+
+
+class Pending(State):
+    """Work that a killed or lazy command left to the next one."""
+
+    work: Literal["revise", "compare", "settle"]
+    target: str
+
+
+class End(Record):
+    records: Count
+
+
+TYPES: dict[str, type[Record]] = {
+    kind.type(): kind for kind in (*Record.__subclasses__(), *State.__subclasses__()) if kind is not State
+}

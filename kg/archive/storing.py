@@ -1,0 +1,202 @@
+"""Writing an export's records. What a file holds is only ever a parameter, and only under names that we chose."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields
+from typing import Any
+
+from kg import entities, passages, sources, statements
+from kg.archive import format
+from kg.belief import FOREVER, Belief
+from kg.dates import last_day
+from kg.entities import Embed
+from kg.graph import Graph, Row, Transaction
+from kg.names import name_key
+from kg.records import Excerpt
+from kg.schema import TRAIL_LABELS
+from kg.sources import source_id
+
+_PENDING = {"revise": ("Source", "Revised"), "compare": ("Fact", "Uncompared"), "settle": ("Fact", "Unsettled")}
+_BELIEF_FIELDS = [field.name for field in fields(Belief)]
+_FACT = "MATCH (f:Fact {uuid: $prefix + row.fact}) "
+_COMPARED = "MATCH (a:Fact {uuid: $prefix + row.one}) MATCH (b:Fact {uuid: $prefix + row.other}) "
+
+
+@dataclass(frozen=True)
+class Storer:
+    graph: Graph
+    embed: Embed
+    searchable: Callable[[Excerpt], str]
+    write: Callable[[], AbstractContextManager[Transaction]]
+
+    def store(self, batch: Sequence[format.Record]) -> None:
+        """Write records of one type in one transaction. Embedding is slow, so it is done before that begins."""
+        kind, rows = type(batch[0]), [record.model_dump() for record in batch]
+        texts = [self._embedded_text(kind, row) for row in rows]
+        wanted = [text for text in texts if text is not None]
+        made = iter(self.embed(wanted) if wanted else ())
+        vectors = [None if text is None else next(made) for text in texts]
+        with self.write() as tx:
+            _WRITERS[kind](tx, [row | {"vector": vector} for row, vector in zip(rows, vectors, strict=True)])
+
+    @staticmethod
+    def remove(tx: Transaction, outdated: Sequence[format.Comparison | format.Pending]) -> None:
+        rows = [record.model_dump() for record in outdated if isinstance(record, format.Comparison)]
+        _each(tx, rows, _COMPARED + "MATCH (a)-[c:COMPARED]->(b) DELETE c")
+        _mark(tx, [record.model_dump() for record in outdated if isinstance(record, format.Pending)], "REMOVE")
+
+    def _embedded_text(self, kind: type[format.Record], row: Row) -> Any:
+        if kind is format.Passage and row["indexed"]:
+            return self.searchable(passages.excerpt(row | {"content": row["text"]}))
+        if kind is format.Entry and row["indexed"]:
+            return row["caption"]
+        return row["name"] if kind is format.Entity else row["text"] if kind is format.Fact else None
+
+
+def _each(tx: Transaction, rows: Sequence[Row], cypher: str) -> None:
+    if rows:
+        tx.run("UNWIND $rows AS row " + cypher, rows=rows)
+
+
+def _without(row: Row, *names: str) -> Row:
+    return {name: value for name, value in row.items() if name not in (*names, "vector")}
+
+
+def _sources(tx: Transaction, rows: list[Row]) -> None:
+    for row in rows:
+        row["fields"] = _without(row, "describes") | {
+            "id": source_id(row["uri"]),
+            "name": row["title"] or row["uri"],
+            "designation_key": name_key(row["designation"]) if row["designation"] else None,
+        }
+    _each(
+        tx,
+        rows,
+        """MERGE (s:Source {uuid: $prefix + row.fields.id}) SET s += row.fields, s.group_id = $graph
+        WITH s, row UNWIND row.describes AS id MATCH (e:Entity {uuid: $prefix + id}) MERGE (s)-[:DESCRIBES]->(e)""",
+    )
+
+
+def _passages(tx: Transaction, rows: list[Row]) -> None:
+    stored = [
+        {
+            "content": row["text"],
+            "published": row["published"],
+            "source": source_id(row["uri"]),
+            "fields": _without(row, "text", "published", "read_at", "indexed", "mentions"),
+        }
+        for row in rows
+    ]
+    sources.save_passages(tx, stored)
+    _each(
+        tx,
+        [{"id": row["id"], "read_at": row["read_at"], "vector": row["vector"]} for row in rows],
+        """MATCH (p:Episodic {uuid: $prefix + row.id}) SET p.read_at = coalesce(row.read_at, p.read_at)
+        WITH p, row WHERE row.vector IS NOT NULL CALL db.create.setNodeVectorProperty(p, 'embedding', row.vector)""",
+    )
+    entities.link(tx, [(row["id"], entity) for row in rows for entity in dict.fromkeys(row["mentions"])])
+
+
+def _versions(tx: Transaction, rows: list[Row]) -> None:
+    for row in rows:
+        own = {"name": row["title"] or row["uri"], "fetched": row["recorded_at"]}
+        row |= {"fields": _without(row, "uri", "passages", "recorded_at") | own, "source": source_id(row["uri"])}
+    _each(
+        tx,
+        rows,
+        """MATCH (s:Source {uuid: $prefix + row.source})
+        CREATE (s)-[:HAS_VERSION]->(v:Version {uuid: $prefix + row.id, group_id: $graph}) SET v += row.fields
+        WITH v, row UNWIND row.passages AS id MATCH (p:Episodic {uuid: $prefix + id}) CREATE (v)-[:CONTAINS]->(p)""",
+    )
+
+
+def _facts(tx: Transaction, rows: list[Row]) -> None:
+    for row in rows:
+        kept = {"id": row["id"], "recorded_at": row["recorded_at"]}
+        row["fields"] = statements.fact_fields(tx.graph, statements.statement(row)) | kept
+    statements.save(tx, [{name: row[name] for name in ("fields", "vector", "about")} for row in rows])
+
+
+def _quotes(tx: Transaction, rows: list[Row]) -> None:
+    cypher = """MATCH (p:Episodic {uuid: $prefix + row.passage})
+        CREATE (f)-[:QUOTES {start: row.start, end: row.end, recorded_at: row.recorded_at}]->(p)"""
+    _each(tx, rows, _FACT + cypher)
+
+
+def _comparisons(tx: Transaction, rows: list[Row]) -> None:
+    _each(tx, rows, _COMPARED + "MERGE (a)-[c:COMPARED]->(b) SET c.relation = row.relation")
+
+
+def _aliases(tx: Transaction, rows: list[Row]) -> None:
+    _each(tx, rows, "CREATE (a:Alias {uuid: $prefix + row.id, group_id: $graph, name: row.short}) SET a += row")
+
+
+def _retractions(tx: Transaction, rows: list[Row]) -> None:
+    for label, identify in (("Source", source_id), ("Fact", str)):
+        _each(
+            tx,
+            [row | {"target": identify(row["target"])} for row in rows if row["of"] == label.lower()],
+            f"""MATCH (t:{label} {{uuid: $prefix + row.target}})
+            CREATE (:Retraction {{uuid: $prefix + row.id, id: row.id, group_id: $graph, name: row.reason,
+                reason: row.reason, recorded_at: row.recorded_at}})-[:RETRACTS]->(t)""",
+        )
+
+
+def _beliefs(tx: Transaction, rows: list[Row]) -> None:
+    stored = []
+    for row in rows:
+        for dispute in row["disputes"]:
+            until = dispute.pop("until")
+            dispute["last"] = last_day(until).toordinal() if until else FOREVER
+        body = Belief.loads(json.dumps({name: row[name] for name in _BELIEF_FIELDS})).dumps()
+        own = {"name": row["status"], "confidence": row["confidence"], "body": body}
+        stored.append({"fact": row["fact"], "fields": _without(row, "fact", *_BELIEF_FIELDS) | own})
+    cypher = """CREATE (b:Belief {uuid: $prefix + row.fields.id, group_id: $graph})-[:OF]->(f)
+        SET b += row.fields, f:Unviewed"""
+    _each(tx, stored, _FACT + cypher)
+
+
+def _sessions(tx: Transaction, rows: list[Row]) -> None:
+    _each(
+        tx,
+        rows,
+        """CREATE (:Session {uuid: $prefix + row.id, id: row.id, group_id: $graph, name: row.question,
+            question: row.question, options: row.options, started_at: row.recorded_at})""",
+    )
+
+
+def _entries(tx: Transaction, rows: list[Row]) -> None:
+    for label in TRAIL_LABELS:
+        _each(
+            tx,
+            [row | {"body": json.dumps(row["body"], ensure_ascii=False)} for row in rows if row["label"] == label],
+            f"""MATCH (s:Session {{uuid: $prefix + row.session}})
+            CREATE (s)-[:RECORDED]->(n:{label} {{uuid: $prefix + row.id, id: row.id, group_id: $graph,
+                name: row.caption, body: row.body, recorded_at: row.recorded_at, key: row.key, embedding: row.vector}})
+            WITH n, row UNWIND row.facts AS id MATCH (f:Fact {{uuid: $prefix + id}}) CREATE (n)-[:USED]->(f)""",
+        )
+
+
+def _mark(tx: Transaction, rows: list[Row], verb: str = "SET") -> None:
+    for work, (label, mark) in _PENDING.items():
+        targets = [row["target"] for row in rows if row["work"] == work]
+        ids = [{"id": source_id(target) if label == "Source" else target} for target in targets]
+        _each(tx, ids, f"MATCH (n:{label} {{uuid: $prefix + row.id}}) {verb} n:{mark}")
+
+
+_WRITERS: dict[type[format.Record], Callable[[Transaction, list[Row]], None]] = {
+    format.Entity: entities.save,
+    format.Source: _sources,
+    format.Passage: _passages,
+    format.Version: _versions,
+    format.Fact: _facts,
+    format.Quote: _quotes,
+    format.Comparison: _comparisons,
+    format.Alias: _aliases,
+    format.Retraction: _retractions,
+    format.Belief: _beliefs,
+    format.Session: _sessions,
+    format.Entry: _entries,
+    format.Pending: _mark,
+}
