@@ -11,7 +11,7 @@ from research.language.framing import frame
 from research.language.holdings import listed
 from research.language.labels import cited_name, context_label, document_name, stance, theme
 from research.language.phrases import part
-from research.language.tokens import tokenise, written
+from research.language.tokens import has_name, tokenise, written
 from research.language.verbs import finite_verb
 
 _CONNECTIVE = re.compile(
@@ -32,7 +32,7 @@ _SELF = re.compile(rf"\b(?:[Tt]his|[Tt]he (?:present|current)|[Oo]ur(?= study| p
 _OPENING_SELF = re.compile(rf"(?:In (?:this|the present|our) (?:{_WORKS})|Here(?:in)?),? (?=we\b)")
 _SELF_BEFORE_WE = re.compile(rf"(?<=,) (?:in this (?:{_WORKS})|here),?(?= we\b)")
 _FIRST_PERSON = re.compile(
-    r"\b(?:[Ww]e|[Oo]urs?|us|[Mm]y|me)\b"
+    r"\b(?:[Ww]e|[Oo]ur(?:s|selves)?|us|[Mm]y|me)\b"
     r"|(?:^|(?<=[a-z,] ))(?<!ype )(?<!ase )(?<!ass )I(?= [a-z]|['’])"
 )
 _THIRD_PERSON = {"we": "they", "our": "their", "ours": "theirs", "ourselves": "themselves", "us": "them"}
@@ -92,7 +92,7 @@ class Narrator:
         """The name that a pronoun would stand for. Empty when that is in doubt."""
 
     def tell(self, sentence: str) -> Standing:
-        text, own = self._name_document(without_connective(sentence))
+        text, own = self._name_document(_without_connective(sentence))
         text = self._resolve(self._full_name(text))
         # The title within a citation would be taken for the clause.
         found = None if own and not self._excerpt.designation else frame(text)
@@ -105,6 +105,8 @@ class Narrator:
         return Standing(text, context_label(self._excerpt, specific=specific), own, pointing)
 
     def _stands_alone(self, found: Frame | None, text: str) -> bool:
+        if self._theme and text.startswith(self._theme):
+            return True
         if _FIRST_PERSON.search(text) or _POINTING.search(text):
             return False
         if self._excerpt.designation:  # What a proposal or a standard says holds within it.
@@ -115,6 +117,12 @@ class Narrator:
             return not self._excerpt.title or bool(names(text)) or not text.isascii()
         if not found.holder.anchored or not self._excerpt.title:
             return found.holder.anchored
+        if (
+            found.opening[0].word == "the"
+            and found.holder.tokens[0] not in found.opening
+            and not has_name(found.opening)
+        ):
+            return False  # "The presentation was made by Ann Roy"
         named = [token for token in found.holder.tokens if token.kind == "name"]
         if len(found.holder.tokens) == len(named) == 1 and v.is_common(named[0].text):
             return False  # "The Authority"
@@ -127,7 +135,7 @@ class Narrator:
 
     def _name_document(self, text: str) -> tuple[str, bool]:
         if opening := _OPENING_SELF.match(text):
-            text = capitalised(text[opening.end() :])
+            text = _capitalised(text[opening.end() :])
         text = _SELF_BEFORE_WE.sub("", text)
         if match := _SELF.search(text):
             rest = text[match.end() :]
@@ -139,9 +147,10 @@ class Narrator:
         before, word, after = text[: match.start()], match[0].lower(), text[match.end() :]
         scholarly = bool(self._excerpt.authors) and not self._excerpt.designation
         after = re.sub(r"\b(?:we|our(?:s|selves)?|us)\b", lambda found: _THIRD_PERSON[found[0]], after)
-        if word == "we" and after.startswith(" ") and (scholarly or _is_authorial(after)):
+        generic = bool(self._excerpt.designation and before)  # A standard's "we" is mostly the writer and the reader.
+        if word == "we" and after.startswith(" ") and (scholarly or (_is_authorial(after) and not generic)):
             authors = self._authors()
-            return (before + authors if before else capitalised(authors)) + after, True
+            return (before + authors if before else _capitalised(authors)) + after, True
         if word == "our" and (scholarly or _RESEARCH_NOUN.match(after)):
             return f"In {self._cited}, {_decapitalised(before)}the authors'{after}", True
         return text, False
@@ -158,18 +167,13 @@ class Narrator:
         surname = self._theme.rpartition(" ")[2]
         if not surname or surname not in text or self._theme in text or not self._is_human(self._theme):
             return text
-        if surname not in names(text) and not text.startswith(surname):
+        mentioned = names(text)
+        if any(name.endswith(f" {surname}") for name in mentioned):  # A namesake, or another form of the name.
             return text
-        return (
-            re.sub(
-                rf"(?<![\w-])(?<![Tt]he )(?<!\. ){re.escape(surname)}\b(?! [A-Z]|-)",
-                lambda _: self._theme,
-                text,
-                count=1,
-            )
-            if (sum(name.endswith(f" {surname}") for name in names(text)) == 0)
-            else text
-        )
+        if surname not in mentioned and not text.startswith(surname):
+            return text
+        alone = rf"(?<![\w-])(?<![Tt]he ){re.escape(surname)}\b(?! [A-Z]|-)"
+        return re.sub(alone, lambda _: self._theme, text, count=1)
 
     def _resolve(self, text: str) -> str:
         """Puts a name in the place of a pronoun or of "the company", where that is the subject."""
@@ -179,7 +183,7 @@ class Narrator:
         opening, word, rest = match[1], match[2].lower(), text[match.end() :]
         if names(opening) and word in ("it", "its"):
             return text
-        name = opening + self._about if opening else capitalised(self._about)
+        name = opening + self._about if opening else _capitalised(self._about)
         human = self._is_human(self._about)
         if word in (("he", "she") if human else ("it",)) and not (word == "it" and _EMPTY_IT.match(f"It{rest}")):
             return name + rest
@@ -221,13 +225,13 @@ class Narrator:
         return ""
 
 
-def without_connective(sentence: str) -> str:
+def _without_connective(sentence: str) -> str:
     while match := _CONNECTIVE.match(sentence):
-        sentence = capitalised(sentence[match.end() :])
-    return sentence
+        sentence = _capitalised(sentence[match.end() :])
+    return sentence.replace(", however, ", " ", 1) if sentence.find(",") == sentence.find(", however, ") else sentence
 
 
-def capitalised(text: str) -> str:
+def _capitalised(text: str) -> str:
     """A first word that is an identifier keeps its case."""
     word = re.match(r"[a-z-]+(?=[ ,'’])", text)
     return text[0].upper() + text[1:] if word and v.is_common(word[0]) else text

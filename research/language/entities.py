@@ -25,8 +25,15 @@ _GIVEN_NAMES = word_set(
 )
 _CALENDAR = frozenset(MONTHS) | word_set("monday tuesday wednesday thursday friday saturday sunday")
 _NOT_NAMES = word_set(
-    "i ok todo note true false none table figure fig section chapter step appendix example e.g i.e nb tbd"
+    "i ok todo note true false none table figure fig section chapter step appendix example e.g i.e nb tbd inc ltd jr"
 )
+_NATIONALITIES = word_set(
+    """american australian austrian belgian brazilian british canadian chinese danish dutch european french german
+    greek indian irish italian japanese korean mexican norwegian polish russian scottish soviet spanish swedish
+    swiss"""
+)
+_COMMANDS = word_set("see use add note consider let install run remove update make allow set call try today")
+_RANKS = word_set("president senator governor general admiral captain colonel mayor chancellor judge ceo historian")
 _PARTICLES = word_set("de del della der den di da du dos van von la le al bin ibn y zu &")
 _SHORTENED = word_set("st mt dr mr mrs ms prof jr sr")
 _PIECE = re.compile(
@@ -48,7 +55,7 @@ def names(text: str) -> list[str]:
     found = [text[start:end] for start, end in name_spans(text)]
     for match in _PLURAL_DESIGNATION.finditer(text):
         found += [f"{match[1]} {number}" for number in re.findall(r"\d+", match[2])]
-        found = [name for name in found if not name.startswith(f"{match[1]}s")]
+        found = [name for name in found if f"{match[1]}s" not in name.split()]
     return list(dict.fromkeys(found + _QUOTED_CJK.findall(text)))
 
 
@@ -141,11 +148,20 @@ def _trimmed(text: str, pieces: list[re.Match[str]], first: int, last: int) -> t
     ):
         participle = (form := verb(lower)) and form[1] in ("ing", "past") and lower not in ORGANISATIONS
         idle = (
-            lower in FUNCTION_WORDS or participle or (lower.endswith("ly") and is_common(lower) and not is_noun(lower))
+            lower in FUNCTION_WORDS
+            or lower in _COMMANDS
+            or participle
+            or (lower.endswith("ly") and is_common(lower) and not is_noun(lower))
         )
         if idle or (first == last and is_common(word)):
             first += 1
     while first <= last and (pieces[first][0].lower() in HONORIFICS or not pieces[first][0][0].isupper()):
+        first += 1
+    if (
+        last - first == 2
+        and pieces[first][0].lower() in _RANKS
+        and is_personal(text[pieces[first + 1].start() : pieces[last].end()])
+    ):
         first += 1
     if first > last:
         return None
@@ -153,7 +169,7 @@ def _trimmed(text: str, pieces: list[re.Match[str]], first: int, last: int) -> t
     alone = first == last or pieces[first + 1][0][0].isdigit()
     if alone and (head.lower() in _CALENDAR or head.lower() in _NOT_NAMES or head in UNITS):
         return None
-    if first == last and len(head) == 1 and head not in ("C", "R"):
+    if first == last and ((len(head) == 1 and head not in ("C", "R")) or head.lower() in _NATIONALITIES):
         return None
     end = pieces[last].end()
     suffix = re.search(r"(?<=\w)-(?:based|like|specific|style|born|only|level|related|compatible)$", pieces[last][0])

@@ -153,13 +153,9 @@ EVENTS = {
     **dict.fromkeys(word_set("found birth die invent discover bury sink assassinate"), _MADE),
     **dict.fromkeys(word_set("write paint compose direct design create sculpt coin"), Event(word_set("time by"), True)),
     **dict.fromkeys(word_set("complete open close dissolve demolish destroy release publish adopt approve"), _DATED),
-    **dict.fromkeys(
-        word_set(
-            "float abdicate surrender capitulate begin end retire land crash collapse arrive unveil decommission graduate"
-        ),
-        _DATED,
-    ),
-    **dict.fromkeys(word_set("build"), Event(word_set("time by"))),
+    **dict.fromkeys(word_set("begin end retire land crash collapse arrive unveil decommission graduate"), _DATED),
+    **dict.fromkeys(word_set("float abdicate surrender capitulate"), _DATED),
+    "build": Event(word_set("time by")),
     **dict.fromkeys(word_set("sign happen"), Event(word_set("time place"))),
     "acquire": Event(word_set("time for by")),
 }

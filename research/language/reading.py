@@ -13,12 +13,13 @@ from research.language.context import Narrator, Standing
 from research.language.framing import frame
 from research.language.labels import context_label, document_name, theme, without_citation
 from research.language.statements import parse, topics_of
-from research.language.vocabulary import AUXILIARIES, is_common, verb
+from research.language.vocabulary import AUXILIARIES, PREPOSITIONS, is_common, verb
 
 _LONGEST_SENTENCE = 1200
 _LONGEST_JOINED = 450
 _LONGEST_ENTRY = 200
 _LONGEST_LEAD = 250
+_DANGLING = PREPOSITIONS | AUXILIARIES | {"be", "and", "or", "becomes"}
 _WORD = re.compile(r"[^\W\d_]+")
 _CODE = re.compile(r"`[^`]*`")
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
@@ -26,7 +27,8 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 _SIGNPOST = re.compile(
     r"\(?(?:See|Cf\.|Refer to|Consider|Let['’]s|Let us|Suppose|Imagine|Click|Please|Thanks?|Many thanks)\b"
-    r"|For (?:more|further) (?:details|information)|This (?:section|chapter|document is placed|document has been placed)"
+    r"|For (?:more|further) (?:details|information)|This (?:section|chapter|document (?:is|has been) placed)"
+    r"|The following [^:]*$|(?:is|are|was|would|will|can|and|or|but|to|which|that|where|with|into|as|then|becomes) "
 )
 _INTRODUCING = re.compile(r"\b(?:follow(?:ing|s)|examples?|like so|below|here|such as|this|these)\b", re.I)
 _NOTE_MARK = re.compile(r" ?\[(?:\d+(?:[,–-] ?\d+)*|citation needed|#[\w-]+)\]_?(?=[ .,;]|$)")
@@ -69,14 +71,21 @@ def _item(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
     """An item of a list means what its lead says of it, even when it is a whole sentence."""
     line = excerpt.passage.text[start:end]
     lead = excerpt.passage.lead.rstrip(":. ")
-    if lead and len(lead) <= _LONGEST_LEAD:
+    if (
+        lead
+        and len(lead) <= _LONGEST_LEAD
+        and lead.lower() not in ("for example", "for instance", "specifically", "that is")
+    ):
         told = Narrator(excerpt).tell(lead)
         label = told.context or ("" if told.own else context_label(excerpt, specific=False))
         context = f"{label}: {told.text}" if label else told.text
     else:
         context = context_label(excerpt, specific=True)
     if len(line) > _LONGEST_ENTRY:
-        yield from _sentences(excerpt, start, end, context)
+        # A long lead introduces the item's first sentence only. A short one, such as "Drawbacks", names them all.
+        yield from _sentences(
+            excerpt, start, end, context, context if len(lead) <= 40 else context_label(excerpt, specific=True)
+        )
     elif not line.endswith(("?", "？", ":")) and re.search(
         r"[^\W\d]{2}", _CODE.sub("", line) if _is_example(lead) else _ADDRESS.sub("", line)
     ):
@@ -87,7 +96,7 @@ def _is_example(lead: str) -> bool:
     return "example" in lead.lower()
 
 
-def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "") -> Iterator[Reading]:
+def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_context: str = "") -> Iterator[Reading]:
     narrator = Narrator(excerpt)
     previous: tuple[Standing, int] | None = None
     for first, last in sentence_spans(excerpt.passage.text[start:end]):
@@ -98,11 +107,11 @@ def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "") -> Ite
             continue
         standing = narrator.tell(sentence.rstrip(": ") + "." if sentence.endswith(":") else sentence)
         if context:
-            standing = replace(standing, context=context)
+            standing, context = replace(standing, context=context), later_context
         told, begins = standing, first
         if standing.needs_previous and previous and len(previous[0].text) + len(standing.text) <= _LONGEST_JOINED:
             earlier, begins = previous
-            told = Standing(f"{earlier.text} {standing.text}", earlier.context or standing.context * (not earlier.own))
+            told = Standing(f"{earlier.text} {standing.text}", earlier.context)
         yield Reading(_statement(excerpt, told, joined=told is not standing), begins, last)
         previous = (told, begins)
 
@@ -147,6 +156,8 @@ def _is_factual(sentence: str) -> bool:
     ):
         return False
     if sentence.endswith(":") and (len(words) < 10 or _INTRODUCING.search(" ".join(words[-6:]))):
+        return False
+    if words[-1] in _DANGLING and not sentence.endswith("."):
         return False
     if len(words) >= 9 or AUXILIARIES.intersection(words):
         return True
