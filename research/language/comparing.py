@@ -16,7 +16,7 @@ from research.language.framing import frame
 from research.language.labels import without_citation
 from research.language.matching import PLACED, Match, match_parts
 from research.language.phrases import keys
-from research.language.predicates import EFFECTS, OPPOSITE_VERBS, Event
+from research.language.predicates import EFFECTS, NEAR_VERBS, OPPOSITE_VERBS, Event
 from research.language.statements import skeleton
 from research.language.tokens import has_name
 from research.language.values import Quantity, agreement, values
@@ -71,6 +71,8 @@ def _frames(a: Frame, b: Frame) -> Relation:
     matches = match_parts(a, b)
     differing: list[tuple[str, Match]] = [(role, match) for role, match in matches if match != "equal"]
     if a.attribute != b.attribute and not (a.event and b.event):
+        if not differing and a.polarity == b.polarity and frozenset((a.attribute, b.attribute)) in NEAR_VERBS:
+            return _agreeing(a, b)
         return "independent" if any(role != "by" for role, _ in differing) else _other_verb(a, b)
     if a.polarity != b.polarity:
         return _denial(a, b, differing)
@@ -114,7 +116,7 @@ def _agreeing(a: Frame, b: Frame) -> Relation:
         elected = any(f.clause.verb_token and f.clause.verb_token.word == "elected" for f in (a, b))
         return "independent" if elected else "conflicts"
     asides = [(keys(f.clause.asides), [token.text for token in f.clause.asides if token.value]) for f in (a, b)]
-    if asides[0] != asides[1] or a.attribute != b.attribute or a.planned != b.planned:
+    if asides[0] != asides[1] or (a.event and a.attribute != b.attribute) or a.planned != b.planned:
         return "independent"
     return "same" if a.event or _same_time(a, b) else "independent"
 

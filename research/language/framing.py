@@ -23,7 +23,7 @@ _RECURRING = v.word_set(
 _AMOUNT_ROLES = v.word_set("object by to for over")
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=512)
 def frame(text: str) -> Frame | None:
     """The frame of a sentence's main clause. It is shared between callers, who must not change it."""
     clause = main_clause(text)
@@ -61,6 +61,8 @@ def _date_onset(found: Frame) -> None:
 def _event(clause: Clause) -> Frame | None:
     """Something that happens once is a fact about what it happens to, whatever the voice."""
     name = "happen" if clause.verb == "be" and clause.tense == "plan" else clause.verb
+    if name == "ship" and [given.role for given in parts(clause.phrases)] == ["time"]:
+        name = "release"
     if not (event := verbs.EVENTS.get(name)):
         return None
     actor, undergoer, others = clause.voiced()

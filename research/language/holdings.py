@@ -16,6 +16,7 @@ from research.language.values import Date, Quantity
 _DATE_NOUNS = v.word_set("date year day planned scheduled expected target")
 _PEOPLE = re.compile(r"(?:ist|ant|ee|ian)$")
 _SET_BY_PEOPLE = ("money", "data", "bandwidth", "time of day")
+_HAVING = ("have", "hold", "own", "charge", "report")
 _OWNING = ("of", "for", "at", "in", "on", "to", "from", "between")
 
 
@@ -166,7 +167,8 @@ def _can_change(owner: Holder, modifiers: list[str], name: str, known: nouns.Att
         return known.nature != "fixed"
     if name in nouns.RANKED and any(word.endswith("est") or word in ("most", "main", "leading") for word in modifiers):
         return True
-    staffed = value.named and is_personal(value.text) and bool(ORGANISATIONS.intersection(keys(owner.tokens)))
+    chosen = is_personal(value.text) or not {"main", "primary", "flagship", "home"}.isdisjoint(modifiers)
+    staffed = value.named and chosen and bool(ORGANISATIONS.intersection(keys(owner.tokens)))
     return staffed or is_set_by_people(value) or (name in nouns.GROWING and bool(value.values))
 
 
@@ -182,6 +184,14 @@ def _measure(clause: Clause) -> Frame | None:
         word = wording(tokens[1:]) or (inside and (wording(inside.tokens) or inside.preposition)) or ""
         words, value = [nouns.MEASURED_BY.get(word, word)], tokens[:1]
         others = clause.without(first, inside)
+        if not listed(words):
+            return None
+    elif (
+        clause.verb in _HAVING
+        and [t.kind for t in tokens[:2]] == ["word", "quantity"]
+        and tokens[0].word in ("a", "an")
+    ):
+        words, value = _attribute_words(tokens[2:]), tokens[1:2]  # "Holds a 12% stake"
         if not listed(words):
             return None
     elif cut[1:] and cut[1].preposition == "of" and cut[1].tokens[0].kind == "quantity" != tokens[0].kind:
@@ -233,6 +243,8 @@ def _count(clause: Clause) -> Frame | None:
     words = list(keys(tokens[1:]))
     if clause.verb == "employ" and words[-1:] in ([], ["people"]):
         words = [*words[:-1], "employee"]
+    if clause.verb == "hold" and words in (["people"], ["spectator"], ["fan"], ["guest"]):
+        words, clause.modal = ["capacity"], clause.modal.removeprefix("can")
     if not words or wording(tokens[1:2]) == "of":
         return None
     owner = holder(segments(clause.subject))

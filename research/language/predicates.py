@@ -92,7 +92,7 @@ use: utilize, utilise, make use of
 allow: permit
 ban: prohibit, forbid, outlaw
 reduce: lower, slash, trim, drive down, decrease, cut, lessen, diminish, shorten, bring down, attenuate, curb, be reduce
-increase: elevate, boost, heighten, lengthen, prolong, augment, drive up, push up
+increase: elevate, heighten, lengthen, prolong, augment, drive up, push up
 improve: enhance, ameliorate
 worsen: impair, aggravate, exacerbate, harm, degrade, deteriorate
 relieve: alleviate, ease
@@ -112,6 +112,7 @@ achieve: reach, attain, obtain, score
 win: be award
 report: post, record, book
 produce: generate
+last: last for, go on for
 stretch: stretch for, extend for
 include: involve
 have: come with, be equip with, be fit with
@@ -180,7 +181,7 @@ HOLDING |= {"boil": "boiling point", "melt": "melting point", "freeze": "freezin
 HOLDING |= {"flow": "mouth", "honour": "namesake"}
 # The same, for verbs that need an object of a certain dimension.
 MEASURING = {("cover", "area"): "area", ("span", "area"): "area", ("occupy", "area"): "area"}
-MEASURING |= {("last", "duration"): "duration", ("stretch", "length"): "length"}
+MEASURING |= {("last", "duration"): "duration", ("stretch", "length"): "length", ("span", "length"): "length"}
 REPORTING_FIGURES = word_set("report achieve cover make earn produce carry set charge pay announce")
 # The object has the attribute, and the subject is its value.
 HELD = {"lead": "leader", "run": "leader", "chair": "chair", "coach": "coach", "manage": "manager", "own": "owner"}
@@ -211,10 +212,15 @@ OPPOSITE_VERBS = {
         """reduce/increase improve/worsen relieve/worsen inhibit/promote inhibit/activate accelerate/slow
         cause/prevent prevent/increase cause/reduce outperform/underperform rise/fall upregulate/downregulate
         strengthen/weaken allow/ban accept/reject approve/reject win/lose pass/fail confirm/refute acquit/convict
-        enable/disable reduce/worsen"""
+        enable/disable reduce/worsen boost/reduce boost/worsen"""
     )
 }
-EFFECTS = word_set("reduce increase improve worsen relieve inhibit promote accelerate slow cause prevent affect")
+NEAR_VERBS = {
+    frozenset(pair.split("/"))
+    for pair in word_set("boost/increase boost/improve slow/reduce accelerate/increase relieve/reduce")
+}
+"""These say the same of one object, though "increase" and "improve" need not."""
+EFFECTS = word_set("boost reduce increase improve worsen relieve inhibit promote accelerate slow cause prevent affect")
 
 KNOWN_VERBS = (
     frozenset(wording.removeprefix("be ").split()[0] for wording in MEANINGS)

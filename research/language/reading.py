@@ -12,7 +12,7 @@ from research.language import entries
 from research.language.context import Narrator, Standing
 from research.language.framing import frame
 from research.language.labels import context_label, document_name, theme, without_citation
-from research.language.statements import parse, topics_of
+from research.language.statements import parse, topics_of, unparsed
 from research.language.vocabulary import AUXILIARIES, PREPOSITIONS, is_common, verb
 
 _LONGEST_SENTENCE = 1200
@@ -39,8 +39,9 @@ def read(excerpt: Excerpt) -> list[Reading]:
     if excerpt.passage.kind not in READABLE_KINDS:
         return []
     found = [reading for line in _LINE.finditer(excerpt.passage.text) for reading in _line(excerpt, *line.span())]
-    # A key that one passage repeats has many values, so they are no rivals.
-    uses = Counter(reading.statement.topics for reading in found if entries.is_entry(reading.statement))
+    # A key that one passage repeats has many values, so they are no rivals. A repeated "3.10.8" is only a slip.
+    keyed = (reading.statement for reading in found if entries.is_entry(reading.statement))
+    uses = Counter(entry.topics for entry in keyed if not re.fullmatch(r"\d+(?:\.\d+){2,}", entry.attribute))
     return [
         replace(reading, statement=replace(reading.statement, topics=()))
         if uses[reading.statement.topics] > 1
@@ -111,21 +112,21 @@ def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_
         told, begins = standing, first
         if standing.needs_previous and previous and len(previous[0].text) + len(standing.text) <= _LONGEST_JOINED:
             earlier, begins = previous
-            told = Standing(f"{earlier.text} {standing.text}", earlier.context)
+            told = Standing(f"{earlier.text} {standing.text}", earlier.context, earlier.own or standing.own)
         yield Reading(_statement(excerpt, told, joined=told is not standing), begins, last)
         previous = (told, begins)
 
 
 def _statement(excerpt: Excerpt, standing: Standing, *, joined: bool = False) -> Statement:
     # A title that the sentence cites is no part of what it says: its words are no hedge, no date and no name.
-    statement = parse(without_citation(standing.text) if standing.own else standing.text)
-    if joined:
-        statement = replace(statement, subject="", attribute="", value="", scope="", topics=(), changeable=False)
+    said = without_citation(standing.text) if standing.own else standing.text
+    statement = unparsed(said) if joined else parse(said)
     if not standing.context and not standing.own:
         return statement
     # What holds only within its document is compared only with that document's other versions.
     found = None if joined else frame(statement.text)
-    topics = tuple(digest(standing.context, name_key(found.subject), t) for t in topics_of(found)) if found else ()
+    shared = (statement.topics if found.holder.anchored else topics_of(found)) if found else ()
+    topics = tuple(digest(standing.context, name_key(found.subject), topic) for topic in shared) if found else ()
     return replace(
         statement,
         text=f"{standing.context}: {standing.text}" if standing.context else standing.text,

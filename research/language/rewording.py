@@ -72,8 +72,7 @@ def _not_until(clause: Clause) -> bool:
 def _award(clause: Clause) -> bool:
     """If a prize "went to Y" or "was awarded to Y", Y won it."""
     winner = clause.phrase("to")
-    prize = bool(_PRIZES.intersection(keys(clause.subject)))
-    if clause.verb not in ("go", "win") or not prize or not winner or clause.phrase(""):
+    if clause.verb not in ("go", "win") or not winner or clause.phrase("") or _PRIZES.isdisjoint(keys(clause.subject)):
         return False
     clause.phrases = [Phrase("", clause.subject), *clause.without(winner)]
     clause.subject, clause.verb, clause.passive = winner.tokens, "win", False

@@ -1,6 +1,7 @@
 """One sentence as a statement."""
 
 import re
+from dataclasses import replace
 
 from kg.names import digest
 from kg.records import Statement
@@ -9,7 +10,7 @@ from research.language.entities import names
 from research.language.frames import Frame
 from research.language.framing import frame
 from research.language.predicates import EFFECTS, OPPOSITE_VERBS
-from research.language.validity import validity
+from research.language.validity import Validity, validity
 from research.language.values import values
 from research.language.vocabulary import without_negation
 
@@ -33,30 +34,33 @@ def parse(text: str) -> Statement:
     """The statement of a sentence that stands alone. One that cannot be taken apart is compared by its wording only."""
     text = " ".join(text.split())
     found = frame(text)
-    entities, lower = tuple(names(text)), text.lower()
-    valid = found.valid if found else validity(text)
-    subject = attribute = value = scope = ""
-    topics: tuple[str, ...] = ()
-    if found and found.holder.anchored:
-        subject, attribute, topics = found.subject, found.attribute, topics_of(found)
-        given = [part for part in found.parts if part.role in (found.single or {"object", "value"})]
-        value = ", ".join(part.text for part in given)
-        scope = ", ".join(part.text for part in found.parts if part not in given and part.text)
-    elif not found and (outline := skeleton(text)):
-        subject, topics = outline, ("wording",)
+    if not found:
+        outline = skeleton(text)
+        return replace(unparsed(text), subject=outline, topics=("wording",) if outline else ())
+    if not found.holder.anchored:
+        return unparsed(text, found.valid)
+    roles = found.single or {"object", "value"}
+    return replace(
+        unparsed(text, found.valid),
+        subject=found.subject,
+        attribute=found.attribute,
+        value=", ".join(part.text for part in found.parts if part.role in roles),
+        scope=", ".join(part.text for part in found.parts if part.role not in roles and part.text),
+        topics=topics_of(found),
+        changeable=_can_go_stale(found),
+    )
+
+
+def unparsed(text: str, valid: Validity | None = None) -> Statement:
+    """All that can be said of a text without finding its subject. Such a statement is compared with none."""
+    valid, lower = valid or validity(text), text.lower()
     return Statement(
         text,
-        subject,
-        attribute,
-        value,
-        scope,
-        topics,
-        entities,
-        valid.start,
-        valid.end,
+        entities=tuple(names(text)),
+        valid_from=valid.start,
+        valid_to=valid.end,
         correction=bool(_CORRECTION_SIGN.search(lower) and _CORRECTION.search(lower)),
         hedged=bool(_HEDGE.search(text)),
-        changeable=bool(found and found.holder.anchored and _can_go_stale(found)),
     )
 
 

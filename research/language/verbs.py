@@ -3,7 +3,7 @@
 from research.language import vocabulary as v
 from research.language.clauses import Clause
 from research.language.predicates import EVENTS, KNOWN_VERBS, MEANINGS
-from research.language.tokens import Tokens, wording
+from research.language.tokens import Tokens, position, wording
 
 FRESH = v.word_set("now currently presently today nowadays still recently yet")
 IDLE = v.word_set("also already just officially formally originally first actually indeed successfully finally again")
@@ -87,7 +87,8 @@ def read_verb(tokens: Tokens, at: int, clause: Clause) -> int:
             clause.fresh |= word in FRESH
             clause.adverbs += [] if word in FRESH or word in IDLE or word == "since" else [word]
         elif form and (not clause.verb or _continues(clause.verb, word, form[1])):
-            singular = not v.is_plural(wording(clause.subject[-1:]))
+            head = clause.subject[: position(clause.subject, v.PREPOSITIONS, 1)]
+            singular = not v.is_plural(wording(head[-1:]))
             if finite and (form[1] == "past" or (word in _SAME_FORM_PAST and singular)):
                 clause.tense = "past"
             elif clause.verb == "have" and clause.tense == "present":
