@@ -16,6 +16,9 @@ SUCCESSION = ("superseded by", "replaces")
 """Attributes that lead from a document to its successor or its forerunner."""
 
 _RECENT_SESSIONS = 10
+_DOCUMENTS_HEARD = 6
+_Lead = tuple[str | None, str]
+"""The URI of a stored document, if there is one, and a name."""
 _DOUBTS: dict[GapKind, tuple[str, str]] = {
     "dispute": ("disputed", "true"),
     "stale": ("current", "f.changeable AND f.affirmed < $stale_before"),
@@ -98,8 +101,9 @@ def _unexplored(graph: Graph, findings: Sequence[str], queries: list[str], opene
     rows = graph.read(
         """UNWIND range(0, size($ids) - 1) AS rank MATCH (f:Fact {uuid: $prefix + $ids[rank]})
         RETURN f.id AS id, rank, f.attribute AS attribute, [(f)-[:ABOUT]->(e) | e.name] AS names,
-            [(f)-[:QUOTES]->(p)<-[:HAS_PASSAGE]-(s) WHERE COUNT { (s)-[:HAS_PASSAGE]->() } > 3
-                | [s.uri, coalesce(s.designation, s.name)]] AS sources""",
+            [(f)-[:QUOTES]->(p)<-[:HAS_PASSAGE]-(s) WHERE COUNT { (s)-[:HAS_PASSAGE]->() } > 5
+                | [s.uri, coalesce(s.designation, s.name)]] AS sources,
+            [(f)-[:QUOTES]->(p) WHERE p.title IS NOT NULL | p.title] AS titles""",
         ids=list(findings),
     )
     designated = graph.read(
@@ -109,21 +113,25 @@ def _unexplored(graph: Graph, findings: Sequence[str], queries: list[str], opene
     )
     uris = {row["key"]: row["uri"] for row in designated}
     aliases = entities.aliases(graph)
-    weights: dict[tuple[str | None, str], float] = {}
-    pointers: dict[tuple[str | None, str], list[str]] = {}
+    weights: dict[_Lead, float] = {}
+    pointers: dict[_Lead, list[str]] = {}
     for row in rows:
-        leads = {uri: (uri, name) for uri, name in row["sources"]}
         for name in row["names"]:
             uri = uris.get(name_key(name))
-            leads.setdefault(uri or name, (uri, name if uri else aliases.canonical(name)))
-        for lead in leads.values():
+            lead = (uri, name if uri else aliases.canonical(name))
             weights[lead] = weights.get(lead, 0) + (10 if row["attribute"] in SUCCESSION else 20 / (20 + row["rank"]))
             pointers.setdefault(lead, []).append(row["id"])
-    ranked = sorted(weights, key=lambda lead: (-weights[lead], lead[1]))
-    documents = [lead for lead in ranked if lead[0] and lead[0] not in opened and weights[lead] >= 0.9]
-    names = [lead for lead in ranked if not lead[0] and len(pointers[lead]) >= 3 and not _named(lead[1], queries)]
-    chosen = [*documents[:limit], *names[:limit]]
-    return [Gap(kind="unexplored", text=name, uri=uri, facts=tuple(pointers[uri, name])) for uri, name in chosen]
+    # A document with one good finding may have many more, so the first few are opened however little they gave.
+    givers = list(dict.fromkeys((uri, name) for row in rows for uri, name in row["sources"]))
+    weights |= {lead: weights.get(lead, 0) + 3 / (1 + n / 3) for n, lead in enumerate(givers[:_DOCUMENTS_HEARD])}
+    ranked = [lead for lead in sorted(weights, key=lambda lead: (-weights[lead], lead[1])) if weights[lead] >= 1]
+    documents = {uri: name for uri, name in ranked if uri and uri not in opened}
+    titles = {name_key(title) for row in rows for title in row["titles"]}
+    names = [name for uri, name in ranked if not uri and name_key(name) not in titles and not _named(name, queries)]
+    chosen = [*list(documents.items())[:limit], *((None, name) for name in names[:limit] if weights[None, name] >= 2)]
+    return [
+        Gap(kind="unexplored", text=name, uri=uri, facts=tuple(pointers.get((uri, name), ()))) for uri, name in chosen
+    ]
 
 
 def _named(name: str, queries: Sequence[str]) -> bool:

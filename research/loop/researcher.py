@@ -1,10 +1,12 @@
 """A researcher: given one task, it searches, reads into the graph, and brings back a short note."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg import fact_search, facts, passages
+from kg import fact_search, facts, passage_search, passages
 from kg.belief import When
+from kg.legs import Query
 from kg.records import Excerpt, Fact
 from kg.trail import Note, Task
 from research.loop.options import Options
@@ -13,7 +15,11 @@ from research.memory import Memory, searchable
 from research.relevance import RELEVANT, Relevance, in_context, screen
 
 _OPENING_PASSAGES = 4
-_OPENING_FACTS = 16
+_OPENING_FACTS = 45
+_SUMMING_UP = re.compile(
+    r"(?:\d+\W*)?(?:abstract|summary|overview|specification|proposal|conclusions?)\b", re.IGNORECASE
+)
+_SURVEYED_PASSAGES = 150
 _SCREENED_OF_A_HIT = 4
 _MOST_FACTS = 40
 _GRACE = 3.0
@@ -32,11 +38,12 @@ class Researcher:
         if task.uri:
             whole = self._passages(task.uri)
             chosen = self._best(focus, screen(task.query, whole, limit), limit // 2, RELEVANT - _GRACE)
-            opening = whole[:_OPENING_PASSAGES] if chosen else []
+            opening = _framing(whole) if chosen else []
         else:
             fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
-            reached = [hit.excerpt for hit in self.memory.reach(task.query, None, 3 * limit)]
-            chosen, opening = self._best(focus, [*reached, *fresh], limit, RELEVANT), []
+            reached = [hit.excerpt for hit in self.memory.reach(task.query, None, 2 * limit)]
+            others = self._of_other_documents(task.query, reached, limit // 2 + 1)
+            chosen, opening = self._best(focus, [*reached, *others, *fresh], limit, RELEVANT), []
         ids = [excerpt.id for excerpt in (*opening, *chosen)]
         self.memory.index(ids)
         self.memory.read(ids)
@@ -66,13 +73,21 @@ class Researcher:
     def _passages(self, uri: str) -> list[Excerpt]:
         return passages.by_id(self.memory.graph, passages.of_sources(self.memory.graph, [uri]))
 
+    def _of_other_documents(self, query: str, reached: Sequence[Excerpt], most: int) -> list[Excerpt]:
+        """One long document can fill every place in a search, so the best passages of the next few get a hearing."""
+        best = {excerpt.uri: excerpt for excerpt in reached}
+        heard = len(best)
+        for hit in passage_search.search(self.memory.graph, Query(query), None, _SURVEYED_PASSAGES, "bm25"):
+            best.setdefault(hit.excerpt.uri, hit.excerpt)
+        return list(best.values())[heard : heard + most]
+
     def _best(self, focus: str, excerpts: Sequence[Excerpt], most: int, least: float) -> list[Excerpt]:
-        """No one document may take more than half of the places while others wait."""
+        """The best few, and besides them the best passage of each other document that is relevant."""
         unique = list(dict.fromkeys(excerpts))
         scores = dict(zip(unique, self.relevance.scores(focus, [searchable(one) for one in unique]), strict=True))
         ranked = sorted((one for one in unique if scores[one] >= least), key=lambda one: -scores[one])
-        crowding = [sum(other.uri == one.uri for other in ranked[:n]) >= most // 2 for n, one in enumerate(ranked)]
-        return [ranked[n] for n in sorted(range(len(ranked)), key=crowding.__getitem__)][:most]
+        firsts = {one.uri: one for one in reversed(ranked)}
+        return list(dict.fromkeys([*ranked[:most], *[one for one in ranked if firsts[one.uri] is one][:most]]))
 
     def _facts_of(self, excerpts: Sequence[Excerpt]) -> list[Fact]:
         read = facts.of_passages(self.memory.graph, [excerpt.id for excerpt in excerpts])
@@ -88,7 +103,21 @@ class Researcher:
     def _scored(self, focus: str, found: Sequence[Fact], least: float) -> dict[Fact, float]:
         unique = list(dict.fromkeys(found))
         scores = zip(unique, self.relevance.scores(focus, [in_context(fact) for fact in unique]), strict=True)
-        return dict(sorted((pair for pair in scores if pair[1] >= least), key=lambda pair: -pair[1])[:_MOST_FACTS])
+        ranked = sorted((pair for pair in scores if pair[1] >= least), key=lambda pair: -pair[1])
+        firsts = {fact.evidence[0].uri: (fact, score) for fact, score in reversed(ranked)}
+        return dict(ranked[:_MOST_FACTS]) | dict(firsts.values())
+
+
+def _framing(whole: Sequence[Excerpt]) -> list[Excerpt]:
+    """A document's first passages, and the start of each section in which it sums itself up."""
+    starts = {one.passage.section: one for one in reversed(whole)}
+    summing = [one for one in whole if starts[one.passage.section] is one and _sums_up(one.passage.section)]
+    following = [whole[n + 1] for n, one in enumerate(whole[:-1]) if one in summing and whole[n + 1].passage.lead]
+    return list(dict.fromkeys([*whole[:_OPENING_PASSAGES], *summing[:3], *following[:2]]))
+
+
+def _sums_up(section: Sequence[str]) -> bool:
+    return 0 < len(section) <= 2 and all(_SUMMING_UP.match(heading) for heading in section)
 
 
 def _summary(found: Sequence[Fact]) -> str:

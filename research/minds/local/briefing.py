@@ -34,11 +34,11 @@ FRAME_WORDS = frozenset(
 )
 """Words that say what kind of answer is wanted, and not what it is about."""
 
+_FAILURE = r"\b(?:fail\w*|reject\w*|abandon\w*|withdrawn|dropped)\b"
 _INTENTS = (
     (r"\b(?:costs?|price|downsides?|drawbacks?|trade-?offs?)\b", "overhead performance slower drawbacks"),
-    (r"\b(?:fail\w*|reject\w*|abandon\w*|withdrawn|dropped)\b", "rejected withdrawn because"),
+    (_FAILURE, "rejected withdrawn because"),
     (r"\b(?:limit\w*|weakness\w*|problems?|challenges?)\b", "limitations problems cannot"),
-    (r"\b(?:why|motivat\w+)\b", "motivation rationale because"),
 )
 """Documents seldom use the question's own word for what it asks."""
 
@@ -47,7 +47,7 @@ def brief(question: str, constraints: Sequence[str]) -> Brief:
     clauses = [clause for part in _CLAUSE_BREAK.split(question) if keywords(clause := part.strip(" ,")) or part.strip()]
     if not 1 < len(clauses) <= _MOST_QUESTIONS:
         clauses = [question]
-    subject = topic(clauses[0])
+    subject = topic(clauses[0]) or clauses[0]
     questions = [
         Question(
             text=_as_question(clause) if len(clauses) > 1 else clause, kind=_kind(clause), topic=subject if n else ""
@@ -75,6 +75,19 @@ def intent_words(text: str) -> str:
 
 def is_about_change(text: str) -> bool:
     return bool(_CHANGE.search(text))
+
+
+def is_about_failure(text: str) -> bool:
+    return bool(re.search(_FAILURE, text, re.IGNORECASE))
+
+
+def is_about_alternatives(text: str) -> bool:
+    return bool(re.search(r"\b(?:alternatives?|ideas|considered|open (?:issues|questions|problems)|future)\b", text))
+
+
+def is_broad(text: str) -> bool:
+    """Whether it asks for an account of something, and not for one value."""
+    return not re.match(r"(?:when|who|where|which|why|how (?:many|much|long|old|often))\b", text, re.IGNORECASE)
 
 
 def is_about_the_present(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Plans and hypotheses by rule: each gap in the graph has one kind of task that may close it."""
 
+import re
 from collections.abc import Iterator
 
 from kg.names import digest
@@ -8,7 +9,8 @@ from research.minds.local import briefing
 from research.minds.protocol import Dossier, Situation
 
 _WEAKEST_GAPS = {"accuracy": "one_origin", "evidence": "one_origin", "completeness": "unexplored"}
-_NAMES_FOLLOWED = 2
+_THIN = 30
+"""With fewer findings than this, the names that they mention are looked into as well."""
 _DOCUMENTS_OPENED = 10
 
 
@@ -49,6 +51,8 @@ def hypothesise(dossier: Dossier) -> list[Hypothesis]:
 
 def _search(question: Question, query: str | None = None, uri: str | None = None) -> Task:
     wanted = " ".join(filter(None, [question.query, briefing.intent_words(question.text)]))
+    if question.topic and not briefing.topic(question.text) and not briefing.intent_words(question.text):
+        wanted = f"{question.topic}: current status"  # "What holds today?" has no word of its own to search for.
     return Task(query=query or wanted, question=question.text, focus=wanted, uri=uri, role="academic")
 
 
@@ -59,19 +63,19 @@ class _Planner:
         self._topic = briefing.topic(self._questions[0].query)
         self._done = {(note.task.query, note.task.uri) for note in situation.notes if not note.failed}
         self._opened = len({note.task.uri for note in situation.notes if note.task.uri})
+        self._found = len({id for note in situation.notes for id in note.facts})
         self._fruitless = {lesson.query for lesson in situation.lessons if not lesson.worked}
 
     def by_topic(self) -> list[Task]:
         """The bare topic finds what the question's own phrasing would rank low."""
         main = self._questions[0]
-        return (
-            [Task(query=self._topic, question=main.text, role="web")] if main.kind == "temporal" and self._topic else []
-        )
+        broad = main.kind == "temporal" and self._topic
+        return [Task(query=self._topic, question=main.text)] if broad else []
 
     def plan(self) -> Plan:
         preferred = _WEAKEST_GAPS.get(self._situation.weakest or "")
         gaps = sorted(self._situation.gaps, key=lambda gap: (gap.kind != preferred, gap.kind != "dispute"))
-        reasons: dict[Task, str] = {}
+        reasons = dict(self._follow_ups())
         for gap in gaps:
             for task, reason in self._tasks(gap):
                 if (task.query, task.uri) not in self._done:
@@ -96,13 +100,12 @@ class _Planner:
                     yield _search(question, query).model_copy(update={"role": "web"}), f"reword “{gap.text}”"
         elif gap.kind == "unexplored" and gap.uri:
             if self._opened < _DOCUMENTS_OPENED * (1 + self._situation.round // 6):
-                yield _search(main, uri=gap.uri), f"read {gap.text}"
+                yield Task(query=self._topic or main.query, question=main.text, uri=gap.uri), f"read {gap.text}"
         elif gap.kind == "unexplored":
-            followed = sum(note.task.focus == main.query and note.task.role == "web" for note in self._situation.notes)
-            if widening or (strategy == "continue" and self._situation.round > 2 and followed < _NAMES_FOLLOWED):
+            if widening or (strategy == "continue" and self._found < _THIN) or self._is_cited_document(gap):
                 query = f"What is {gap.text}?" if strategy == "first_principles" else f"{gap.text} {self._topic}"
                 yield Task(query=query, question=main.text, focus=main.query), f"look into {gap.text}"
-        elif gap.kind in ("dispute", "stale") or (gap.kind == "one_origin" and (widening or self._doubts(gap))):
+        elif gap.kind == "dispute" or (gap.kind in ("stale", "one_origin") and (widening or self._doubts(gap))):
             reason = {"dispute": "settle a dispute", "stale": "update an old fact"}.get(
                 gap.kind, "seek a second origin"
             )
@@ -110,7 +113,25 @@ class _Planner:
             focus = served.focus or served.query
             yield Task(query=gap.text, question=served.question, focus=focus, role="verification"), reason
 
+    def _is_cited_document(self, gap: Gap) -> bool:
+        """A designation such as "RFC 9110" that no stored document goes by may be found outside."""
+        return bool(re.fullmatch(r"[A-Z]{2,5}[ -]\d+", gap.text)) and self._situation.round <= 3
+
     def _doubts(self, gap: Gap) -> bool:
-        """Only a fact that a hypothesis rests on is worth a second origin, unless the scores ask for more."""
+        """Only the leading findings are worth checking, unless the scores ask for more."""
+        notes = self._situation.notes
+        checked = any(note.task.role == "verification" and note.task.focus for note in notes)
+        leading = any(gap.facts[0] in note.facts[:3] for note in notes if not note.task.uri)
         rested_on = any(gap.facts[0] in hypothesis.supporting for hypothesis in self._situation.hypotheses)
-        return rested_on or _WEAKEST_GAPS.get(self._situation.weakest or "") == "one_origin"
+        asked_for = _WEAKEST_GAPS.get(self._situation.weakest or "") == gap.kind
+        return asked_for or rested_on or (gap.kind == "stale" and leading and not checked)
+
+    def _follow_ups(self) -> Iterator[tuple[Task, str]]:
+        """The document that says most on the topic is asked each narrower question too."""
+        opened = [note for note in self._situation.notes if note.task.uri and note.facts]
+        best = max(opened, key=lambda note: sum(note.scores[:10]), default=None)
+        for question in self._questions[1:] if best else ():
+            own = " ".join(filter(None, [briefing.topic(question.text), briefing.intent_words(question.text)]))
+            task = Task(query=own, question=question.text, uri=best and best.task.uri)
+            if own and (task.query, task.uri) not in self._done:
+                yield task, f"ask the main document “{question.text}”"

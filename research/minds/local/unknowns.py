@@ -1,0 +1,54 @@
+"""What an extractive report must admit that it does not know."""
+
+from collections.abc import Sequence
+
+from kg.dates import spell_date
+from kg.trail import Block, Draft, Section, Sentence
+from research.language.entities import names as names_in
+from research.minds.local import briefing
+from research.minds.local.profiles import Profile
+from research.minds.protocol import Dossier
+from research.relevance import in_context, stems
+
+_NOTHING = "No relevant evidence was found, so this report makes no claim and cites nothing."
+
+
+def nothing_found(dossier: Dossier) -> Draft:
+    answer = Section(heading="Answer", blocks=(Block(kind="paragraph", rows=((Sentence(text=_NOTHING),),)),))
+    return Draft(sections=(answer,), unknown=tuple(question.text for question in dossier.brief.questions))
+
+
+def misses_the_subject(dossier: Dossier) -> bool:
+    """A reranker finds something for nearly any question. Findings that lack half of its words are about another."""
+    asked = briefing.topic(dossier.brief.questions[0].query).split()
+    return 2 * len(_unmet(asked, dossier)) >= max(len(asked), 2) and all(word.isascii() for word in asked)
+
+
+def of(dossier: Dossier, draft: Draft, central: Sequence[Profile]) -> tuple[str, ...]:
+    answered = {text for section in draft.sections for text in section.questions}
+    found = [f"Nothing found answers “{q.text}”" for q in dossier.brief.questions if q.text not in answered]
+    asked = [word for question in dossier.brief.questions for word in briefing.topic(question.text).split()]
+    if names := [word for word in _unmet(asked, dossier) if not word.islower()]:
+        found.append(f"No finding mentions {' or '.join(f'“{name}”' for name in names)}.")
+    found += dict.fromkeys(
+        f"What took the place of the retired documents ({name}) was not among the sources found."
+        for profile in central
+        if profile.successor and not any(other.follows(profile) for other in central)
+        for name in names_in(profile.successor.text)[1:]
+    )
+    cited = [dossier.facts[id] for id in draft.cited()]
+    if any(fact.disputed_by for fact in cited):
+        found.append("The evidence does not settle which side of each dispute is right.")
+    if dates := [evidence.published for fact in cited for evidence in fact.evidence if evidence.published]:
+        found.append(f"The newest source cited is dated {spell_date(max(dates))}; later developments may be missing.")
+    else:
+        found.append("No source cited is dated, so it is not known how current this is.")
+    if alone := sum(len({evidence.uri for evidence in fact.evidence}) == 1 for fact in cited):
+        share = "Every fact cited rests" if alone == len(cited) else f"{alone} of the {len(cited)} facts cited rest"
+        found.append(f"{share} on a single source.")
+    return tuple(found)
+
+
+def _unmet(asked: list[str], dossier: Dossier) -> list[str]:
+    met = {stem[:5] for fact in dossier.facts.values() for stem in stems(in_context(fact))}
+    return [word for word in asked if not met.intersection(stem[:5] for stem in stems(word))]
