@@ -8,6 +8,7 @@ _NAME_PART = re.compile(r"\d+(?:\.\d+)+[^\W_]*|[^\W_]+[+#]*")
 _COMPANY_FORMS = frozenset("inc ltd llc plc gmbh corp".split())
 _CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = re.compile(f"([{_CJK}]+)")
+_STEM = 6
 
 STOP_WORDS = frozenset(
     """a about after all also an and any are as at be been before being between both but by can could did do does
@@ -52,3 +53,8 @@ def keywords(text: str) -> list[str]:
             elif part and part not in STOP_WORDS:
                 found.append(part)
     return found
+
+
+def stems(text: str) -> list[str]:
+    """The keywords, cut so that most forms of a word agree."""
+    return [word.removesuffix("s")[:_STEM] if word.isalpha() else word for word in keywords(text)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rank_bm25 import BM25Plus
 
-from kg.names import keywords
+from kg.names import stems
 from kg.records import Excerpt, Fact
 from research.memory import searchable
 from research.models import DEFAULT_RERANKER, Models
@@ -12,12 +12,7 @@ from research.models import DEFAULT_RERANKER, Models
 RELEVANT = -2.0
 """A score below this is off the subject."""
 
-_STEM = 6
 _REMEMBERED = 50_000
-
-
-def stems(text: str) -> list[str]:
-    return [word.removesuffix("s")[:_STEM] if word.isalpha() else word for word in keywords(text)]
 
 
 def screen(query: str, excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:

@@ -2,11 +2,11 @@
 
 from kg import journal as journals
 from kg.errors import BudgetError
+from kg.names import stems
 from kg.trail import Brief, Plan, Round
 from research.language.entities import names
 from research.loop.options import Options
 from research.loop.session import Context
-from research.relevance import stems
 
 _SAME_QUESTION = 0.93
 

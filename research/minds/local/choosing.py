@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from kg.names import words
+from kg.names import stems, words
 from kg.records import Fact
 from kg.trail import Question
 from research.minds.local import briefing, wording
 from research.minds.protocol import Dossier
 from research.models import Models
-from research.relevance import RELEVANT, stems
+from research.relevance import RELEVANT
 
 _ALIKE = 0.86
 _UNFIT = 4.0

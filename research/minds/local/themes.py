@@ -8,10 +8,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from kg.names import STOP_WORDS
+from kg.names import STOP_WORDS, stems
 from kg.records import Fact
 from research.minds.local import wording
-from research.relevance import stems
 
 OTHER = "Other findings"
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from kg.dates import spell_date
+from kg.names import stems
 from kg.trail import Block, Draft, Section, Sentence
 from research.language.entities import names as names_in
 from research.minds.local import briefing
 from research.minds.local.profiles import Profile
 from research.minds.protocol import Dossier
-from research.relevance import in_context, stems
+from research.relevance import in_context
 
 _NOTHING = "No relevant evidence was found, so this report makes no claim and cites nothing."
 
