@@ -23,8 +23,8 @@ def decide(case: Case) -> dict[str, Belief]:
     }
     changeable: dict[tuple[str, str], bool] = {}
     for claim, others in rivals.items():
-        for other, changes in others.items():
-            pair = fact_of[claim], fact_of[other]
+        for rival, changes in others.items():
+            pair = fact_of[claim], fact_of[rival]
             changeable[pair] = changeable.get(pair, True) and changes
 
     # The nearest later version goes first, so that it is named as the replacement.

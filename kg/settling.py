@@ -1,6 +1,7 @@
 """Settling: load the evidence of the facts that something touched, decide, and append the beliefs that changed."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from kg import views
 from kg.belief import Belief, When, explain_change
@@ -94,7 +95,7 @@ def _histories(reader: Graph | Transaction, uris: Collection[str]) -> dict[str, 
 
 
 def _in_order(rows: Sequence[Row]) -> tuple[Version, ...]:
-    versions = (Version(**row | {"origin_keys": tuple(row["origin_keys"])}) for row in rows)
+    versions = (replace(Version(**row), origin_keys=tuple(row["origin_keys"])) for row in rows)
     return tuple(sorted(versions, key=lambda version: version.order))
 
 

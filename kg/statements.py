@@ -35,7 +35,8 @@ def store(
     aliases: Sequence[tuple[str, str]] = (),
 ) -> list[str]:
     """Store what was read and mark the passages as read. Returns the ids of the statements that were new."""
-    quotes, read = [], {}
+    quotes: list[Row] = []
+    read: dict[str, tuple[Statement, list[str]]] = {}
     for excerpt, found in readings.items():
         for reading in {(fact_id(one.statement.text), one.start, one.end): one for one in found}.values():
             if not 0 <= reading.start < reading.end <= len(excerpt.passage.text):
@@ -47,7 +48,7 @@ def store(
         del read[row["id"]]
     vectors = embed([said.text for said, _ in read.values()]) if read else []
     new_entities = entities.prepare(graph, [name for _, names in read.values() for name in names], embed)
-    rows = [
+    rows: list[Row] = [
         {
             "fields": fact_fields(graph, said),
             "vector": vector,

@@ -126,6 +126,8 @@ class _Checker:
                 self._need(record.of, [record.target])
             case format.Belief():
                 self._check_belief(record)
+            case format.Options():
+                self._need("session", [record.session])
             case format.Entry():
                 self._need("session", [record.session])
                 self._need("fact", record.facts)

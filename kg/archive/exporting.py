@@ -60,8 +60,9 @@ _QUERIES: dict[type[format.Record], str] = {
     format.Belief: _each("Belief", _IN_TIME)
     + """MATCH (n)-[:OF]->(f)
         RETURN n {.id, fact: f.id, .status, .valid_from, .valid_to, .reason, .cause, .body, .recorded_at} AS record""",
-    format.Session: _each("Session", "n.started_at")
-    + "RETURN n {.id, .question, .options, recorded_at: n.started_at} AS record",
+    format.Session: _each("Session", "n.started_at") + "RETURN n {.id, .question, recorded_at: n.started_at} AS record",
+    format.Options: _each("Session", "n.started_at")
+    + "WHERE n.options <> '' RETURN n {session: n.id, .options} AS record",
     format.Entry: _each("Session", "n.started_at")
     + """CALL (n) { MATCH (n)-[:RECORDED]->(e) RETURN e ORDER BY e.recorded_at, e.id }
         RETURN e {.id, session: n.id, label: labels(e)[0], caption: e.name, .key, indexed: e.embedding IS NOT NULL,

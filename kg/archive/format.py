@@ -212,8 +212,14 @@ class Belief(Record):
 class Session(Record):
     id: Id
     question: str
-    options: str
     recorded_at: Time
+
+
+class Options(State):
+    """What a session runs with. Resuming it may change its limits."""
+
+    session: Id
+    options: str
 
 
 class Entry(Record):

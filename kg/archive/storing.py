@@ -162,8 +162,12 @@ def _sessions(tx: Transaction, rows: list[Row]) -> None:
         tx,
         rows,
         """CREATE (:Session {uuid: $prefix + row.id, id: row.id, group_id: $graph, name: row.question,
-            question: row.question, options: row.options, started_at: row.recorded_at})""",
+            question: row.question, options: '', started_at: row.recorded_at})""",
     )
+
+
+def _options(tx: Transaction, rows: list[Row]) -> None:
+    _each(tx, rows, "MATCH (s:Session {uuid: $prefix + row.session}) SET s.options = row.options")
 
 
 def _entries(tx: Transaction, rows: list[Row]) -> None:
@@ -197,6 +201,7 @@ _WRITERS: dict[type[format.Record], Callable[[Transaction, list[Row]], None]] = 
     format.Retraction: _retractions,
     format.Belief: _beliefs,
     format.Session: _sessions,
+    format.Options: _options,
     format.Entry: _entries,
     format.Pending: _mark,
 }

@@ -71,11 +71,13 @@ def test_a_later_export_updates_a_copy_unless_their_histories_have_parted(teller
     teller.add(doc("a", "2019", A, GHENT), doc("b", "2023", other))
     teller.engine.merge("Acme", "Apex")
     teller.memory.read(teller.store(doc("a", "2020", A, LILLE)))
+    session = journal.open_session(teller.graph, "Who?", "{}")
     teller.engine.export(first)
     copy.engine.import_(first)
     assert contents(copy, tmp_path) == contents(teller, tmp_path)
 
     teller.engine.merge("Acme", "Apex", undo=True)
+    journal.set_options(teller.graph, session.id, '{"budget": 1}')
     teller.engine.export(second)
     assert gzip.decompress(second.read_bytes()).startswith(b'{"type":"header"')
     assert 0 < copy.engine.import_(second).new < teller.engine.export(second).records
