@@ -1,6 +1,6 @@
 """How near each claim is to what was asked, and how much of what was asked the claims cover."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from evaluation.claims import Claim
@@ -13,9 +13,11 @@ from kg.names import name_key
 from kg.records import Fact
 from kg.trail import Question, Report, Search
 
-_UNRELATED, _RELATED = 0.15, 0.35
+_UNRELATED, _RELATED = 0.2, 0.4
 """Cosines below the first are off the topic, and those above the second are on it."""
-_ANSWERS = 0.5
+_AS_NEAR = 0.02
+_DEPTH = (0.6, 0.2, 0.2)
+"""What its best claims each add to a question that asks why, how things compare or how they changed."""
 _SHARED_WORDS = 2.0
 """Turns the share of a question's words that a text has into the like of a cosine."""
 _QUESTIONS_SHARE = 0.75
@@ -69,31 +71,30 @@ def nearness(
 
 
 def relevance(near: Sequence[Nearness]) -> float:
-    return fmean(map(_on_topic, near)) if near else 0
+    return fmean(_on_topic(cosines.values()) for cosines in near) if near else 0
 
 
-def questions_covered(report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
-    """A question is covered by a section that is given to it and keeps to the topic; in passing, it is half covered."""
+def _covered(question: Question, report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
+    """A claim serves the question that its section is given to, or among several the one that it is nearest to."""
+    if question.text in report.draft.unknown:
+        return 0
     sections = report.draft.sections
-    questions = [question.text for question in report.brief.questions] or [report.brief.question]
-    passing = 0.5 if any(section.questions for section in sections) else 1
-
-    def credit(question: str, claim: Claim, cosines: Nearness) -> float:
-        if question in sections[claim.section].questions:
-            return _on_topic(cosines)
-        nearest = max(cosines[other] for other in questions)
-        return passing if cosines[question] >= max(nearest, _ANSWERS if len(questions) > 1 else _RELATED) else 0
-
-    return fmean(
-        0
-        if question in report.draft.unknown
-        else max((credit(question, *pair) for pair in zip(claims, near, strict=True)), default=0)
-        for question in questions
-    )
+    everything = [one.text for one in report.brief.questions] or [question.text]
+    in_passing = 0.5 if any(section.questions for section in sections) else 1
+    credits: dict[str, float] = {}
+    for claim, cosines in zip(claims, near, strict=True):
+        given = [text for text in sections[claim.section].questions if text in cosines]
+        rivals, worth = (given, 1.0) if question.text in given else (everything, in_passing)
+        if cosines[question.text] >= max(cosines[rival] for rival in rivals) - _AS_NEAR:
+            on_topic = _on_topic(cosines.values() if given == [question.text] else [cosines[question.text]])
+            credits[claim.sentence.text] = max(worth * on_topic, credits.get(claim.sentence.text, 0))
+    depth = (1.0,) if question.kind == "factual" else _DEPTH
+    return sum(share * credit for share, credit in zip(depth, sorted(credits.values(), reverse=True), strict=False))
 
 
 def completeness(graph: Graph, report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
-    covered = questions_covered(report, claims, near)
+    questions = report.brief.questions or (Question(text=report.brief.question),)
+    covered = fmean(_covered(question, report, claims, near) for question in questions)
     if not claims or not report.entities:
         return covered
     aliases = entities.aliases(graph, report.known_at)
@@ -114,8 +115,8 @@ def _translations(graph: Graph, report: Report, spoken: set[str]) -> dict[str, l
     return found
 
 
-def _on_topic(cosines: Nearness) -> float:
-    return min(max((max(cosines.values()) - _UNRELATED) / (_RELATED - _UNRELATED), 0), 1)
+def _on_topic(cosines: Iterable[float]) -> float:
+    return min(max((max(cosines) - _UNRELATED) / (_RELATED - _UNRELATED), 0), 1)
 
 
 def _by_words(question: str, text: str) -> float:

@@ -35,7 +35,7 @@ _STEM = 5
 
 
 def stems(text: str) -> set[str]:
-    """Keywords cut short, so that the forms of a word meet in any language that inflects at the end."""
+    """Keywords cut shorter than for a search, since a paraphrase turns "drives" into "driven" or "driving"."""
     common = _COMMON_WORDS.get(language(text), frozenset())
     found = (word for word in keywords(text) if word not in common)
     return {re.sub(r"(?<=...)(?:ing|e?d|e?s|e)$", "", word)[:_STEM] if word.isalpha() else word for word in found}

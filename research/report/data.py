@@ -35,7 +35,11 @@ def as_data(view: View, scores: Scores) -> Data:
 
 def _section(section: Section, view: View) -> Data:
     blocks = [
-        {"kind": block.kind, "title": block.title or None, "rows": [[_sentence(sentence, view) for sentence in row] for row in block.rows]}
+        {
+            "kind": block.kind,
+            "title": block.title or None,
+            "rows": [[_sentence(sentence, view) for sentence in row] for row in block.rows],
+        }
         for block in section.blocks
     ]
     return {"heading": section.heading, "questions": list(section.questions), "blocks": blocks}

@@ -15,7 +15,9 @@ from kg.records import Fact
 
 _WIDTH = 720
 _MOST_ENTITIES, _MOST_FACTS = 24, 120
-_LABEL_COLUMNS = 26
+_FEW_ENTITIES = 14
+"""Up to this many, even an entity with a single fact is drawn."""
+_LABEL_COLUMNS = 30
 _COLUMN_WIDTH, _LABEL_HEIGHT, _DOT = 7.0, 26, 14
 _STEPS = 250
 
@@ -51,7 +53,8 @@ def network_of(graph: Graph, facts: Sequence[Fact], known_at: str) -> Network | 
     if not counts:
         return None
     keys = {name: f"e{n}" for n, (name, _) in enumerate(counts.most_common())}
-    labels = {keys[name]: _shortened(name) for name in list(keys)[:_MOST_ENTITIES]}
+    shown = [name for n, name in enumerate(list(keys)[:_MOST_ENTITIES]) if n < _FEW_ENTITIES or counts[name] > 1]
+    labels = {keys[name]: _shortened(name) for name in shown}
     drawn = [fact for fact in facts if any(keys[name] in labels for name in about[fact.id])][:_MOST_FACTS]
     order = {key: n for n, key in enumerate([*labels, *(fact.id for fact in drawn)])}
     links = [
@@ -71,7 +74,7 @@ def network_of(graph: Graph, facts: Sequence[Fact], known_at: str) -> Network | 
             for key in order
         ]
     )
-    height = min(140 + 7 * len(order), 540)
+    height = min(150 + 8 * len(order), 540)
     points = _apart(_spread(len(order), links), sizes, np.array([_WIDTH, height], dtype=float))
     nodes = [
         Node(key, round(float(x), 1), round(float(y), 1), float(size[0]), labels.get(key, ""))

@@ -1,5 +1,6 @@
 """The timeline on a report's page: a bar for each interval in which a fact held, and the stops of its slider."""
 
+from bisect import bisect_left
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
@@ -27,9 +28,11 @@ class Timeline:
     undated: int
 
     def percent(self, day: int) -> float:
-        """Where a day falls on the axis, which runs a little past both ends so that open intervals show."""
-        first, last = self.stops[0][0], self.stops[-1][0]
-        return round(min(max(3 + 92 * (day - first) / max(last - first, 1), 0), 100), 2)
+        """Where a day falls on the axis. Stops are evenly spaced, or one old date would squeeze all the others."""
+        days = [day for day, _ in self.stops]
+        if not days[0] <= day <= days[-1]:
+            return 0 if day < days[0] else 100
+        return round(3 + 92 * bisect_left(days, day) / max(len(days) - 1, 1), 2)
 
 
 def timeline_of(held: Collection[Held], when: When) -> Timeline | None:

@@ -8,7 +8,7 @@ import pytest
 from evaluation import EXCELLENT, MINIMUM, TARGETS, FactScores, RaceScores, Scores, score
 from kg import settling
 from kg.journal import Journal, open_session
-from kg.trail import Block, Note, Search, Section, Task
+from kg.trail import Block, Brief, Note, Question, Search, Section, Task
 from tests.evaluation import library as ferry
 from tests.evaluation.library import good_sections, quoted, said, section
 
@@ -91,6 +91,26 @@ def test_dropping_a_question_lowers_completeness(library, sections):
     assert scores.race.completeness < 0.85
     assert scores.weakest == "completeness"
     assert scores.race.accuracy == 1
+
+
+def test_an_answer_given_to_all_questions_covers_only_those_that_it_speaks_to(library):
+    def completeness(*facts):
+        return library.score(
+            [section("Answer", quoted(*facts), ferry.WORKS, ferry.RUNS, ferry.COSTS)]
+        ).race.completeness
+
+    assert completeness(ferry.BATTERY, ferry.OPERATOR, ferry.FARE) == 1
+    assert completeness(ferry.BATTERY, ferry.OPERATOR) == 0.667
+
+
+def test_a_question_of_cause_needs_more_than_one_claim(library):
+    def completeness(*facts):
+        report = library.report([section("Answer", quoted(*facts), ferry.WORKS)])
+        brief = Brief(question=ferry.QUESTION, questions=(Question(text=ferry.WORKS, kind="causal"),))
+        return score(library.graph, report.model_copy(update={"brief": brief}), library.embed).race.completeness
+
+    assert completeness(ferry.BATTERY, ferry.BATTERY) == 0.6
+    assert completeness(ferry.BATTERY, ferry.CHARGING, ferry.SPEED) == 1
 
 
 def test_a_question_admitted_to_be_open_is_not_covered(library):

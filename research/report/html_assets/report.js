@@ -152,7 +152,9 @@ function network() {
   byId("graph").addEventListener("click", press);
   picture.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && press(event));
   chooser.addEventListener("change", () => choose(chooser.value));
-  picture.parentElement.scrollLeft = (picture.clientWidth - picture.parentElement.clientWidth) / 2;
+  // On a narrow screen the picture scrolls, and starts at the entity with most facts.
+  const main = picture.querySelector(".entity").getBoundingClientRect();
+  picture.parentElement.scrollLeft = main.left + main.width / 2 - root.clientWidth / 2;
   choose("");
 }
 

@@ -1,0 +1,183 @@
+"""The HTML report, as a reader meets it in Chromium."""
+
+import pypdfium2
+import pytest
+from playwright.sync_api import expect
+
+from evaluation import score
+from kg.trail import Hypothesis
+from research.report import html
+from research.report.view import view_of
+from tests.evaluation import library as ferry
+from tests.evaluation.library import quoted, section
+
+PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
+
+
+def rendered(library, report):
+    return html.render(view_of(library.graph, report), score(library.graph, report, library.embed), library.graph)
+
+
+@pytest.fixture(scope="module")
+def markup(library, report):
+    return rendered(library, report)
+
+
+@pytest.fixture
+def show(new_page, tmp_path, markup):
+    """Opens a page from a file. No page may ask for anything else, or log an error."""
+    faults = []
+
+    def open_page(text=markup, **options):
+        path = tmp_path / "report.html"
+        path.write_text(text, encoding="utf-8")
+        page = new_page(**options)
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    assert faults == []
+
+
+def test_the_page_says_all_that_the_report_holds(show):
+    page = show()
+    expect(page.locator("h1")).to_have_text(ferry.QUESTION)
+    expect(page.locator("#section-5 li .mark")).to_have_text(["~", "?", "⚠"])
+    expect(page.locator("#section-5 code")).to_have_text("tickets")
+    expect(page.locator("#section-5 h3")).to_have_text("Prices")
+    expect(page.locator("#section-5 td .status")).to_have_text(["superseded"])
+    expect(page.locator("#limits li")).to_have_text(["Who built the ferry?", "arxiv: it asked us to slow down"])
+    expect(page.locator(".hypothesis", has_text="contested")).to_contain_text("Fares will rise again.")
+    expect(page.locator("#source-1")).to_contain_text("10 February 2024")
+    expect(page.locator("#scores tr")).to_have_count(8)
+    left, right = (page.locator(".side", has_text=text).bounding_box() for text in (ferry.BUILT, ferry.BUILT_RIVAL))
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] <= right["x"]
+    assert page.evaluate("[...document.querySelectorAll('a[href^=\"#\"]')].every(a => document.querySelector(a.hash))")
+
+
+def test_hovering_shows_the_quote_in_its_context(show):
+    page = show()
+    popup = page.locator("#popup")
+    page.locator(".cite").first.hover()
+    expect(popup.locator("mark")).to_have_text(ferry.BATTERY)
+    expect(popup.locator("blockquote")).to_contain_text(f"Some words come before. {ferry.BATTERY} {ferry.CHARGING}")
+    expect(popup.get_by_role("link")).to_have_attribute("href", "https://ieee.org/ferry")
+    page.locator("h1").hover()
+    expect(popup).to_be_hidden()
+
+
+def test_the_keyboard_reaches_a_quote_and_comes_back(show):
+    page = show()
+    first, second = page.locator(".cite").all()[:2]
+    page.locator("header a").last.focus()
+    page.keyboard.press("Tab")
+    expect(page.locator("#popup mark")).to_have_text(ferry.BATTERY)
+    for key in ("Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator("#popup a")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.locator("#popup")).to_be_hidden()
+    expect(first).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(second).to_be_focused()
+    expect(page.locator("#popup mark")).to_have_text(ferry.OPERATOR)
+
+
+def test_on_a_phone_a_tap_shows_the_quote_and_nothing_spills(show):
+    page = show(**PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator(".cite").first.tap()
+    expect(page.locator("#popup mark")).to_be_in_viewport(ratio=1)
+    page.locator("h1").tap()
+    expect(page.locator("#popup")).to_be_hidden()
+
+
+def test_the_slider_shows_what_held_on_a_day(show):
+    page = show()
+    fares = page.locator(".intervals li:not(.out)", has_text="single ticket")
+    expect(page.locator("#day-shown")).to_have_text("31 December 2024")
+    expect(fares).to_contain_text([ferry.FARE])
+    page.locator("#day").press("Home")
+    expect(page.locator("#day-shown")).to_have_text("1 May 2021")
+    expect(fares).to_contain_text(ferry.OLD_FARE)
+    page.get_by_label("Only what changed").check()
+    expect(page.locator(".intervals li:visible")).to_contain_text([ferry.OLD_FARE, ferry.FARE])
+    expect(page.locator("#day-count")).to_have_text("1 of these 2 held")
+
+
+def test_the_graph_leads_from_entity_to_fact_to_entity(show):
+    page = show()
+    listed = page.locator("#entity-facts li:visible")
+    page.locator("#network .entity", has_text="north pier").press("Enter")
+    expect(listed).to_contain_text(ferry.CHARGING)
+    listed.get_by_role("button", name="Marlow ferry").click()
+    listed.get_by_role("button", name="Tidewater Lines").first.click()
+    expect(listed).to_contain_text([ferry.OPERATOR, ferry.CREW])
+    expect(page.locator("#network circle:not(.far)")).to_have_count(2)
+    page.locator("#network circle:not(.far)").first.hover()
+    expect(page.locator("#popup mark")).to_have_text(ferry.OPERATOR)
+
+
+def test_it_follows_the_system_theme_and_the_button(show):
+    page = show(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(22, 24, 28)")
+    page.get_by_role("button", name="Dark").click()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(252, 251, 248)")
+
+
+def test_it_prints_dark_on_white_with_addresses_and_no_controls(show):
+    page = show(color_scheme="dark")
+    printed = " ".join(sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(page.pdf()))
+    assert "https://ieee.org/ferry" in printed
+    assert "Choose an entity" not in printed
+    page.emulate_media(media="print")
+    expect(page.locator("body")).to_have_css("color", "rgb(30, 34, 39)")
+
+
+def test_without_scripts_a_citation_leads_to_its_quotes(show):
+    page = show(java_script_enabled=False)
+    page.locator(".cite").first.click()
+    page.locator(".source:target summary").click()
+    expect(page.locator(".source:target mark").first).to_have_text(ferry.BATTERY)
+    expect(page.locator("#day")).to_be_hidden()
+
+
+def test_an_empty_report_says_so(show, library):
+    page = show(rendered(library, library.report([section("Answer", [])], unknown=(ferry.WORKS,))))
+    expect(page.locator("header")).to_contain_text("No facts were found")
+    expect(page.locator("h2")).to_have_text(["Answer", "What is not known", "Scores"])
+
+
+def test_the_same_report_gives_the_same_page(library, report, markup):
+    assert rendered(library, report) == markup
+
+
+def test_text_from_a_source_stays_text(show, engine):
+    tags = """</script></style></title>"'><img src=x onerror=console.log(1)>{{ 7 * 7 }}"""
+    uris = ["javascript:console.log(2)", "data:text/html,x", "file://share/x", f"https://a.example/{tags}"]
+    texts = [f"Fact {n} has `<b>code</b>` and {tags}\u202e." for n in range(len(uris))]
+    library = ferry.library_of(engine)
+    pairs = zip(uris, texts, strict=True)
+    library.add(*(ferry.document(uri, tags, "2024", [text], authors=(tags,)) for uri, text in pairs))
+    report = library.report(
+        [section(tags, quoted(*texts))],
+        question=tags,
+        unknown=(tags,),
+        failures=(tags,),
+        searched=(tags,),
+        hypotheses=(Hypothesis(id="a", version=1, text=tags, confidence=0.5),),
+    )
+    page = show(rendered(library, report))
+    page.locator(".cite").first.hover()
+    expect(page.locator("#popup mark")).to_have_text(f"Fact 0 has <b>code</b> and {tags}\ufffd.")
+    expect(page.locator("h1")).to_have_text(tags)
+    expect(page.locator("img, code b")).to_have_count(0)
+    links = page.locator("a:not([href^='#'])").evaluate_all("links => links.map(a => a.origin)")
+    assert set(links) == {"https://a.example"}
+    policy = page.locator("meta[http-equiv=Content-Security-Policy]").get_attribute("content")
+    assert policy.startswith("default-src 'none'")
+    assert "unsafe" not in policy
