@@ -129,7 +129,7 @@ def _same_time(a: Frame, b: Frame) -> bool:
 
 
 def _is_named(found: Frame) -> bool:
-    """ "Tickets cost $12" could be about any tickets. A lone word that opens the sentence may be a name."""
+    """Whether it is about something in particular, as "Tickets cost $12" is not. A lone first word may be a name."""
     placed = any(part.role != "value" and not part.text.islower() and not part.values for part in found.parts)
     return (
         placed or has_name(found.holder.tokens) or not any(is_plural(token.word) for token in found.holder.tokens[-1:])

@@ -126,12 +126,13 @@ class Narrator:
         named = [token for token in found.holder.tokens if token.kind == "name"]
         if len(found.holder.tokens) == len(named) == 1 and v.is_common(named[0].text):
             return False  # "The Authority"
-        if named:
-            return len(named) > 1 or not self._theme or found.clause.tense != "past"
+        if named:  # In a story of the past, a lone "Frederick" is this document's Frederick.
+            return len(named) > 1 or found.clause.tense != "past" or not (self._theme or self._people)
         # A figure or a past result that names nothing is one of this document's own.
         if any(given.values for given in found.parts):
             return bool(listed(found.attribute.split())) and not v.is_plural(found.holder.tokens[-1].word)
-        return found.clause.tense != "past" and not self._theme
+        particular = any(token.word == "the" for token in found.opening) and not names(text)
+        return found.clause.tense != "past" and not self._theme and not particular
 
     def _name_document(self, text: str) -> tuple[str, bool]:
         if opening := _OPENING_SELF.match(text):

@@ -188,14 +188,17 @@ def _is_acronym(word: str) -> bool:
 def _spelled_out(acronym: str, words: list[str]) -> str | None:
     """The last few words, if their initials (and letters within them, as in "ribonucleic acid") give the acronym."""
     letters = [letter for letter in acronym.removesuffix("s").lower() if letter.isalnum()]
-    pattern = re.compile(".*?".join(map(re.escape, letters)))
+
     fitting = []
     for count in range(1, min(len(words), len(letters) + 3) + 1):
         phrase = " ".join(words[-count:])
         if re.search(r"[,;:()\[\]\"“”]|\. ", phrase):
             break
         parts = [part for part in re.split(r"[ /-]", phrase.lower()) if part and part not in FUNCTION_WORDS]
-        if words[-count].lower() in FUNCTION_WORDS or not pattern.match(phrase.lower()):
+        remaining = iter(phrase.lower())
+        if words[-count].lower() in FUNCTION_WORDS or phrase[0].lower() != letters[0]:
+            continue
+        if not all(letter in remaining for letter in letters):
             continue
         if [part[0] for part in parts] == letters:
             return phrase

@@ -6,7 +6,7 @@ from kg.names import name_key
 from kg.records import Excerpt, Relation, Statement
 from research.language.attributes import ATTRIBUTES
 from research.language.entities import names
-from research.language.labels import document_name, entry_label, headings, theme
+from research.language.labels import document_name, entry_label, headings, shown_name, theme
 from research.language.validity import Validity, validity
 from research.language.values import Date, Quantity, agreement, values
 from research.language.vocabulary import AUXILIARIES, word_set
@@ -50,6 +50,8 @@ def compare_entries(a: Statement, b: Statement) -> Relation:
     x, y = _sole_value(a.value), _sole_value(b.value)
     if x and y and agreement(x, y) == "equal":
         return "same"
+    if _is_description(a.value) or _is_description(b.value):
+        return "independent"
     key = a.attribute.lower()
     return "conflicts" if key in _SETTLED or (key in ATTRIBUTES and ATTRIBUTES[key].nature == "fixed") else "changes"
 
@@ -62,7 +64,7 @@ def key_and_value(line: str) -> tuple[str, str] | None:
     key = match[1].strip()
     words = key.lower().split()
     sentence = len(words) > 7 or AUXILIARIES.intersection(words) or key.count("(") != key.count(")")
-    return None if sentence or key.lower() in _NO_KEYS else (key, match[2].strip())
+    return None if sentence or key.lower().rstrip(" 0123456789") in _NO_KEYS else (key, match[2].strip())
 
 
 def field(excerpt: Excerpt, key: str, value: str) -> Statement | None:
@@ -70,7 +72,9 @@ def field(excerpt: Excerpt, key: str, value: str) -> Statement | None:
     value = " ".join(_ADDRESS.sub("", value).split()).replace(" ,", ",").strip(" ,")
     if key.lower() in _CLERICAL or not re.search(r"\w", value):
         return None
-    name, attribute = document_name(excerpt), re.sub("[-_ ]+", " ", key.lower())
+    name, attribute = shown_name(excerpt), re.sub("[-_ ]+", " ", key.lower())
+    if attribute == "title" and not excerpt.designation:
+        return None
     mentioned = [] if attribute in _UNNAMED else names(f"of {value}")
     date = _sole_value(value)
     if attribute in _LINKS:
@@ -82,6 +86,8 @@ def field(excerpt: Excerpt, key: str, value: str) -> Statement | None:
         text = f"{name} {_SAID[attribute]} {f'“{value}”' if attribute == 'title' else value}"
     elif attribute.endswith("ed") and isinstance(date, Date):
         text = f"{name} was {attribute} {'on' if len(date.when) == 10 else 'in'} {value}"
+    elif attribute == "date" and isinstance(date, Date):
+        text = f"{name} is dated {value}"
     elif attribute == "resolution" and isinstance(date, Date):
         text = f"{name} was decided on {value}"
     elif attribute.endswith(" version") and value[0].isdigit():
@@ -91,8 +97,8 @@ def field(excerpt: Excerpt, key: str, value: str) -> Statement | None:
         text = f"{name} has the {attribute if key[1:].islower() else key} {value}"
     else:
         text = f"{name}, {key}: {value}"
-    entities = _entities(excerpt, mentioned)
-    return Statement(text, name, attribute, value, "", (_TOPIC + attribute,), entities, changeable=_can_change(key))
+    subject, entities = document_name(excerpt), _entities(excerpt, mentioned)
+    return Statement(text, subject, attribute, value, "", (_TOPIC + attribute,), entities, changeable=_can_change(key))
 
 
 def item(excerpt: Excerpt, key: str, value: str) -> Statement | None:
@@ -135,7 +141,8 @@ def _entry(
     spelled = re.sub(r"(?<=\d)(a|b|rc|c)(\d+)\b", lambda m: f" {_STAGES[m[1]]} {m[2]}", key.lower())
     spelled = re.sub(r"\b(?:release candidate|rc) ?(?=\d)", "candidate ", spelled)
     spelled = re.sub(r"(?<=\d) final$", "", spelled)
-    topic = f"{_TOPIC}{name_key(spelled) or key} {name_key(scope)}".strip()
+    # In code, case and marks tell names apart.
+    topic = f"{_TOPIC}{key if '`' in key else name_key(spelled) or key} {name_key(scope)}".strip()
     versioned = [name for name in names(excerpt.title or "") if re.search(r"\d\.\d", name)]
     entities = _entities(excerpt, [*versioned, *names(key), *names(value)])
     name = document_name(excerpt)
@@ -155,6 +162,11 @@ def _designations(value: str, own: str) -> list[str]:
 
 def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in re.split(r"(?:^|(?<= ))\|(?= |$)", line)]
+
+
+def _is_description(value: str) -> bool:
+    """A sentence after a key describes it, and another description need not be a rival."""
+    return value.endswith(".") and value.count(" ") >= 7
 
 
 def _bare(value: str) -> str:

@@ -2,6 +2,7 @@
 
 from research.language import vocabulary as v
 from research.language.clauses import Clause, Phrase
+from research.language.places import SPELLINGS
 from research.language.predicates import KNOWN_VERBS
 from research.language.tokens import Token, Tokens, has_name, position, tokenise, wording
 from research.language.verbs import FRESH, IDLE, finite_verb, is_modifier, may_be_finite, read_meaning, read_verb
@@ -71,7 +72,9 @@ def _without_brackets(tokens: Tokens, clause: Clause) -> Tokens:
     if not start or not end:
         return tokens
     inside, rest = tokens[start + 1 : end], _without_brackets(tokens[end:], clause)[1:]
-    if len(inside) > 4 or all(token.value or token.kind == "mark" or token.text.isupper() for token in inside):
+    restating = all(token.value or token.kind == "mark" or token.text.isupper() for token in inside)
+    year = [token.kind for token in (tokens[start - 1], *inside)] == ["name", "date"]  # "Dune (1984)"
+    if len(inside) > 4 or (restating and not year and wording(inside) not in SPELLINGS):
         clause.asides += inside
         return tokens[:start] + rest
     return tokens[:start] + tuple(Token(t.text, "name", t.start, t.end) for t in inside if t.kind != "mark") + rest

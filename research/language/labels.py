@@ -73,16 +73,21 @@ def headings(excerpt: Excerpt, *, specific: bool) -> list[str]:
 
 @lru_cache(maxsize=16)
 def context_label(excerpt: Excerpt, *, specific: bool) -> str:
-    """What is put before a sentence that does not stand alone. A title that could be misread as a claim is quoted."""
+    """What is put before a sentence that does not stand alone."""
+    return ", ".join([shown_name(excerpt), *headings(excerpt, specific=specific)])
+
+
+def shown_name(excerpt: Excerpt) -> str:
+    """The document's name, in quotation marks if it could be misread as part of a claim."""
     name = document_name(excerpt)
     worded = ": " in name or (len(name.split()) > 4 and not theme(excerpt))
-    return ", ".join([cited_name(excerpt) if worded else name, *headings(excerpt, specific=specific)])
+    return cited_name(excerpt) if worded else name
 
 
 def entry_label(excerpt: Excerpt) -> str:
     """What is put before a bare entry, which needs the title to be understood: "3.8.1" of what?"""
     if not excerpt.designation:
-        return document_name(excerpt)
+        return shown_name(excerpt)
     title = (excerpt.title or "").removeprefix(excerpt.designation).lstrip(":–—- ")
     return f"{title} ({excerpt.designation})" if 0 < len(title) <= _SHORT_TITLE else excerpt.designation
 

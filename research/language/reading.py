@@ -13,12 +13,15 @@ from research.language.context import Narrator, Standing
 from research.language.framing import frame
 from research.language.labels import context_label, document_name, theme, without_citation
 from research.language.statements import parse, topics_of, unparsed
+from research.language.tokens import has_name
 from research.language.vocabulary import AUXILIARIES, PREPOSITIONS, is_common, verb
 
 _LONGEST_SENTENCE = 1200
 _LONGEST_JOINED = 450
 _LONGEST_ENTRY = 200
 _LONGEST_LEAD = 250
+_SHORT_LEAD = 40
+_IDLE_LEADS = ("for example", "for instance", "specifically", "that is")
 _DANGLING = PREPOSITIONS | AUXILIARIES | {"be", "and", "or", "becomes"}
 _WORD = re.compile(r"[^\W\d_]+")
 _CODE = re.compile(r"`[^`]*`")
@@ -72,29 +75,28 @@ def _item(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
     """An item of a list means what its lead says of it, even when it is a whole sentence."""
     line = excerpt.passage.text[start:end]
     lead = excerpt.passage.lead.rstrip(":. ")
-    if (
-        lead
-        and len(lead) <= _LONGEST_LEAD
-        and lead.lower() not in ("for example", "for instance", "specifically", "that is")
-    ):
-        told = Narrator(excerpt).tell(lead)
-        label = told.context or ("" if told.own else context_label(excerpt, specific=False))
-        context = f"{label}: {told.text}" if label else told.text
-    else:
-        context = context_label(excerpt, specific=True)
-    if len(line) > _LONGEST_ENTRY:
+    section = context_label(excerpt, specific=True)
+    context = _lead_context(excerpt, lead) or section
+    found = frame(line) if not lead and line.endswith(".") else None
+    worded = (_CODE if "example" in lead.lower() else _ADDRESS).sub("", line)
+    if found and found.holder.anchored and has_name(found.opening):  # It could as well stand in a paragraph.
+        yield from _sentences(excerpt, start, end)
+    elif len(line) > _LONGEST_ENTRY:
         # A long lead introduces the item's first sentence only. A short one, such as "Drawbacks", names them all.
-        yield from _sentences(
-            excerpt, start, end, context, context if len(lead) <= 40 else context_label(excerpt, specific=True)
-        )
-    elif not line.endswith(("?", "？", ":")) and re.search(
-        r"[^\W\d]{2}", _CODE.sub("", line) if _is_example(lead) else _ADDRESS.sub("", line)
-    ):
-        yield Reading(_statement(excerpt, Standing(_tidy(line).rstrip(",;"), context)), start, end)
+        yield from _sentences(excerpt, start, end, context, context if len(lead) <= _SHORT_LEAD else section)
+    elif not line.endswith(("?", "？", ":")) and re.search(r"[^\W\d]{2}", worded):
+        # The items of one list are cases or steps, however alike, so none is compared with another.
+        statement = _statement(excerpt, Standing(_tidy(line).rstrip(",;"), context))
+        yield Reading(replace(statement, topics=()), start, end)
 
 
-def _is_example(lead: str) -> bool:
-    return "example" in lead.lower()
+def _lead_context(excerpt: Excerpt, lead: str) -> str:
+    if not lead or len(lead) > _LONGEST_LEAD or lead.lower() in _IDLE_LEADS:
+        return ""
+    told = Narrator(excerpt).tell(lead)
+    named = told.own or told.text.startswith(document_name(excerpt))
+    label = told.context or ("" if named else context_label(excerpt, specific=False))
+    return f"{label}: {told.text}" if label else told.text
 
 
 def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_context: str = "") -> Iterator[Reading]:

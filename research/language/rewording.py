@@ -103,7 +103,7 @@ def _link(clause: Clause) -> bool:
 
 
 def _appointment(clause: Clause) -> bool:
-    """ "X appointed Y as its CEO", "X named Y CEO" and "Y joined X as CEO"."""
+    """The shapes "X appointed Y as its CEO", "X named Y CEO" and "Y joined X as CEO"."""
     first, role = clause.phrase(""), clause.phrase("as", "to")
     if clause.passive or not first or clause.verb not in verbs.APPOINTING | {"join"}:
         return False
@@ -126,7 +126,7 @@ def _appointment(clause: Clause) -> bool:
 
 
 def _succession(clause: Clause) -> bool:
-    """ "Y succeeded Z as mayor of X" and "Z was replaced by Y as mayor of X"."""
+    """The shapes "Y succeeded Z as mayor of X" and "Z was replaced by Y as mayor of X"."""
     other, role = clause.phrase("by" if clause.passive else ""), clause.phrase("as")
     if clause.verb != "succeed" or not other or not role or not role.tokens:
         return False
@@ -136,7 +136,7 @@ def _succession(clause: Clause) -> bool:
 
 
 def _movement(clause: Clause) -> bool:
-    """ "The price of X rose to $15", "X moved its headquarters to Y" and "X has grown to 450 employees"."""
+    """The shapes "the price of X rose to $15", "X moved its headquarters to Y" and "X grew to 450 employees"."""
     first, target, origin = clause.phrase(""), clause.phrase("to", "at"), clause.phrase("from")
     if (
         clause.verb == "base"
@@ -172,7 +172,7 @@ def _movement(clause: Clause) -> bool:
 
 
 def _existence(clause: Clause) -> bool:
-    """ "There are 40 shops in X" says what "X has 40 shops" says."""
+    """The sentence "There are 40 shops in X" says what "X has 40 shops" says."""
     place = clause.phrase("in", "at", "on")
     if wording(clause.subject) != "there" or clause.verb != "be" or not place or not has_name(place.tokens):
         return False
@@ -182,7 +182,7 @@ def _existence(clause: Clause) -> bool:
 
 
 def _presence(clause: Clause) -> bool:
-    """ "400 people work at X" and "9 people were injured in X" are about X."""
+    """The sentences "400 people work at X" and "9 people were injured in X" are about X."""
     if clause.subject[0].kind != "quantity":
         return False
     people = keys(clause.subject) in ((), ("people",))

@@ -30,6 +30,8 @@ _OPEN_END = re.compile(r" ?(?:[-–—]|to) ?(?:the )?(?:present|now|date)\b| on
 _HOLDING = re.compile(
     r"\b(?:served|led|lived|worked|held|played|headed|ran|chaired|coached|owned|was (?!\w+(?:ed|lt)\b))"
 )
+# The date in "generators on which the island has relied since 1958" is not that of the main clause.
+_SUBORDINATE = re.compile(r"\b(?:which|who|whose|where|because|although|while)\b[^,;]*$")
 # With these a span of time is what was studied, built or put off, and the statement stays true after it.
 _ABOUT_THE_SPAN = re.compile(
     r"\b(?:postponed|delayed|pushed|rescheduled|slipped|extended|moved from|rose|fell|grew|increased?|decreased?|"
@@ -46,6 +48,8 @@ def validity(text: str) -> Validity:
         return Validity()
     first, last = found[0], found[-1]
     before, after = text[: first.start], text[last.end :]
+    if _SUBORDINATE.search(before):
+        return Validity()
     offsets = frozenset(date.start for date in found)
     # As a label, "1954–1964: Kurt Maetzig" or "Kurt Maetzig (1954–1964)", a range needs no preposition.
     label = (

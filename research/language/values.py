@@ -64,11 +64,11 @@ _BOUNDS: dict[str, Bound] = {
 _DIGITS = r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?:\.\d{1,15})?|\d{1,18}(?:\.\d{1,15})?"
 _WORD, _SCALE = _any_of(_NUMBER_WORDS), _any_of(_SCALES)
 _QUANTITY = re.compile(
-    rf"""(?<![A-Za-z\d_.,/:+#-])(?:(?P<bound>(?i:{_any_of(_BOUNDS)}))\ ?)?
+    rf"""(?<![A-Za-z\d_.,/:+#-])(?:(?P<bound>(?ai:{_any_of(_BOUNDS)}))\ ?)?
     (?:(?P<currency>{_any_of(CURRENCIES)})\ ?)?
     (?:(?P<minus>[-−])?(?P<digits>{_DIGITS})(?:(?:\ ?[-–]\ ?|\ to\ )[$€£]?(?P<upper>{_DIGITS}))?(?![.,]?\d)
         (?:\ ?(?P<scale>{_SCALE})\b|(?P<short>(?(currency)[kKmMbBT]|[kKMB]))\b)?
-      |(?P<words>(?i:(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE})))
+      |(?P<words>(?ai:(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE})))
         (?:[ -](?:{_SCALE}|{_WORD})|(?<=hundred)\ and\ (?:{_WORD})){{0,8}}))\b)
     (?:[ -]?(?P<unit>{_any_of(UNITS)}))?(?![A-Za-z\d_À-ɏ]|-[^\W\d])""",
     re.VERBOSE,
@@ -77,7 +77,9 @@ _CLOCK = re.compile(r"(?<![\w:.])(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\b|(?<![\w:
 
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _FRACTION_SIGN = re.compile(_any_of(_PARTS))
-_FRACTION = re.compile(rf"(?i:\b(?:(a|one|two|three|four)[ -]({_any_of(_PARTS)})s?|(?<=by )half))(?= of (?!a )|[.,]|$)")
+_FRACTION = re.compile(
+    rf"(?ai:\b(?:(a|one|two|three|four)[ -]({_any_of(_PARTS)})s?|(?<=by )half))(?= of (?!a )|[.,]|$)"
+)
 
 _MONTH = "(?:" + "|".join(sorted((name.title() for name in MONTHS), key=len, reverse=True)) + r")\b"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
@@ -92,7 +94,7 @@ _DATE = re.compile(
     | (?P<a>[0-3]?\d)[/.](?P<b>[0-3]?\d)[/.](?P<y2>{_YEAR})
     | (?:the\ )?(?P<d3>{_DAY})(?:\ of\ |[ -])(?P<m3>{_MONTH})(?:\.?,?[ -](?P<y3>{_YEAR}))?
     | (?P<m4>{_MONTH})(?:\.?\ (?P<d4>{_DAY})\b)?(?:\.?(?:,|\ of)?\ (?P<y4>{_YEAR}))?
-    | (?i:(?:the\ )?(?P<part>{_any_of(_PARTS_OF_YEAR)}))(?:\ of\ |[ -])(?P<y5>{_YEAR})
+    | (?ai:(?:the\ )?(?P<part>{_any_of(_PARTS_OF_YEAR)}))(?:\ of\ |[ -])(?P<y5>{_YEAR})
     | (?:the\ )?(?P<century>[12]?[1-9]|[12]0)(?:st|nd|rd|th)\ [Cc]entury(?!\ BC)
     | (?:the\ )?(?P<decade>\d{{3}})0s
     | (?:FY\ ?|fiscal\ (?:year\ )?|the\ year\ )?(?P<year>{_YEAR})
@@ -101,7 +103,7 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _DATE_SIGN = re.compile(r"\d{4}|entury|[JFMASOND](?:an|eb|ar|pr|ay|un|ul|ug|ep|ct|ov|ec)")
-_QUANTITY_SIGN = re.compile(rf"\d+|\b(?=[zotfsenhdmblcZOTFSEN])(?i:{_WORD}|{_SCALE})\b")
+_QUANTITY_SIGN = re.compile(rf"\d+|\b(?=[zotfsenhdmblcZOTFSEN])(?ai:{_WORD}|{_SCALE})\b")
 _CLOCK_SIGN = re.compile(r"\d(?::\d| ?[aApP]\.?[mM])")
 _WORD_START = re.compile(r"(?<![A-Za-z\d])\S")
 _LEAD_IN = 24
@@ -194,7 +196,7 @@ def _date(match: re.Match[str]) -> Date | None:
         hundreds = int(match["century"]) - 1
         return Date(f"{hundreds:02}01", start, end, f"{hundreds + 1:02}00")
     if match["part"]:
-        first, last = _PARTS_OF_YEAR[match["part"].casefold()]
+        first, last = _PARTS_OF_YEAR[match["part"].lower()]
         return Date(f"{match['y5']}-{first:02}", start, end, f"{match['y5']}-{last:02}")
     year = next(filter(None, match.group("y1", "y2", "y3", "y4", "y6", "year")), "")
     month = next(filter(None, match.group("m1", "m3", "m4", "m6")), "")

@@ -41,6 +41,7 @@ FUNCTION_WORDS = (
     four five six seven eight nine ten first second third few less least e.g. i.e. etc yes ok please"""
 )
 
+_LONGEST_WORD = 40
 _PREFIX = re.compile(r"^(?:[a-z]+-|re|pre|up|down|over|under|mis|co|de|un|out)(?=[a-z]{4})")
 _NEGATION = re.compile(r"^(?:non-?|un|in(?!flamm|valu|fam)|im|ir|il)(?=[a-z]{4})")
 _COINED_VERB = re.compile(r"[a-z]{3,}(?:at|iz|is|ifi)e[sd]")
@@ -100,7 +101,7 @@ def verb(word: str) -> tuple[str, VerbForm] | None:
         if word == lemma:
             return lemma, "base"
         return lemma, "ing" if word.endswith("ing") else "s" if word.endswith("s") else "past"
-    if _entry(word):
+    if _entry(word) or len(word) > _LONGEST_WORD:
         return None
     if (prefix := _PREFIX.match(word)) and (stem := verb(word[prefix.end() :])):
         return None if "-" in word and prefix[0] not in ("co-", "re-", "pre-") else (prefix[0] + stem[0], stem[1])

@@ -103,7 +103,7 @@ def test_a_key_means_what_its_section_says_and_a_repeated_key_has_no_rivals() ->
 def test_items_and_rows_carry_their_context() -> None:
     items = Passage("Kurt Lenz (1954–1964)", ("History",), kind="list", lead="Its rectors were:")
     (rector,) = statements(items, title="Eir Academy")
-    assert rector.text == "Eir Academy: Eir Academy's rectors were: Kurt Lenz (1954–1964)"
+    assert rector.text == "Eir Academy's rectors were: Kurt Lenz (1954–1964)"
     assert (rector.valid_from, rector.valid_to) == ("1954", "1964")
     table = Passage("Pro | $12 | \nTeam | $20 | 5", ("Plans",), kind="table", lead="Plan | Price | Seats")
     assert texts(table, title="Orbo Mail") == [
