@@ -31,6 +31,8 @@ class Clause:
     """Words that add to the claim without narrowing it: an apposition, a second clause, who reported it."""
     fresh: bool = False
     """A word such as "now" shows that the matter is one that changes."""
+    additive: bool = False
+    """A word such as "also" or "jointly" shows that there are other values beside this one."""
     onset: bool = False
     """It tells of the moment at which a state began, as "became" does."""
 

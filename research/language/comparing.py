@@ -5,6 +5,7 @@ and that role has one value; and rivals are `changes` only when the value is kno
 """
 
 import re
+from difflib import SequenceMatcher
 
 from kg.dates import clearly_before
 from kg.names import name_key
@@ -19,9 +20,10 @@ from research.language.phrases import keys
 from research.language.predicates import EFFECTS, NEAR_VERBS, OPPOSITE_VERBS, Event
 from research.language.statements import skeleton
 from research.language.tokens import has_name
-from research.language.values import Quantity, agreement, values
+from research.language.values import Date, Quantity, agreement, values
 from research.language.vocabulary import is_plural
 
+_SIMILAR_SPELLING = 0.75
 _RELATIVE_TIME = re.compile(
     r"\b(?:yesterday|tomorrow|ago|(?:last|this|next|that) (?:year|month|week|quarter|season|night)|"
     r"on (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?!,? \w*\d|,? [A-Z]))\b",
@@ -149,11 +151,12 @@ def _rivals(a: Frame, b: Frame) -> Relation:
 
 
 def _namesakes(a: Frame, b: Frame) -> bool:
-    """Bob Smith may be Robert Smith, which is reason enough to retire neither."""
+    """Bob Smith may be Robert Smith, and Munich München, which is reason enough to retire neither."""
     x, y = a.filling("value"), b.filling("value")
-    if not x or not y or a.worded or a.attribute in PLACED:
+    if not x or not y or not x.named or a.worded or any(map(str.isdigit, x.text + y.text)):
         return False
-    return x.words[-1:] == y.words[-1:] and is_personal(x.text) and is_personal(y.text)
+    family = a.attribute not in PLACED and x.words[-1:] == y.words[-1:] and is_personal(x.text) and is_personal(y.text)
+    return family or SequenceMatcher(None, " ".join(x.words), " ".join(y.words)).ratio() >= _SIMILAR_SPELLING
 
 
 def _events(a: Frame, b: Frame, event: Event, matches: list[tuple[str, Match]]) -> Relation:
@@ -168,7 +171,15 @@ def _events(a: Frame, b: Frame, event: Event, matches: list[tuple[str, Match]]) 
         return "independent"
     if a.attribute == "acquire" and rival == ["by"] and ("time", "equal") not in matches:
         return "independent"  # It may have been sold twice.
-    return "changes" if a.planned or b.planned else "conflicts"
+    if a.planned != b.planned:  # A road that closed in 2015 may be due to close again in 2026.
+        done, due = (_year(f) for f in sorted((a, b), key=lambda f: f.planned))
+        return "independent" if done and done < due else "changes"
+    return "changes" if a.planned else "conflicts"
+
+
+def _year(found: Frame) -> str:
+    time = found.filling("time")
+    return date.when[:4] if time and isinstance(date := time.values[0], Date) else ""
 
 
 def _other_verb(a: Frame, b: Frame) -> Relation:

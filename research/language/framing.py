@@ -20,6 +20,7 @@ _MOVING = {"increase": "rise", "rise": "rise", "reduce": "fall", "fall": "fall"}
 _RECURRING = v.word_set(
     "festival marathon games conference summit election fair expo cup championship meeting show race"
 )
+_KEEPING_HOURS = v.word_set("be open close begin end")
 _AMOUNT_ROLES = v.word_set("object by to for over")
 
 
@@ -42,6 +43,8 @@ def frame(text: str) -> Frame | None:
         # "The Series B round of X raised" says what "X raised in its Series B round" says.
         found.parts.append(part("place" if found.attribute == "raise" else "aspect", found.holder.aspect))
     found.parts += parts(found.holder.rest)
+    if clause.additive:
+        found.single -= {given.role for given in found.parts if given.named}
     if clause.adverbs:
         found.parts.append(Part("manner", " ".join(clause.adverbs), tuple(clause.adverbs)))
     if (clause.onset and found.changeable) or clause.polarity == "ceased":
@@ -108,12 +111,13 @@ def _action(clause: Clause) -> Frame:
     bare = not any(p.role == "object" and not p.named for p in found) and verb not in verbs.EFFECTS
     if len(measured) == 1 and bare and (not measured[0].words or (clause.tense == "past" and len(found) == 1)):
         single.add(measured[0].role)
-    single |= {p.role for p in measured if [getattr(value, "dimension", "") for value in p.values] == ["time of day"]}
+    hours = {p.role for p in measured if isinstance(at := p.values[0], Quantity) and at.dimension == "time of day"}
+    single = single | hours if clause.verb in _KEEPING_HOURS else single - hours  # A train leaves many times a day.
     definite = not measured and not any(
         p.indefinite or (p.role == "object" and _is_bare_plural(undergoer)) for p in found
     )
-    once = definite and len(found) <= 2 and clause.verb not in verbs.REPEATING and not clause.onset
-    if (once or clause.tense == "plan") and any(p.role == "time" for p in found):
+    once = definite and clause.verb not in verbs.REPEATING and not clause.onset
+    if once and (len(found) <= 2 or clause.tense == "plan") and any(p.role == "time" for p in found):
         single.add("time")
     state = verb.startswith("be") and bool(PASSING_STATES.intersection(w for p in found[:1] for w in p.words))
     counted = any(p.role == "object" and p.words[-1:] and _grows(p.words[-1]) for p in measured)

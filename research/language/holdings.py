@@ -7,10 +7,10 @@ from research.language import attributes as nouns
 from research.language import predicates as verbs
 from research.language import vocabulary as v
 from research.language.clauses import Clause, Phrase
-from research.language.entities import ORGANISATIONS, is_personal
+from research.language.entities import ORGANISATIONS, is_personal, names
 from research.language.frames import Frame
 from research.language.phrases import Holder, Part, holder, keys, part, parts, segments, spelling
-from research.language.tokens import Tokens, has_name, wording
+from research.language.tokens import Tokens, has_name, wording, written
 from research.language.values import Date, Quantity
 
 _DATE_NOUNS = v.word_set("date year day planned scheduled expected target")
@@ -62,7 +62,14 @@ def _copula(clause: Clause) -> Frame | None:
     if value[0].kind == "quantity" and keys(value) in (("people",), ("inhabitant",), ("employee",), ("resident",)):
         value = value[:1]
     found = _described(segments(clause.subject) + others, clause, value)
+    office = listed(found.attribute.split()) if found else None
+    if office and office[1].nature == "office" and (first.preposition or not _names_someone(value)):
+        return None  # "The mayor of X is a Democrat" and "is in Paris" tell of the mayor, not of the office.
     return found if found and (found.worded or found.parts[0].named or found.parts[0].values) else None
+
+
+def _names_someone(value: Tokens) -> bool:
+    return value[0].word not in ("a", "an") and bool(names(f"of {written(value)}"))
 
 
 def _described(phrases: list[Phrase], clause: Clause, value: Tokens) -> Frame | None:
@@ -112,12 +119,12 @@ def _split(phrases: list[Phrase]) -> tuple[Tokens, Holder] | None:
             head, rest = head[:-1] + rest[0].tokens, rest[1:]
         elif head[-1].word in ("date", "year", "place"):
             head, rest = rest[0].tokens + head[-1:], rest[1:]
-    names = [n for n, token in enumerate(head) if token.kind == "name"]
-    if not owner and names and not (rest and rest[0].preposition == "of"):
+    named = [n for n, token in enumerate(head) if token.kind == "name"]
+    if not owner and named and not (rest and rest[0].preposition == "of"):
         # "Acme revenue" and "Acme CEO": a listed attribute that leaves a name before it.
-        for n in range(names[0] + 1, min(names[-1] + 2, len(head))):
+        for n in range(named[0] + 1, min(named[-1] + 2, len(head))):
             words = keys(head[n:])
-            after_name = n > names[-1] and words and (listed(list(words)) or words[0] in verbs.EVENT_NOUNS)
+            after_name = n > named[-1] and words and (listed(list(words)) or words[0] in verbs.EVENT_NOUNS)
             if after_name or (words in _attributes() and (head[n].text.isupper() or not rest)):
                 owner, head = head[:n], head[n:]
                 break
@@ -268,7 +275,10 @@ def _held(clause: Clause) -> Frame | None:
     if clause.verb not in verbs.HELD or not actor or not has_name(undergoer):
         return None
     value, owner = part("value", actor), holder(segments(undergoer))
-    if undergoer[0].word in ("a", "an") or undergoer[0].kind == "quantity":
+    some = undergoer[0].word != "the" and (
+        v.is_plural(undergoer[-1].word) or (owner.aspect and undergoer[0].kind == "word")
+    )
+    if some or undergoer[0].word in ("a", "an") or undergoer[0].kind == "quantity":
         return None
     if clause.verb == "hold" and not {"record", "title"}.intersection(keys(undergoer)):
         return None
@@ -287,5 +297,6 @@ def _held(clause: Clause) -> Frame | None:
     elif clause.verb != "own" and not clause.passive and not is_personal(value.text):
         return None
     found = _attribute(owner, [verbs.HELD[clause.verb]], value)
+    found.changeable &= clause.passive or len(undergoer) > 1 or clause.verb not in ("run", "edit")  # "Runs Linux"
     found.parts += parts(others)
     return found

@@ -32,6 +32,7 @@ class Part:
     named: bool = False
     """It is a name and nothing else."""
     indefinite: bool = False
+    """It is one of several, or a kind: "a 10 GB plan", "256 GB models"."""
 
 
 @dataclass(slots=True)
@@ -72,7 +73,7 @@ def part(role: str, tokens: Tokens) -> Part:
         key = name_key(written(bare))
         return Part(role, written(bare), tuple(SPELLINGS.get(key, key).split()), named=True)
     found = tuple(token.value for token in tokens if token.value)
-    return Part(role, written(tokens), keys(tokens), found, indefinite=bool(tokens) and tokens[0].word in ("a", "an"))
+    return Part(role, written(tokens), keys(tokens), found, indefinite=_is_indefinite(tokens))
 
 
 def parts(phrases: Sequence[Phrase]) -> list[Part]:
@@ -138,6 +139,13 @@ def without_description(tokens: Tokens) -> tuple[Tokens, str]:
 
 _INSIDE_NAMES = v.word_set("de del della der den di da du van von la le al bin upon &")
 _NO_DESCRIPTION = v.word_set("version vitamin phase stage type north south east west central greater downtown")
+
+
+def _is_indefinite(tokens: Tokens) -> bool:
+    if len(tokens) < 2:
+        return False
+    sized = isinstance(size := tokens[0].value, Quantity) and size.dimension and tokens[1].kind == "word"
+    return tokens[0].word in ("a", "an") or bool(sized and len(tokens) == 2 and v.is_plural(tokens[1].word))
 
 
 def _is_address(tokens: Tokens) -> bool:

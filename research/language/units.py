@@ -45,6 +45,7 @@ speed | 1 | km/h, kph, kmh, kilometres per hour, kilometers per hour, kilometres
 speed | 1.609344 | mph, miles per hour, miles an hour
 speed | 3.6 | m/s, metres per second, meters per second
 speed | 1.852 | knot*
+data | 0.125 | bit*
 data | 1 | byte*
 data | 1e3 | kB, KB, kilobyte*
 data | 1e6 | MB, megabyte*

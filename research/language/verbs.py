@@ -9,6 +9,7 @@ FRESH = v.word_set("now currently presently today nowadays still recently yet")
 IDLE = v.word_set("also already just officially formally originally first actually indeed successfully finally again")
 
 _MODIFIERS = FRESH | IDLE | v.word_set("not never no longer then later often always sometimes further since")
+_ADDITIVE = v.word_set("also additionally partly partially jointly sometimes occasionally often")
 _PLANNING = v.word_set("schedule plan expect due set slate intend aim go project forecast")
 _STOPPING = v.word_set("stop cease quit discontinue")
 _DOUBTING = v.word_set("appear seem think believe say rumour rumor")
@@ -85,6 +86,7 @@ def read_verb(tokens: Tokens, at: int, clause: Clause) -> int:
             if word == "since" and not _verb_follows(tokens, at):
                 break
             clause.fresh |= word in FRESH
+            clause.additive |= word in _ADDITIVE
             clause.adverbs += [] if word in FRESH or word in IDLE or word == "since" else [word]
         elif form and (not clause.verb or _continues(clause.verb, word, form[1])):
             head = clause.subject[: position(clause.subject, v.PREPOSITIONS, 1)]
