@@ -10,7 +10,7 @@ from research.language.frames import Frame
 from research.language.framing import frame
 from research.language.holdings import listed
 from research.language.labels import cited_name, context_label, document_name, stance, theme
-from research.language.phrases import part
+from research.language.phrases import Part, part
 from research.language.tokens import has_name, tokenise, written
 from research.language.verbs import finite_verb
 
@@ -40,7 +40,8 @@ _AUTHORIAL = v.word_set(
     """propose present introduce find show demonstrate report describe conclude argue observe evaluate investigate
     study examine explore develop analyze analyse compare conduct train test measure identify believe recommend
     suggest hypothesize hypothesise assess design collect perform estimate discuss construct characterize
-    characterise validate confirm review decide reject outline discover focus aim determine establish seek"""
+    characterise validate confirm review decide reject outline discover focus aim determine establish seek carry
+    prepare isolate clone generate detect quantify calculate recruit enrol enroll"""
 )
 _RESEARCH_NOUN = re.compile(
     r"(?: [\w-]+){0,2} (?:models?|methods?|approach|systems?|results?|findings?|experiments?|analys[ie]s|data|work"
@@ -123,6 +124,8 @@ class Narrator:
             and not has_name(found.opening)
         ):
             return False  # "The presentation was made by Ann Roy"
+        if found.clause.tense == "past" and any(_is_local(given) for given in found.parts):
+            return False
         named = [token for token in found.holder.tokens if token.kind == "name"]
         if len(found.holder.tokens) == len(named) == 1 and v.is_common(named[0].text):
             return False  # "The Authority"
@@ -241,6 +244,11 @@ def _capitalised(text: str) -> str:
 def _decapitalised(text: str) -> str:
     word = re.match(r"[A-Z][a-z-]*\b", text)
     return text[0].lower() + text[1:] if word and v.is_common(word[0]) else text
+
+
+def _is_local(given: Part) -> bool:
+    """Whether it points into its document, as "in the infants" and "in the treatment group" do."""
+    return given.role == "place" and given.text.startswith("the ") and given.text.islower()
 
 
 def _is_authorial(after: str) -> bool:

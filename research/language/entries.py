@@ -64,7 +64,9 @@ def key_and_value(line: str) -> tuple[str, str] | None:
     key = match[1].strip()
     words = key.lower().split()
     sentence = len(words) > 7 or AUXILIARIES.intersection(words) or key.count("(") != key.count(")")
-    return None if sentence or key.lower().rstrip(" 0123456789") in _NO_KEYS else (key, match[2].strip())
+    return (
+        None if sentence or key.lower().rstrip(" 0123456789") in _NO_KEYS else (key, match[2].strip().removesuffix(";"))
+    )
 
 
 def field(excerpt: Excerpt, key: str, value: str) -> Statement | None:
