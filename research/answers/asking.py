@@ -3,13 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kg.names import keywords
 from kg.records import Fact
-from research.answers.periods import fit, period, without_period
-from research.answers.subjects import Subject
-from research.answers.wording import in_context
+from research.answers.periods import Period, fit, misses, period, stated_fit, tense
+from research.answers.questions import Question
+from research.answers.subjects import with_titles
+from research.answers.wording import body, has_known_sense, in_context, is_attribute, surroundings
+from research.documents.sentences import sentence_spans
 from research.models import Models
 
 __all__ = ["Answer", "answer", "period"]
+
+_LONGEST = 400
+_RERANKED = 30
+_CLOSE = 1.0
+_CLOSE_IN_TIME = 4.0
+"""How far behind the best a second sentence may score. Of a period, the story is often told in two."""
+_AKIN = 0.5
+_VERY_AKIN = 0.65
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,16 +29,137 @@ class Answer:
     facts: tuple[Fact, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    fact: Fact
+    fit: float | None
+    relevance: float
+    score: float
+
+
 def answer(question: str, facts: Sequence[Fact], models: Models, *, as_of: str | None = None) -> Answer:
-    subject, asked = Subject(question), period(question)
-    fitting = [fact for fact in facts if not subject.differs(fact) and subject.named_share(fact)]
-    fitting = [fact for fact in fitting if subject.is_exactly(fact)] or fitting
-    logits = models.rerank(without_period(question), [in_context(fact) for fact in fitting])
-    scores = [
-        logit + (6 * (fit(fact, asked) or 0) if asked else 0) for fact, logit in zip(fitting, logits, strict=True)
-    ]
-    if not scores or max(scores) < 0:
+    """Choose among candidate facts, given best first. The answer is None when none of them tells."""
+    asked = Question(with_titles(question, facts))
+    admitted = [fact for fact in facts if asked.admits(fact) and _may_hold(fact, asked.period, facts)]
+    exactness = {fact.id: asked.subject.exactness(fact) for fact in admitted}
+    ranked = _ranked(asked, admitted, as_of, models)
+    ranked.sort(key=lambda one: -exactness[one.fact.id])
+    telling = (one for one in ranked[:8] if _tells(asked, one, models))
+    if (best := next(telling, None)) is None:
         return Answer(None, ())
-    best = fitting[scores.index(max(scores))]
-    sides = (best, *(fact for fact in facts if fact.id in best.disputed_by))
-    return Answer(" Another source disagrees: ".join(fact.text for fact in sides), sides)
+    if best.fact.disputed_by:
+        return _both_sides(best.fact, facts)
+    text = _shortened(best.fact, asked)
+    margin = 0 if exactness[best.fact.id] else _CLOSE_IN_TIME if asked.period else _CLOSE
+    for second in telling if margin else ():
+        more = _shortened(second.fact, asked, after=best.fact)
+        fresh = body(second.fact) not in text and body(best.fact) not in more
+        fits = len(text) + len(more) < _LONGEST
+        if best.score - second.score < margin and fresh and fits and not second.fact.disputed_by:
+            return Answer(f"{text} {more}", (best.fact, second.fact))
+    return Answer(text, (best.fact,))
+
+
+def _may_hold(fact: Fact, asked: Period | None, facts: Sequence[Fact]) -> bool:
+    """A retired fact answers only for the time in which it held, and not if what replaced it speaks of that time."""
+    if fact.status in ("current", "disputed") or not asked:
+        return fact.status != "retracted"
+    stated = stated_fit(fact.text, asked)
+    for successor in (other for other in facts if other.id == fact.superseded_by):
+        theirs = stated_fit(successor.text, asked)
+        if stated is not None and theirs is not None and theirs >= stated:
+            return False
+    return fact.status != "retracted" and (fit(fact, asked) or 0) >= 0
+
+
+def _ranked(asked: Question, facts: Sequence[Fact], as_of: str | None, models: Models) -> list[_Candidate]:
+    fits = {fact.id: _fit(fact, asked, as_of) for fact in facts}
+    # A fact with no date takes some of the fit of its neighbours.
+    around: dict[str, float] = {}
+    for fact in facts:
+        for evidence in fact.evidence:
+            around[evidence.passage] = max(around.get(evidence.passage, 0), fits[fact.id] or 0)
+    around.pop("", None)
+    priors = {}
+    for fact in facts:
+        timing = fits[fact.id]
+        if timing is None:
+            timely = 1.5 * max((around.get(evidence.passage, 0) for evidence in fact.evidence), default=0)
+        else:
+            timely = 2.5 * timing + 5 * max(timing, 0) ** 3
+        naming = 2.5 * asked.adds_name(fact) if asked.period or asked.wants_name else 0
+        priors[fact.id] = timely + naming - 2.5 * len(asked.unmet(fact)) / max(len(asked.matter), 1)
+    hopeful = sorted(
+        enumerate(facts), key=lambda one: one[0] / 10 - priors[one[1].id] - 10 * asked.subject.exactness(one[1])
+    )
+    few = [fact for _, fact in hopeful[:_RERANKED]]
+    logits = models.rerank(asked.timeless, [in_context(fact) for fact in few])
+    ranked = [_Candidate(f, fits[f.id], logit, logit + priors[f.id]) for f, logit in zip(few, logits, strict=True)]
+    return sorted(ranked, key=lambda one: (-one.score, one.fact.id))
+
+
+def _fit(fact: Fact, asked: Question, as_of: str | None) -> float | None:
+    if asked.period:
+        return fit(fact, asked.period)
+    return stated_fit(fact.text, (as_of, as_of)) if as_of and not asked.wants_date else None
+
+
+def _tells(asked: Question, one: _Candidate, models: Models) -> bool:
+    """The reranker likes any sentence about the subject, so the matter asked about must be in it too."""
+    lenient = asked.period and asked.may_be_implied(one.fact)
+    if asked.period:
+        elsewhen = tense(one.fact) == "present" if one.fit is None else one.fit < -0.6
+        if elsewhen or misses(one.fact.text, asked.period):
+            return False
+    if lenient and ((one.fit or 0) > 0.3 or one.relevance >= 2):
+        return True
+    unmet = _without_akin(asked.unmet(one.fact), one.fact, models)
+    if not unmet:
+        return one.relevance >= -2
+    if any(is_attribute(word) for word in unmet):
+        return False
+    if 2 * len(unmet) <= len(asked.matter):
+        return one.relevance >= 2
+    return one.relevance >= 6 and not any(map(has_known_sense, unmet))
+
+
+def _without_akin(wanted: Sequence[str], fact: Fact, models: Models) -> list[str]:
+    """The words that are not even close in meaning to one of the fact's."""
+    told = list(dict.fromkeys(keywords(surroundings(fact))))
+    if not wanted or not told:
+        return list(wanted)
+    vectors = models.embed([*wanted, *told])
+    likeness = (vectors[: len(wanted)] @ vectors[len(wanted) :].T).tolist()
+    return [
+        word
+        for word, row in zip(wanted, likeness, strict=True)
+        if not any(
+            alike >= _AKIN
+            and not (is_attribute(word) and is_attribute(other))
+            and (alike >= _VERY_AKIN or not (has_known_sense(word) and has_known_sense(other)))
+            for other, alike in zip(told, row, strict=True)
+        )
+    ]
+
+
+def _shortened(fact: Fact, asked: Question, after: Fact | None = None) -> str:
+    """The fact, less the heading or the opening sentences if it is long or follows a fact from the same source."""
+    follows = after is not None and {e.uri for e in fact.evidence} & {e.uri for e in after.evidence}
+    text = body(fact) if follows or len(fact.text) > _LONGEST // 2 else fact.text
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+    while len(sentences) > 1 and len(" ".join(sentences)) > _LONGEST:
+        if asked.period and (stated_fit(sentences[0], asked.period) or 0) > (
+            stated_fit(sentences[-1], asked.period) or 0
+        ):
+            sentences.pop()
+        else:
+            sentences.pop(0)
+    text = " ".join(sentences)
+    return text if text.rstrip("\"”')").endswith((".", "!", "?", "。")) else f"{text}."
+
+
+def _both_sides(fact: Fact, facts: Sequence[Fact]) -> Answer:
+    rivals = [other for other in facts if other.id in fact.disputed_by]
+    texts = [side.text.rstrip(".") for side in (fact, *rivals)]
+    others = "".join(f" Another says: {text}." for text in texts[1:])
+    return Answer(f"Sources disagree. One says: {texts[0]}.{others}", (fact, *rivals))

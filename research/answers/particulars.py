@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 
 from kg.names import words
-from research.answers.wording import root
+from research.answers.wording import root, roots
 from research.language.entities import names
-from research.language.values import Date, Quantity, agreement, values
+from research.language.grammar import main_clause
+from research.language.tokens import written as spelled
+from research.language.values import Date, Quantity, agreement, dates, values
 from research.language.vocabulary import FUNCTION_WORDS
 
+_MUTUAL = frozenset("be marry meet merge border equal match resemble correlate associate partner".split())
 _LEGAL_FORMS = frozenset("inc ltd llc plc gmbh corp co".split())
 _ORDINALS = {
     str(n): word for n, word in enumerate("first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1)
@@ -17,7 +20,8 @@ _ORDINALS = {
 
 def unbacked_value(claim: str, evidence: str) -> str | None:
     """The first number, date or identifier of the claim that the evidence does not give, as the claim writes it."""
-    stated, given, said = values(claim), values(evidence), set(words(evidence))
+    claim, evidence = (re.sub(r"(?<=\d)[\u00a0\u202f](?!\d)", " ", text) for text in (claim, evidence))
+    stated, given, said = values(claim), values(evidence), _spellings(evidence)
     loose = set(words(_without(evidence, [value for value in given if isinstance(value, Quantity)])))
     for value in stated:
         written = claim[value.start : value.end]
@@ -31,12 +35,30 @@ def unbacked_value(claim: str, evidence: str) -> str | None:
     return next((word for word in words(_without(claim, stated)) if not _identifier_backed(word, said)), None)
 
 
+def unbacked_date(claim: str, evidence: str) -> bool:
+    """Whether the claim gives a date that the evidence does not."""
+    given, said = values(evidence), set(words(evidence))
+    return not all(_date_backed(date, given, said) for date in dates(claim))
+
+
 def unbacked_names(claim: str, evidence: str) -> list[str]:
     """The claim's names that the evidence gives neither in full, nor shortened, nor by their initials."""
-    said = {root(word) for word in words(evidence)}
+    said = {root(word) for word in _spellings(evidence)}
     theirs = [significant(name) for name in names(evidence)]
     initials = {"".join(word[0] for word in name) for name in theirs if len(name) > 1}
-    return [name for name in names(claim) if not _name_backed(significant(name), said, theirs, initials)]
+    joined = initials | _spellings(evidence)
+    return [name for name in names(claim) if not _name_backed(significant(name), said, theirs, joined)]
+
+
+def swaps_roles(claim: str, sentence: str) -> bool:
+    """Whether the claim has the sentence's subject and object the other way round."""
+    a, b = main_clause(claim), main_clause(sentence)
+    if not a or not b or (a.verb, a.passive) != (b.verb, b.passive) or a.verb in _MUTUAL:
+        return False
+    mine, theirs = (
+        [roots(spelled(clause.subject)), *(roots(spelled(p.tokens)) for p in clause.phrases[:1])] for clause in (a, b)
+    )
+    return len(mine) == len(theirs) == 2 and mine == theirs[::-1] and mine != theirs
 
 
 def significant(name: str) -> list[str]:
@@ -51,14 +73,19 @@ def are_rivals(a: list[str], b: list[str]) -> bool:
     return bool(one & other and one - other and other - one)
 
 
+def _spellings(text: str) -> set[str]:
+    """The words of a text, and its hyphenated words written solid: "IL-6" is also "IL6"."""
+    return {*words(text), *words(re.sub(r"(?<=[^\W\d])-(?=\w)", "", text))}
+
+
 def _without(text: str, found: Sequence[Quantity | Date]) -> str:
     starts, ends = [0, *(value.end for value in found)], [*(value.start for value in found), len(text)]
     return " ".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
-def _name_backed(name: list[str], said: set[str], theirs: list[list[str]], initials: set[str]) -> bool:
+def _name_backed(name: list[str], said: set[str], theirs: list[list[str]], joined: set[str]) -> bool:
     found = {word for word in name if root(word) in said}
-    if len(found) == len(set(name)) or "".join(name) in initials:
+    if len(found) == len(set(name)) or "".join(name) in joined:
         return True
     if len(name) > 1 and root("".join(word[0] for word in name)) in said:
         return True

@@ -8,6 +8,9 @@ from typing import Literal
 
 from kg.dates import first_day, last_day
 from kg.records import Fact
+from research.answers.wording import body
+from research.documents.sentences import sentence_spans
+from research.language.grammar import main_clause
 from research.language.values import dates
 
 Period = tuple[str | None, str | None]
@@ -22,6 +25,10 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _ENDING = re.compile(r"until|till|up to|before|prior to")
+_ONSET = re.compile(
+    r"\b(?:bec[ao]mes?|joined|moved|relocated|settled|appointed|elected|named|renamed|promoted|succeeded|replaced|took"
+    r"|began|started|married|acquired|bought|purchased|sold|transferred|hired|founded|formed|established|debuted)\b"
+)
 _YEAR_DAYS = 365.25
 
 
@@ -30,9 +37,10 @@ class _Span:
     first: str
     last: str
     kind: Literal["point", "range", "since", "until"]
-    lead: str
-    start: int
-    end: int
+    lead: str = ""
+    """The preposition before it."""
+    start: int = 0
+    end: int = 0
 
 
 def period(question: str) -> Period | None:
@@ -57,16 +65,41 @@ def without_period(question: str) -> str:
 
 
 def fit(fact: Fact, asked: Period) -> float | None:
-    """From -1, for a fact about another time, to 1, for one about just that period. None if it has no dates."""
-    if spans := _spans(fact.text):
-        return max(_fit(span, asked) for span in spans)
-    if fact.valid_from and fact.valid_to:
-        return _fit(_Span(fact.valid_from, fact.valid_to, "range", "", 0, 0), asked)
-    if fact.valid_from:
-        return _fit(_Span(fact.valid_from, fact.valid_from, "since", "", 0, 0), asked)
-    if fact.valid_to:
-        return _fit(_Span(fact.valid_to, fact.valid_to, "until", "", 0, 0), asked)
-    return None
+    """From -1, for a fact about another time, to 1, for one about just that period. None if it does not say when."""
+    if (stated := stated_fit(fact.text, asked)) is not None:
+        return stated
+    if tense(fact) == "past":  # It was over by the time of writing, which is all that its valid time tells.
+        return None
+    first, last = fact.valid_from or fact.valid_to, fact.valid_to or fact.valid_from
+    if not first or not last:
+        return None
+    return _fit(_Span(first, last, "until" if not fact.valid_from else "range" if fact.valid_to else "since"), asked)
+
+
+def tense(fact: Fact) -> str | None:
+    """The tense of the fact's last sentence, if that can be taken apart."""
+    text = body(fact)
+    clauses = [main_clause(text[start:end]) for start, end in sentence_spans(text)[-1:]]
+    return clauses[0].tense if clauses and clauses[0] else None
+
+
+def misses(text: str, asked: Period) -> bool:
+    """Whether the text tells only of moments outside the period, and not of the start of something that lasts."""
+    first, last = asked
+    spans = _spans(text)
+    if not spans or first != last or not first or _ONSET.search(text):
+        return False
+    return all(span.kind == "point" and (_gap(span.last, first) > 0 or _gap(first, span.first) > 0) for span in spans)
+
+
+def stated_fit(text: str, asked: Period) -> float | None:
+    """The fit of the dates that a text states. A life span tells little of any one time in that life."""
+    fits = (min(_fit(span, asked), -0.4 if _is_life_span(span, text) else 1) for span in _spans(text))
+    return max(fits, default=None)
+
+
+def _is_life_span(span: _Span, text: str) -> bool:
+    return text.startswith((") was ", ") is "), span.end)
 
 
 def _spans(text: str) -> list[_Span]:

@@ -6,14 +6,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from research.answers.particulars import unbacked_names, unbacked_value
+from kg.names import keywords, words
+from research.answers.particulars import swaps_roles, unbacked_names, unbacked_value
 from research.answers.wording import roots
 from research.documents.sentences import sentence_spans
+from research.language.vocabulary import is_adverb, verb, word_set
 from research.models import Models
 
-_PREMISE_CHARACTERS = 1100
-_PREMISE_SENTENCES = 7
-_ENTAILED = 0.5
+_WIDE, _NARROW = (1100, 7), (550, 4)
+"""The most characters and sentences in a premise."""
+# Log-odds of entailment, chosen with benchmarks/citations.py.
+_LEAST_ODDS = -3.5
+_BASE_ODDS = -4.0
+_UNCOVERED_COST = 15.0
+_MOST_UNCOVERED = 0.45
+_CONTRADICTED = 0.1
+_LIGHT_WORDS = "however again actual same name use take set become appear make begin include later then known"
+_RESERVATIONS = word_set(
+    """no not never nobody none neither without if unless whether might could possibly perhaps may suggests suggest
+    alleged allegedly reportedly claims claimed denied rumour rumor myth hopes plans proposed"""
+)
 _TOKEN = re.compile(r"(?<![\w-])[-−](?=\d)|\d+(?:[.,]\d+)*|[^\W\d]+[+#]*|[%$€£¥<>=≤≥≠?]")
 _ARTICLES = ("the", "a", "an")
 
@@ -26,11 +38,24 @@ class Support:
 
 def supported(claims: Sequence[tuple[str, Sequence[str]]], models: Models) -> list[Support]:
     """Judge each claim by its quotes. The entailment model is loaded only if code cannot decide."""
-    by_code = [_by_code(claim, quotes) for claim, quotes in claims]
-    doubtful = [(_premise(*claims[n]), claims[n][0]) for n, support in enumerate(by_code) if support is None]
-    chances = models.entail(doubtful).tolist() if doubtful else []
-    by_model = (_by_model(*pair, *chance) for pair, chance in zip(doubtful, chances, strict=True))
-    return [support or next(by_model) for support in by_code]
+    verdicts = {n: support for n, (claim, quotes) in enumerate(claims) if (support := _by_code(claim, quotes))}
+    open_ = [n for n in range(len(claims)) if n not in verdicts]
+    wide = {n: _premise(*claims[n], *_WIDE) for n in open_}
+    uncovered = {n: _uncovered(claims[n][0], wide[n]) for n in open_}
+
+    def judge(premises: dict[int, str]) -> dict[int, Support]:
+        chances = models.entail([(premise, claims[n][0]) for n, premise in premises.items()]).tolist()
+        return {
+            n: _by_model(premise, claims[n][0], uncovered[n], chance[0], chance[2])
+            for (n, premise), chance in zip(premises.items(), chances, strict=True)
+        }
+
+    if open_:
+        verdicts |= judge(wide)
+        # Sentences about other things can look like a contradiction, so an extract of long quotes gets a second try.
+        again = [n for n in open_ if not verdicts[n].holds and sum(map(len, claims[n][1])) > _WIDE[0]]
+        verdicts |= judge({n: _premise(*claims[n], *_NARROW) for n in again})
+    return [verdicts[n] for n in range(len(claims))]
 
 
 def is_verbatim(claim: str, quote: str) -> bool:
@@ -54,26 +79,54 @@ def _by_code(claim: str, quotes: Sequence[str]) -> Support | None:
         return Support(False, f"no quote gives {value!r}")
     if strangers := unbacked_names(claim, evidence):
         return Support(False, f"no quote names {strangers[0]!r}")
+    wanted = roots(claim)
+    if any(roots(sentence) >= wanted and swaps_roles(claim, sentence) for sentence in _sentences(quotes)):
+        return Support(False, "a quote has it the other way round")
     return None
 
 
-def _by_model(premise: str, claim: str, entail: float, neutral: float, contradict: float) -> Support:
-    if entail >= _ENTAILED:
-        return Support(True, "the quotes entail it")
-    return Support(False, "the quotes contradict it" if contradict > neutral else "the quotes do not say all of it")
+def _by_model(premise: str, claim: str, uncovered: float, entail: float, contradict: float) -> Support:
+    """The model overlooks a detail that a claim adds, and doubts a claim that joins several quotes.
+
+    So words that no quote has count against a claim, and one that keeps to the quotes' words is allowed some doubt,
+    unless the doubt may come from a denial or a hedge that it left out.
+    """
+    if contradict >= _CONTRADICTED:
+        return Support(False, "the quotes contradict it" if contradict > 0.5 else "the quotes may contradict it")
+    wanted = roots(claim)
+    odds = math.log(max(entail, 1e-9) / max(1 - entail, 1e-9))
+    if odds < max(_LEAST_ODDS, _BASE_ODDS + _UNCOVERED_COST * min(uncovered, _MOST_UNCOVERED)):
+        return Support(False, "the quotes do not say all of it")
+    closest = max(_sentences([premise]), key=lambda sentence: len(roots(sentence) & wanted), default="")
+    restated = len(roots(closest) & wanted) >= 0.7 * len(wanted)
+    if (
+        odds < 0
+        and restated
+        and (dropped := sorted(_RESERVATIONS.intersection(re.findall(r"\b[a-z]+", closest)) - set(words(claim))))
+    ):
+        return Support(False, f"it leaves out the quote's {dropped[0]!r}")
+    return Support(True, "the quotes entail it" if odds >= 0 else "the quotes have its words and do not contradict it")
 
 
-def _premise(claim: str, quotes: Sequence[str]) -> str:
+def _uncovered(claim: str, premise: str) -> float:
+    """The share of the claim's things and qualities that the premise lacks. Verbs and adverbs are freely reworded."""
+    plain = [word for word in keywords(claim) if word.isalpha() and len(word) > 1 and not is_adverb(word)]
+    things = roots(" ".join(word for word in plain if not (form := verb(word)) or form[1] in ("base", "s")))
+    things -= roots(_LIGHT_WORDS)
+    return len(things - roots(premise)) / max(len(things), 1)
+
+
+def _premise(claim: str, quotes: Sequence[str], characters: int, most: int) -> str:
     """The quotes; or if they are long, the few sentences that between them cover most of the claim."""
-    sentences = [sentence[:_PREMISE_CHARACTERS] for sentence in _sentences(quotes)]
+    sentences = [sentence[:characters] for sentence in _sentences(quotes)]
     chosen = list(range(len(sentences)))
-    if sum(map(len, sentences)) > _PREMISE_CHARACTERS:
+    if sum(map(len, sentences)) > characters:
         wanted = roots(claim)
         shared = [roots(sentence) & wanted for sentence in sentences]
         counts = Counter(root for found in shared for root in found)
         worth = {root: math.log(1 + len(sentences) / (1 + count)) for root, count in counts.items()}
-        chosen, room = [], _PREMISE_CHARACTERS
-        while len(chosen) < _PREMISE_SENTENCES:
+        chosen, room = [], characters
+        while len(chosen) < most:
             fitting = [n for n, sentence in enumerate(sentences) if n not in chosen and len(sentence) <= room]
             best = max(
                 fitting, key=lambda n: (math.fsum(map(worth.__getitem__, shared[n])), -len(sentences[n])), default=None

@@ -1,12 +1,33 @@
-"""Whether the facts support a claim, contradict it, or do not say."""
+"""Whether the facts support a claim, contradict it, or do not say.
 
+Code decides where it can take both sentences apart. Otherwise the entailment model reads the best few sentences of
+a source together. It calls any two unlike sentences a contradiction, so that verdict must first pass code's checks.
+"""
+
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from kg.records import Fact
+from kg.names import name_key
+from kg.records import Fact, Statement
+from research.answers.particulars import significant, unbacked_date, unbacked_names, unbacked_value
 from research.answers.subjects import Subject
+from research.answers.support import is_verbatim
+from research.answers.wording import body, roots, senses, surroundings, titles
+from research.language.comparing import compare
+from research.language.statements import parse
 from research.models import Models
+
+_RERANKED = 24
+_SOURCES = 2
+_WINDOW = 3
+_RELEVANT = 0.0
+_NEARLY_AS_RELEVANT = 2.0
+_LIKELY = 0.3
+_SURE = 0.9
+_SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
+_DENIAL = re.compile(r"\b(?:no|not|never|cannot|only|neither|without)\b|n['’]t\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,16 +36,116 @@ class Verdict:
     facts: tuple[Fact, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class _Finding:
+    supports: bool
+    facts: tuple[Fact, ...]
+    """The one that decides comes first."""
+    sure: bool = True
+
+
 def verify(claim: str, facts: Sequence[Fact], models: Models) -> Verdict:
+    """Judge a claim by candidate facts, given best first."""
+    stated = parse(claim)
+    findings = _by_code(stated, facts[:_RERANKED]) or _by_model(stated, facts, models)
+    if not findings:
+        return Verdict("unknown", ())
+    first = findings[0]
+    counted = [finding for finding in findings if finding.supports == first.supports or finding.sure]
+    used = {fact.id: fact for finding in counted for fact in finding.facts}
+    rivals = {fact.id: fact for fact in facts if fact.id in first.facts[0].disputed_by}
+    if first.facts[0].disputed_by or any(finding.supports != first.supports for finding in counted):
+        return Verdict("disputed", tuple((used | rivals).values()))
+    return Verdict("supported" if first.supports else "contradicted", tuple(used.values()))
+
+
+def _by_code(claim: Statement, facts: Sequence[Fact]) -> list[_Finding]:
+    findings = []
+    for fact in facts:
+        relation = "same" if is_verbatim(claim.text, fact.text) else compare(claim, parse(fact.text))
+        if relation != "independent":
+            findings.append(_Finding(relation == "same", (fact,)))
+    return findings
+
+
+def _by_model(claim: Statement, facts: Sequence[Fact], models: Models) -> list[_Finding]:
+    windows = _windows(claim.text, facts, models)
+    chances = models.entail([(_premise(claim.text, window), claim.text) for window in windows]).tolist()
+    findings = []
+    for window, (entail, _, contradict) in zip(windows, chances, strict=True):
+        # A source spells a name out once, or says once where and when its study was made.
+        source = "\n".join(surroundings(fact) for fact in facts if _source(fact) == _source(window[0]))
+        evidence = "\n".join(map(surroundings, window))
+        if _names_others(claim, window, source):
+            continue
+        if _wins(entail, contradict) and not unbacked_value(claim.text, source):
+            findings.append(_Finding(True, window, entail >= _SURE))
+        elif _wins(contradict, entail) and _same_matter(claim, window, evidence, source):
+            findings.append(_Finding(False, window, contradict >= _SURE))
+    return findings
+
+
+def _wins(chance: float, opposite: float) -> bool:
+    return chance >= _LIKELY and chance >= 2 * opposite
+
+
+def _source(fact: Fact) -> str:
+    return fact.evidence[0].uri if fact.evidence else fact.id
+
+
+def _names_others(claim: Statement, window: Sequence[Fact], source: str) -> bool:
+    """Whether the claim names something that the source does not. An abbreviation in passing may be spelled out."""
+    missing = unbacked_names(claim.text, source)
+    if any(name.istitle() or name in " ".join(claim.text.split()[:3]) for name in missing):
+        return True
+    return Subject(claim.text).is_replaced([significant(name) for name in missing], " ".join(map(body, window)))
+
+
+def _windows(claim: str, facts: Sequence[Fact], models: Models) -> list[tuple[Fact, ...]]:
+    """For the sources that bear most on the claim, their few most relevant facts."""
     subject = Subject(claim)
     fitting = [fact for fact in facts if not subject.differs(fact)]
-    logits = models.rerank(claim, [fact.text for fact in fitting])
-    if not logits or max(logits) < 0:
-        return Verdict("unknown", ())
-    best = fitting[logits.index(max(logits))]
-    entail, neutral, contradict = models.entail([(best.text, claim)])[0]
-    if neutral > max(entail, contradict):
-        return Verdict("unknown", ())
-    if best.disputed_by:
-        return Verdict("disputed", (best, *(fact for fact in facts if fact.id in best.disputed_by)))
-    return Verdict("supported" if entail > contradict else "contradicted", (best,))
+    if exact := max(map(subject.exactness, fitting), default=0):
+        fitting = [fact for fact in fitting if subject.exactness(fact) == exact]
+    fitting = fitting[:_RERANKED]
+    logits = models.rerank(claim, [_premise(claim, [fact]) for fact in fitting])
+    by_source: dict[str, list[Fact]] = {}
+    for _, fact in sorted(zip(logits, fitting, strict=True), key=lambda one: (-one[0], one[1].id)):
+        by_source.setdefault(_source(fact), []).append(fact)
+    windows = [tuple(found[:_WINDOW]) for found in by_source.values()][: 2 * _SOURCES]
+    logits = models.rerank(claim, [" ".join([*titles(window[0])[:1], *map(_sentence, window)]) for window in windows])
+    ranked = sorted(zip(logits, windows, strict=True), key=lambda one: -one[0])[:_SOURCES]
+    return [window for logit, window in ranked if logit >= max(_RELEVANT, ranked[0][0] - _NEARLY_AS_RELEVANT)]
+
+
+def _premise(claim: str, window: Sequence[Fact]) -> str:
+    """A title misleads the model more often than it helps, so it is given only to supply a name."""
+    text = " ".join(map(_sentence, window))
+    title = "".join(titles(window[0])[:1])
+    supplies = len(unbacked_names(claim, f"{title}\n{text}")) < len(unbacked_names(claim, text))
+    return f"{title.rstrip('.')}. {text}" if supplies else text
+
+
+def _sentence(fact: Fact) -> str:
+    """Where reading put the document's title in the place of "we", the quote is the plainer sentence."""
+    text = body(fact)
+    return next((e.quote for e in fact.evidence if e.title and f"“{e.title.rstrip('.')}”" in text), text)
+
+
+def _same_matter(claim: Statement, window: Sequence[Fact], evidence: str, source: str) -> bool:
+    """Whether the evidence is about the claim's own subject, place and time, and not about something alike."""
+    if unbacked_date(claim.text, evidence):
+        return False
+    told, subject = senses(source), roots(claim.subject)
+    if 2 * len(subject & told) < len(subject):
+        return False
+    if (scope := _SCOPE.search(claim.text)) and roots(scope[1]) and not senses(scope[1]) & told:
+        return False
+    return not any(_both_can_hold(claim, parse(body(fact))) for fact in window[:1])
+
+
+def _both_can_hold(claim: Statement, other: Statement) -> bool:
+    """Code took both apart and found no conflict, as between "makes telescopes" and "makes microscopes"."""
+    if not claim.subject or name_key(claim.subject) != name_key(other.subject) or claim.attribute != other.attribute:
+        return False
+    return compare(claim, other) == "independent" and not _DENIAL.search(f"{claim.text} {other.text}")
