@@ -76,9 +76,8 @@ def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) 
             if _is_closed_by(run, closed):
                 run.close(Span(run.span.start, closed.stated_to, "ended"))
     for origin in origins(stated, [quote for claim in claims for quote in claim.quotes], sources, certain=True):
-        copies = [run for run in runs if run.source.uri in origin]
-        for run in copies:
-            run.reprint = any(one.source is not run.source and clearly_before(one.began, run.began) for one in copies)
+        if len(origin) > 1:
+            _mark_reprints([run for run in runs if run.source.uri in origin and run.began])
     return runs
 
 
@@ -135,6 +134,13 @@ def _run(fact: str, source: History, versions: range, start: str | None, end: st
         span = Span(opened, end if clearly_before(end, dropped) else dropped, "withdrawn")
     correction = any(claim.statement.correction for claim in claims)
     return Run(fact, source, versions, start, end, correction, all(claim.statement.hedged for claim in claims), span)
+
+
+def _mark_reprints(copies: list[Run]) -> None:
+    if copies:
+        first = min(copies, key=lambda run: (last_day(run.began or ""), run.source.uri))
+        for run in copies:
+            run.reprint = run.source is not first.source and clearly_before(first.began, run.began)
 
 
 def _stretches(indexes: list[int]) -> Iterator[range]:

@@ -1,0 +1,45 @@
+"""The real command, with the real reader, killed or run beside itself. benchmarks/faults.py does this at length."""
+
+import pytest
+
+from benchmarks import faults
+from kg import integrity
+from research.api import Knowhen
+
+DOCUMENTS = faults.library(firms=3, seed=1)
+
+
+@pytest.fixture
+def engines(new_teller):
+    """Two engines on empty graphs, with the local mind in place of the tellers' reader."""
+    with Knowhen(graph=new_teller().graph.name) as one, Knowhen(graph=new_teller().graph.name) as other:
+        yield one, other
+
+
+@pytest.fixture
+def undisturbed(engines, tmp_path):
+    engines[1].add(faults.write_library(tmp_path / "library.jsonl", DOCUMENTS))
+    found = faults.beliefs(engines[1])
+    assert {"current", "superseded", "disputed"} <= {fact.status for fact in found}
+    return found
+
+
+def test_a_killed_add_is_finished_by_a_rerun(engines, undisturbed, tmp_path):
+    engine, path = engines[0], tmp_path / "library.jsonl"
+    before = max(faults.writes(engine), 0)
+    with faults.start(engine, "add", path) as process:
+        faults.await_write(engine, process, before + 3)
+        process.kill()
+    assert integrity.check(engine._graph) == []
+    engine.add(path)
+    assert (faults.beliefs(engine), integrity.check(engine._graph)) == (undisturbed, [])
+
+
+def test_four_processes_at_once_give_what_one_would(engines, undisturbed, tmp_path):
+    engine = engines[0]
+    shares = [DOCUMENTS[n::4] + DOCUMENTS[(n + 1) % 4 :: 4] for n in range(4)]
+    paths = [faults.write_library(tmp_path / f"{n}.jsonl", share) for n, share in enumerate(shares)]
+    processes = [faults.start(engine, "add", path) for path in paths]
+    said = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 4, said
+    assert (faults.beliefs(engine), integrity.check(engine._graph)) == (undisturbed, [])

@@ -1,0 +1,46 @@
+"""Every release opens the exports of every earlier one. The files in tests/fixtures are never made again."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from kg import journal, trail
+from kg.archive import format
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.mark.parametrize("number", range(1, format.FORMAT + 1))
+def test_an_export_of_each_format_opens_whole(teller, knowhen, number, tmp_path):
+    path, engine = FIXTURES / f"format-{number}.jsonl", teller.engine
+    records = [json.loads(line) for line in path.read_bytes().splitlines()]
+    done = knowhen.json("import", path, "--graph", teller.graph.name)
+    assert done["new"] == records[-1]["records"]
+    assert knowhen.json("export", tmp_path / "again.jsonl", "--graph", teller.graph.name)["records"] == done["new"]
+
+    beliefs = [record for record in records if record["type"] == "belief"]
+    for moment in {belief["recorded_at"] for belief in beliefs}:
+        held = {belief["fact"]: belief for belief in beliefs if belief["recorded_at"] <= moment}
+        assert {
+            fact.id: (fact.status, [evidence.quote for evidence in fact.evidence])
+            for fact in engine.facts(all=True, known_at=moment)
+        } == {
+            id: (belief["status"], [evidence["quote"] for evidence in belief["evidence"]])
+            for id, belief in held.items()
+            if not belief["merged_into"]
+        }
+    assert {"current", "superseded", "disputed", "retracted"} <= {fact.status for fact in engine.facts(all=True)}
+
+    [session] = journal.sessions(teller.graph)
+    labels = [record["label"] for record in records if record["type"] == "entry"]
+    for label in set(labels):
+        assert len(journal.Journal(teller.graph, session.id).entries(getattr(trail, label))) == labels.count(label)
+    assert "Skarra Tidal" in engine.report()
+    assert any("director" in fact.text for fact in engine.search("Who leads Skarra Tidal?"))
+
+
+def test_the_docs_list_every_record_and_field():
+    page = (Path(__file__).parents[2] / "docs" / "schema.md").read_text(encoding="utf-8")
+    for name, kind in format.TYPES.items():
+        assert f"| `{name}` | " + ", ".join(f"`{field}`" for field in kind.model_fields) + " |" in page
