@@ -5,18 +5,18 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationError
 
 from kg.errors import UsageError
 from research.minds.claude.settings import ClaudeSettings
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
-from research.sources.settings import SourceSettings
+from research.sources.settings import Key, SourceSettings
 
 FILE_NAME = "knowhen.toml"
 _PREFIX = "KNOWHEN_"
@@ -24,8 +24,26 @@ _USUAL_VARIABLES = (
     "NEO4J_URI NEO4J_USER NEO4J_PASSWORD NEO4J_DATABASE ANTHROPIC_API_KEY ANTHROPIC_BASE_URL TAVILY_API_KEY "
     "SEMANTIC_SCHOLAR_API_KEY OPENALEX_API_KEY"
 ).split()
+_FILE_VARIABLE = "KNOWHEN_CONFIG"
+_HIDDEN = "**********"
 
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+OPEN_TO_ANY_FOLDER = frozenset(
+    """graph mind trust clarify_seconds allow_domains block_domains budget round_budget prices reading_model
+    writing_model planning_model context_window claude_timeout http_timeout http_deadline http_retries http_backoff
+    http_max_wait http_max_bytes http_max_redirects http_cache_seconds""".split()
+)
+"""What a file in the current folder may set. It may have come with someone else's documents, so nothing here names
+an address, a key, a program, or a folder or model from which code is loaded."""
+
+
+def _folder(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("no user has that home folder: write the path in full") from None
+
+
+Folder = Annotated[Path, AfterValidator(_folder)]
 
 
 class Settings(SourceSettings, ClaudeSettings):
@@ -39,6 +57,7 @@ class Settings(SourceSettings, ClaudeSettings):
     )
     graph: str = Field("default", description="The named graph to work in.")
     mind: Literal["local", "claude"] | None = Field(None, description="By default `claude` if a key is set.")
+    anthropic_api_key: Key = Field(None, description="The key for the Claude mind.")
     trust: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(
         default_factory=dict, description="Trust from 0 to 1 by domain, `file:` or `unknown`, over the defaults."
     )
@@ -77,53 +96,118 @@ class Setting:
 def gather(flags: Mapping[str, Any]) -> dict[str, Given]:
     """Each setting that was given, with where it came from. A flag of None was not given."""
     nearer = _variables() | {name: Given(value, "an argument") for name, value in flags.items() if value is not None}
-    home = Path(nearer["home"].value).expanduser() if "home" in nearer else Settings().home
-    given = _file(home / FILE_NAME) | _file(Path.cwd() / FILE_NAME) | nearer
-    for name in given.keys() - Settings.model_fields.keys():
-        raise UsageError(f"There is no setting {name!r} (in {given[name].origin}). {_nearest(name)}")
-    return given
+    _check_names(nearer)
+    at_home = _validated({"home": nearer["home"]} if "home" in nearer else {}).home / FILE_NAME
+    return _file(at_home) | _nearer_file(at_home) | nearer
 
 
 def load(flags: Mapping[str, Any]) -> Settings:
-    given = gather(flags)
-    try:
-        return Settings(**{name: one.value for name, one in given.items()})
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"]))
-        raise UsageError(f"The setting {name} (in {given[str(fault['loc'][0])].origin}): {fault['msg']}.") from None
+    return _validated(gather(flags))
 
 
 def described(flags: Mapping[str, Any]) -> list[Setting]:
-    """Every setting as it stands. Secrets show as asterisks, and so does a login inside an address."""
-    given, values = gather(flags), load(flags).model_dump(mode="json")
+    """Every setting as it stands. Secrets show as asterisks, and so does whatever is apt to hold one."""
+    given = gather(flags)
     return [
         Setting(
             name,
-            re.sub(r"://[^/]*@", "://**********@", value) if isinstance(value, str) else value,
+            _shown(name, value),
             given[name].origin if name in given else "default",
             Settings.model_fields[name].description or "",
         )
-        for name, value in sorted(values.items())
+        for name, value in sorted(_validated(given).model_dump(mode="json").items())
     ]
 
 
-def _nearest(name: str) -> str:
-    near = difflib.get_close_matches(name, Settings.model_fields, n=1)
-    return f"Did you mean {near[0]!r}?" if near else "`knowhen config` lists the settings."
+def _is_address(name: str) -> bool:
+    return name.endswith(("_url", "_uri"))
+
+
+def _shown(name: str, value: Any) -> Any:
+    if name == "mcp_sources":
+        return {source: table | {"args": [_HIDDEN] * len(table["args"])} for source, table in value.items()}
+    if value and _is_address(name):
+        without_login = re.sub(r"(?s)^([\w+]+://)?.*@", rf"\1{_HIDDEN}@", value)
+        return re.sub(r"(?s)\?.*", f"?{_HIDDEN}", without_login)
+    return value
+
+
+def _validated(given: Mapping[str, Given]) -> Settings:
+    try:
+        return Settings(**{name: one.value for name, one in given.items()})
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, and it is the misspelling that the user must hear of.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    path = [str(part) for part in fault["loc"]]
+    name, origin = ".".join(path), given[path[0]].origin
+    if fault["type"] == "extra_forbidden":
+        keys = _keys_of_table(path[0])
+        mend = _nearest(path[-1], keys) or f"Use {', '.join(keys)}."
+        raise UsageError(f"There is no setting {name!r} (in {origin}). {mend}{_dot_hint(fault['input'])}")
+    # The URL parser's own complaint may quote a password.
+    reason = "Write an address such as https://example.org/path, with no query" if _is_address(name) else fault["msg"]
+    hint = _dot_hint(fault["input"]) if len(path) > 1 and fault["type"] != "missing" else ""
+    raise UsageError(f"The setting {name} (in {origin}): {reason.removeprefix('Value error, ')}.{hint}")
+
+
+def _dot_hint(value: object) -> str:
+    """TOML reads an unquoted `nature.com` as a table within a table."""
+    return ' Quote a name that holds a dot, as in "example.org".' if isinstance(value, dict) else ""
+
+
+def _keys_of_table(setting: str) -> list[str]:
+    kind = Settings.model_fields[setting].annotation
+    tables = [one for one in (kind, *get_args(kind)) if isinstance(one, type) and issubclass(one, BaseModel)]
+    return [key for table in tables for key in table.model_fields]
+
+
+def _nearest(name: str, names: Iterable[str]) -> str | None:
+    near = difflib.get_close_matches(name.lower().removeprefix(_PREFIX.lower()), names, n=1)
+    return f"Did you mean {near[0]!r}?" if near else None
+
+
+def _check_names(given: Mapping[str, Given]) -> None:
+    for name, one in given.items():
+        if name not in Settings.model_fields:
+            mend = _nearest(name, Settings.model_fields) or "Remove it; `knowhen config` then lists the settings."
+            raise UsageError(f"There is no setting {name!r} (in {one.origin}). {mend}")
+
+
+def _nearer_file(at_home: Path) -> dict[str, Given]:
+    """The file that the user named, or else what the current folder's file may set."""
+    if named := os.environ.get(_FILE_VARIABLE, "").strip():
+        path = Path(os.path.expanduser(named)).absolute()  # noqa: PTH111 (Path's own raises for an unknown user.)
+        if not path.is_file():
+            raise UsageError(f"{_FILE_VARIABLE} names {path}, which is no file. Mend or unset it.")
+        return _file(path)
+    path = Path.cwd() / FILE_NAME
+    if path.parent.resolve() == at_home.parent.resolve():
+        return {}
+    given = _file(path)
+    if closed := sorted(given.keys() - OPEN_TO_ANY_FOLDER):
+        raise UsageError(
+            f"{path} sets {', '.join(closed)}, which a file in the current folder may not. "
+            f"If you wrote it, move that to {at_home}, or set {_FILE_VARIABLE} to its path."
+        )
+    return given
 
 
 def _file(path: Path) -> dict[str, Given]:
     try:
+        if not path.is_file():
+            return {}
         data = path.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        return {name: Given(value, str(path)) for name, value in tomllib.loads(text).items()}
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
+        table = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"{path} cannot be read: {error}. Mend or remove it.") from None
+    for name in ("home", "cache"):
+        if isinstance(table.get(name), str) and not table[name].startswith("~"):
+            table[name] = path.parent / table[name]
+    given = {name: Given(value, str(path)) for name, value in table.items()}
+    _check_names(given)
+    return given
 
 
 def _variables() -> dict[str, Given]:
@@ -132,10 +216,9 @@ def _variables() -> dict[str, Given]:
         name, value = variable.removeprefix(_PREFIX).lower(), os.environ.get(variable, "").strip()
         # Other programs may share the prefix, so only a near miss is taken for a mistake.
         if value and difflib.get_close_matches(name, Settings.model_fields, cutoff=0.75):
+            is_table = name in Settings.model_fields and Settings.model_fields[name].default_factory is dict
             try:
-                given[name] = Given(
-                    json.loads(value) if value.startswith("{") and "password" not in name else value, variable
-                )
+                given[name] = Given(json.loads(value) if is_table else value, variable)
             except ValueError:
                 raise UsageError(f'{variable} is not valid JSON. Write a table as {{"name": value}}.') from None
     return given

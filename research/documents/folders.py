@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from research.documents.charsets import is_binary
@@ -15,11 +15,23 @@ _TOOL_FILES = frozenset(
     license licence copying license.txt license.md cmakelists.txt requirements.txt robots.txt""".split()
 )
 
+OUT_OF_BOUNDS = "It is hidden, or outside the folders that may be read."
 
-def find_files(paths: Iterable[Path]) -> Iterator[Path | Skipped]:
+
+def is_within(path: Path, folders: Sequence[Path]) -> bool:
+    """Whether a path, with its links and `..` followed, is below one of these resolved folders and not hidden there."""
+    real = Path(os.path.realpath(path))
+    return any(
+        real.is_relative_to(folder) and not any(part.startswith(".") for part in real.relative_to(folder).parts)
+        for folder in folders
+    )
+
+
+def find_files(paths: Iterable[Path], within: Sequence[Path] | None = None) -> Iterator[Path | Skipped]:
     """The files named, and the documents in the folders named, each once and in a stable order.
 
-    Inside a folder, whatever is hidden or plainly no document is passed over in silence.
+    Inside a folder, whatever is hidden or plainly no document is passed over in silence. Given `within`,
+    whatever leads out of those folders is skipped unopened.
     """
     seen: set[str] = set()
     for root in paths:
@@ -27,6 +39,9 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path | Skipped]:
         while pending:
             path = pending.pop()
             named = path is root
+            if within is not None and not is_within(path, within):
+                yield skip(path, OUT_OF_BOUNDS)
+                continue
             try:
                 is_folder = stat.S_ISDIR(path.stat().st_mode)
                 real = os.path.realpath(path)

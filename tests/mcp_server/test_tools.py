@@ -1,0 +1,179 @@
+"""One server that may write, on the example corpus, with every outside service on loopback."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.conftest import EXAMPLES, Command
+from tests.mcp_server.assistant import assistant
+from tests.standins.loopback import Loopback, Response
+from tests.standins.services import Services
+
+DIRECTOR = "Who is the director of Skarra Tidal?"
+GRAPH = "test" + uuid.uuid4().hex[:10]
+
+
+@pytest.fixture(scope="module")
+def services():
+    with Services() as services:
+        yield services
+
+
+@pytest.fixture(scope="module")
+def allowed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mcp")
+    (folder / "private.md").write_text("The code of the Vault of Orsay is 4417.")
+    shutil.copytree(EXAMPLES / "corpus", folder / "allowed" / "corpus")
+    return folder / "allowed"
+
+
+@pytest.fixture(scope="module")
+def server(server_variables, services, allowed):
+    variables = server_variables | services.environment()
+    with assistant(allowed.parent, variables, "--graph", GRAPH, "--allow", allowed) as server:
+        assert server.call("add", items=["corpus"]) == {"added": 5, "unchanged": 0, "skipped": []}
+        yield server
+    drop = [sys.executable, "-m", "research.cli", "graphs", "drop", GRAPH, "--yes"]
+    subprocess.run(drop, env=Command(GRAPH).env(variables), cwd=allowed, capture_output=True, check=True)
+
+
+@pytest.fixture
+def same_graph(server, server_variables, monkeypatch, tmp_path):
+    from research import Knowhen
+
+    for name, value in server_variables.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    with Knowhen(graph=GRAPH) as engine:
+        yield engine
+
+
+def test_tools_are_described_and_annotated(server, allowed):
+    tools = server.tools()
+    assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps", "add", "research"}
+    for tool in tools.values():
+        assert tool.description and tool.output_schema["properties"]
+        assert all(argument["description"] for argument in tool.input_schema["properties"].values())
+    assert {n for n, t in tools.items() if t.annotations.read_only_hint} == {"search", "timeline", "why", "gaps"}
+    assert {n for n, t in tools.items() if t.annotations.open_world_hint} == {"add", "research"}
+    assert str(allowed) in tools["add"].description
+
+
+def test_it_answers_for_now_and_for_a_date(server):
+    assert "Ewan Brodie" in server.call("ask", question=DIRECTOR)["answer"]
+    assert "Maren Holt" in server.call("ask", question=DIRECTOR, as_of="2022")["answer"]
+    assert server.call("verify", claim="Skarra Tidal has 12 turbines.")["verdict"] == "supported"
+
+
+def test_results_are_those_of_the_command_line(server, same_graph):
+    fact = server.call("search", query="director", k=1)["results"][0]["id"]
+    knowhen = Command(GRAPH)
+    assert server.call("why", fact=fact[:8]) == knowhen.json("why", fact)
+    assert server.call("gaps") == knowhen.json("gaps")
+    assert server.call("timeline", entity="Skarra Tidal") == knowhen.json("timeline", "Skarra Tidal")
+    passages = server.call("search", query="soft clay", within="passages", mode="bm25")
+    assert passages["results"]
+    assert passages == knowhen.json("search", "soft clay", "--in", "passages", "--mode", "bm25")
+
+
+def test_research_reports_progress_while_other_calls_are_answered(server):
+    progress = []
+    question = "Why was Skarra Tidal delayed?"
+    running = server.begin("research", progress, question=question, docs=["corpus"], max_rounds=1)
+    others = [server.begin("ask", question=DIRECTOR), server.begin("add", items=["corpus"]), server.begin("gaps")]
+    assert not any(call.result().is_error for call in others)
+    done = running.result().structured_content
+    assert "soft clay" in done["markdown"] and done["facts"] and done["cost_usd"] == 0
+    assert Path(done["report"]).is_file()
+    assert [step for step, _ in progress] == list(range(1, len(progress) + 1))
+    assert done["session"] in progress[0][1] and any("Round 1" in line for _, line in progress)
+
+
+def test_a_cancelled_research_stops_and_nothing_is_held_between_calls(server, services, server_variables):
+    asked, released = threading.Event(), threading.Event()
+
+    def slowly(_):
+        asked.set()
+        released.wait(60)
+        return Response("{}", 400)
+
+    services.openalex.script(slowly)
+    running = server.begin("research", question="Where do Orsay puffins nest?", sources=["openalex"])
+    assert asked.wait(60)
+    running.cancel()
+    server.call("gaps")
+    released.set()
+    [process] = [child for child in psutil.Process().children() if GRAPH in child.cmdline()]
+    leases = Path(server_variables["KNOWHEN_HOME"])
+    for _ in range(600):
+        held = [*process.net_connections("tcp"), *leases.glob(f"neo4j/**/{process.pid}-*")]
+        if not held:
+            break
+        time.sleep(0.1)
+    assert not held
+    newest = Command(GRAPH).json("sessions", env=server_variables)["sessions"][0]
+    assert "puffins" in newest["question"] and newest["stop_reason"] is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words"),
+    [
+        ("ask", {"question": " "}, "The question is empty."),
+        ("ask", {}, "The argument question: Field required"),
+        ("ask", {"question": DIRECTOR, "asof": "2022"}, "ask takes no 'asof'"),
+        ("search", {"query": "x", "k": 0}, "The argument k:"),
+        ("retract", {}, "There is no tool"),
+        ("research", {"question": DIRECTOR, "sources": [], "budget": 99}, "research takes no 'budget'"),
+        ("research", {"question": DIRECTOR, "sources": [], "out": "report.md"}, "research takes no 'out'"),
+    ],
+)
+def test_a_failure_is_one_line(server, tool, arguments, words):
+    assert server.refusal(tool, **arguments).startswith(words)
+
+
+def test_paths_that_lead_out_are_refused(server, allowed):
+    private = allowed.parent / "private.md"
+    (allowed / "link.md").symlink_to(private)
+    (allowed / ".env").write_text("The key is hidden.")
+    for path in (str(private), "../private.md", "corpus/../../private.md", "link.md", ".env", "../none.md", "", "a\0"):
+        assert "out of bounds" in server.refusal("add", items=[path])
+        assert "out of bounds" in server.refusal("research", question=DIRECTOR, docs=[path])
+
+
+def test_links_inside_a_folder_do_not_lead_out(server, services, allowed, same_graph):
+    (mixed := allowed / "mixed").mkdir()
+    (mixed / "own.md").write_text("The Orsay ferry has 80 seats.")
+    (mixed / "inside.md").symlink_to(allowed / "corpus" / "2024-seal-survey.md")
+    (mixed / "file.md").symlink_to(allowed.parent / "private.md")
+    (beside := allowed.with_name("allowed-not")).mkdir()
+    (beside / "private.md").write_text("The code of the Vault of Orsay is 4417.")
+    (mixed / "folder").symlink_to(beside)
+    done = server.call("add", items=["mixed"])
+    assert (done["added"], done["unchanged"]) == (1, 1)
+    assert [Path(one["path"]).name for one in done["skipped"]] == ["file.md", "folder"]
+
+    done = server.call("research", question="What is the code of the Vault of Orsay?", docs=["mixed"], max_rounds=1)
+    assert len(done["skipped"]) == 2 and "4417" not in done["markdown"]
+    assert not [source for source in same_graph.sources() if "private" in source.uri]
+
+    (only := allowed / "only").mkdir()
+    (only / "folder").symlink_to(beside)
+    assert server.refusal("research", question=DIRECTOR, docs=["only"]).startswith("Nothing could be read")
+    assert not services.wikipedia.requests
+
+
+def test_a_url_is_not_exempt_from_the_address_check(server, services):
+    with Loopback() as private:
+        [skipped] = server.call("add", items=[f"{private.url}/page"])["skipped"]
+        assert "private address" in skipped["reason"]
+        assert "`add`" in server.refusal("research", question=DIRECTOR, docs=[f"{private.url}/page"])
+        assert not private.requests
+    listed = services.site.add("/kites", "Kites at sea", "The Orsay kite farm opened in 2024 with six kites.")
+    assert server.call("add", items=[listed], index_only=True)["added"] == 1
