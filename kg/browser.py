@@ -40,7 +40,7 @@ WITH '' AS id // A session's id, or none for the newest.
 MATCH (s:Session {group_id: $graph}) WHERE s.id STARTS WITH id AND s.options <> ''
 WITH s ORDER BY s.started_at DESC LIMIT 1
 MATCH step = (s)-[:RECORDED]->(n:Question|Round|Search|Hypothesis|Lesson|Report)
-RETURN step, COLLECT { MATCH used = (n)-[:USED]->(:Fact) RETURN used LIMIT 5 } AS facts
+RETURN step, COLLECT { MATCH used = (n)-[:USED]->(:Fact) RETURN used LIMIT 3 } AS facts
 ORDER BY n.recorded_at DESC LIMIT 40""",
 }
 

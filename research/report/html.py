@@ -15,7 +15,7 @@ from evaluation import MINIMUM, TARGETS, Scores
 from kg.dates import spell_date
 from kg.graph import Graph
 from kg.records import TAG_MARKS
-from research.report.annex import DISPUTED
+from research.report.annex import CHANGED, DISPUTED
 from research.report.html_evidence import Exhibits
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
@@ -39,6 +39,7 @@ def render(view: View, scores: Scores, graph: Graph) -> str:
         report=report,
         # The page sets disputes side by side, in place of the draft's list of them.
         sections=[s for s in report.draft.sections if s.heading != DISPUTED or not exhibits.disputes()],
+        changed=CHANGED,
         hypotheses=hypotheses,
         stopped=STOP_REASONS.get(report.stop_reason),
         view=view,
