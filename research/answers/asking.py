@@ -15,6 +15,7 @@ from research.models import Models
 __all__ = ["Answer", "answer", "period"]
 
 _LONGEST = 400
+_TERSE = 80
 _RERANKED = 30
 _CLOSE = 1.0
 _CLOSE_IN_TIME = 4.0
@@ -50,7 +51,8 @@ def answer(question: str, facts: Sequence[Fact], models: Models, *, as_of: str |
     if best.fact.disputed_by:
         return _both_sides(best.fact, facts)
     text = _shortened(best.fact, asked)
-    margin = 0 if exactness[best.fact.id] else _CLOSE_IN_TIME if asked.period else _CLOSE
+    complete = len(text) <= _TERSE and not (asked.period or asked.wants_reason or asked.unmet(best.fact))
+    margin = 0 if complete or exactness[best.fact.id] else _CLOSE_IN_TIME if asked.period else _CLOSE
     for second in telling if margin else ():
         more = _shortened(second.fact, asked, after=best.fact)
         fresh = body(second.fact) not in text and body(best.fact) not in more

@@ -20,6 +20,10 @@ _WANTS_NUMBER = re.compile(
 )
 _WANTS_NAME = re.compile(r"\b(?:who|whom|where)\b", re.I)
 _WANTS_DOER = re.compile(r"who (?!(?:is|was|are|were)\b)(?:has |had )?(\w+)", re.I)
+_OTHER_AMOUNT = re.compile(r"\b(?:\d+|two|three|four|five|six|seven|eight|nine|ten)-[a-z]|\bfree\b")
+_WANTS_REASON = re.compile(r"(?:why|how (?:do|does|did|should|can|is|are))\b", re.I)
+_NAMELESS = re.compile(r"\b[Tt]he authors of\b")
+"""What reading puts for "we"."""
 _PASSIVE = re.compile(r"\b(?:is|are|was|were|been) ([a-z]+(?:ed|en|lt))\b")
 _COUNTED = word_set(
     """price fee fare rent salary budget valuation debt revenue profit income loss gdp inflation unemployment population
@@ -37,6 +41,7 @@ class Question:
         self.timeless = without_period(text)
         self.subject = Subject(self.timeless)
         self.wants_date = bool(_WANTS_DATE.search(text))
+        self.wants_reason = bool(_WANTS_REASON.match(text))
         self.wants_name = bool(_WANTS_NAME.search(text))
         asked_for = (
             attributes(re.sub(r" (?:of|for|in|at) .*", "", text))
@@ -59,7 +64,9 @@ class Question:
         """Whether the fact is about the subject, and holds the kind of value that is wanted."""
         if self.wants_date and not dates(fact.text):
             return False
-        if self._wants_number and not (quantities(fact.text) or "free" in keywords(fact.text)):
+        if self._wants_number and not (quantities(fact.text) or _OTHER_AMOUNT.search(fact.text)):
+            return False
+        if self._deed and self.subject.names and not self.adds_name(fact) and _NAMELESS.search(fact.text):
             return False
         return self.subject.is_named_in(fact) and not self.subject.differs(fact) and not self._omits_doer(fact)
 

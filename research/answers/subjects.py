@@ -86,8 +86,7 @@ class Subject:
         return True
 
     def _other_office(self, fact: Fact) -> bool:
-        theirs = _offices(fact.text)
-        if self.offices and theirs and self.offices.isdisjoint(_offices(surroundings(fact))):
+        if self.offices and _offices(fact.text) and self.offices.isdisjoint(_offices(surroundings(fact))):
             return True
         deputies = [{match[1].lower() for match in _DEPUTY.finditer(text)} for text in (self._text, fact.text)]
         chiefs = [set(words(_DEPUTY.sub("", text))) for text in (self._text, fact.text)]
@@ -95,9 +94,10 @@ class Subject:
 
     def _namesake(self, fact: Fact) -> bool:
         said = {root(word) for word in words(surroundings(fact))}
-        theirs = [significant(name) for name in names(fact.text)]
         missing = [name for name in self.names if not said.issuperset(map(root, name))]
-        return len(missing) == len(self.names) and any(are_rivals(name, other) for name in missing for other in theirs)
+        if not missing or len(missing) < len(self.names):
+            return False
+        return any(are_rivals(name, significant(other)) for other in names(fact.text) for name in missing)
 
 
 def with_titles(text: str, facts: Sequence[Fact]) -> str:

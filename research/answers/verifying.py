@@ -23,7 +23,8 @@ _RERANKED = 24
 _SOURCES = 2
 _WINDOW = 3
 _RELEVANT = 0.0
-_NEARLY_AS_RELEVANT = 2.0
+_VERY_RELEVANT = 5.0
+"""Reranker logits. A second source is heard if it is very relevant, or nearly as relevant as the first."""
 _LIKELY = 0.3
 _SURE = 0.9
 _SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
@@ -60,8 +61,8 @@ def verify(claim: str, facts: Sequence[Fact], models: Models) -> Verdict:
 
 
 def _by_code(claim: Statement, facts: Sequence[Fact]) -> list[_Finding]:
-    findings = []
-    for fact in facts:
+    findings, wanted = [], roots(claim.text)
+    for fact in (fact for fact in facts if 3 * len(roots(fact.text) & wanted) >= len(wanted)):
         relation = "same" if is_verbatim(claim.text, fact.text) else compare(claim, parse(fact.text))
         if relation != "independent":
             findings.append(_Finding(relation == "same", (fact,)))
@@ -115,14 +116,15 @@ def _windows(claim: str, facts: Sequence[Fact], models: Models) -> list[tuple[Fa
     windows = [tuple(found[:_WINDOW]) for found in by_source.values()][: 2 * _SOURCES]
     logits = models.rerank(claim, [" ".join([*titles(window[0])[:1], *map(_sentence, window)]) for window in windows])
     ranked = sorted(zip(logits, windows, strict=True), key=lambda one: -one[0])[:_SOURCES]
-    return [window for logit, window in ranked if logit >= max(_RELEVANT, ranked[0][0] - _NEARLY_AS_RELEVANT)]
+    return [window for logit, window in ranked if logit >= min(max(_RELEVANT, ranked[0][0] - 2), _VERY_RELEVANT)]
 
 
 def _premise(claim: str, window: Sequence[Fact]) -> str:
     """A title misleads the model more often than it helps, so it is given only to supply a name."""
     text = " ".join(map(_sentence, window))
     title = "".join(titles(window[0])[:1])
-    supplies = len(unbacked_names(claim, f"{title}\n{text}")) < len(unbacked_names(claim, text))
+    may_supply = (roots(claim) & roots(title)) - roots(text)
+    supplies = may_supply and len(unbacked_names(claim, f"{title}\n{text}")) < len(unbacked_names(claim, text))
     return f"{title.rstrip('.')}. {text}" if supplies else text
 
 
@@ -141,7 +143,7 @@ def _same_matter(claim: Statement, window: Sequence[Fact], evidence: str, source
         return False
     if (scope := _SCOPE.search(claim.text)) and roots(scope[1]) and not senses(scope[1]) & told:
         return False
-    return not any(_both_can_hold(claim, parse(body(fact))) for fact in window[:1])
+    return not _both_can_hold(claim, parse(body(window[0])))
 
 
 def _both_can_hold(claim: Statement, other: Statement) -> bool:

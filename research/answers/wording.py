@@ -11,7 +11,14 @@ from research.language.vocabulary import FUNCTION_WORDS, stem, verb
 
 _ROOT = 6
 _MEASURES = {"duration": "long", "length": "long"}
-_KINDRED = ("own acquire belong", "make produce build manufacture", "lead run manage", "base seat locate live reside")
+_KINDRED = (
+    "own acquire belong",
+    "make produce build manufacture",
+    "lead run manage",
+    "write author",
+    "member person people",
+    "base seat locate live reside",
+)
 """Not synonyms, but a sentence with one of them answers a question with another."""
 
 
