@@ -4,34 +4,19 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver import Context
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from kg.dates import stamp
 from kg.legs import Mode
-from kg.records import Fact
-from kg.trail import Gap
-from research.answers.asking import Answer
-from research.answers.verifying import Verdict
 from research.api import Knowhen
 from research.mcp_server.calls import Calls
-from research.results import FoundPassage, Why
+from research.mcp_server.replies import Answered, Found, Gaps, Timeline, Verified
+from research.results import Why
 
 AsOf = Annotated[str | None, Field(description="What held on this date: 2024, 2024-03 or 2024-03-05. Default: today.")]
 KnownAt = Annotated[
     str | None, Field(description="What the graph believed at this time, such as 2024-03-05T14:30Z. Default: now.")
 ]
-
-
-class Found(BaseModel):
-    results: list[Fact] | list[FoundPassage]
-
-
-class Timeline(BaseModel):
-    facts: list[Fact]
-
-
-class Gaps(BaseModel):
-    gaps: list[Gap]
 
 
 @dataclass(frozen=True)
@@ -68,13 +53,14 @@ class Reading:
         question: Annotated[str, Field(description="One factual question that names its subject in full.")],
         as_of: AsOf = None,
         known_at: KnownAt = None,
-    ) -> Answer:
+    ) -> Answered:
         """Answer a question in a sentence or two from stored documents, with the facts and quotes behind the answer.
 
         `answer` is null when the graph does not know. It does not search the web.
         """
         moment = self._moment(known_at)
-        return await self.calls.run(context, lambda engine: engine.ask(question, as_of=as_of, known_at=moment))
+        found = await self.calls.run(context, lambda engine: engine.ask(question, as_of=as_of, known_at=moment))
+        return Answered.of(found)
 
     async def verify(
         self,
@@ -82,13 +68,14 @@ class Reading:
         claim: Annotated[str, Field(description="One statement that stands alone.")],
         as_of: AsOf = None,
         known_at: KnownAt = None,
-    ) -> Verdict:
+    ) -> Verified:
         """Check a claim against stored documents, and give the facts and quotes that decide it.
 
         `disputed` means that the sources disagree. `unknown` means that they do not say, not that it is false.
         """
         moment = self._moment(known_at)
-        return await self.calls.run(context, lambda engine: engine.verify(claim, as_of=as_of, known_at=moment))
+        found = await self.calls.run(context, lambda engine: engine.verify(claim, as_of=as_of, known_at=moment))
+        return Verified.of(found)
 
     async def timeline(
         self,

@@ -5,45 +5,19 @@ They take no output path and no budget. `research` takes no URL either: a sessio
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from kg.errors import UsageError
-from kg.records import Fact
 from research.api import Knowhen
-from research.documents import Skipped
 from research.library import is_url
 from research.loop.options import PresetName
 from research.mcp_server.access import Folders
 from research.mcp_server.calls import Calls
 from research.mcp_server.reading import AsOf
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    added: int
-    unchanged: int
-    skipped: list[Skipped]
-
-
-class Researched(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    markdown: str = Field(description="The report.")
-    session: str
-    stop_reason: str
-    rounds: int
-    report: Path = Field(description="Where the report was saved.")
-    facts: list[Fact] = Field(description="Those that the report cites.")
-    new_facts: int
-    reused_facts: int
-    cost_usd: float
-    skipped: list[Skipped]
-    failures: list[str] = Field(description="What could not be searched or read.")
+from research.mcp_server.replies import Researched, Stored
 
 
 @dataclass(frozen=True)
@@ -66,7 +40,7 @@ class Writing:
         def work(engine: Knowhen) -> Stored:
             paths, left_out = self.folders.readable([item for item in items if not is_url(item)])
             done = engine.add(*paths, *filter(is_url, items), index_only=index_only, published=published)
-            return Stored(**vars(done) | {"skipped": [*left_out, *done.skipped]})
+            return Stored.of(done, skipped=[*left_out, *done.skipped])
 
         return await self.calls.run(context, work)
 
@@ -112,7 +86,6 @@ class Writing:
                 until=until,
                 constraints=constraints,
             )
-            markdown = engine.report(done.session)
-            return Researched(**vars(done) | {"skipped": [*left_out, *done.skipped], "markdown": markdown})
+            return Researched.of(done, skipped=[*left_out, *done.skipped], markdown=engine.report(done.session))
 
         return await self.calls.run(context, work)
