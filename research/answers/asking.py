@@ -42,9 +42,7 @@ def answer(question: str, facts: Sequence[Fact], models: Models, *, as_of: str |
     """Choose among candidate facts, given best first. The answer is None when none of them tells."""
     asked = Question(with_titles(question, facts))
     admitted = [fact for fact in facts if asked.admits(fact) and _may_hold(fact, asked.period, facts)]
-    exactness = {fact.id: asked.subject.exactness(fact) for fact in admitted}
     ranked = _ranked(asked, admitted, as_of, models)
-    ranked.sort(key=lambda one: -exactness[one.fact.id])
     telling = (one for one in ranked[:8] if _tells(asked, one, models))
     if (best := next(telling, None)) is None:
         return Answer(None, ())
@@ -52,7 +50,7 @@ def answer(question: str, facts: Sequence[Fact], models: Models, *, as_of: str |
         return _both_sides(best.fact, facts)
     text = _shortened(best.fact, asked)
     complete = len(text) <= _TERSE and not (asked.period or asked.wants_reason or asked.unmet(best.fact))
-    margin = 0 if complete or exactness[best.fact.id] else _CLOSE_IN_TIME if asked.period else _CLOSE
+    margin = 0 if complete or asked.subject.exactness(best.fact) else _CLOSE_IN_TIME if asked.period else _CLOSE
     for second in telling if margin else ():
         more = _shortened(second.fact, asked, after=best.fact)
         fresh = body(second.fact) not in text and body(best.fact) not in more
@@ -63,41 +61,46 @@ def answer(question: str, facts: Sequence[Fact], models: Models, *, as_of: str |
 
 
 def _may_hold(fact: Fact, asked: Period | None, facts: Sequence[Fact]) -> bool:
-    """A retired fact answers only for the time in which it held, and not if what replaced it speaks of that time."""
+    """A retired fact answers only for the time in which it held, and not if it was corrected or taken back."""
+    if fact.status == "retracted":
+        return False
     if fact.status in ("current", "disputed") or not asked:
-        return fact.status != "retracted"
-    stated = stated_fit(fact.text, asked)
-    for successor in (other for other in facts if other.id == fact.superseded_by):
-        theirs = stated_fit(successor.text, asked)
-        if stated is not None and theirs is not None and theirs >= stated:
+        return True
+    if (stated := stated_fit(fact.text, asked)) is not None:
+        successors = (stated_fit(other.text, asked) for other in facts if other.id == fact.superseded_by)
+        if fact.status == "withdrawn" or any(theirs is not None and theirs >= stated for theirs in successors):
             return False
-    return fact.status != "retracted" and (fit(fact, asked) or 0) >= 0
+    timing = fit(fact, asked)
+    return timing is not None and timing >= 0
 
 
 def _ranked(asked: Question, facts: Sequence[Fact], as_of: str | None, models: Models) -> list[_Candidate]:
+    """Code scores every fact, and the reranker adds its logit for the most hopeful."""
     fits = {fact.id: _fit(fact, asked, as_of) for fact in facts}
-    # A fact with no date takes some of the fit of its neighbours.
-    around: dict[str, float] = {}
+    by_passage: dict[str, float] = {}
     for fact in facts:
-        for evidence in fact.evidence:
-            around[evidence.passage] = max(around.get(evidence.passage, 0), fits[fact.id] or 0)
-    around.pop("", None)
-    priors = {}
-    for fact in facts:
-        timing = fits[fact.id]
-        if timing is None:
-            timely = 1.5 * max((around.get(evidence.passage, 0) for evidence in fact.evidence), default=0)
-        else:
-            timely = 2.5 * timing + 5 * max(timing, 0) ** 3
-        naming = 2.5 * asked.adds_name(fact) if asked.period or asked.wants_name else 0
-        priors[fact.id] = timely + naming - 2.5 * len(asked.unmet(fact)) / max(len(asked.matter), 1)
-    hopeful = sorted(
-        enumerate(facts), key=lambda one: one[0] / 10 - priors[one[1].id] - 10 * asked.subject.exactness(one[1])
-    )
-    few = [fact for _, fact in hopeful[:_RERANKED]]
+        for passage in _passages(fact):
+            by_passage[passage] = max(by_passage.get(passage, 0), fits[fact.id] or 0)
+    priors = {
+        fact.id: _prior(fact, asked, fits[fact.id], max(map(by_passage.__getitem__, _passages(fact)), default=0))
+        for fact in facts
+    }
+    hopes = {fact.id: priors[fact.id] + 10 * asked.subject.exactness(fact) - n / 10 for n, fact in enumerate(facts)}
+    few = sorted(facts, key=lambda fact: -hopes[fact.id])[:_RERANKED]
     logits = models.rerank(asked.timeless, [in_context(fact) for fact in few])
     ranked = [_Candidate(f, fits[f.id], logit, logit + priors[f.id]) for f, logit in zip(few, logits, strict=True)]
-    return sorted(ranked, key=lambda one: (-one.score, one.fact.id))
+    return sorted(ranked, key=lambda one: (-asked.subject.exactness(one.fact), -one.score, one.fact.id))
+
+
+def _prior(fact: Fact, asked: Question, timing: float | None, neighbours: float) -> float:
+    """In logits. Only a close fit of dates counts for much; a fact with none takes some of its neighbours' fit."""
+    timely = 1.5 * neighbours if timing is None else 2.5 * timing + 5 * max(timing, 0) ** 3
+    naming = 2.5 * asked.adds_name(fact) if asked.period or asked.wants_name else 0
+    return timely + naming - 2.5 * len(asked.unmet(fact)) / max(len(asked.matter), 1)
+
+
+def _passages(fact: Fact) -> list[str]:
+    return [evidence.passage for evidence in fact.evidence if evidence.passage]
 
 
 def _fit(fact: Fact, asked: Question, as_of: str | None) -> float | None:
@@ -150,12 +153,8 @@ def _shortened(fact: Fact, asked: Question, after: Fact | None = None) -> str:
     text = body(fact) if follows or len(fact.text) > _LONGEST // 2 else fact.text
     sentences = [text[start:end] for start, end in sentence_spans(text)]
     while len(sentences) > 1 and len(" ".join(sentences)) > _LONGEST:
-        if asked.period and (stated_fit(sentences[0], asked.period) or 0) > (
-            stated_fit(sentences[-1], asked.period) or 0
-        ):
-            sentences.pop()
-        else:
-            sentences.pop(0)
+        first, last = ((stated_fit(sentences[n], asked.period) or 0) if asked.period else 0 for n in (0, -1))
+        sentences.pop(-1 if first > last else 0)
     text = " ".join(sentences)
     return text if text.rstrip("\"”')").endswith((".", "!", "?", "。")) else f"{text}."
 

@@ -132,6 +132,11 @@ def test_a_corrected_figure_does_not_answer_for_its_year():
     assert answer("What was the revenue of Brannock Systems in 2021?", [old, new], models).facts == (new,)
 
 
+def test_a_figure_that_its_source_took_back_does_not_answer():
+    dropped = fact_of("The revenue of Brannock Systems was $40 million in 2021.", status="withdrawn")
+    assert answer("What was the revenue of Brannock Systems in 2021?", [dropped], models).answer is None
+
+
 def test_as_of_chooses_among_dated_events():
     moves = [fact_of(f"Ann Moe moved to {place}.") for place in ("Lyon in 1970", "Oslo in 1990")]
     assert answer("Where did Ann Moe live?", moves, models, as_of="1991").facts[0] == moves[1]
