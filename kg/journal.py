@@ -48,9 +48,14 @@ class Journal:
     def latest(self, kind: type[R]) -> R | None:
         return next(iter(self._entries(kind, "ORDER BY n.recorded_at DESC LIMIT 1")), None)
 
-    def _entries(self, kind: type[R], order: str) -> list[R]:
+    def since_latest(self, kind: type[R], mark: type[Record]) -> list[R]:
+        """The entries of one kind that came after the latest of another, oldest first."""
+        later = f"MATCH (s)-[:RECORDED]->(m:{mark.__name__}) WHERE m.recorded_at > n.recorded_at"
+        return self._entries(kind, "ORDER BY n.recorded_at", f"WHERE NOT EXISTS {{ {later} }}")
+
+    def _entries(self, kind: type[R], order: str, where: str = "") -> list[R]:
         rows = self.graph.read(
-            f"""MATCH (:Session {{uuid: $prefix + $session}})-[:RECORDED]->(n:{kind.__name__})
+            f"""MATCH (s:Session {{uuid: $prefix + $session}})-[:RECORDED]->(n:{kind.__name__}) {where}
             RETURN n.body AS body {order}""",
             session=self.session,
         )
@@ -97,14 +102,17 @@ def find_session(graph: Graph, typed: str | None) -> Session:
     return found[0]
 
 
-def similar(graph: Graph, kind: type[R], vector: Vector, *, least: float, limit: int) -> list[tuple[str, R]]:
-    """Entries of any session whose captions are like the vector, each with its session's id, the likest first."""
+def similar(
+    graph: Graph, kind: type[R], vector: Vector, *, least: float, limit: int, apart_from: str = ""
+) -> list[tuple[str, R]]:
+    """Entries of other sessions whose captions are like the vector, each with its session's id, the likest first."""
     rows = graph.read(
-        f"""MATCH (s:Session)-[:RECORDED]->(n:{kind.__name__}) WHERE n.uuid STARTS WITH $prefix
+        f"""MATCH (s:Session)-[:RECORDED]->(n:{kind.__name__}) WHERE n.uuid STARTS WITH $prefix AND s.id <> $own
         WITH s, n, 2 * vector.similarity.cosine(n.embedding, $vector) - 1 AS cosine WHERE cosine >= $least
         RETURN s.id AS session, n.body AS body ORDER BY round(cosine, 2) DESC, n.recorded_at DESC LIMIT $limit""",
         vector=vector,
         least=least,
+        own=apart_from,
         limit=limit,
     )
     return [(row["session"], kind.model_validate_json(row["body"])) for row in rows]

@@ -106,6 +106,8 @@ class Search(Record):
 
     round: int
     note: Note
+    dropped: dict[str, int] = {}
+    """What code had thrown out of the mind's replies by then, in the whole session."""
 
 
 class Action(Record):
@@ -163,6 +165,8 @@ class Call(Record):
     saved_usd: float
     """What prompt caching saved."""
     reply: str
+    parts: tuple[str, ...] = ()
+    """A digest of each item in its batch, so that they are not bought again in another batch."""
 
 
 class Sentence(Record):
@@ -227,3 +231,9 @@ class Report(Record):
     hypotheses: tuple[Hypothesis, ...] = ()
     entities: tuple[str, ...] = ()
     """The entities that the session's findings mention most."""
+    reviews: tuple[Review, ...] = ()
+    """The review of each draft, in the order in which they were written."""
+    checked: dict[str, int] = {}
+    """How many sentences the citation check passed, rewrote, marked and dropped."""
+    dropped: dict[str, int] = {}
+    """What code threw out of the mind's replies, such as "invented quotes"."""

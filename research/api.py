@@ -3,18 +3,21 @@
 The loop is imported only by the methods that run it, which keeps a single search quick.
 """
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kg import facts, gaps, journal
 from kg.belief import When
 from kg.dates import clearly_before
-from kg.errors import NotFoundError, UsageError
+from kg.errors import KnowhenError, ModelError, NotFoundError, UsageError
 from kg.journal import Journal
+from kg.names import digest
 from kg.trail import Action, Call, Gap, Report, Session
 from research.knowledge import Day, Knowledge, checked, when_of
-from research.loop.options import PRESETS, Options, PresetName
+from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
 from research.results import Refreshed, Research, SessionSummary
 from research.user import User
 
@@ -51,20 +54,24 @@ class Knowhen(Knowledge):
         out: str | Path | None = None,
         out_dir: str | Path | None = None,
         user: User | None = None,
+        take_up: bool = False,
     ) -> Research:
         """Research a question and write a cited report.
 
-        With `docs` or `urls` and no `sources`, nothing is searched outside.
+        With `docs` or `urls` and no `sources`, nothing is searched outside. With `take_up`, an unfinished session that
+        was started in just this way is resumed.
         """
         question, settings = checked(question, "question"), self._workspace.settings
         if preset not in PRESETS:
             raise UsageError(f"There is no preset {preset!r}. Use {', '.join(PRESETS)}.")
         if approve and user is None:
             raise UsageError("Approval needs someone to ask. Run it in a terminal, without --yes.")
+        typed = _addresses([urls] if isinstance(urls, str) else urls)
         options = Options(
             mind="claude" if settings.uses_claude else "local",
             docs=_existing([docs] if isinstance(docs, str | Path) else docs),
-            urls=tuple([urls] if isinstance(urls, str) else urls),
+            urls=tuple(typed),
+            guarded_urls=tuple(url for url in typed if typed[url] != url),
             sources=self._sources(sources, own=bool(docs or urls)),
             preset=preset,
             max_rounds=_rounds(max_rounds),
@@ -84,7 +91,9 @@ class Knowhen(Knowledge):
             raise UsageError(f"--until {options.until} is before --since {options.since}. Swap them.")
         self._workspace.check_mind(settings)
         self._graph.check_embedder()
-        return self._run(journal.open_session(self._graph, question, options.model_dump_json()), options, user)
+        stored = options.model_dump_json()
+        session = self._unfinished(question, stored) if take_up else None
+        return self._run(session or journal.open_session(self._graph, question, stored), options, user, typed)
 
     def resume(
         self,
@@ -96,34 +105,49 @@ class Knowhen(Knowledge):
     ) -> Research:
         """Go on with a session, by default the newest. A finished one goes on only if given a new limit."""
         from research.loop import standing
+        from research.loop.authoring import Author
+        from research.report.files import path_of
 
         found, options = self._session(session)
-        trail = Journal(self._graph, found.id)
-        if standing.stop_reason(trail) not in (None, "failures", "user") and max_rounds is None and budget is None:
-            self._workspace.progress.say("That session is finished. `knowhen refresh` brings its report up to date.")
-            context = self._context(found, options.model_copy(update={"mind": "local"}), User())
-            return self._result(context, self._report(found.id))
+        reason = standing.stop_reason(Journal(self._graph, found.id))
+        if reason not in (None, "failures", "user") and max_rounds is None and budget is None:
+            more = {"budget": "--budget USD", "max_rounds": "--max-rounds N"}.get(reason or "")
+            self._workspace.progress.say(
+                "That session is finished. `knowhen refresh` brings its report up to date"
+                + (f", and `knowhen resume {more}` takes it further." if more else ".")
+            )
+            report = self._report(found.id)
+            with self._context(found, options.model_copy(update={"mind": "local", "sources": ()}), user) as context:
+                if not path_of(context.settings, found, options).exists():
+                    Author(context).save(report)
+                return self._result(context, report)
         limits = {"max_rounds": _rounds(max_rounds) or options.max_rounds, "budget": _budget(budget, options.budget)}
         if options.approve and user is None:
             raise UsageError("That session asks for approval. Resume it in a terminal, without --yes.")
-        options = options.model_copy(update=limits)
-        journal.set_options(self._graph, found.id, options.model_dump_json())
-        return self._run(found, options, user)
+        return self._run(found, options.model_copy(update=limits), user)
 
-    def refresh(self, session: str | None = None, *, user: User | None = None) -> Refreshed:
-        """Check a session's sources again, and rewrite its report if anything that it rests on has changed."""
+    def refresh(
+        self, session: str | None = None, *, budget: float | None = None, user: User | None = None
+    ) -> Refreshed:
+        """Check a session's sources again, and rewrite its report if anything that it rests on has changed.
+
+        What it pays counts against the session's budget, which `budget` sets anew.
+        """
         from research.loop.refreshing import refresh
         from research.report.files import path_of
 
         found, options = self._session(session)
         if options.approve and user is None:
             raise UsageError("That session asks for approval. Refresh it in a terminal.")
-        context = self._context(found, options, user or User())
-        paid = _cost(context.journal)
-        _, edits = refresh(context)
-        path = path_of(context.settings, found, options)
-        cost = round(_cost(context.journal) - paid, 6)
-        return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), tuple(context.failures))
+        options = options.model_copy(update={"budget": _budget(budget, options.budget)})
+        with self._context(found, options, user) as context:
+            if budget is not None:
+                journal.set_options(self._graph, found.id, options.model_dump_json())
+            paid = _cost(context.journal)
+            _, edits = refresh(context)
+        path, cost = path_of(context.settings, found, options), round(_cost(context.journal) - paid, 6)
+        failures = tuple(dict.fromkeys(context.failures))
+        return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), failures)
 
     def sessions(self) -> list[SessionSummary]:
         """Newest first."""
@@ -175,8 +199,6 @@ class Knowhen(Knowledge):
         return gaps.of_graph(self._graph, limit) if self._graph.exists() else []
 
     def _sources(self, named: Sequence[str] | None, *, own: bool) -> tuple[str, ...]:
-        from research.loop.session import CLAUDE_SEARCH
-
         settings = self._workspace.settings
         if named is None:
             if own:
@@ -207,20 +229,51 @@ class Knowhen(Knowledge):
             raise NotFoundError(f"Session {found.id} has no report yet. `knowhen resume {found.id}` finishes it.")
         return report
 
-    def _context(self, session: Session, options: Options, user: User) -> "Context":
+    def _unfinished(self, question: str, options: str) -> Session | None:
+        from research.loop.standing import stop_reason
+
+        sessions = journal.sessions(self._graph) if self._graph.exists() else []
+        alike = (one for one in sessions if (one.question, one.options) == (question, options))
+        return next((one for one in alike if stop_reason(Journal(self._graph, one.id)) is None), None)
+
+    @contextmanager
+    def _context(
+        self, session: Session, options: Options, user: User | None, logins: Mapping[str, str] | None = None
+    ) -> Iterator["Context"]:
+        """One process at a time may run a session, since each would otherwise spend the whole budget."""
+        from filelock import FileLock, Timeout
+
         from research.loop.session import Context
 
-        return Context(self._workspace, session, options, user)
+        folder = self._workspace.settings.home / "sessions"
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            turn = FileLock(folder / f"{digest(self._graph.name, session.id)}.lock").acquire(blocking=False)
+        except Timeout:
+            raise KnowhenError(f"Session {session.id} is running. `knowhen status {session.id}` shows how.") from None
+        with turn, closing(Context(self._workspace, session, options, user or User(), logins)) as context:
+            yield context
 
-    def _run(self, session: Session, options: Options, user: User | None) -> Research:
+    def _run(
+        self, session: Session, options: Options, user: User | None, logins: Mapping[str, str] | None = None
+    ) -> Research:
         from research.loop.supervisor import Supervisor
 
-        context = self._context(session, options, user or User())
-        context.say(f"Session {session.id}, with the {options.mind} mind")
+        resuming = f"`knowhen resume {session.id}` goes on from here."
         try:
-            return self._result(context, Supervisor(context).run())
+            with self._context(session, options, user, logins) as context:
+                context.say(f"Session {session.id}, with the {options.mind} mind")
+                if options.model_dump_json() != session.options:
+                    journal.set_options(self._graph, session.id, options.model_dump_json())
+                if (ended := context.journal.latest(Report)) and ended.stop_reason:
+                    # It is unfinished again, should this run be cut short.
+                    reopened = ended.model_copy(update={"stop_reason": ""})
+                    context.journal.append(reopened, session.question, facts=ended.draft.cited())
+                return self._result(context, Supervisor(context).run())
+        except ModelError as error:
+            raise ModelError(f"{error} Then {resuming}") from None
         except KeyboardInterrupt:
-            context.say(f"`knowhen resume {session.id}` goes on from here.")
+            self._workspace.progress.say(resuming)
             raise
 
     def _result(self, context: "Context", report: Report) -> Research:
@@ -233,20 +286,20 @@ class Knowhen(Knowledge):
             for one in facts.held(self._graph, findings.ranked(findings.notes_of(context.journal)), when).values()
         }
         reused = len(facts.held(self._graph, found, When(known_at=session.started_at)))
-        path = files.path_of(context.settings, session, context.options)
-        if not path.exists():
-            files.write(path, files.render(self._graph, report, context.memory.embed, files.format_of(path)))
         return Research(
             session=session.id,
             stop_reason=report.stop_reason,
             rounds=context.latest_round().number,
-            report=path,
+            report=files.path_of(context.settings, session, context.options),
             facts=tuple(facts.by_id(self._graph, report.draft.cited(), when)),
             new_facts=len(found) - reused,
             reused_facts=reused,
             cost_usd=_cost(context.journal),
             skipped=tuple(context.skipped),
             failures=report.failures,
+            checked=report.checked,
+            dropped=report.dropped,
+            written=context.written,
         )
 
 
@@ -257,9 +310,23 @@ def _cost(trail: Journal) -> float:
 def _existing(paths: Sequence[str | Path]) -> tuple[str, ...]:
     for path in paths:
         if not Path(path).expanduser().exists():
-            mend = "Give a page with --url." if "://" in str(path) else "Check the path."
-            raise UsageError(f"There is no file or folder {path}. {mend}")
+            if str(path).lower().startswith(("http:/", "https:/")):
+                raise UsageError("--docs takes files and folders. Give a page with --url.")
+            raise UsageError(f"There is no file or folder {path}. Check the path.")
     return tuple(str(Path(path).expanduser().resolve()) for path in paths)
+
+
+def _addresses(urls: Sequence[str]) -> dict[str, str]:
+    """Each URL as it was typed, by the form in which it may be stored."""
+    if not urls:
+        return {}
+    from research.sources.uris import without_secrets
+
+    for url in urls:
+        if "://" not in url or url.lower().startswith("file:"):
+            shown = without_secrets(url if "//" in url else f"//{url}").removeprefix("//")
+            raise UsageError(f"{shown!r} is not a web address. Begin it with https://, or give a file with --docs.")
+    return {without_secrets(url.strip()): url.strip() for url in urls}
 
 
 def _destination(path: str | Path | None, *, folder: bool) -> str | None:
@@ -268,6 +335,10 @@ def _destination(path: str | Path | None, *, folder: bool) -> str | None:
     full = Path(path).expanduser().absolute()
     if full.exists() and full.is_dir() != folder:
         raise UsageError(f"{path} is {'a file' if folder else 'a folder'}. Name {'a folder' if folder else 'a file'}.")
+    # Found out now, it costs no research.
+    nearest = next(place for place in (full, *full.parents) if place.exists())
+    if (nearest != full and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
+        raise UsageError(f"{path} cannot be written, because of {nearest}. Choose another place.")
     return str(full)
 
 

@@ -1,6 +1,6 @@
 """What the Python API returns. `--json` and the MCP server give the same fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,6 +53,12 @@ class Research:
     cost_usd: float
     skipped: "tuple[Skipped, ...]"
     failures: tuple[str, ...]
+    checked: dict[str, int] = field(default_factory=dict)
+    """How many sentences the citation check passed, rewrote, marked and dropped."""
+    dropped: dict[str, int] = field(default_factory=dict)
+    """What code threw out of Claude's replies, such as "invented quotes"."""
+    written: bool = True
+    """False if the user refused to have the file `report` written. The graph holds the report all the same."""
 
 
 @dataclass(frozen=True)
@@ -74,4 +80,4 @@ class SessionSummary:
     """None if it is not finished."""
     cost_usd: float
     outdated: tuple[str, ...]
-    """The facts that its report rests on whose status has changed since."""
+    """The facts that its report rests on that have changed their status or lost a source since."""

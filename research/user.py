@@ -1,10 +1,20 @@
-"""The person whom a session may ask."""
+"""The person whom a session may ask, and the screen that they watch."""
 
 import time
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from kg.trail import Plan
+from research.progress import Progress
+
+if TYPE_CHECKING:
+    from kg.trail import Plan
+
+
+class Dashboard(Progress):
+    """Progress that can also keep a session's standing in view."""
+
+    def pin(self, lines: Sequence[str]) -> None:
+        """Show these lines in place of those pinned before. None clears them."""
 
 
 class User:
@@ -14,7 +24,7 @@ class User:
         """Which reading of an ambiguous question was meant. The first is the default."""
         return choices[0]
 
-    def edit(self, plan: Plan) -> Plan:
+    def edit(self, plan: "Plan") -> "Plan":
         """Under `approve`, the plan as it should be carried out."""
         return plan
 
@@ -27,7 +37,7 @@ class User:
         return "recover"
 
     def persist(self, failures: Sequence[str]) -> bool:
-        """Whether to go on after three failures in a row."""
+        """Whether to go on after three failures in a row, or a first round in which everything failed."""
         return False
 
     def between_rounds(self, seconds: float) -> bool:

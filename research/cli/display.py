@@ -3,11 +3,16 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from research.cli.output import harmless, warn
 from research.progress import Progress
+from research.user import Dashboard
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -34,10 +39,13 @@ class Lines(Progress):
         yield advance
 
 
-class Bars(Progress):
+class Bars(Dashboard):
+    """Messages scroll past, while the bars and a session's standing stay below them."""
+
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console
+        from rich.live import Live
 
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bars = progress.Progress(
@@ -46,23 +54,71 @@ class Bars(Progress):
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(),
             console=self._console,
+        )
+        self._pinned: Sequence[str] = ()
+        self._live = Live(
+            console=self._console,
+            get_renderable=self._picture,
             transient=True,
             redirect_stdout=False,
+            redirect_stderr=False,
         )
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._waiting: list[str] | None = None
 
     def say(self, message: str) -> None:
-        self._console.print(harmless(message), soft_wrap=True)
+        with self._lock:
+            if self._waiting is None:
+                self._console.print(harmless(message), soft_wrap=True)
+            else:
+                self._waiting.append(message)
+
+    def pin(self, lines: Sequence[str]) -> None:
+        with self._lock:
+            self._pinned = lines
+            self._redraw()
 
     @contextmanager
     def bar(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
         with self._lock:
             task = self._bars.add_task(harmless(label), total=total)
-            self._bars.start()
+            self._redraw()
         try:
             yield lambda steps: self._bars.advance(task, steps)
         finally:
             with self._lock:
                 self._bars.remove_task(task)
-                if not self._bars.tasks:
-                    self._bars.stop()
+                self._redraw()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Leave the terminal to a prompt. What is said meanwhile is printed afterwards."""
+        with self._lock:
+            self._waiting = []
+            self._redraw()
+        try:
+            yield
+        finally:
+            with self._lock:
+                waiting, self._waiting = self._waiting or [], None
+                for message in waiting:
+                    self.say(message)
+                self._redraw()
+
+    def _redraw(self) -> None:
+        if self._waiting is None and (self._pinned or self._bars.tasks):
+            self._live.start()
+            # An interrupted process ends at once, and must not leave the terminal without its cursor.
+            self._console.show_cursor(True)
+            self._live.refresh()
+        else:
+            self._live.stop()
+
+    def _picture(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.rule import Rule
+        from rich.text import Text
+
+        lines = [Text(harmless(line), no_wrap=True, overflow="ellipsis") for line in self._pinned]
+        head: list[RenderableType] = [Rule(lines[0], align="left", style="dim"), *lines[1:]] if lines else []
+        return Group(*head, *self._bars.get_renderables())

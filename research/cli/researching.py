@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg.errors import KnowhenError, UsageError
+from kg.errors import DatabaseError, KnowhenError, UsageError
 from research.cli import batches, output
 from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
 from research.cli.keeping import finish
@@ -77,7 +77,7 @@ def research(
         "constraints": constraints or (),
     }
     if question is not None and batch is None:
-        user = _user(run, yes)
+        user = _user(run, yes, forever=forever and not approve)
         done = run.engine.research(
             question, **options, forever=forever, approve=approve, out=out, out_dir=out_dir, user=user
         )
@@ -95,35 +95,42 @@ def resume(
     run: Run, session: SessionId = None, max_rounds: MaxRounds = None, budget: Budget = None, yes: Yes = False
 ) -> None:
     """Go on with a session that was cut short, or that met a limit."""
-    _show(run, run.engine.resume(session, max_rounds=max_rounds, budget=budget, user=_user(run, yes)), printed=True)
+    done = run.engine.resume(session, max_rounds=max_rounds, budget=budget, user=_user(run, yes))
+    _show(run, done, printed=True)
 
 
 @command(commands)
-def refresh(run: Run, session: SessionId = None) -> None:
+def refresh(run: Run, session: SessionId = None, budget: Budget = None) -> None:
     """Check a report's sources again, and show what changed."""
-    done = run.engine.refresh(session, user=_user(run, yes=False))
+    done = run.engine.refresh(session, budget=budget, user=_user(run, yes=False))
     changed = f"{counted(len(done.edits), 'sentence')} changed in {done.report}"
-    run.show(done, lambda: "\n\n".join([*map(_edit, done.edits), changed]) if done.edits else "Nothing changed.")
+    same = "Nothing changed in what could be checked." if done.failures or done.skipped else "Nothing changed."
+    run.show(done, lambda: "\n\n".join([*map(_edit, done.edits), changed]) if done.edits else same)
     for failure in done.failures:
         output.warn(failure)
     finish(done.skipped)
 
 
-def _user(run: Run, yes: bool) -> "User | None":
-    from research.cli.terminal import at_terminal
+def _user(run: Run, yes: bool, *, forever: bool = False) -> "User | None":
+    """The keys of `--forever` work even when nothing may be asked."""
+    from research.cli import terminal
 
-    return None if yes else at_terminal(run.progress)
+    if not yes and terminal.is_attended():
+        return terminal.Terminal(run.progress)
+    return terminal.Keys(run.progress) if forever and terminal.can_read() else None
 
 
 def _show(run: Run, done: "Research", *, printed: bool) -> None:
+    from research.loop.standing import dollars
     from research.report.markdown import STOP_REASONS
 
-    run.show(done, lambda: run.engine.report(done.session) if printed else str(done.report))
-    cost = f" It cost ${done.cost_usd:.2f}." if done.cost_usd else ""
+    run.show(done, lambda: run.engine.report(done.session) if printed or not done.written else str(done.report))
+    cost = f" It cost {dollars(done.cost_usd)}." if done.cost_usd else ""
+    where = done.report if done.written else f"not written; `knowhen report {done.session} --out FILE` writes it"
     output.warn(
         f"Stopped after {counted(done.rounds, 'round')} because {STOP_REASONS[done.stop_reason]}.{cost}\n"
         f"Cited {counted(len(done.facts), 'fact')}. Of those found, {done.new_facts:,} were new and "
-        f"{done.reused_facts:,} were already known.\nReport: {done.report}"
+        f"{done.reused_facts:,} were already known.\nReport: {where}"
     )
     finish(done.skipped)
 
@@ -137,23 +144,28 @@ def _research_all(run: Run, batch: Path, out: Path, options: dict[str, Any]) -> 
     """Articles already in `out` are not made again, and a session that was cut short is resumed."""
     from research.report.files import write
 
+    if out.is_dir():
+        raise UsageError(f"{out} is a folder. Name a file for the articles.")
     rows = [{"id": row.get("id", n), "prompt": row["prompt"]} for n, row in enumerate(batches.rows(batch, "prompt"), 1)]
-    articles = batches.rows(out, "article", questions=False) if out.exists() else []
+    articles = batches.rows(out, "article", questions=False) if out.is_file() else []
     made = [(article.get("id"), article.get("prompt")) for article in articles]
     waiting = [row for row in rows if (row["id"], row["prompt"]) not in made]
-    unfinished = {one.question: one.session for one in reversed(run.engine.sessions()) if one.stop_reason is None}
+    ids = [row["id"] for row in rows]
     failed = []
-    for row in waiting:
+    for number, row in enumerate(waiting, 1):
+        run.progress.say(f"Question {row['id']} ({number} of {len(waiting)} to do)")
         try:
-            session = unfinished.get(" ".join(row["prompt"].split()))
-            done = run.engine.resume(session) if session else run.engine.research(row["prompt"], **options)
-        except UsageError:
+            done = run.engine.research(row["prompt"], **options, take_up=True)
+        except (UsageError, DatabaseError):
             raise
         except KnowhenError as error:
             output.warn(f"Skipped {row['id']}: {error}")
             failed.append({"id": row["id"], "reason": str(error)})
         else:
+            # An article for a prompt that has since been reworded gives way, since the judge looks them up by id.
+            articles = [one for one in articles if one.get("id") != row["id"] or ids.count(row["id"]) > 1]
             articles.append(row | {"article": run.engine.report(done.session)})
+            articles.sort(key=lambda one: ids.index(one.get("id")) if one.get("id") in ids else -1)
             write(out, "".join(json.dumps(article, ensure_ascii=False) + "\n" for article in articles))
     result = {"out": out, "written": len(waiting) - len(failed), "kept": len(rows) - len(waiting), "skipped": failed}
     run.show(result, lambda: f"{out}: {result['written']} written, {result['kept']} kept, {len(failed)} skipped.")

@@ -1,31 +1,69 @@
 """The user at a terminal: clarifying choices, approval, and the keys of `--forever`."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Literal, TypeVar
 
 from kg.trail import Plan, Task
+from research.cli.display import Bars
 from research.cli.keyboard import Keyboard
+from research.cli.output import harmless
 from research.progress import Progress
 from research.user import User
 
 T = TypeVar("T")
 
-
-def at_terminal(progress: Progress) -> User | None:
-    return Terminal(progress) if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
+_PERSIST_SECONDS = 60
 
 
-class Terminal(User):
+def can_read() -> bool:
+    """A job in the background is stopped if it reads its terminal."""
+    if sys.stdin is None:
+        return False
+    try:
+        return not sys.stdin.isatty() or not hasattr(os, "tcgetpgrp") or os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:  # It is not this process's controlling terminal, so no job control applies.
+        return True
+
+
+def is_attended() -> bool:
+    return can_read() and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+class Keys(User):
+    """Someone who is asked nothing, but can finish or pause a session that runs for ever."""
+
     def __init__(self, progress: Progress) -> None:
-        self._say, self._keyboard = progress.say, Keyboard()
+        self._progress, self._keyboard = progress, Keyboard()
         self._told_keys = False
 
+    def between_rounds(self, seconds: float) -> bool:
+        if not self._told_keys:
+            self._told_keys = True
+            self._progress.say(
+                "Type q to finish, s to pause or r to go on, then Enter. It takes effect between rounds."
+            )
+        paused, deadline = False, time.monotonic() + seconds
+        while (typed := self._keyboard.line(None if paused else max(deadline - time.monotonic(), 0))) is not None:
+            if typed.lower() == "q":
+                return False
+            if typed.lower() == "s":
+                paused = True
+                self._progress.say("Paused. Type r to go on or q to finish.")
+            elif typed.lower() == "r":
+                paused, deadline = False, 0
+        # Once input has ended, a pause could never be lifted, and a wait must still be waited.
+        return not paused and super().between_rounds(max(deadline - time.monotonic(), 0))
+
+
+class Terminal(Keys):
     def choose(self, choices: Sequence[str], seconds: float) -> str:
-        self._say("\n".join(["The question could mean:", *(f"  {n}. {one}" for n, one in enumerate(choices, 1))]))
-        self._say(f"Type a number or your own words. After {seconds:g} s, it is 1.")
-        typed = self._keyboard.line(seconds) or "1"
+        listed = (f"  {n}. {one}" for n, one in enumerate(choices, 1))
+        how = f"Type a number or your own words. After {seconds:g} s, it is 1."
+        typed = self._prompt(["The question could mean:", *listed, how], seconds) or "1"
         numbered = {str(n): choice for n, choice in enumerate(choices, 1)}
         return numbered.get(typed, choices[0] if typed.isdigit() else typed)
 
@@ -35,12 +73,13 @@ class Terminal(User):
             listed = (
                 f"  {n}. {task.query}{f' (in {task.uri})' if task.uri else ''}" for n, task in enumerate(tasks, 1)
             )
-            self._say("\n".join(["The plan:", *listed]))
-            self._say("Enter carries it out. `-2` drops a task, `2 words` rewords it, `+ words` adds one, `q` ends.")
-            typed = self._keyboard.line()
-            if typed in (None, "", "q"):
-                return plan.model_copy(update={"tasks": tuple(tasks) if typed == "" else ()})
-            first, _, rest = (typed or "").partition(" ")
+            how = "Enter carries it out. `-2` drops a task, `2 words` rewords it, `+ words` adds one, `q` ends."
+            typed = self._prompt(["The plan:", *listed, how])
+            if typed is None or typed.lower() in ("q", "n", "no"):
+                return plan.model_copy(update={"tasks": ()})
+            if typed.lower() in ("", "y", "yes"):
+                return plan.model_copy(update={"tasks": tuple(dict.fromkeys(tasks))})
+            first, _, rest = typed.partition(" ")
             places = {str(n + 1): n for n in range(len(tasks))}
             if first.startswith("+") and (words := f"{first[1:]} {rest}".strip()):
                 tasks.append(Task(query=words, question=question))
@@ -49,7 +88,7 @@ class Terminal(User):
             elif first in places and rest.strip():
                 tasks[places[first]] = tasks[places[first]].model_copy(update={"query": rest.strip(), "focus": ""})
             else:
-                self._say(f"{typed!r} is none of those.")
+                self._progress.say(f"{typed!r} is none of those.")
 
     def approve(self, action: str) -> Literal["approve", "refuse", "skip"]:
         answers: dict[str, Literal["approve", "refuse", "skip"]] = {"y": "approve", "s": "skip", "n": "refuse"}
@@ -60,27 +99,20 @@ class Terminal(User):
         return self._ask(f"Could not {action}. {error}\n[r]ecover, I have [m]ended it, or [s]kip?", answers, "skip")
 
     def persist(self, failures: Sequence[str]) -> bool:
-        self._say("\n".join(["Three tasks in a row failed.", *failures, "Try again? [y]es, or [n]o to conclude"]))
-        return (self._keyboard.line(60) or "").lower().startswith("y")
-
-    def between_rounds(self, seconds: float) -> bool:
-        if not self._told_keys:
-            self._told_keys = True
-            self._say("Type q to finish, s to pause or r to go on, then Enter. It takes effect between rounds.")
-        paused, deadline = False, time.monotonic() + seconds
-        while (typed := self._keyboard.line(None if paused else max(deadline - time.monotonic(), 0))) is not None:
-            if typed.lower() == "q":
-                return False
-            if typed.lower() == "s":
-                paused = True
-                self._say("Paused. Type r to go on or q to finish.")
-            elif typed.lower() == "r":
-                paused, deadline = False, 0
-        return not paused
+        asked = ["The last tasks all failed.", *failures, "Try again? [y]es, or [n]o to conclude"]
+        return (self._prompt(asked, _PERSIST_SECONDS) or "").lower().startswith("y")
 
     def _ask(self, prompt: str, answers: dict[str, T], at_end_of_input: T) -> T:
         while True:
-            self._say(prompt)
-            typed = self._keyboard.line()
+            typed = self._prompt([prompt])
             if typed is None or typed[:1].lower() in answers:
                 return at_end_of_input if typed is None else answers[typed[:1].lower()]
+
+    def _prompt(self, lines: Sequence[str], seconds: float | None = None) -> str | None:
+        """Nothing else is drawn or printed until it is answered."""
+        with self._progress.held() if isinstance(self._progress, Bars) else nullcontext():
+            print(harmless("\n".join(lines)), end="\n> ", file=sys.stderr, flush=True)
+            typed = self._keyboard.line(seconds)
+            if typed is None:
+                print(file=sys.stderr, flush=True)
+            return typed

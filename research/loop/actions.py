@@ -7,19 +7,22 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 from kg.dates import stamp
-from kg.errors import DocumentError, SourceError
+from kg.errors import DocumentError, KnowhenError, SourceError
 from kg.journal import Journal
 from kg.trail import Action
+from research.minds.choice import tally
 from research.progress import Progress
 from research.sources.errors import BusyError, QueryRefusedError, TimedOutError
 from research.user import User
 
 T = TypeVar("T")
 Kind = Literal["search", "fetch", "download", "list", "read", "write"]
+Outcome = Literal["done", "failed", "refused", "skipped"]
 
 ICONS: dict[str, str] = {"search": "🔍", "fetch": "🌐", "download": "📥", "list": "📂", "read": "📄", "write": "📝"}
 TRIES = 3
 _LONGEST_WAIT = 30.0
+_RECOVERABLE = (SourceError, DocumentError, OSError)
 
 
 class DeclinedError(SourceError):
@@ -28,6 +31,10 @@ class DeclinedError(SourceError):
 
 class GaveUpError(SourceError):
     """An action failed, and its message says what was tried."""
+
+
+class StoppedError(KnowhenError):
+    """The session was interrupted. It ends a researcher's thread, so that nothing half done is recorded."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,13 @@ class Attempt:
     def __str__(self) -> str:
         return f"{self.kind} {self.target}" if self.provider is None else f"{self.kind} {self.provider}: {self.target}"
 
+    @property
+    def sort(self) -> tuple[str, str]:
+        """What a refusal holds for: all searches of a source, all requests to a site, or all files."""
+        if self.kind in ("fetch", "download"):
+            return "site", "/".join(self.target.split("/")[2:3])
+        return self.kind, self.provider or ""
+
 
 def line(action: Action) -> str:
     """An action as it is shown live and by `knowhen log`."""
@@ -52,13 +66,11 @@ def line(action: Action) -> str:
 
 
 class Actions:
-    def __init__(
-        self, journal: Journal, progress: Progress, approver: User | None, paid: Callable[[], float] = lambda: 0.0
-    ) -> None:
-        """`paid` gives what the calling thread has spent so far."""
-        self._journal, self._progress, self._approver, self._paid = journal, progress, approver, paid
+    def __init__(self, journal: Journal, progress: Progress, approver: User | None) -> None:
+        self._journal, self._progress, self._approver = journal, progress, approver
         self._asking = threading.Lock()
         self._refused: set[tuple[str, str]] = set()
+        self._stopped = threading.Event()
 
     def run(
         self,
@@ -73,39 +85,53 @@ class Actions:
         while True:
             try:
                 return self._once(attempt, do, describe)
-            except (SourceError, DocumentError, OSError) as error:
-                choice = self._ask_after(attempt, error)
-                if choice == "retry":
+            except _RECOVERABLE as error:
+                if not tried and self._ask_after(attempt, error) == "retry":
                     continue
-                mended = _mend(attempt, error, reword) if len(tried) + 1 < TRIES else None
+                mended = self._mend(attempt, error, reword) if len(tried) + 1 < TRIES else None
                 if mended is None:
-                    also = f" Also tried: {', '.join(tried)}." if tried else ""
-                    raise GaveUpError(f"Could not {attempt}. {error}{also}") from error
+                    also = f" Also tried: {', then '.join(tried)}." if tried else ""
+                    raise GaveUpError(f"Could not {attempt}. {_cause(error)}{also}") from error
                 if mended[0].target != attempt.target:
                     self._approve(mended[0])
                 attempt = mended[0]
                 tried.append(mended[1])
 
+    def ask_again(self) -> None:
+        """Forget what was refused."""
+        self._refused = set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def check_running(self) -> None:
+        if self._stopped.is_set():
+            raise StoppedError("The session was stopped: resume it to go on.")
+
     def _once(self, attempt: Attempt, do: Callable[[Attempt], T], describe: Callable[[T], str]) -> T:
-        began, clock, paid = stamp(), time.monotonic(), self._paid()
-        try:
-            result = do(attempt)
-        except (SourceError, DocumentError, OSError) as error:
-            self._record(attempt, "failed", str(error), began, time.monotonic() - clock, self._paid() - paid)
-            raise
-        self._record(attempt, "done", describe(result), began, time.monotonic() - clock, self._paid() - paid)
+        self.check_running()
+        began, clock = stamp(), time.monotonic()
+        with tally() as costs:
+            try:
+                result = do(attempt)
+            except _RECOVERABLE as error:
+                self.check_running()
+                self._record(attempt, "failed", _cause(error), began, time.monotonic() - clock, sum(costs))
+                raise
+        self._record(attempt, "done", describe(result), began, time.monotonic() - clock, sum(costs))
         return result
 
     def _approve(self, attempt: Attempt) -> None:
         if self._approver is None:
             return
-        alike = (attempt.kind, attempt.provider or "/".join(attempt.target.split("/")[:3]))
         with self._asking:
-            answer = "refuse" if alike in self._refused else self._approver.approve(f"{ICONS[attempt.kind]} {attempt}")
+            self.check_running()
+            refused = attempt.sort in self._refused
+            answer = "refuse" if refused else self._approver.approve(f"{ICONS[attempt.kind]} {attempt}")
             if answer == "refuse":
-                self._refused.add(alike)
+                self._refused.add(attempt.sort)
         if answer != "approve":
-            outcome: Literal["refused", "skipped"] = "refused" if answer == "refuse" else "skipped"
+            outcome: Outcome = "refused" if answer == "refuse" else "skipped"
             self._record(attempt, outcome, "", stamp(), 0, 0)
             raise DeclinedError(f"You {outcome} this: {attempt}.")
 
@@ -113,20 +139,26 @@ class Actions:
         if self._approver is None:
             return "recover"
         with self._asking:
-            choice = self._approver.on_error(str(attempt), str(error))
+            self.check_running()
+            choice = self._approver.on_error(str(attempt), _cause(error))
         if choice == "skip":
-            raise DeclinedError(f"Could not {attempt}, and you skipped it. {error}") from error
+            raise DeclinedError(f"Could not {attempt}, and you skipped it. {_cause(error)}") from error
         return choice
 
-    def _record(
-        self,
-        attempt: Attempt,
-        outcome: Literal["done", "failed", "refused", "skipped"],
-        detail: str,
-        began: str,
-        seconds: float,
-        cost: float,
-    ) -> None:
+    def _mend(
+        self, attempt: Attempt, error: Exception, reword: Callable[[str], str] | None
+    ) -> tuple[Attempt, str] | None:
+        """The next try and a word for it, or None if trying again cannot help."""
+        if isinstance(error, BusyError) and error.wait <= _LONGEST_WAIT:
+            self._stopped.wait(error.wait)
+            return attempt, f"a wait of {error.wait:.0f} s"
+        if isinstance(error, TimedOutError):
+            return replace(attempt, patience=2 * attempt.patience), f"{2 * attempt.patience:g} times the timeout"
+        if isinstance(error, QueryRefusedError) and reword and (other := reword(attempt.target)) != attempt.target:
+            return replace(attempt, target=other), f"the words {other!r}"
+        return None
+
+    def _record(self, attempt: Attempt, outcome: Outcome, detail: str, began: str, seconds: float, cost: float) -> None:
         action = Action(
             kind=attempt.kind,
             target=attempt.target,
@@ -141,13 +173,5 @@ class Actions:
         self._progress.say(f"  {line(action)}")
 
 
-def _mend(attempt: Attempt, error: Exception, reword: Callable[[str], str] | None) -> tuple[Attempt, str] | None:
-    """The next try and a word for it, or None if trying again cannot help."""
-    if isinstance(error, BusyError) and error.wait <= _LONGEST_WAIT:
-        time.sleep(error.wait)
-        return attempt, f"waiting {error.wait:.0f} s"
-    if isinstance(error, TimedOutError):
-        return replace(attempt, patience=2 * attempt.patience), "a longer timeout"
-    if isinstance(error, QueryRefusedError) and reword and (other := reword(attempt.target)) != attempt.target:
-        return replace(attempt, target=other), f"the words {other!r}"
-    return None
+def _cause(error: Exception) -> str:
+    return f"{error.strerror}." if isinstance(error, OSError) and error.strerror else str(error)

@@ -1,13 +1,14 @@
 """From findings to a stored report: write, review, check the citations, and save."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import evaluation
 from kg import gaps
 from kg.belief import When
 from kg.errors import BudgetError, KnowhenError, ModelError
-from kg.trail import Draft, Question, Report, Review
+from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
 from research.loop import findings
 from research.loop.actions import Attempt, DeclinedError, GaveUpError
 from research.loop.session import Context
@@ -15,12 +16,28 @@ from research.minds.local.mind import LocalMind
 from research.minds.protocol import Dossier
 from research.report import annex, checking, files
 
+ResearchMore = Callable[[Sequence[Question]], bool]
+
 _PASSES = 9
 _WORTH_REVISING = 5
 _KEY_ENTITIES = 8
+_NOTHING_FOUND = Section(
+    heading="Answer",
+    blocks=(Block(kind="paragraph", rows=((Sentence(text="Nothing was found that answers this question."),),)),),
+)
 
-Written = tuple[Dossier, Draft, str]
-"""A draft, with the findings that it was written from and the recorded time of those."""
+
+@dataclass(frozen=True)
+class Written:
+    """A draft, with the findings that it was written from and the recorded time of those."""
+
+    dossier: Dossier
+    draft: Draft
+    known_at: str
+    extractive: bool
+    score: int = 0
+    reviews: tuple[Review, ...] = ()
+    checked: Mapping[str, int] = field(default_factory=dict)
 
 
 class Author:
@@ -31,27 +48,30 @@ class Author:
     def interim(self) -> Written:
         """An extractive draft of the findings so far. It costs nothing."""
         dossier, known_at = self._dossier()
-        return dossier, self._local.write(dossier), known_at
+        return Written(dossier, self._local.write(dossier), known_at, extractive=True)
 
-    def draft(self, research_more: Callable[[Sequence[Question]], bool]) -> Written:
+    def draft(self, research_more: ResearchMore | None) -> Written:
         """The best draft that the preset and the budget allow, with its citations checked."""
         context = self._context
         context.say("Writing the report")
-        drafts: list[tuple[int, Written]] = []
+        drafts: list[Written] = []
+        reviews: list[Review] = []
         try:
-            self._write_and_review(drafts, research_more)
+            self._write_and_review(drafts, reviews, research_more)
         except (BudgetError, ModelError) as error:
             if drafts:
                 context.say(f"Keeping the best draft so far. {error}")
             else:
                 context.failures.append(f"Claude could not write, so this report is extractive. {error}")
-                drafts.append((0, self.interim()))
-        _, (dossier, draft, known_at) = max(reversed(drafts), key=lambda scored: scored[0])
-        claude = context.thinker.claude
-        checked, outcome = checking.check(draft, dossier, context.memory, claude.reword if claude else None)
-        dropped = ", ".join(f"{n} {what}" for what, n in (claude.dropped if claude else {}).items() if n)
-        context.say(f"Citation check: {outcome}" + (f" Dropped from Claude's replies: {dropped}." if dropped else ""))
-        return dossier, checked, known_at
+        best = max(reversed(drafts), key=lambda written: written.score, default=None) or self.interim()
+        checked = self._checked(best)
+        if best.draft.cited() and not checked.draft.cited() and not best.extractive:
+            context.failures.append("No sentence of Claude's passed the citation check, so this report is extractive.")
+            checked = self._checked(self.interim())
+        context.say(f"Citation check: {_listed(checked.checked, '{number} {what}') or 'nothing to check'}.")
+        if dropped := _listed(context.dropped, "{what}: {number}"):
+            context.say(f"Caught in Claude's replies: {dropped}.")
+        return replace(checked, reviews=tuple(reviews))
 
     def scores(self, written: Written) -> evaluation.Scores:
         return evaluation.score(self._context.journal.graph, self._report(written, ""), self._context.memory.embed)
@@ -63,46 +83,71 @@ class Author:
         self.save(report)
         return report
 
-    def save(self, report: Report) -> None:
-        context = self._context
-        path = files.path_of(context.settings, context.session, context.options)
-
-        def write(_: Attempt) -> None:
-            files.write(path, files.render(context.journal.graph, report, context.memory.embed, files.format_of(path)))
-            if context.options.out_dir:
-                files.write_folder(Path(context.options.out_dir), context.journal, report, context.memory.embed)
-
+    def publish_interim(self) -> None:
+        """A file that cannot be written now does not end the research."""
         try:
-            context.actions.run(Attempt("write", str(path)), write)
-        except (GaveUpError, DeclinedError) as error:
-            raise KnowhenError(f"{error} The report is safe: `knowhen report {report.session}` prints it.") from None
+            self.publish(self._checked(self.interim()), "")
+        except UnwrittenError as error:
+            self._context.say(str(error))
+
+    def save(self, report: Report) -> None:
+        context, out_dir = self._context, self._context.options.out_dir
+        graph, embed = context.journal.graph, context.memory.embed
+        path = files.path_of(context.settings, context.session, context.options)
+        safe = f"The report is safe in the graph: `knowhen report {report.session}` prints it."
+        context.written = False
+        try:
+            context.actions.run(
+                Attempt("write", str(path)),
+                lambda _: files.write(path, files.render(graph, report, embed, files.format_of(path))),
+            )
+            context.written = True
+            if out_dir:
+                context.actions.run(
+                    Attempt("write", out_dir),
+                    lambda _: files.write_folder(Path(out_dir), context.journal, report, embed),
+                    lambda _: "findings, hypotheses, sources and rounds",
+                )
+        except DeclinedError:
+            context.say(safe)
+        except GaveUpError as error:
+            raise UnwrittenError(f"{error} {safe}") from None
 
     def _write_and_review(
-        self, drafts: list[tuple[int, Written]], research_more: Callable[[Sequence[Question]], bool]
+        self, drafts: list[Written], reviews: list[Review], research_more: ResearchMore | None
     ) -> None:
         context, limit = self._context, self._context.options.limits.reviews
+        context.begin_report()
         dossier, known_at = self._dossier()
         revising: tuple[Draft, Review] | None = None
         for attempt in range(limit + 1):
-            if context.thinker.meter:
-                context.thinker.meter.begin_report()
             if not any(dossier.findings.values()):
-                drafts.append((0, (dossier, self._local.write(dossier), known_at)))
                 return
             draft = context.mind.write(dossier, revising)
             if revising and draft == revising[0]:
                 return
-            drafts.append((0, (dossier, draft, known_at)))
+            drafts.append(Written(dossier, draft, known_at, extractive=context.thinker.claude is None))
             if not limit:
                 return
             review = context.mind.review(dossier, draft)
-            drafts[-1] = (review.score, drafts[-1][1])
+            reviews.append(review)
+            drafts[-1] = replace(drafts[-1], score=review.score)
             context.say(f"The reviewer gives the draft {review.score} of 10. {' '.join(review.notes)}".rstrip())
             if review.score >= _PASSES or attempt == limit:
                 return
             revising = (draft, review)
-            if review.score < _WORTH_REVISING and research_more(review.missing):
-                dossier, known_at = self._dossier()
+            if review.score < _WORTH_REVISING and research_more:
+                researched = research_more(review.missing)
+                context.begin_report()
+                if researched:
+                    dossier, known_at = self._dossier()
+
+    def _checked(self, written: Written) -> Written:
+        claude = None if written.extractive else self._context.thinker.claude
+        draft, counts = checking.check(
+            written.draft, written.dossier, self._context.memory, claude.reword if claude else None
+        )
+        return replace(written, draft=draft, checked=counts)
 
     def _dossier(self) -> tuple[Dossier, str]:
         context = self._context
@@ -111,19 +156,37 @@ class Author:
         return findings.dossier(context.journal, context.latest_round().brief, when), known_at
 
     def _report(self, written: Written, stop_reason: str) -> Report:
-        context, (dossier, draft, known_at) = self._context, written
+        context, dossier, draft = self._context, written.dossier, written.draft
+        if not draft.sections:
+            unknown = draft.unknown or tuple(question.text for question in dossier.brief.questions)
+            draft = Draft(sections=(_NOTHING_FOUND,), unknown=unknown)
         notes = findings.notes_of(context.journal)
+        # A task that failed and was later done has nothing left to report.
+        latest = {note.task: note for note in notes}.values()
         failures = [f"{one.path}: {one.reason}" for one in context.skipped]
-        failures += [failure for note in notes for failure in note.failures] + context.failures
+        failures += [failure for note in latest for failure in note.failures] + context.failures
+        if unread := sum(note.unfinished for note in latest):
+            failures.append(f"The budget cut short the reading for {unread} of {len(latest)} searches.")
         return Report(
             session=context.session.id,
             brief=dossier.brief,
             draft=annex.extended(draft, dossier),
-            known_at=known_at,
+            known_at=written.known_at,
             as_of=context.options.as_of,
             stop_reason=stop_reason,
             searched=(*context.options.docs, *context.options.urls, *context.options.sources),
             failures=tuple(dict.fromkeys(failures)),
             hypotheses=tuple(dossier.hypotheses),
             entities=tuple(gaps.key_entities(context.journal.graph, list(findings.ranked(notes))[:60], _KEY_ENTITIES)),
+            reviews=written.reviews,
+            checked=dict(written.checked),
+            dropped=context.dropped,
         )
+
+
+class UnwrittenError(KnowhenError):
+    """The report is in the graph, but its file could not be written."""
+
+
+def _listed(counts: Mapping[str, int], form: str) -> str:
+    return ", ".join(form.format(what=what, number=number) for what, number in counts.items() if number)

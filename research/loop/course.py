@@ -1,12 +1,11 @@
 """Staying on course: no search twice, a new strategy when stuck, and an end in time."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 from kg.names import keywords
 from kg.trail import Round, Search, Task
 from research.minds.protocol import Strategy
-from research.models import Models
 
 SIMILAR = 0.85
 FAILURES_IN_A_ROW = 3
@@ -15,37 +14,37 @@ _BARREN_ROUNDS = 5
 _FEW_FACTS = 2
 _CONCLUDING = 0.8
 _SWAMPED = 500
+_IDLE_ROUNDS = 2
 
 
-def novel(tasks: Sequence[Task], earlier: Sequence[Task], models: Models) -> list[Task]:
-    """The tasks that do not repeat a search. One that is too like an earlier one is refined, or else skipped."""
+def novel(
+    tasks: Sequence[Task], earlier: Sequence[Task], likeness: Callable[[str, str], float]
+) -> tuple[list[Task], list[Task]]:
+    """The tasks to carry out, and those skipped. One that is too like an earlier search is refined if it can be."""
     kept: list[Task] = []
+    skipped: list[Task] = []
     for task in tasks:
         alike = [other for other in (*earlier, *kept) if other.uri == task.uri]
-        twin = _twin(task.query, alike, models)
-        if twin is not None:
-            new = [word for word in keywords(task.query) if word not in keywords(twin.query)]
-            # Leading with what is new moves the search; embeddings barely tell one number from another.
-            task = task.model_copy(update={"query": " ".join([*new, task.query]), "focus": task.focus or task.query})
-            needed = any(map(str.isdigit, "".join(new))) or all(other.question != task.question for other in alike)
-            if not (needed or (new and _twin(task.query, alike, models) is None)):
-                continue
-        kept.append(task)
-    return kept
-
-
-def _twin(query: str, others: Sequence[Task], models: Models) -> Task | None:
-    if not others:
-        return None
-    vectors = models.embed([query, *(other.query for other in others)])
-    cosines = vectors[1:] @ vectors[0]
-    return others[int(cosines.argmax())] if cosines.max() >= SIMILAR else None
+        twins = [other for other in alike if likeness(task.query, other.query) >= SIMILAR]
+        new = [word for word in keywords(task.query) if all(word not in keywords(twin.query) for twin in twins)]
+        # Leading with what is new moves the search away from the earlier one.
+        refined = " ".join([*new, task.query])
+        # Embeddings barely tell one number from another; and each question needs findings of its own.
+        if not twins or any(map(str.isdigit, "".join(new))) or all(other.question != task.question for other in alike):
+            kept.append(task)
+        elif new and all(likeness(refined, other.query) < SIMILAR for other in alike):
+            kept.append(task.model_copy(update={"query": refined, "focus": task.focus or task.query}))
+        else:
+            skipped.append(task)
+    return kept, skipped
 
 
 def yields(rounds: Sequence[Round], searches: Sequence[Search]) -> list[int]:
     """How many new facts each round found."""
-    found = {n: sum(s.note.new_facts for s in some) for n, some in groupby(searches, lambda search: search.round)}
-    return [found.get(one.number, 0) for one in rounds if one.number]
+    found: Counter[int] = Counter()
+    for search in searches:
+        found[search.round] += search.note.new_facts
+    return [found[one.number] for one in rounds if one.number]
 
 
 def strategy(rounds: Sequence[Round], searches: Sequence[Search], limit: int) -> Strategy:
@@ -62,9 +61,16 @@ def strategy(rounds: Sequence[Round], searches: Sequence[Search], limit: int) ->
     return "simplify" if sum(gains) > _SWAMPED else "continue"
 
 
+def idle(rounds: Sequence[Round], searches: Sequence[Search]) -> bool:
+    """Whether the last two rounds, and not just the first two, did all their work and found nothing new."""
+    gains = yields(rounds, searches)
+    cut_short = any(s.note.unfinished or s.note.failed for s in searches if s.round == rounds[-1].number)
+    return len(gains) > _IDLE_ROUNDS and not any(gains[-_IDLE_ROUNDS:]) and not cut_short
+
+
 def failing(searches: Sequence[Search]) -> list[str]:
-    """The errors of the last three tasks, if all of them failed."""
+    """The errors of the last three tasks if all of them failed, or of fewer if nothing has worked yet."""
     last = [search.note for search in searches[-FAILURES_IN_A_ROW:]]
-    if len(last) < FAILURES_IN_A_ROW or not all(note.failed for note in last):
+    if not last or not all(note.failed for note in last):
         return []
     return list(dict.fromkeys(failure for note in last for failure in note.failures)) or ["Every source is down."]

@@ -1,51 +1,64 @@
-"""How a session opens: the brief, a clarifying choice, and the plan of an earlier session that asked the same."""
+"""How a session opens: the brief, a clarifying choice, and the plan of an earlier session that asked much the same."""
 
 from kg import journal as journals
 from kg.errors import BudgetError
 from kg.names import stems
 from kg.trail import Brief, Plan, Round
 from research.language.entities import names
+from research.loop.likeness import shared_words
 from research.loop.options import Options
 from research.loop.session import Context
 
-_SAME_QUESTION = 0.93
+_SAME_QUESTION = 0.9
+_SAME_WORDS = 0.7
 
 
 def brief(context: Context) -> Brief:
     question, constraints = context.session.question, context.options.constraints
-    if earlier := _earlier_round(context):
-        return earlier.brief.model_copy(update={"question": question})
     try:
         made = context.mind.brief(question, constraints)
         if len(made.choices) > 1:
             chosen = context.user.choose(made.choices, context.settings.clarify_seconds)
             context.say(f"Taking the question to mean: {chosen}")
-            made = context.mind.brief(f"{question} (Meaning: {chosen})", constraints)
+            meaning = f"The question means: {chosen}"
+            # The brief was made for the likeliest reading, so only another one needs a new brief.
+            if chosen != made.choices[0]:
+                made = context.mind.brief(question, (*constraints, meaning))
+            made = made.model_copy(update={"constraints": tuple(dict.fromkeys((*made.constraints, meaning)))})
     except BudgetError as error:
-        raise BudgetError(f"{error} Not even the brief could be made: raise --budget, or use `--mind local`.") from None
+        raise BudgetError(f"{error} Not even the brief could be made; `--mind local` costs nothing.") from None
     return made.model_copy(update={"question": question})
 
 
-def earlier_plan(context: Context, last: Round) -> Plan | None:
-    """A paid first plan is used again for a question that differs only in wording."""
-    earlier = None if last.number else _earlier_round(context)
-    return earlier and earlier.plan.model_copy(update={"thought": f"As planned before: {earlier.plan.thought}"})
+def earlier_plan(context: Context, brief: Brief) -> Plan | None:
+    """A paid first plan is used again for a question that differs only in wording.
 
-
-def _earlier_round(context: Context) -> Round | None:
+    The brief is never borrowed: a plan that fits badly wastes a round, but a brief would answer the wrong question.
+    """
     if context.thinker.meter is None:
         return None
-    question, graph = context.session.question, context.journal.graph
-    [vector] = context.memory.embed([question])
+    graph, [vector] = context.journal.graph, context.memory.embed([brief.question])
     for session, round in journals.similar(graph, Round, vector, least=_SAME_QUESTION, limit=5):
         options = Options.model_validate_json(journals.find_session(graph, session).options)
-        alike = (options.mind, options.constraints) == (context.options.mind, context.options.constraints)
-        # Embeddings barely tell 3.9 from 3.10, or one name from another.
-        same = _particulars(round.brief.question) == _particulars(question)
-        if alike and same and not round.brief.choices and not any(task.uri for task in round.plan.tasks):
-            return round
+        alike = (options.mind, options.limits.tasks) == (context.options.mind, context.options.limits.tasks)
+        if alike and _ask_the_same(round.brief, brief) and not any(task.uri for task in round.plan.tasks):
+            ours = {old.text: new.text for old, new in zip(round.brief.questions, brief.questions, strict=True)}
+            tasks = [task.model_copy(update={"question": ours[task.question]}) for task in round.plan.tasks]
+            return Plan(thought=f"As planned in session {session}: {round.plan.thought}", tasks=tuple(tasks))
     return None
 
 
+def _ask_the_same(one: Brief, other: Brief) -> bool:
+    if len(one.questions) != len(other.questions) or one.constraints != other.constraints:
+        return False
+    return all(
+        a.kind == b.kind
+        and shared_words(a.text, b.text) >= _SAME_WORDS
+        and _particulars(a.text) == _particulars(b.text)
+        for a, b in zip(one.questions, other.questions, strict=True)
+    )
+
+
 def _particulars(question: str) -> set[str]:
+    """Embeddings barely tell 3.9 from 3.10, or one name from another."""
     return {*stems(" ".join(names(question))), *(stem for stem in stems(question) if not stem.isalpha())}

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 PresetName = Literal["fast", "balanced", "deep"]
 FOREVER_ROUNDS = 100
+CLAUDE_SEARCH = "claude"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Options(BaseModel):
     mind: Literal["local", "claude"]
     docs: tuple[str, ...] = ()
     urls: tuple[str, ...] = ()
+    guarded_urls: tuple[str, ...] = ()
+    """Those of `urls` that were typed with a login or a key, which is left out."""
     sources: tuple[str, ...] = ()
     preset: PresetName = "balanced"
     max_rounds: int | None = Field(default=None, ge=1)

@@ -1,31 +1,25 @@
-"""Living reports: look at the sources again, and say which sentences changed and why."""
+"""Living reports: look at the sources again, and write the report again if what it rests on has changed."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-from kg import facts, settling, sources
-from kg.belief import When
-from kg.errors import SourceError, UsageError
-from kg.graph import Graph
-from kg.records import Fact
-from kg.trail import Report, Sentence, Task
-from research.loop import findings
+from kg import facts, sources
+from kg.errors import BudgetError, ModelError, SourceError, UsageError
+from kg.trail import Report, Search, Task
+from research.loop import findings, retractions
 from research.loop.actions import DeclinedError, GaveUpError
 from research.loop.authoring import Author
-from research.loop.session import CLAUDE_SEARCH, Context
+from research.loop.edits import Edit, edits
+from research.loop.fieldwork import Fieldwork, only
+from research.loop.options import CLAUDE_SEARCH
+from research.loop.searching import Haul
+from research.loop.session import Context
 from research.loop.standing import moved
-from research.loop.supervisor import Supervisor
-from research.report.annex import ANNEXES
+from research.report import files
+from research.sources.uris import is_web
+from research.threads import side_by_side
+
+__all__ = ["Edit", "refresh"]
 
 _MOST_SEARCHES = 6
-
-
-@dataclass(frozen=True)
-class Edit:
-    kind: Literal["changed", "added", "removed"]
-    before: str | None
-    after: str | None
-    why: str
+_MOST_FRESH = 30
 
 
 def refresh(context: Context) -> tuple[Report, list[Edit]]:
@@ -33,80 +27,91 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
     graph, old = context.journal.graph, context.journal.latest(Report)
     if old is None or not old.stop_reason:
         raise UsageError(f"Session {context.session.id} is not finished. Run `knowhen resume {context.session.id}`.")
-    notes = findings.notes_of(context.journal)
-    searches = list(dict.fromkeys(note.task for note in notes if not note.task.uri))[:_MOST_SEARCHES]
-    _look_again(context, old, searches)
-    context.memory.decide()
-    fresh = sources.added_since(graph, old.known_at)
-    if not fresh and not facts.changes(graph, old.known_at) and not moved(graph, old):
-        return old, []
-
-    known = findings.ranked(notes)
-    Supervisor(context).repeat([*searches, *dict.fromkeys(note.task for note in notes if note.task.uri in fresh)])
-    author, shaken = Author(context), moved(graph, old)
-    if not shaken and findings.ranked(findings.notes_of(context.journal)).keys() == known.keys():
-        # Recording the look spares the next one this work.
-        checked = old.model_copy(update={"known_at": graph.clock()})
-        context.journal.append(checked, context.session.question, facts=checked.draft.cited())
-        return checked, []
-    new = author.publish(author.draft(lambda _: False), old.stop_reason)
-    return new, _edits(graph, old, new, shaken)
-
-
-def _look_again(context: Context, report: Report, searches: list[Task]) -> None:
-    graph, options = context.journal.graph, context.options
+    author, searches = Author(context), _searches(context)
+    context.ask_leave_to_pay()
     context.take_in()
-    free = [name for name in options.sources if name != CLAUDE_SEARCH]
-    if not options.sources:
+    if context.options.sources:
+        _search_again(context, searches)
+        _check_cited(context, old)
+    try:
+        context.memory.decide()
+        fresh = sources.added_since(graph, old.known_at)
+        news = {change.fact for change in facts.changes(graph, old.known_at)}
+        if fresh or news:
+            _study_again(context, list(searches), fresh, news)
+    except (BudgetError, ModelError) as error:
+        raise type(error)(
+            f"The sources have changed, but the report could not be brought up to date. {error}"
+        ) from None
+    shaken = moved(graph, old)
+    if shaken or context.journal.since_latest(Search, Report):
+        new = author.publish(author.draft(None), old.stop_reason)
+        return new, edits(graph, old, new, shaken)
+    report = old
+    if fresh or news:
+        # Recording the look spares the next one this work.
+        report = old.model_copy(update={"known_at": graph.clock()})
+        context.journal.append(report, context.session.question, facts=report.draft.cited())
+    if not files.path_of(context.settings, context.session, context.options).exists():
+        author.save(report)
+    return report, []
+
+
+def _searches(context: Context) -> dict[Task, bool]:
+    """The best search of each question and then the most fruitful others, each with whether it went to every source."""
+    made = [search for search in context.journal.entries(Search) if not search.note.task.uri]
+    made.sort(key=lambda search: (search.round, -search.note.new_facts, search.note.task.query))
+    firsts = {search.note.task.question: search for search in reversed(made)}
+    others = sorted((search for search in made if search.note.new_facts), key=lambda search: -search.note.new_facts)
+    chosen = {search.note.task: search.round for search in reversed([*firsts.values(), *others])}
+    tasks = list(dict.fromkeys(search.note.task for search in (*firsts.values(), *others)))
+    return {task: chosen[task] == firsts[task.question].round for task in tasks[: max(_MOST_SEARCHES, len(firsts))]}
+
+
+def _search_again(context: Context, searches: dict[Task, bool]) -> None:
+    """Claude's web search is left out, since it would cost money on every run."""
+    if set(context.options.sources) == {CLAUDE_SEARCH}:
         return
-    hauls = [context.outside.gather(task, free) for task in searches if free]
-    context.failures += [failure for haul in hauls for failure in haul.failures]
-    if hauls and not any(haul.answered for haul in hauls):
-        raise SourceError(f"Nothing could be searched, so the report may be out of date. {context.failures[0]}")
+    hauls = side_by_side(
+        lambda task: context.outside.gather(task, everywhere=searches[task], paying=False),
+        list(searches),
+        context.options.limits.tasks,
+    )
+    failures = list(dict.fromkeys(failure for haul in hauls for failure in haul.failures))
+    context.failures += failures
+    if hauls and not any(haul.answered for haul in hauls) and not context.own_uris:
+        raise SourceError(f"Nothing could be searched, so the report may be out of date. {' '.join(failures)}")
+
+
+def _check_cited(context: Context, report: Report) -> None:
+    """Fetch each cited page again. A paper's record is not its web page, so papers are checked for retraction."""
+    graph, outside = context.journal.graph, context.outside
     cited = facts.by_id(graph, report.draft.cited(), context.when)
     works = sources.work_ids(graph, list({evidence.uri for fact in cited for evidence in fact.evidence}))
-    seen = {uri for haul in hauls for uri in haul.uris} | set(options.urls)
+    seen = {*outside.fetched(), *context.own_uris, *context.options.urls}
     for uri in sorted(works.keys() - seen):
         try:
-            # A paper's record is not its web page, so papers are checked for retraction instead.
-            if uri.startswith(("http://", "https://")) and not works[uri]:
-                context.memory.store([context.outside.fetch(uri, trusted=False)])
+            if is_web(uri) and not works[uri]:
+                context.memory.store([outside.fetch(uri, trusted=False)])
         except (GaveUpError, DeclinedError) as error:
             context.failures.append(str(error))
-    reasons = context.outside.retractions([id for ids in works.values() for id in ids], context.failures)
-    for uri, ids in works.items():
-        for id in reasons.keys() & set(ids):
-            settling.retract_source(graph, uri, reasons[id])
+    ids = sorted({id for ids in works.values() for id in ids})
+    retractions.spread(graph, outside.searcher.retractions(ids, context.failures))
 
 
-def _body(report: Report) -> list[Sentence]:
-    sections = [section for section in report.draft.sections if section.heading not in ANNEXES]
-    return [s for s in report.draft.model_copy(update={"sections": sections}).sentences() if s.facts]
-
-
-def _edits(graph: Graph, old: Report, new: Report, shaken: dict[str, Fact]) -> list[Edit]:
-    """Sentences are matched by the facts that they cite, so a mere rewording is no change."""
-    before, after = _body(old), _body(new)
-    citing = {id: sentence for sentence in reversed(after) for id in sentence.facts}
-    current = facts.with_relatives(graph, list(shaken), When(new.as_of))
-    edits, explained = [], {id for sentence in before for id in sentence.facts}
-    for sentence in before:
-        if fact := next((shaken[id] for id in sentence.facts if id in shaken), None):
-            heir = fact
-            for _ in current:
-                heir = current[heir.superseded_by] if heir.status == "superseded" and heir.superseded_by else heir
-            others = [current[id] for id in fact.disputed_by] or ([heir] if heir is not fact else [])
-            explained |= {other.id for other in others}
-            now = " ".join(citing[one.id].text if one.id in citing else one.text for one in others)
-            if fact.status in ("current", "disputed"):
-                now = f"{sentence.text} Against it: {now}" if now else sentence.text
-            source = f" See {others[0].evidence[0].uri}" if others else ""
-            why = f"Now {fact.status}. {facts.history(graph, fact.id)[-1].reason}{source}"
-            edits.append(Edit("changed" if now else "removed", sentence.text, now or None, why))
-        elif not any(id in citing for id in sentence.facts):
-            edits.append(Edit("removed", sentence.text, None, "It still holds, but gave way to other findings."))
-    for sentence in after:
-        if not explained.intersection(sentence.facts):
-            [fact, *_] = facts.by_id(graph, sentence.facts, When(new.as_of))
-            edits.append(Edit("added", None, sentence.text, f"Found in {fact.evidence[0].uri}"))
-    return edits
+def _study_again(context: Context, searches: list[Task], fresh: list[str], news: set[str]) -> None:
+    """Record only the findings that are news: in a new version of a source, or learnt since the report."""
+    fieldwork, round = Fieldwork(context), context.latest_round().number
+    notes = findings.notes_of(context.journal)
+    known = set(findings.ranked(notes))
+    # After a large import the search itself must pick the documents.
+    haul = Haul(uris=fresh if len(fresh) <= _MOST_FRESH else [])
+    for task in [*searches, *dict.fromkeys(note.task for note in notes if note.task.uri in fresh)]:
+        note, unpaid = fieldwork.study(task, haul)
+        if unpaid or note.failed:
+            raise unpaid or ModelError(note.failures[-1])
+        found = facts.by_id(context.journal.graph, note.facts, context.when)
+        new = {fact.id for fact in found if fact.id in news or any(e.uri in fresh for e in fact.evidence)} - known
+        if new:
+            fieldwork.record(round, only(note, new))
+            known |= new

@@ -1,31 +1,49 @@
 """One session's parts, put together from its stored options."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
+from kg import settling
 from kg.belief import When
-from kg.errors import UsageError
+from kg.errors import BudgetError, KnowhenError, ModelError, UsageError
 from kg.journal import Journal
 from kg.records import Document
-from kg.trail import Round, Session
+from kg.trail import Round, Search, Session
 from research import library
 from research.documents import Skipped
+from research.loop import standing
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
+from research.loop.bounds import Bounds
 from research.loop.lessons import Lessons
-from research.loop.options import Options
+from research.loop.likeness import Likeness
+from research.loop.options import CLAUDE_SEARCH, Options
 from research.loop.outside import Outside
 from research.loop.researcher import Researcher
+from research.loop.searching import Searcher
 from research.memory import Intake
 from research.relevance import Relevance
-from research.user import User
+from research.user import Dashboard, User
 from research.workspace import Workspace
 
-CLAUDE_SEARCH = "claude"
+if TYPE_CHECKING:
+    from research.sources.catalogue import Catalogue
 
 
 class Context:
-    def __init__(self, workspace: Workspace, session: Session, options: Options, user: User) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        session: Session,
+        options: Options,
+        user: User,
+        logins: Mapping[str, str] | None = None,
+    ) -> None:
+        """`logins` gives each of `options.guarded_urls` as it was typed. They are held only in memory."""
         self.workspace, self.session, self.options, self.user = workspace, session, options, user
+        self._logins = logins or {}
         self.settings = workspace.settings.model_copy(
             update=options.model_dump(include={"mind", "budget", "allow_domains", "block_domains"})
         )
@@ -33,29 +51,54 @@ class Context:
         self.journal = Journal(workspace.graph, session.id)
         self.thinker = workspace.thinker(lambda: self.journal, self.settings)
         self.mind = self.thinker.mind
+        if self.thinker.claude and (earlier := self.journal.latest(Search)):
+            self.thinker.claude.dropped.update(earlier.dropped)
         self.memory = workspace.memory(lambda: self.thinker)
         self.relevance = Relevance(workspace.models, self.settings.reranker)
         self.researcher = Researcher(self.memory, self.relevance, options)
+        self.bounds = Bounds(workspace.graph, options)
+        self.likeness = Likeness(workspace.models)
         self.lessons = Lessons(self.journal, self.memory, session.question)
-        self.actions = Actions(
-            self.journal, workspace.progress, user if options.approve else None, self.thinker.paid_by_this_thread
-        )
+        self.actions = Actions(self.journal, workspace.progress, user if options.approve else None)
         self.skipped: list[Skipped] = []
         self.failures: list[str] = []
         """What went wrong outside any task, for the report."""
+        self.own_uris: set[str] = set()
+        """Those of the user's documents and pages that could be read."""
+        self.written = True
+        """False if the user refused to have the report's file written."""
+        self._catalogue: Catalogue | None = None
+        if options.sources:
+            # Made now, so that researchers who start together cannot each make their own.
+            self.outside.try_again()
 
     @cached_property
     def outside(self) -> Outside:
-        catalogue = self.workspace.open_catalogue(self.settings)
+        self._catalogue = catalogue = self.workspace.open_catalogue(self.settings)
         if CLAUDE_SEARCH in self.options.sources and self.thinker.meter:
             from research.minds.claude.websearch import ClaudeSearch
 
             catalogue.register(ClaudeSearch(self.settings, self.thinker.meter))
-        return Outside(catalogue, self.options, self.memory, self.actions, self.relevance, self.lessons)
+        searcher = Searcher(catalogue, self.options, self.actions, self.lessons)
+        return Outside(catalogue, searcher, self.options, self.memory, self.actions, self.relevance)
 
     @property
     def when(self) -> When:
         return When(self.options.as_of)
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """What code has thrown out of the mind's replies."""
+        return dict(self.thinker.claude.dropped) if self.thinker.claude else {}
+
+    def close(self) -> None:
+        """Also ends the researchers that an interruption left running: they send, pay and record nothing more."""
+        self.actions.stop()
+        if self._catalogue:
+            self._catalogue.close()
+        self.thinker.close()
+        if isinstance(self.workspace.progress, Dashboard):
+            self.workspace.progress.pin(())
 
     def latest_round(self) -> Round:
         found = self.journal.latest(Round)
@@ -63,7 +106,39 @@ class Context:
             raise UsageError(f"Session {self.session.id} has not begun. Run `knowhen resume {self.session.id}`.")
         return found
 
-    def take_in(self) -> Intake:
+    def show_standing(self) -> None:
+        if isinstance(self.workspace.progress, Dashboard):
+            self.workspace.progress.pin(standing.panel(standing.of(self.journal, self.session, self.options)))
+
+    def ask_leave_to_pay(self) -> None:
+        """Under `approve`, not even the question goes to Claude unasked."""
+        if self.options.approve and self.thinker.meter:
+            host = urlsplit(self.settings.anthropic_base_url).hostname
+            asked = f"🧠 send the question and the passages that it reaches to Claude at {host}"
+            if self.user.approve(f"{asked}, for at most ${self.options.budget:.2f}") != "approve":
+                raise KnowhenError("Nothing was sent to Claude. Use `--mind local` to research without it.")
+
+    def begin_round(self) -> None:
+        if self.thinker.meter:
+            self.thinker.meter.begin_round()
+
+    def begin_report(self) -> None:
+        """Release the report's share of the budget, and with it decide what the rounds could not pay to compare."""
+        if self.thinker.meter:
+            self.thinker.meter.begin_report()
+            try:
+                self.memory.decide()
+            except (BudgetError, ModelError) as error:
+                self.failures.append(f"Some of what was read could not be compared, and is left out. {error}")
+                settling.settle(self.journal.graph)
+
+    def try_again(self) -> None:
+        """Forget what was down, refused or fetched."""
+        self.actions.ask_again()
+        if self.options.sources:
+            self.outside.try_again()
+
+    def take_in(self) -> None:
         """Store the user's documents and pages. Only what a task reaches will be embedded and read."""
         self.skipped = []
         total = Intake()
@@ -80,8 +155,15 @@ class Context:
                 self.skipped.append(Skipped(str(path), str(error)))
             else:
                 total.include(intake)
-        total.include(self.memory.store(library.from_urls(self.options.urls, self.skipped, self._fetch)))
-        return total
+        locked = [url for url in self.options.guarded_urls if url not in self._logins]
+        self.failures += [
+            f"{url} was not fetched again, since its login is not stored. `knowhen add` with the login fetches it."
+            for url in locked
+        ]
+        urls = [url for url in self.options.urls if url not in locked]
+        total.include(self.memory.store(library.from_urls(urls, self.skipped, self._fetch)))
+        self.memory.check_language()
+        self.own_uris = {*total.uris, *locked}
 
     def _fetch(self, url: str) -> Document:
-        return self.outside.fetch(url, trusted=True)
+        return self.outside.fetch(self._logins.get(url, url), trusted=True)

@@ -12,6 +12,9 @@ from research.loop import findings
 from research.loop.options import Options
 from research.minds.claude.spending import Spending, summarise
 
+_PINNED = 6
+_PINNED_HYPOTHESES = 3
+
 
 @dataclass(frozen=True)
 class QuestionStatus:
@@ -42,12 +45,20 @@ def stop_reason(journal: Journal) -> str | None:
 
 
 def moved(graph: Graph, report: Report) -> dict[str, Fact]:
-    """The cited facts whose status is not what it was when the report was written, as they stand now."""
+    """The cited facts that have another status than when the report was written, or lost a source, as they are now."""
     cited = report.draft.cited()
     then, now = When(report.as_of, report.known_at), When(report.as_of)
     before = {id: held.fact(then) for id, held in facts.held(graph, cited, then).items()}
     after = {id: held.fact(now) for id, held in facts.held(graph, cited, now).items()}
-    return {id: after[id] for id in cited if before[id].status != after[id].status}
+    return {
+        id: after[id]
+        for id in cited
+        if before[id].status != after[id].status or _sources(before[id]) - _sources(after[id])
+    }
+
+
+def _sources(fact: Fact) -> set[str]:
+    return {evidence.uri for evidence in fact.evidence}
 
 
 def of(journal: Journal, session: Session, options: Options) -> Status:
@@ -83,10 +94,26 @@ def line(status: Status) -> str:
     return "  " + "; ".join([*parts, money(status)] if status.spending.calls else parts)
 
 
+def panel(status: Status) -> list[str]:
+    """The standing as it is kept in view on a terminal."""
+    lines = [f"Round {status.rounds} of at most {status.max_rounds}"]
+    lines += [f"{'●' if one.facts else '○'} {one.facts:>3} facts  {one.text}" for one in status.questions[:_PINNED]]
+    if len(status.questions) > _PINNED:
+        lines.append(f"  and {len(status.questions) - _PINNED} more questions")
+    surest = sorted(status.hypotheses, key=lambda one: -one.confidence)[:_PINNED_HYPOTHESES]
+    lines += [f"◇ {one.confidence:.2f} sure  {one.text}" for one in surest]
+    return [*lines, *money(status).split("; ", 1)] if status.spending.calls else lines
+
+
 def money(status: Status) -> str:
     spending = status.spending
-    shares = ", ".join(f"{model} {share:.0%}" for model, share in spending.shares.items())
+    shares = ", ".join(f"{model.removeprefix('claude-')} {share:.0%}" for model, share in spending.shares.items())
     return (
-        f"${spending.cost_usd:.2f} of ${status.budget_usd:.2f} spent, ${status.projected_usd:.2f} projected; "
-        f"{spending.tokens:,} tokens; caching saved ${spending.saved_usd:.2f}; {shares}"
+        f"{dollars(spending.cost_usd)} of {dollars(status.budget_usd)} spent, {dollars(status.projected_usd)} "
+        f"projected, {spending.tokens:,} tokens; caching saved {dollars(spending.saved_usd)}; {shares}"
     )
+
+
+def dollars(amount: float) -> str:
+    """Small sums keep a third decimal, so that they do not show as nothing."""
+    return f"{'-' * (amount <= -0.0005)}${abs(amount):.{3 if 0 < abs(amount) < 0.1 else 2}f}"

@@ -1,7 +1,8 @@
 """The mind that the settings choose, with the meter on what it pays."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,19 @@ from research.settings import Settings
 if TYPE_CHECKING:
     from research.minds.claude.meter import Meter
     from research.minds.claude.mind import ClaudeMind
+
+_TALLY: ContextVar[list[float] | None] = ContextVar("tally", default=None)
+
+
+@contextmanager
+def tally() -> Iterator[list[float]]:
+    """The cost of each call made in this block, apart from those of researchers that run beside it."""
+    costs: list[float] = []
+    token = _TALLY.set(costs)
+    try:
+        yield costs
+    finally:
+        _TALLY.reset(token)
 
 
 class Thinker:
@@ -33,21 +47,18 @@ class Thinker:
         journal: Callable[[], Journal],
         say: Callable[[str], None],
     ) -> None:
-        self._tally = threading.local()
         if settings.uses_claude:
             from research.minds.claude.meter import Meter
             from research.minds.claude.mind import ClaudeMind
 
-            self.meter = Meter(settings, _Ledger(graph, journal(), self._tally), say)
+            self.meter = Meter(settings, _Ledger(graph, journal()), say)
+            # Until a session begins its rounds there is no report to provide for, and no round to cap.
+            self.meter.begin_report()
             self.mind = self.claude = ClaudeMind(settings, self.meter, say)
         else:
             from research.minds.local.mind import LocalMind
 
             self.mind = LocalMind(models)
-
-    def paid_by_this_thread(self) -> float:
-        """Researchers run side by side, so the cost of one's action is told from the others' by thread."""
-        return float(getattr(self._tally, "paid", 0.0))
 
     def close(self) -> None:
         if self.meter:
@@ -58,14 +69,14 @@ class Thinker:
 class _Ledger:
     graph: Graph
     journal: Journal
-    tally: threading.local
 
     def find(self, key: str) -> Call | None:
         return next(iter(journals.stored_calls(self.graph, key)), None)
 
     def record(self, call: Call) -> None:
         self.journal.append(call, f"{call.task} by {call.model}")
-        self.tally.paid = getattr(self.tally, "paid", 0.0) + call.cost_usd
+        if (costs := _TALLY.get()) is not None:
+            costs.append(call.cost_usd)
 
     def calls(self) -> list[Call]:
         return self.journal.entries(Call)

@@ -68,7 +68,7 @@ def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_text(text, encoding="utf-8", errors="replace")
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -80,8 +80,12 @@ def write_folder(folder: Path, journal: Journal, report: Report, embed: Embed) -
     pages = {
         "findings": _findings(journal, report, searches),
         "hypotheses": [_version(one) for one in journal.entries(Hypothesis)] or ["None were formed."],
-        "sources": [f"- {markdown.source_line(one)}" for one in view_of(journal.graph, report).sources.values()],
-        "rounds": [line for round in journal.entries(Round) if round.number for line in _round(round, searches)],
+        "sources": [f"- {markdown.source_line(one)}" for one in view_of(journal.graph, report).sources.values()]
+        or ["None are cited."],
+        "rounds": [
+            *(line for round in journal.entries(Round) if round.number for line in _round(round, searches)),
+            *_writing(report),
+        ],
     }
     write(folder / "report.md", render(journal.graph, report, embed, "md"))
     for name, lines in pages.items():
@@ -109,5 +113,19 @@ def _version(one: Hypothesis) -> str:
 
 def _round(round: Round, searches: list[Search]) -> list[str]:
     notes = [search.note for search in searches if search.round == round.number]
-    tasks = [f"- **{escaped(note.task.query)}** ({note.task.role}): {escaped(note.summary)}" for note in notes]
-    return ["", f"## Round {round.number}", "", escaped(round.plan.thought), "", *tasks]
+    lines = ["", f"## Round {round.number}", "", escaped(round.plan.thought), ""]
+    for note in notes:
+        lines.append(f"- **{escaped(note.task.query)}** ({note.task.role}): {escaped(note.summary)}")
+        lines += [f"  - {escaped(failure)}" for failure in note.failures]
+    return lines
+
+
+def _writing(report: Report) -> list[str]:
+    lines = [
+        f"- Draft {n} scored {review.score} of 10. {escaped(' '.join(review.notes))}".rstrip()
+        for n, review in enumerate(report.reviews, 1)
+    ]
+    for label, counts in (("Citation check", report.checked), ("Caught in the mind's replies", report.dropped)):
+        if any(counts.values()):
+            lines.append(f"- {label}: " + ", ".join(f"{what} {n}" for what, n in counts.items() if n) + ".")
+    return ["", "## Writing", "", *lines] if lines else []

@@ -107,15 +107,15 @@ class Catalogue:
         """The document at a URL. `trusted` is for one that the user typed: its own site may be private or unlisted."""
         return self._fetch(url, trusted, patience)[0]
 
-    def related(self, hit: Hit) -> list[Hit]:
-        """Works that the hit cites or is cited by, from every source in use that knows."""
-        able = [provider for provider in self._in_use() if isinstance(provider, Citations)]
+    def related(self, hit: Hit, names: Sequence[str]) -> list[Hit]:
+        """Works that the hit cites or is cited by, from those of the named sources that know."""
+        able = [provider for provider in map(self.provider, names) if isinstance(provider, Citations)]
         found = self._usable(other for provider in able for other in provider.related(hit))
         return [other for other in found if other.uri != hit.uri and not set(other.work_ids) & set(hit.work_ids)]
 
-    def retractions(self, work_ids: Sequence[str]) -> dict[str, str]:
-        """The reason for each of these works that was retracted or withdrawn."""
-        able = [provider for provider in self._in_use() if isinstance(provider, Retractions)]
+    def retractions(self, work_ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+        """The reason for each of these works that one of the named sources knows to be retracted or withdrawn."""
+        able = [provider for provider in map(self.provider, names) if isinstance(provider, Retractions)]
         return {work: reason for provider in able for work, reason in provider.retractions(work_ids).items()}
 
     def close(self) -> None:

@@ -20,7 +20,16 @@ from research.sources.errors import BlockedError, BusyError, FinalError
 from research.sources.network import Limits, Network, Reply
 from research.sources.pacing import Clock, Pacer
 from research.sources.settings import SourceSettings
-from research.sources.uris import basic_credentials, canonical, host_of, port_of, same_site, web_url, within
+from research.sources.uris import (
+    basic_credentials,
+    canonical,
+    host_of,
+    port_of,
+    same_site,
+    web_url,
+    within,
+    without_secrets,
+)
 
 T = TypeVar("T")
 
@@ -125,7 +134,8 @@ class Http:
         request, reply, is_new = self._follow(first)
         if reply.status not in (200, 203):
             raise refusals.page_refusal(reply, canonical(str(reply.url)))
-        if is_new and not credentials and ("etag" in reply.headers or "last-modified" in reply.headers):
+        guarded = credentials or without_secrets(str(url)) != str(url)
+        if is_new and not guarded and ("etag" in reply.headers or "last-modified" in reply.headers):
             self._keep(request, reply)
         return reply
 

@@ -13,6 +13,7 @@ _TRACKING = re.compile(
     r"|_hsenc|_hsmi|_ga|_gl|ref_src",
     re.IGNORECASE,
 )
+_SECRET = re.compile(r"api[-_]?key|(?:access|auth|private)[-_]?token|token|password|client_secret", re.IGNORECASE)
 _ARXIV_ID = r"(\d{4}\.\d{4,5}|[a-z][a-z-]*(?:\.[A-Za-z]{2})?/\d{7})(v\d+)?"
 _ARXIV_PATH = re.compile(rf"/(abs|pdf)/{_ARXIV_ID}(?:\.pdf)?/?")
 _ARXIV_DOI = re.compile(rf"10\.48550/arxiv\.{_ARXIV_ID}")
@@ -34,8 +35,14 @@ def web_url(text: str) -> httpx.URL:
         cause = "it must start with http:// or https:// and name a host"
     except (httpx.InvalidURL, UnicodeError):
         cause = "mend its spelling"
-    shown = re.sub(r"(?<=//)[^/]*@", "", text)[:200]
-    raise FinalError(f"{shown!r} is not a web address: {cause}.")
+    raise FinalError(f"{without_secrets(text)[:200]!r} is not a web address: {cause}.")
+
+
+def without_secrets(address: str) -> str:
+    """An address as it may be shown or stored: with no login, and no parameter that holds a key."""
+    path, _, query = re.sub(r"(?<=//)[^/]*@", "", address, count=1).partition("?")
+    kept = "&".join(pair for pair in query.split("&") if not _SECRET.fullmatch(pair.partition("=")[0]))
+    return f"{path}?{kept}" if kept else path
 
 
 def host_of(url: httpx.URL) -> str:
@@ -68,6 +75,7 @@ def canonical(uri: str) -> str:
     if paper := arxiv_paper(url):
         return f"https://arxiv.org/{paper[0]}/{paper[1]}"
     path, _, query = url.raw_path.decode("ascii").partition("?")
+    query = without_secrets(f"?{query}")[1:]
     kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.fullmatch(pair.partition("=")[0]))
     host = f"[{host_of(url)}]" if ":" in url.host else host_of(url)
     port = "" if port_of(url) == _DEFAULT_PORTS[url.scheme] else f":{url.port}"

@@ -2,7 +2,6 @@ from itertools import combinations
 
 import pytest
 
-from kg.errors import ModelError
 from kg.records import Statement
 from research.language.statements import parse
 from research.minds.claude.grounding import figures_hold, locate, stated_date
@@ -101,11 +100,23 @@ def test_a_batch_that_is_cut_off_is_split(api, bench):
 
 def test_one_refused_passage_does_not_take_the_others_with_it(api, bench):
     api.always = lambda request: refusal() if "Depot 5 " in str(request.data) else None
-    assert [bool(found) for found in bench.mind.read(depots(8))] == [n != 5 for n in range(8)]
-    assert bench.mind.dropped["unread passages"] == 1
-    assert "https://example.org/review" in bench.said[0]
-    with pytest.raises(ModelError, match="refusal"):
-        bench.mind.read(depots(1, 5))
+    found = bench.mind.read(depots(8))
+    assert all(found)
+    assert bench.mind.dropped["passages left to the local reader"] == 1
+    assert "refusal" in bench.said[0]
+    assert "https://example.org/review, so the local reader did" in bench.said[1]
+    assert bench.mind.read(depots(1, 5)) == [found[5]]
+
+
+def test_a_resumed_session_pays_for_no_passage_again_however_it_is_batched(api, bench):
+    first = bench.mind.read(depots(4))
+    pair = (first[0][0].statement, first[1][0].statement)
+    bench.mind.compare([pair])
+    resumed = Bench(api, bench.ledger)
+    assert resumed.mind.read(depots(4, 2))[:2] == first[2:]
+    resumed.mind.compare([pair, (first[2][0].statement, first[3][0].statement)])
+    assert [len(request.data["passages"]) for request in api.requests("read")] == [4, 2]
+    assert [len(request.data["pairs"]) for request in api.requests("compare")] == [1, 1]
 
 
 def test_passages_that_a_reply_skips_are_asked_for_again(api, bench):

@@ -48,12 +48,19 @@ def test_a_wikipedia_article_has_sections_and_a_date(catalogue):
 
 
 def test_references_and_citations(catalogue):
-    assert len(catalogue.related(Hit("https://arxiv.org/abs/1706.03762", work_ids=("arxiv:1706.03762",)))) > 5
+    assert (
+        len(
+            catalogue.related(
+                Hit("https://arxiv.org/abs/1706.03762", work_ids=("arxiv:1706.03762",)), catalogue.defaults()
+            )
+        )
+        > 5
+    )
 
 
 def test_a_retracted_paper_is_known(catalogue):
     retracted, sound = "doi:10.1016/s0140-6736(97)11096-0", "doi:10.1038/171737a0"
-    assert list(catalogue.retractions([retracted, sound])) == [retracted]
+    assert list(catalogue.retractions([retracted, sound], ["openalex"])) == [retracted]
 
 
 def test_a_plain_page(catalogue):

@@ -127,7 +127,10 @@ def test_arxiv_withdrawals(catalogue, services, comment, is_withdrawn):
     services.add_paper(replace(KITES, version=2, comment=comment))
     (hit,) = catalogue.search("arxiv", Query("kites"))
     assert bool(catalogue.document(hit, full_text=is_withdrawn).retraction) == is_withdrawn
-    assert list(catalogue.retractions(["arxiv:2403.00001", "arxiv:bad id"])) == ["arxiv:2403.00001"] * is_withdrawn
+    assert (
+        list(catalogue.retractions(["arxiv:2403.00001", "arxiv:bad id"], ["arxiv"]))
+        == ["arxiv:2403.00001"] * is_withdrawn
+    )
 
 
 def test_arxiv_faults_that_come_with_http_200(catalogue, services):
@@ -148,17 +151,17 @@ def test_references_and_citations(catalogue, services):
     services.add_paper(Paper("New hulls", "Hulls float.", cites=("Rafts",)))
     for name in ("semantic-scholar", "openalex"):
         (hit,) = catalogue.search(name, Query("rafts"))
-        assert [other.title for other in catalogue.related(hit)] == ["Old sails", "New hulls"]
-    assert catalogue.related(Hit("https://a.test/", work_ids=("doi:10.1000/unknown",))) == []
+        assert [other.title for other in catalogue.related(hit, ["semantic-scholar"])] == ["Old sails", "New hulls"]
+    assert catalogue.related(Hit("https://a.test/", work_ids=("doi:10.1000/unknown",)), ["semantic-scholar"]) == []
 
 
 def test_retractions_are_seen_in_search_and_by_id(open_catalogue, services):
     catalogue, dois = open_catalogue(http_cache_seconds=999), ["10.1000/bad", "10.1000/a,b"]
     asked = [f"doi:10.1000/{n}" for n in range(120)] + [f"doi:{doi}" for doi in [*dois, KITES.doi, "10.1000/c|d"]]
-    assert catalogue.retractions(asked) == {}
+    assert catalogue.retractions(asked, ["openalex"]) == {}
     for doi in dois:
         services.add_paper(Paper("Cold fusion", "It works.", doi=doi, retracted=True))
-    assert set(catalogue.retractions(asked)) == {f"doi:{doi}" for doi in dois}
+    assert set(catalogue.retractions(asked, ["openalex"])) == {f"doi:{doi}" for doi in dois}
     hit = catalogue.search("openalex", Query("fusion"))[0]
     assert "Retracted" in catalogue.document(hit, full_text=True).retraction
 

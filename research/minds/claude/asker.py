@@ -3,8 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from datetime import date
 from typing import TypeVar
 
@@ -15,6 +13,7 @@ from research.minds.claude.messages import Failure, Json, Message, Request
 from research.minds.claude.meter import Meter
 from research.minds.claude.prompt import Prompt, load, strict
 from research.minds.claude.settings import ClaudeSettings
+from research.threads import side_by_side
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -55,12 +54,20 @@ class Asker:
         return min(prompt.max_bytes, free - SPARE_BYTES)
 
     def ask(
-        self, task: str, material: Json, *, shared: Json | None = None, divisible: bool = False, dated: bool = False
+        self,
+        task: str,
+        material: Json,
+        *,
+        shared: Json | None = None,
+        divisible: bool = False,
+        dated: bool = False,
+        items: Sequence[Json] = (),
     ) -> Json:
         """One reply, after at most one repair.
 
         `shared` is material that the next requests repeat, so it is cached. A `divisible` request that is cut off is
-        not tried again, since its caller will split it. A `dated` one tells Claude today's date.
+        not tried again, since its caller will split it. A `dated` one tells Claude today's date. The `items` of a
+        batch can later be found by `bought`.
         """
         prompt = load(task)
         content: list[Json] = [{"type": "text", "text": fence(shared), **_CACHED}] if shared else []
@@ -74,15 +81,25 @@ class Asker:
             # That a batch must be split is worth replaying too: its parts are stored under their own keys.
             return (divisible and _declined(message)) or not _problem(prompt, message)
 
-        message = self._send(prompt, key, content, self._reply_tokens(prompt), usable)
+        parts = tuple(_part(prompt, item) for item in items)
+        message = self._send(prompt, key, content, self._reply_tokens(prompt), usable, parts)
         if message.stop_reason != "refusal" and not usable(message):
             note = f"An earlier reply could not be used: {_problem(prompt, message)}. Give one JSON object, briefly."
             tokens = self._reply_tokens(prompt) * (2 if message.cut_off else 1)
-            message = self._send(prompt, key, [*content, {"type": "text", "text": note}], tokens, usable)
+            message = self._send(prompt, key, [*content, {"type": "text", "text": note}], tokens, usable, parts)
         if problem := _problem(prompt, message):
             error = DeclinedError if _declined(message) else ReplyError
             raise error(f"Claude's reply to the task {task!r} could not be used ({problem}): try another model.")
         return prompt.parse(message.text)
+
+    def bought(self, task: str, item: Json) -> tuple[Json, int] | None:
+        """A reply from before a resume that covers this item, and the item's number in it.
+
+        Which passages share a batch depends on which researcher is first, so a resumed session may batch them anew.
+        """
+        prompt = load(task)
+        found = self._meter.bought(_part(prompt, item))
+        return (prompt.parse(found[0].text), found[1]) if found else None
 
     def divide(
         self, batch: Sequence[T], answer: Callable[[Sequence[T]], Mapping[T, R]], declined: Callable[[T, str], None]
@@ -103,7 +120,13 @@ class Asker:
         return min(prompt.max_tokens, self._window // 3)
 
     def _send(
-        self, prompt: Prompt, key: str, content: list[Json], tokens: int, usable: Callable[[Message], bool]
+        self,
+        prompt: Prompt,
+        key: str,
+        content: list[Json],
+        tokens: int,
+        usable: Callable[[Message], bool],
+        parts: tuple[str, ...],
     ) -> Message:
         sent = len("".join([prompt.system, *(block["text"] for block in content)]).encode())
         free = self._window - sent // BYTES_A_TOKEN - 1
@@ -115,7 +138,7 @@ class Asker:
             "messages": [{"role": "user", "content": content}],
             "output_config": {"format": {"type": "json_schema", "schema": strict(prompt.schema)}},
         }
-        request = Request(key, prompt.task, prompt.tier, body, prompt.effort, gathering=prompt.task == "read")
+        request = Request(key, prompt.task, prompt.tier, body, prompt.effort, prompt.task == "read", parts)
         try:
             return self._meter.send(request, usable)
         except Failure as failure:
@@ -125,11 +148,11 @@ class Asker:
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Each item is worked on in a copy of the caller's context, so a ledger can tell whose call it records."""
-    if len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        return list(pool.map(lambda context, item: context.run(work, item), [copy_context() for _ in items], items))
+    return side_by_side(work, items, AT_ONCE) if len(items) > 1 else [work(item) for item in items]
+
+
+def _part(prompt: Prompt, item: Json) -> str:
+    return digest(prompt.task, prompt.version, prompt.system, fence(item))
 
 
 def _declined(message: Message) -> bool:

@@ -85,5 +85,5 @@ class Budget:
         kept = "" if self._reporting else f", ${self._held_back:.2f} is kept for the report"
         return (
             f"The budget of ${self._total:.2f} is used up (${self.spent:.3f} is spent{kept}, and the next call could "
-            f"cost ${worst:.3f}): raise --budget to go on."
+            f"cost ${worst:.3f}): raise --budget, or the setting `budget`, to go on."
         )

@@ -32,6 +32,8 @@ class Request:
     effort: str = "low"
     gathering: bool = False
     """It brings in material that further calls must digest."""
+    parts: tuple[str, ...] = ()
+    """A digest of each item, if it is a batch."""
 
 
 class _ToolUse(BaseModel):

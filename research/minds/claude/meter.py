@@ -3,7 +3,6 @@
 import json
 import random
 import threading
-import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable
@@ -58,6 +57,8 @@ class Meter:
         self._prices = Prices(settings)
         earlier = ledger.calls()
         self._paid_for = {call.key for call in earlier}
+        self._batched = {part: (call, n) for call in earlier for n, part in enumerate(call.parts, 1)}
+        self._closed = threading.Event()
         self._budget = Budget(
             settings.budget,
             settings.round_budget,
@@ -85,8 +86,17 @@ class Meter:
         self._budget.begin_report()
 
     def close(self) -> None:
+        """From any thread. No call is begun after it, and none is tried again."""
+        self._closed.set()
         if self._service:
             self._service.close()
+
+    def bought(self, part: str) -> tuple[Message, int] | None:
+        """The reply to a batch that held this item before the session was resumed, and its number in that batch."""
+        if part not in self._batched:
+            return None
+        call, number = self._batched[part]
+        return Message.model_validate_json(call.reply), number
 
     def send(self, request: Request, usable: Callable[[Message], bool]) -> Message:
         """The reply to a request. Every reply is recorded, but only a usable one is ever replayed."""
@@ -141,7 +151,7 @@ class Meter:
                 if wait > LONGEST_WAIT:
                     raise ModelError(f"{cause} and asks for a wait of {wait:,.0f} s: resume later.") from None
                 self._say(f"{cause}; trying again in {wait:.1f} s.")
-                time.sleep(wait)
+                self._closed.wait(wait)
 
     def _attempt(self, request: Request, so_far: list[Json], usable: Callable[[Message], bool]) -> Message:
         service = self._connect()
@@ -149,7 +159,11 @@ class Meter:
         most = _most(request)
         worst = [self._prices.worst(model, most.input, most.output, most.searches) for model in models]
         choice = self._budget.reserve(worst, gathering=request.gathering)
+        if self._closed.is_set():
+            self._budget.settle(worst[choice], 0.0)
+            raise ModelError("The session was stopped: resume it to go on.")
         model = models[choice]
+        parts: tuple[str, ...] = ()
         # Until a reply or a refusal says otherwise, the call may have been billed in full.
         usage: Usage | None = most
         cost, key, reply = worst[choice], f"unusable-{uuid.uuid4().hex}", ""
@@ -162,6 +176,7 @@ class Meter:
             reply = _kept(message)
             if message.stop_reason != "pause_turn" and usable(message):
                 key = self._key(request, model)
+                parts = () if message.cut_off or message.stop_reason == "refusal" else request.parts
             return message
         except Failure as failure:
             if not failure.maybe_billed:
@@ -170,7 +185,7 @@ class Meter:
         finally:
             self._budget.settle(worst[choice], cost)
             if usage:
-                self._record(key, request.task, model, usage, cost, reply)
+                self._record(key, request.task, model, usage, cost, reply, parts)
 
     def _post(self, service: "Service", request: Request, model: str) -> Message:
         """Effort keeps thinking short, but some models reject it. A rejection is free, so ask and find out."""
@@ -198,7 +213,9 @@ class Meter:
             self._stepped_down.add((wanted, model))
             self._say(f"Money is short, so {model} takes over some work from {wanted}.")
 
-    def _record(self, key: str, task: str, model: str, usage: Usage, cost: float, reply: str) -> None:
+    def _record(
+        self, key: str, task: str, model: str, usage: Usage, cost: float, reply: str, parts: tuple[str, ...]
+    ) -> None:
         call = Call(
             key=key,
             task=task,
@@ -210,6 +227,7 @@ class Meter:
             cost_usd=cost,
             saved_usd=self._prices.saved(model, usage),
             reply=reply,
+            parts=parts,
         )
         self._ledger.record(call)
         self._paid_for.add(key)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg.dates import clearly_before
-from kg.errors import ModelError
 from kg.names import name_key
 from kg.records import Excerpt, Reading, Relation, Statement
+from research.language import reading as rules
 from research.language.attributes import ATTRIBUTES
 from research.language.statements import parse
 from research.minds.claude.asker import Asker, in_parallel
@@ -16,6 +16,7 @@ from research.minds.claude.messages import Json, plain
 
 PASSAGES_A_CALL = 12
 PAIRS_A_CALL = 200
+LEFT_TO_RULES = "passages left to the local reader"
 _ID_BYTES = 20
 
 Pair = tuple[Statement, Statement]
@@ -49,21 +50,22 @@ class _Piece:
 def read(asker: Asker, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
     room = asker.room("read")
     pieces = [piece for excerpt in dict.fromkeys(excerpts) for piece in _pieces(excerpt, room // 3)]
-    problems: list[str] = []
+    found = {piece: readings for piece in pieces if (readings := _read_before(asker, piece)) is not None}
 
     def read_batch(batch: Sequence[_Piece]) -> dict[_Piece, list[Reading]]:
-        return asker.divide(batch, lambda part: _read(asker, part), lambda _piece, why: problems.append(why))
+        return asker.divide(batch, lambda part: _read(asker, part), lambda _piece, why: asker.say(why))
 
-    batches = pages(pieces, lambda piece: size(piece.shown()) + _ID_BYTES, room, PASSAGES_A_CALL)
-    found = {piece: readings for answers in in_parallel(read_batch, batches) for piece, readings in answers.items()}
-    if problems and not found:
-        raise ModelError(problems[0])
+    waiting = [piece for piece in pieces if piece not in found]
+    batches = pages(waiting, lambda piece: size(piece.shown()) + _ID_BYTES, room, PASSAGES_A_CALL)
+    found |= {piece: readings for answers in in_parallel(read_batch, batches) for piece, readings in answers.items()}
     by_excerpt: dict[Excerpt, list[Reading]] = {excerpt: [] for excerpt in excerpts}
     for piece in pieces:
-        by_excerpt[piece.excerpt] += found.get(piece, [])
-        if found and piece not in found:
-            asker.drop("unread passages")
-            asker.say(f"Claude did not read a passage of {plain(piece.excerpt.uri, 120)}; the others were read.")
+        if piece not in found:
+            # A passage is read only once, so one that came back empty here would be lost for good.
+            found[piece] = [one for one in rules.read(piece.excerpt) if piece.start <= one.start < piece.end]
+            asker.drop(LEFT_TO_RULES)
+            asker.say(f"Claude did not read a passage of {plain(piece.excerpt.uri, 120)}, so the local reader did.")
+        by_excerpt[piece.excerpt] += found[piece]
     return [list(dict.fromkeys(by_excerpt[excerpt])) for excerpt in excerpts]
 
 
@@ -75,8 +77,10 @@ def compare(asker: Asker, pairs: Sequence[Pair]) -> list[Relation]:
     def compare_batch(batch: Sequence[Pair]) -> dict[Pair, Relation]:
         return asker.divide(batch, lambda part: _compare(asker, part), lambda _pair, why: asker.say(why))
 
-    batches = pages(unsettled, lambda pair: size(_shown(pair)) + _ID_BYTES, asker.room("compare"), PAIRS_A_CALL)
-    found = {pair: relation for answers in in_parallel(compare_batch, batches) for pair, relation in answers.items()}
+    found = {pair: relation for pair in unsettled if (relation := _compared_before(asker, pair))}
+    waiting = [pair for pair in unsettled if pair not in found]
+    batches = pages(waiting, lambda pair: size(_shown(pair)) + _ID_BYTES, asker.room("compare"), PAIRS_A_CALL)
+    found |= {pair: relation for answers in in_parallel(compare_batch, batches) for pair, relation in answers.items()}
     for pair in unsettled:
         if pair not in found:
             asker.drop("uncompared pairs")
@@ -101,7 +105,8 @@ def _read(asker: Asker, batch: Sequence[_Piece]) -> dict[_Piece, list[Reading]]:
     by_id = {f"P{n}": piece for n, piece in enumerate(batch, 1)}
     material = {"passages": [{"id": label} | piece.shown() for label, piece in by_id.items()]}
     found: dict[_Piece, list[Reading]] = {}
-    for entry in asker.ask("read", material, divisible=len(batch) > 1)["passages"]:
+    reply = asker.ask("read", material, divisible=len(batch) > 1, items=[piece.shown() for piece in batch])
+    for entry in reply["passages"]:
         if piece := by_id.get(entry["id"]):
             checked = (_checked(asker, claimed, piece) for claimed in entry["statements"])
             found.setdefault(piece, []).extend(reading for reading in checked if reading)
@@ -110,6 +115,13 @@ def _read(asker: Asker, batch: Sequence[_Piece]) -> dict[_Piece, list[Reading]]:
                 asker.drop("invented quotes")
     # An empty reply is a plain way to say that there was nothing to take.
     return found or {piece: [] for piece in batch}
+
+
+def _read_before(asker: Asker, piece: _Piece) -> list[Reading] | None:
+    reply, number = asker.bought("read", piece.shown()) or ({"passages": []}, 0)
+    entries = [entry for entry in reply["passages"] if entry["id"] == f"P{number}"]
+    checked = [_checked(asker, claimed, piece) for entry in entries for claimed in entry["statements"]]
+    return [reading for reading in checked if reading] if entries or (number and not reply["passages"]) else None
 
 
 def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
@@ -167,8 +179,13 @@ def _shown(pair: Pair) -> Json:
     return {"a": a, "b": b}
 
 
+def _compared_before(asker: Asker, pair: Pair) -> Relation | None:
+    reply, number = asker.bought("compare", _shown(pair)) or ({"verdicts": []}, 0)
+    return next((verdict["relation"] for verdict in reply["verdicts"] if verdict["id"] == f"C{number}"), None)
+
+
 def _compare(asker: Asker, batch: Sequence[Pair]) -> dict[Pair, Relation]:
     by_id = {f"C{n}": pair for n, pair in enumerate(batch, 1)}
     material = {"pairs": [{"id": label} | _shown(pair) for label, pair in by_id.items()]}
-    verdicts = asker.ask("compare", material, divisible=len(batch) > 1)["verdicts"]
+    verdicts = asker.ask("compare", material, divisible=len(batch) > 1, items=list(map(_shown, batch)))["verdicts"]
     return {by_id[verdict["id"]]: verdict["relation"] for verdict in verdicts if verdict["id"] in by_id}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kg.errors import BudgetError
+from kg.errors import BudgetError, ModelError
 from kg.names import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
@@ -166,7 +166,7 @@ def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> 
     material = fit(fixed, {"quotes": [clip(quote, 2_000) for quote in quotes]}, asker.room("reword"))
     try:
         reply = asker.ask("reword", material)
-    except (BudgetError, ReplyError) as error:
+    except (BudgetError, ModelError) as error:
         asker.say(f"A sentence was not reworded. {error}")
         return None
     text = prose.sentence_text(reply["sentence"], quotes)

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 tier: planning
 effort: low
 max_tokens: 4000
@@ -33,7 +33,8 @@ instructions: |
 
   `tasks`: from `min_tasks` to `max_tasks` of them, each after something different.
   - `query`: three to ten words, as typed into a search box, with no operators or addresses, in the language that the
-    best sources are likely to use. Never repeat or merely reword an earlier query. Keep within the constraints.
+    best sources are likely to use. A query finds only text in its own language, so when the question is not in English,
+    give each part of it a query in English too. Never repeat or merely reword an earlier query. Keep within the constraints.
   - `role`: academic for papers, web for news, documentation and reference works, verification to confirm a fact from
     another origin, settle a dispute or look for evidence against a hypothesis. Search against every hypothesis at
     least once, however sure it looks.

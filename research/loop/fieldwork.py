@@ -1,0 +1,136 @@
+"""Sending researchers out on a round's tasks, and recording what they bring back."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kg import facts, passages, settling
+from kg.belief import When
+from kg.errors import BudgetError, ModelError
+from kg.passage_search import Hit
+from kg.trail import Note, Round, Search, Task
+from research.loop import findings
+from research.loop.searching import Haul
+from research.loop.session import Context
+from research.memory import Memory
+from research.minds.claude.budget import RoundBudgetError
+from research.progress import Progress
+from research.threads import side_by_side
+
+
+class Fieldwork:
+    def __init__(self, context: Context) -> None:
+        self._context, self._journal, self._options = context, context.journal, context.options
+        self._recording = threading.Lock()
+
+    def carry_out(self, round: Round) -> None:
+        """Send a researcher on each task of the round that is not yet done. Raises `BudgetError` when all are back."""
+        searches = self._journal.entries(Search)
+        done = {search.note.task for search in searches if search.round == round.number and is_whole(search.note)}
+        tasks = [task for task in round.plan.tasks if task not in done]
+        searched = {s.note.task.question for s in searches if s.round < round.number and not s.note.failed}
+        # The local mind only computes, so on stored documents threads would just compete for the cores.
+        waits = self._options.sources or self._context.thinker.meter
+        side_by_side(
+            lambda task: self._send(round.number, task, first=task.question not in searched),
+            tasks,
+            self._options.limits.tasks if waits else 1,
+        )
+
+    def study(self, task: Task, haul: Haul) -> tuple[Note, BudgetError | None]:
+        """When the money runs out or the mind fails, the note holds what the graph knows without further reading."""
+        try:
+            return self._study(task, haul, reading=True), None
+        except BudgetError as error:
+            note = self._study(task, haul, reading=False)
+            return note.model_copy(update={"unfinished": True, "summary": f"Cut short. {note.summary}"}), error
+        except ModelError as error:
+            note = self._study(task, haul, reading=False)
+            failures = (*note.failures, f"Some passages could not be read. {error}")
+            return note.model_copy(update={"failed": True, "failures": failures}), None
+
+    def record(self, round: int, note: Note) -> None:
+        context = self._context
+        with self._recording:
+            context.actions.check_running()
+            seen = findings.ranked(findings.notes_of(self._journal))
+            note = note.model_copy(update={"new_facts": sum(id not in seen for id in note.facts)})
+            search = Search(round=round, note=note, dropped=context.dropped)
+            self._journal.append(search, note.task.query, facts=note.facts)
+            where = f" in {note.task.uri.rstrip('/').rsplit('/', 1)[-1]}" if note.task.uri else ""
+            state = " (failed)" if note.failed else " (cut short by the budget)" if note.unfinished else ""
+            context.say(f"  · {note.task.query}{where} → {len(note.facts)} facts, {note.new_facts} new{state}")
+            context.show_standing()
+
+    def _send(self, round: int, task: Task, *, first: bool) -> None:
+        """A question's first searches go to every source, and later ones to those that suit their role."""
+        context, goes_out = self._context, self._options.sources and not task.uri
+        context.actions.check_running()
+        try:
+            haul = context.outside.gather(task, everywhere=first) if goes_out else Haul()
+        except BudgetError as error:
+            note = self._study(task, Haul(), reading=False).model_copy(update={"unfinished": True})
+            unpaid: BudgetError | None = error
+        else:
+            note, unpaid = self.study(task, haul)
+            if goes_out and not haul.answered and not context.own_uris:
+                note = note.model_copy(update={"failed": True, "summary": f"Could not search. {note.summary}"})
+        self.record(round, note)
+        if unpaid and not isinstance(unpaid, RoundBudgetError):
+            raise unpaid
+
+    def _study(self, task: Task, haul: Haul, *, reading: bool) -> Note:
+        context = self._context
+        note = replace(context.researcher, memory=_Shelf(context, reading=reading)).study(task, haul)
+        if not context.bounds.are_set:
+            return note
+        found = facts.by_id(self._journal.graph, note.facts, context.when)
+        kept = [fact for fact in found if any(context.bounds.admits(e.uri, e.published) for e in fact.evidence)]
+        if len(kept) == len(found):
+            return note
+        summary = " ".join([f"{len(kept)} relevant facts within the bounds.", *(f.text for f in kept)][:5])
+        return only(note, {fact.id for fact in kept}).model_copy(update={"summary": summary})
+
+
+def is_whole(note: Note) -> bool:
+    return not (note.failed or note.unfinished)
+
+
+def only(note: Note, wanted: set[str]) -> Note:
+    """The note with just these of its facts."""
+    kept = {id: score for id, score in zip(note.facts, note.scores, strict=True) if id in wanted}
+    return note.model_copy(update={"facts": tuple(kept), "scores": tuple(kept.values())})
+
+
+class _Shelf(Memory):
+    """The memory as a researcher may use it: within the session's bounds and, unless `reading`, only as it stands."""
+
+    def __init__(self, context: Context, *, reading: bool) -> None:
+        super().__init__(context.memory.graph, context.memory.models, lambda: context.mind, {}, Progress())
+        self._context, self._reading = context, reading
+
+    def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
+        bounds = self._context.bounds
+        hits = self._context.memory.reach(text, when, 3 * k if bounds.are_set else k)
+        ruled_out = bounds.ruled_out(hit.excerpt.uri for hit in hits)
+        return [hit for hit in hits if hit.excerpt.uri not in ruled_out][:k]
+
+    def read(self, ids: Sequence[str]) -> list[str]:
+        self._context.actions.check_running()
+        if not self._reading:
+            return []
+        if self._context.bounds.are_set:
+            excerpts = passages.by_id(self.graph, ids)
+            ruled_out = self._context.bounds.ruled_out(excerpt.uri for excerpt in excerpts)
+            ids = [excerpt.id for excerpt in excerpts if excerpt.uri not in ruled_out]
+        return self._context.memory.read(ids)
+
+    def decide(self) -> None:
+        if self._reading:
+            self._context.memory.decide()
+            return
+        try:
+            self._context.memory.decide()
+        except (BudgetError, ModelError):
+            # The researcher's note gives the cause. What needs no comparing can still be decided.
+            settling.settle(self.graph)
