@@ -1,45 +1,43 @@
 """Finding facts by meaning, by keyword and through entities, on any date of either clock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kg import facts, lucene
 from kg.belief import FOREVER, When
 from kg.facts import Held
 from kg.graph import Graph, Row
-from kg.legs import HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, fuse, named_entities
-from kg.names import keywords
+from kg.legs import COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, Query, named_entities
+from kg.names import stems
 from kg.records import Fact
 
-# A fact carries the outer days of its present belief. For an earlier recorded time only its arrival is known here,
-# and the belief of that time decides.
-_IN_TIME = """CASE WHEN $known_at IS NULL THEN n.last_day >= $from_day AND n.first_day <= $to_day
-    ELSE n.recorded_at <= $known_at END"""
-_COSINE = "CASE WHEN $vector IS NULL THEN 0.0 ELSE 2 * vector.similarity.cosine(n.embedding, $vector) - 1 END"
-_STEM = 6
+Leg = Iterator[list[Row]]
+"""A leg's hits, best first; asked again, it looks deeper, and it ends when it has seen all."""
+
+_HIT = f"n.id AS id, n.text AS text, {COSINE} AS cosine, [(n)-[:ABOUT]->(e) WHERE e.id IN $named | e.id] AS about"
+_SCANNED = 2500
+"""Comparing this many vectors one by one takes about as long as a deep search of the index."""
+_DEEPEST = 20_000
+_BRIDGING_FACTS = 3
+_WORDS = 0.5
+"""What holding every word of the query is worth, beside a cosine."""
 
 
 def search(
     graph: Graph, query: Query, when: When, k: int, mode: Mode = "hybrid", *, retired: bool = False
 ) -> list[Fact]:
     """The best `k` facts that hold; with `retired`, also those that were superseded, withdrawn or have ended."""
-    finder = _Finder(graph, query, when, retired, max(k, 20))
-    legs = {"semantic": finder.by_meaning, "bm25": finder.by_keyword, "graph": finder.by_entity}
-    rankings = [leg() for name, leg in legs.items() if mode in (name, "hybrid")]
-    order = list(fuse(rankings))
-    if mode == "hybrid":
-        # Index scores drift as the graph grows. These do not, so a replay with `known_at` keeps its order.
-        wanted = _stems(query.text)
-        order.sort(key=lambda id: (-finder.cosines[id] - _coverage(wanted, finder.found[id].text), id))
-    return [finder.found[id].fact(when) for id in order[:k]]
-
-
-def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] if word.isalpha() else word for word in keywords(text)}
-
-
-def _coverage(wanted: set[str], text: str) -> float:
-    return 0.5 * len(wanted & _stems(text)) / max(len(wanted), 1)
+    named = named_entities(graph, query.text, when.known_at) if mode in ("hybrid", "graph") else []
+    finder = _Finder(graph, query, when, retired, k, named)
+    every = {"semantic": finder.by_meaning(), "bm25": finder.by_keyword(), "graph": finder.by_entity(mode == "graph")}
+    found: dict[Leg, list[Row]] = {leg: next(leg, []) for name, leg in every.items() if mode in (name, "hybrid")}
+    while True:
+        hits = [hit for some in found.values() for hit in some]
+        best = finder.holding(finder.ordered(hits) if mode == "hybrid" else hits)
+        deeper = {leg: more for leg, some in found.items() if finder.is_short(some) and (more := next(leg, None))}
+        if not deeper:
+            return [one.fact(when) for one in best]
+        found |= deeper
 
 
 @dataclass
@@ -48,98 +46,138 @@ class _Finder:
     query: Query
     when: When
     retired: bool
-    wanted: int
-    found: dict[str, Held] = field(default_factory=dict)
-    cosines: dict[str, float] = field(default_factory=dict)
+    k: int
+    named: Sequence[Named]
     _loaded: dict[str, Held | None] = field(default_factory=dict)
+    """None for a hit that turned out not to hold."""
 
-    def by_meaning(self) -> list[str]:
-        for depth in self._depths(2):
-            ranking, exhausted = self._index(VECTOR_LEG, depth)
-            if exhausted or len(ranking) >= self.wanted:
-                return ranking
-        # So few facts pass the time filter that scanning them is both exact and quick.
-        scan = f"""MATCH (n:Fact) WHERE n.uuid STARTS WITH $prefix AND {_IN_TIME}
-            RETURN n.id AS id, {_COSINE} AS cosine ORDER BY cosine DESC LIMIT $limit"""
-        return self._holding(self._read(scan, limit=HUB))
-
-    def by_keyword(self) -> list[str]:
-        ranking: list[str] = []
-        if terms := lucene.any_word(self.query.text):
-            for depth in self._depths(4):
-                ranking, exhausted = self._index(TEXT_LEG, depth, lucene=terms)
-                if exhausted or len(ranking) >= self.wanted:
-                    break
-        return ranking
-
-    def by_entity(self) -> list[str]:
-        """Facts about the entities named, then facts about the entities that the best of those bring in."""
-        named = [row["id"] for row in named_entities(self.graph, self.query.text, self.when.known_at)]
-        near = self._about(named)
-        bridges = self.graph.read(
-            """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:ABOUT]->(e)
-            WHERE NOT e.id IN $named AND COUNT { (e)<-[:ABOUT]-() } <= 100 RETURN DISTINCT e.id AS id""",
-            ids=near[:3],
-            named=named,
-        )
-        return list(dict.fromkeys(near + self._about([row["id"] for row in bridges])))
-
-    def _about(self, entities: list[str]) -> list[str]:
-        if not entities:
-            return []
-        rows = self._read(
-            f"""UNWIND $ids AS id MATCH (e:Entity {{uuid: $prefix + id}})
-            CALL (e) {{ MATCH (e)<-[:ABOUT]-(n) RETURN n LIMIT $hub }}
-            WITH n, count(*) AS shared WHERE {_IN_TIME}
-            WITH n, shared, {_COSINE} AS cosine
-            RETURN n.id AS id, cosine ORDER BY shared DESC, cosine DESC LIMIT $limit""",
-            ids=entities,
-            hub=HUB // max(len(entities), 4),
-            limit=self.wanted * (10 if self.when.known_at else 2),
-        )
-        return self._holding(rows)
-
-    def _depths(self, tries: int) -> Iterator[int]:
-        """The indexes cannot filter, so ask for more than is needed, and for more again if retired facts fill that."""
-        return (max(100, 3 * self.wanted) * 10**n for n in range(tries))
-
-    def _index(self, leg: str, depth: int, **parameters: str) -> tuple[list[str], bool]:
-        [row] = self._read(
-            f"""{leg} WITH count(*) AS scanned, collect(CASE WHEN {_IN_TIME} THEN n END) AS kept
-            RETURN scanned, [n IN kept[..$limit] | {{id: n.id, cosine: {_COSINE}}}] AS hits""",
-            label=self.graph.fact_label,
-            depth=depth,
-            limit=max(depth // 2, self.wanted),
-            **parameters,
-        )
-        return self._holding(row["hits"]), row["scanned"] < depth
-
-    def _read(self, cypher: str, **parameters: object) -> list[Row]:
-        return self.graph.read(
-            cypher,
-            vector=self.query.vector,
-            known_at=self.when.known_at,
-            from_day=-1 if self.retired else self.when.day,
-            to_day=self.when.day if self.when.as_of else FOREVER - 1,
-            **parameters,
-        )
-
-    def _holding(self, hits: list[Row]) -> list[str]:
-        """The first hits whose beliefs hold, each under the id of the fact that speaks for it."""
-        ranking: dict[str, None] = {}
-        for start in range(0, len(hits), self.wanted):
-            some = hits[start : start + self.wanted]
-            if unseen := [hit["id"] for hit in some if hit["id"] not in self._loaded]:
-                self._loaded |= dict.fromkeys(unseen) | facts.held(self.graph, unseen, self.when)
-            for hit in some:
-                if (one := self._loaded[hit["id"]]) and self._admits(one):
-                    ranking[one.id], self.found[one.id] = None, one
-                    self.cosines[one.id] = max(hit["cosine"], self.cosines.get(one.id, -1))
-            if len(ranking) >= self.wanted:
+    def by_meaning(self) -> Leg:
+        """The index cannot filter, so it is asked for more than is needed. A few facts are quicker to scan."""
+        depth, limit = max(100, 3 * self.k), self._limit
+        for attempt in range(4):
+            [row] = self._read(
+                f"""{VECTOR_LEG} WITH count(*) AS seen, collect(CASE WHEN {self._in_time} THEN n END) AS kept
+                RETURN seen, size(kept) AS kept, COLLECT {{
+                    UNWIND kept[..$limit] AS n WITH {_HIT}
+                    RETURN {{id: id, text: text, cosine: cosine, about: about}} ORDER BY cosine DESC, id }} AS hits""",
+                depth=depth,
+                limit=limit,
+            )
+            if row["seen"] < depth and row["kept"] <= limit:
+                yield row["hits"]
+                return
+            if row["kept"] >= self._enough:
+                yield row["hits"]
+                limit *= 4
+            if depth >= _DEEPEST or (attempt == 0 and self._are_few()):
                 break
-        return list(ranking)
+            depth = min(max(2 * depth, min(8 * depth, 2 * depth * self._enough // max(row["kept"], 1))), _DEEPEST)
+        yield from self._deepening(
+            f"""MATCH (n:Fact {{group_id: $graph}}) WHERE {self._in_time}
+            WITH n ORDER BY {COSINE} DESC, n.id LIMIT $limit RETURN {_HIT}"""
+        )
+
+    def by_keyword(self) -> Leg:
+        if terms := lucene.any_word(self.query.text):
+            cypher = f"{TEXT_LEG} WHERE {self._in_time} WITH n LIMIT $limit RETURN {_HIT}"
+            yield from self._deepening(cypher, lucene=terms)
+
+    def by_entity(self, hubs: bool) -> Leg:
+        """Facts about the entities named, then facts about the entities that the best of those bring in.
+
+        The facts of a hub are too many to compare, and the other legs find the right ones among them.
+        """
+        for near in self._about([one.id for one in self.named if not one.inner], hubs):
+            bridges = self._read(
+                """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:ABOUT]->(e)
+                WHERE NOT e.id IN $named RETURN DISTINCT e.id AS id""",
+                ids=[one.id for one in self.holding(near, _BRIDGING_FACTS)],
+            )
+            yield near + next(self._about([row["id"] for row in bridges], hubs=False), [])
+
+    def ordered(self, hits: list[Row]) -> list[Row]:
+        """Index scores drift as the graph grows. These do not, so a replay with `known_at` keeps its order."""
+        wanted = set(stems(self.query.text))
+        worded = {one.id: one.stems for one in self.named}
+
+        def score(hit: Row) -> float:
+            # A fact about an entity has the words that the query names it by, whichever alias it uses itself.
+            held = set(stems(hit["text"])).union(*(worded[id] for id in hit["about"]))
+            return float(hit["cosine"]) + _WORDS * len(wanted & held) / max(len(wanted), 1)
+
+        return sorted({hit["id"]: hit for hit in hits}.values(), key=lambda hit: (-score(hit), hit["id"]))
+
+    def holding(self, hits: list[Row], most: int | None = None) -> list[Held]:
+        """The first hits whose beliefs hold, each as the fact that speaks for it."""
+        most = most or self.k
+        found: dict[str, Held] = {}
+        start, step = 0, most + most // 2
+        while len(found) < most and (ids := [hit["id"] for hit in hits[start : start + step]]):
+            if unseen := [id for id in ids if id not in self._loaded]:
+                held = facts.held(self.graph, unseen, self.when)
+                self._loaded |= dict.fromkeys(unseen) | {id: one for id, one in held.items() if self._admits(one)}
+            found |= {one.id: one for id in ids if (one := self._loaded[id])}
+            start, step = start + step, 2 * step
+        return list(found.values())[:most]
+
+    def is_short(self, hits: list[Row]) -> bool:
+        """Whether retired facts, or many wordings of one, have left a leg with too few."""
+        unseen = sum(hit["id"] not in self._loaded for hit in hits)
+        return unseen + len({one.id for hit in hits if (one := self._loaded.get(hit["id"]))}) < self.k
+
+    @property
+    def _limit(self) -> int:
+        return self.k + max(self.k // 2, 20)
+
+    @property
+    def _enough(self) -> int:
+        """The index misses most among its last hits, so some are wanted to spare."""
+        return self.k + max(self.k // 4, 5)
+
+    @property
+    def _in_time(self) -> str:
+        """A fact carries the outer days of its present belief. Of an earlier time, only its arrival is known here."""
+        if self.when.known_at:
+            return "n.recorded_at <= $known_at"
+        return "n.first_day <= $to_day AND n.last_day >= $from_day"
 
     def _admits(self, one: Held) -> bool:
         if self.retired:
             return any(not self.when.as_of or span.first <= self.when.day for span in one.belief.spans)
         return one.belief.holds(self.when)
+
+    def _are_few(self) -> bool:
+        cypher = f"MATCH (n:Fact {{group_id: $graph}}) WHERE {self._in_time} WITH n LIMIT $most RETURN count(*) AS n"
+        return bool(self._read(cypher, most=_SCANNED)[0]["n"] < _SCANNED)
+
+    def _about(self, entities: list[str], hubs: bool) -> Leg:
+        if entities:
+            yield from self._deepening(
+                f"""UNWIND $ids AS entity MATCH (e:Entity {{uuid: $prefix + entity}})
+                WHERE $hubs OR COUNT {{ (e)<-[:ABOUT]-() }} <= $hub
+                CALL (e) {{ MATCH (e)<-[:ABOUT]-(n) WHERE {self._in_time} RETURN n LIMIT $most }}
+                WITH n, count(*) AS shared ORDER BY shared DESC, {COSINE} DESC, n.id LIMIT $limit RETURN {_HIT}""",
+                ids=entities,
+                hubs=hubs,
+                hub=HUB,
+                most=max(HUB, self._limit),
+            )
+
+    def _deepening(self, cypher: str, **parameters: object) -> Leg:
+        limit = self._limit
+        while len(hits := self._read(cypher, limit=limit, **parameters)) == limit and limit < _DEEPEST:
+            yield hits
+            limit *= 4
+        yield hits
+
+    def _read(self, cypher: str, **parameters: object) -> list[Row]:
+        return self.graph.read(
+            cypher,
+            label=self.graph.fact_label,
+            vector=self.query.vector if "$vector" in cypher else None,
+            named=[one.id for one in self.named],
+            known_at=self.when.known_at,
+            from_day=-1 if self.retired else self.when.day,
+            to_day=self.when.day if self.when.as_of else FOREVER - 1,
+            **parameters,
+        )

@@ -1,7 +1,10 @@
 """Text as full-text queries. Only plain words reach Lucene, so nothing in a question is syntax."""
 
+import re
+
 from kg.names import keywords
 
+_CHARACTER = re.compile("[\u3400-\u9fff\uac00-\ud7af]")
 _MOST_TERMS = 120
 
 
@@ -24,6 +27,8 @@ def grams(text: str) -> str | None:
         for word in keywords(text)
         if not _is_plain(word) or word not in lowered
     ]
+    # One character can be a whole word, and a query for it has no pair to look for.
+    extra += map(_gram, dict.fromkeys(_CHARACTER.findall(text)))
     return " ".join(extra) or None
 
 

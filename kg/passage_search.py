@@ -1,19 +1,32 @@
 """Finding passages by meaning, by keyword and through the entities that join them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from kg import lucene
+from kg import chains, lucene
 from kg.belief import When
+from kg.chains import Asked, Candidate
 from kg.dates import first_day
+from kg.entities import entity_id
 from kg.evidence import History, Version
 from kg.graph import Graph, Row
-from kg.legs import HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, fuse, named_entities
-from kg.passages import EXCERPT, excerpt
+from kg.legs import COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, named_entities
+from kg.names import keywords, name_key, stems, words
+from kg.passages import EXCERPT, excerpt, title_forms
 from kg.records import Excerpt
 
-_SEEDS = 4
+_POOL = 30
+"""The passages that each leg brings, unless more results are asked for."""
+_NEIGHBOURS = 12
+_BRIDGE = HUB // 4
+"""The most passages that an entity may have, and still be followed from one to the others."""
+_OF_A_DOCUMENT = 200
+_DEEPEST = 10_000
+_OPENING_WORDS = 3
+_WEIGHED_WORDS = 40
+_COMMON_WORD = 300
 
 
 @dataclass(frozen=True)
@@ -24,99 +37,179 @@ class Hit:
 
 def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "hybrid") -> list[Hit]:
     """The best `k` passages of the versions in force at `when`; with None, of every version that is not retracted."""
-    hits: list[Hit] = []
-    for depth in (max(50, 2 * k) * 10**n for n in range(3)):
-        scores, exhausted = _rank(graph, query, mode, depth)
-        ids, hits = list(scores), []
-        for start in range(0, len(ids), 2 * k):
-            hits += [Hit(found, scores[found.id]) for found in _in_force(graph, ids[start : start + 2 * k], when)]
-            if len(hits) >= k:
-                return hits[:k]
-        if exhausted:
-            break
-    return hits
+    finder = _Finder(graph, query, when)
+    if mode == "bm25":
+        scores = finder.by_keyword(k)
+    elif mode == "semantic":
+        scores = finder.by_meaning(k)
+    else:
+        wanted = max(k, _POOL)
+        bm25, near = (finder.by_keyword(wanted), finder.by_meaning(wanted)) if mode == "hybrid" else ({}, {})
+        scores = finder.by_chains(bm25, near, wanted)
+    return [Hit(excerpt(finder.rows[id]), score) for id, score in list(scores.items())[:k]]
 
 
-def by_keyword(graph: Graph, text: str, depth: int) -> list[str]:
-    """Passage ids by BM25. This reaches passages that nothing has embedded yet."""
+def by_keyword(graph: Graph, text: str, depth: int) -> dict[str, float]:
+    """BM25 scores by passage id, best first. This reaches passages that nothing has embedded yet."""
     terms = lucene.any_word(text)
-    rows = (
-        graph.read(f"{TEXT_LEG} RETURN n.id AS id", label=graph.passage_label, lucene=terms, depth=depth)
-        if terms
-        else []
-    )
-    return [row["id"] for row in rows]
+    cypher = f"{TEXT_LEG} RETURN n.id AS id, score LIMIT $depth"
+    rows = graph.read(cypher, label=graph.passage_label, lucene=terms, depth=depth) if terms else []
+    return {row["id"]: row["score"] for row in rows}
 
 
-def _rank(graph: Graph, query: Query, mode: Mode, depth: int) -> tuple[dict[str, float], bool]:
-    rankings = []
-    if mode in ("bm25", "hybrid"):
-        rankings.append(by_keyword(graph, query.text, depth))
-    if mode in ("semantic", "hybrid"):
-        rows = graph.read(
-            f"{VECTOR_LEG} RETURN n.id AS id", label=graph.passage_label, vector=query.vector, depth=max(depth, 100)
+@dataclass
+class _Finder:
+    graph: Graph
+    query: Query
+    when: When | None
+    rows: dict[str, Row] = field(default_factory=dict)
+    """The passages met so far that are in force."""
+    _met: set[str] = field(default_factory=set)
+    _followed: set[str] = field(default_factory=set)
+
+    def by_keyword(self, wanted: int) -> dict[str, float]:
+        depth = wanted
+        while True:
+            scores = by_keyword(self.graph, self.query.text, depth)
+            found = self._in_force(scores, wanted)
+            if len(found) == wanted or len(scores) < depth or depth >= _DEEPEST:
+                return {id: scores[id] for id in found}
+            depth *= 5
+
+    def by_meaning(self, wanted: int) -> dict[str, float]:
+        depth = max(100, 2 * wanted)
+        while True:
+            rows = self._read(f"{VECTOR_LEG} RETURN n.id AS id", depth=depth)
+            found = self._in_force([row["id"] for row in rows], wanted)
+            if len(found) == wanted or len(rows) < depth or depth >= _DEEPEST:
+                return dict(sorted(((id, self.rows[id]["cosine"]) for id in found), key=lambda pair: -pair[1]))
+            depth *= 5
+
+    def by_chains(self, bm25: Mapping[str, float], near: Iterable[str], wanted: int) -> dict[str, float]:
+        """Start from these passages and from those of the entities named, and follow entities from the best."""
+        spoken = named_entities(self.graph, self.query.text)
+        named = {one.id: one.mentions for one in spoken if not one.inner}
+        first = [*bm25, *near, *self._reached([named], HUB, wanted)]
+        if not first:
+            return {}
+        best = max(bm25.values(), default=1.0)
+        asked = Asked(
+            self._word_shares(),
+            {id: score / best for id, score in bm25.items()},
+            named,
+            frozenset(one.id for one in spoken),
         )
-        rankings.append([row["id"] for row in rows[:depth]])
-    scores = fuse(rankings, damping=5)
-    if mode in ("graph", "hybrid"):
-        _traverse(graph, query, scores)
-    ranked = dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
-    return ranked, all(len(ranking) < depth for ranking in rankings)
+        # A passage that nothing has embedded yet is taken to be as near as the others are.
+        usual = statistics.mean([cosine for id in first if (cosine := self.rows[id]["cosine"]) is not None] or [0.0])
+        made: set[str] = set()
 
+        def candidates(ids: Iterable[str]) -> list[Candidate]:
+            new = [id for id in dict.fromkeys(ids) if id not in made]
+            made.update(new)
+            return [_candidate(self.rows[id], asked, usual) for id in new]
 
-def _traverse(graph: Graph, query: Query, scores: dict[str, float]) -> None:
-    """Raise the passages of entities that the query names, then those one entity away from the best passages."""
-    named = {row["id"]: 1.0 for row in named_entities(graph, query.text)}
-    for id, gain in _reach(graph, query, named).items():
-        scores[id] = scores.get(id, 0.0) + gain
-    seeds = dict(sorted(scores.items(), key=lambda item: -item[1])[:_SEEDS])
-    bridges: dict[str, float] = {}
-    for row in graph.read(
-        "UNWIND $ids AS id MATCH (:Episodic {uuid: $prefix + id})-[:MENTIONS]->(e) RETURN id, e.id AS entity",
-        ids=list(seeds),
-    ):
-        if row["entity"] not in named:
-            bridges[row["entity"]] = max(bridges.get(row["entity"], 0), seeds[row["id"]] / max(seeds.values()))
-    for id, gain in _reach(graph, query, bridges).items():
-        if id not in seeds:
-            scores[id] = scores.get(id, 0.0) + gain
+        def around(links: Sequence[Candidate]) -> list[Candidate]:
+            new = {link.id: link for link in links if link.id not in self._followed}
+            self._followed.update(new)
+            bridges = [{id: n for id, n in link.entities.items() if id not in asked.spoken} for link in new.values()]
+            return candidates(self._reached(bridges, _BRIDGE, _NEIGHBOURS))
 
+        return chains.rank(asked, candidates(first), around)
 
-def _reach(graph: Graph, query: Query, weights: dict[str, float]) -> dict[str, float]:
-    """Passages that mention these entities, weighed by the entity's rarity and by likeness to the query."""
-    rows = graph.read(
-        """UNWIND $ids AS entity MATCH (e:Entity {uuid: $prefix + entity})
-        CALL (e) {
-            MATCH (e)<-[:DESCRIBES]-(:Source)-[:HAS_PASSAGE]->(p) WHERE p.embedding IS NOT NULL
-            RETURN p, true AS described LIMIT $most
-            UNION
-            MATCH (e)<-[:MENTIONS]-(p) WHERE e.mentions <= $most RETURN p, false AS described }
-        RETURN entity, e.mentions AS mentions, p.id AS id, described,
-            2 * vector.similarity.cosine(p.embedding, $vector) - 1 AS cosine""",
-        ids=list(weights),
-        most=HUB // 40,
-        vector=query.vector,
-    )
-    gains: dict[str, float] = {}
-    for row in rows:
-        rarity = 1 / math.log2(max(row["mentions"], 2))
-        strength = 0.5 + 0.5 * rarity if row["described"] else 0.6 * rarity
-        gain = weights[row["entity"]] * strength * (0.5 + max(row["cosine"], 0))
-        gains[row["id"]] = max(gains.get(row["id"], 0.0), gain)
-    return gains
+    def _reached(self, groups: Sequence[Mapping[str, int]], most: int, wanted: int) -> list[str]:
+        """For each group of entities, the best of the passages that are about one, or mention one that is rare."""
+        if not any(groups):
+            return []
+        cypher = f"""UNWIND $groups AS group CALL (group) {{
+            UNWIND group AS one MATCH (e:Entity {{uuid: $prefix + one.id}})
+            CALL (e, one) {{
+                MATCH (e)<-[:DESCRIBES]-(:Source)-[:HAS_PASSAGE]->(n) WHERE n.embedding IS NOT NULL
+                RETURN n, one.rarity + 0.6 AS tie LIMIT {_OF_A_DOCUMENT}
+                UNION ALL
+                WITH e, one WHERE e.mentions <= $most MATCH (e)<-[:MENTIONS]-(n) RETURN n, one.rarity AS tie }}
+            WITH n, max(tie) AS tie ORDER BY tie + 1.5 * ({COSINE}) DESC, n.id RETURN collect(n.id) AS ids }}
+            RETURN ids"""
+        rated = [[{"id": id, "rarity": chains.rarity(n)} for id, n in group.items()] for group in groups]
+        rankings = [row["ids"] for row in self._read(cypher, groups=rated, most=most)]
+        self._meet([id for ids in rankings for id in ids[:wanted]])
+        return [id for ids in rankings for id in self._in_force(ids, wanted)]
 
+    def _word_shares(self) -> dict[str, float]:
+        """Inverse document frequencies that add up to 1. Counting stops where a word is plainly common."""
+        said = list(dict.fromkeys(keywords(self.query.text)))[:_WEIGHED_WORDS]
+        [row] = self._read(
+            f"""RETURN COUNT {{ (:{self.graph.passage_label}) }} AS passages, COLLECT {{
+                UNWIND $terms AS term RETURN COUNT {{
+                    CALL db.index.fulltext.queryNodes($label + '_text', term, {{limit: {_COMMON_WORD}}}) YIELD node
+                    RETURN node }} }} AS counts""",
+            terms=[term for word in said if (term := lucene.any_word(word))],
+        )
+        weights = {
+            stem: math.log(1 + (max(row["passages"] - count, 0) + 0.5) / (count + 0.5))
+            for word, count in zip(filter(lucene.any_word, said), row["counts"], strict=True)
+            for stem in stems(word)
+            if count
+        }
+        total = sum(weights.values())
+        return {stem: weight / total for stem, weight in weights.items()}
 
-def _in_force(graph: Graph, ids: Sequence[str], when: When | None) -> list[Excerpt]:
-    rows = graph.read(
-        f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}})<-[:HAS_PASSAGE]-(s)
-        WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }}
-        RETURN {EXCERPT} AS p, [(v)-[:CONTAINS]->(p) | v.id] AS holding,
-            [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
+    def _in_force(self, ranking: Iterable[str], wanted: int) -> list[str]:
+        """The first passages of a ranking that are in force."""
+        ids, depth = list(ranking), wanted
+        while True:
+            self._meet(ids[:depth])
+            found = [id for id in ids[:depth] if id in self.rows]
+            if len(found) >= wanted or depth >= len(ids):
+                return found[:wanted]
+            depth *= 3
+
+    def _meet(self, ids: Iterable[str]) -> None:
+        if not (new := [id for id in dict.fromkeys(ids) if id not in self._met]):
+            return
+        self._met.update(new)
+        sources = self._read(
+            f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}})<-[:HAS_PASSAGE]-(s)
+            WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }}
+            WITH s, p, p AS n
+            WITH s, collect([{EXCERPT}, {{cosine: {COSINE}, holding: [(v)-[:CONTAINS]->(p) | v.id],
+                names: [(p)-[:MENTIONS]->(e) | [e.id, e.mentions, CASE WHEN p.title IS NULL THEN e.name END]]}}])
+                AS passages
+            RETURN passages, [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
                 | v {{.id, .number, .published, .fetched}}] AS versions""",
-        ids=list(ids),
-        known_at=(when and when.known_at) or "9",
+            ids=new,
+            known_at=(self.when and self.when.known_at) or "9",
+        )
+        for source in sources:
+            version = self.when and _version_on(source["versions"], self.when)
+            for shown, more in source["passages"]:
+                if self.when is None or version in more["holding"]:
+                    self.rows[shown["id"]] = shown | more
+
+    def _read(self, cypher: str, **parameters: object) -> list[Row]:
+        return self.graph.read(cypher, label=self.graph.passage_label, vector=self.query.vector, **parameters)
+
+
+def _candidate(row: Row, asked: Asked, usual_cosine: float) -> Candidate:
+    said = words(row["content"])
+    if row["title"] or row["designation"]:
+        titles = [form for title in (row["title"], row["designation"]) for form in title_forms(title)]
+        subjects = [*titles, *(title.partition(", ")[0] for title in titles)]
+    else:
+        subjects = [name for _, _, name in row["names"] if _opens(said, name_key(name).split())]
+    shown = [row["title"], row["designation"], *row["section"], row["lead"], row["content"]]
+    return Candidate(
+        row["id"],
+        usual_cosine if row["cosine"] is None else row["cosine"],
+        frozenset(asked.words.keys() & stems(" ".join(filter(None, shown)))),
+        {id: mentions for id, mentions, _ in row["names"]},
+        {entity_id(name): name_key(name) for name in dict.fromkeys(subjects)},
+        f" {' '.join(said)} ",
     )
-    return [excerpt(row["p"]) for row in rows if when is None or _version_on(row["versions"], when) in row["holding"]]
+
+
+def _opens(said: list[str], name: list[str]) -> bool:
+    """A passage with no title is about the name that it starts with, middle names or not."""
+    return bool(name) and name[0] in said[:_OPENING_WORDS] and set(name) <= set(said[: len(name) + _OPENING_WORDS])
 
 
 def _version_on(rows: list[Row], when: When) -> str | None:

@@ -1,11 +1,13 @@
 """Stored passages, and the lazy work on them: embedding, linking to entities, and knowing what is still unread."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kg import entities
-from kg.entities import Embed, Vector
-from kg.graph import Graph, Row
+from kg.entities import Vector
+from kg.graph import Graph, Row, Transaction
+from kg.names import name_key
 from kg.records import READABLE_KINDS, Excerpt, Passage
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
@@ -52,6 +54,16 @@ def of_sources(graph: Graph, uris: Sequence[str], *, lacking: str | None = None)
     return [row["id"] for row in rows]
 
 
+def sample(graph: Graph, size: int) -> list[str]:
+    """The text of some prose passages. Ids are hashes, so the first by id are as good as drawn by lot."""
+    rows = graph.read(
+        """MATCH (p:Episodic) WHERE p.uuid STARTS WITH $prefix AND p.kind = 'prose'
+        RETURN p.content AS text ORDER BY p.uuid LIMIT $size""",
+        size=size,
+    )
+    return [row["text"] for row in rows]
+
+
 def places(graph: Graph, facts: Sequence[str]) -> dict[str, tuple[int, int]]:
     """Where each fact first stands: its passage's position in the document, and its quote's in the passage."""
     rows = graph.read(
@@ -62,22 +74,38 @@ def places(graph: Graph, facts: Sequence[str]) -> dict[str, tuple[int, int]]:
     return {row["id"]: (row["place"][0], row["place"][1]) for row in rows}
 
 
-def index(graph: Graph, passages: Sequence[Indexed], embed: Embed) -> None:
-    names = {passage.id: [*filter(None, [passage.title]), *passage.names] for passage in passages}
-    new = entities.prepare(graph, [name for found in names.values() for name in found], embed)
+def title_forms(title: str | None) -> list[str]:
+    """A title, and what others call it when it ends in a bracket: "Brand" for "Brand (play)"."""
+    forms = (title, re.sub(r" \([^()]*\)$", "", title)) if title else ()
+    return [form for form in dict.fromkeys(forms) if name_key(form)]
+
+
+def index(graph: Graph, passages: Sequence[Indexed]) -> None:
+    names = {passage.id: [*title_forms(passage.title), *passage.names] for passage in passages}
     with graph.write() as tx:
         fresh = tx.read(
             """UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row.id}) WHERE p.embedding IS NULL
             CALL db.create.setNodeVectorProperty(p, 'embedding', row.vector) RETURN row.id AS id""",
             rows=[{"id": passage.id, "vector": passage.vector} for passage in passages],
         )
-        entities.save(tx, new)
-        entities.mention(tx, {row["id"]: names[row["id"]] for row in fresh})
+        _mention(tx, {row["id"]: names[row["id"]] for row in fresh})
         tx.run(
             """UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row.id})<-[:HAS_PASSAGE]-(s)
             MATCH (e:Entity {uuid: $prefix + row.entity}) MERGE (s)-[:DESCRIBES]->(e)""",
-            rows=[{"id": p.id, "entity": entities.entity_id(p.title)} for p in passages if p.title],
+            rows=[{"id": p.id, "entity": entities.entity_id(form)} for p in passages for form in title_forms(p.title)],
         )
+
+
+def _mention(tx: Transaction, names: Mapping[str, Sequence[str]]) -> None:
+    """Embedding every name would take a third as long again as the passages, so that waits for a fact about it."""
+    spelled = {entities.entity_id(name): name[:200] for found in reversed(names.values()) for name in found}
+    tx.run(
+        """UNWIND $rows AS row MERGE (e:Entity {uuid: $prefix + row.id})
+        ON CREATE SET e += row, e.group_id = $graph, e.created_at = datetime($now), e.summary = '',
+            e.labels = ['Entity'], e.mentions = 0""",
+        rows=[{"id": id, "name": name} for id, name in spelled.items()],
+    )
+    entities.mention(tx, names)
 
 
 def revised(graph: Graph) -> tuple[list[Row], list[str]]:

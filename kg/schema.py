@@ -20,6 +20,8 @@ _SHARED = {
     },
     "knowhen_fact_subject": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.subject_key)",
     "knowhen_fact_standing": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.standing)",
+    "knowhen_fact_first_day": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.first_day)",
+    "knowhen_fact_recorded": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.recorded_at)",
     "knowhen_call_key": "INDEX {} IF NOT EXISTS FOR (n:Call) ON (n.key)",
     "knowhen_source_designation": "INDEX {} IF NOT EXISTS FOR (n:Source) ON (n.designation_key)",
     "knowhen_entity_mentions": "INDEX {} IF NOT EXISTS FOR (n:Entity) ON (n.group_id, n.mentions)",
@@ -64,6 +66,10 @@ def create_indexes(graph: "Graph") -> None:
 
 def drop_indexes(graph: "Graph") -> None:
     graph.change_schema([f"DROP INDEX {name} IF EXISTS" for name in _own_indexes(graph)])
+
+
+def drop_vector_indexes(graph: "Graph") -> None:
+    graph.change_schema([f"DROP INDEX {name} IF EXISTS" for name in _own_indexes(graph) if name.endswith("_vector")])
 
 
 MIGRATIONS: dict[int, Callable[["Graph"], None]] = {1: create_indexes}

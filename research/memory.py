@@ -16,7 +16,8 @@ from kg.graph import Graph
 from kg.legs import Query
 from kg.passage_search import Hit
 from kg.records import Document, Excerpt
-from research.models import Models
+from research import foreign
+from research.models import DEFAULT_EMBEDDER, Models
 from research.progress import Progress
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _STORED_AT_ONCE = 1500
 _READ_AT_ONCE = 250
 _WORTH_A_BAR = 100
+_LANGUAGE_SAMPLE = 100
 
 
 @dataclass
@@ -69,17 +71,21 @@ class Memory:
                     settling.retract_source(self.graph, document.uri, document.retraction)
         return intake
 
+    def check_language(self) -> None:
+        """Say so if the models cannot read most of what the graph holds."""
+        english_only = self.models.embedder_name == DEFAULT_EMBEDDER
+        if english_only and foreign.mostly_foreign(passages.sample(self.graph, _LANGUAGE_SAMPLE)):
+            self._progress.say(foreign.WARNING)
+
     def index(self, ids: Sequence[str]) -> None:
         """Embed these passages and link them to entities, unless that is done."""
         for excerpts in self._undone(ids, "embedding", "Embedding passages"):
-            from research.language.entities import names
-
             vectors = self.embed([searchable(excerpt) for excerpt in excerpts])
             indexed = [
-                passages.Indexed(one.id, vector, names(one.passage.text), one.designation or one.title)
+                passages.Indexed(one.id, vector, _names(one), one.designation or one.title)
                 for one, vector in zip(excerpts, vectors, strict=True)
             ]
-            passages.index(self.graph, indexed, self.embed)
+            passages.index(self.graph, indexed)
 
     def read(self, ids: Sequence[str]) -> list[str]:
         """Read those of these passages that are unread. Returns the new statements, which `decide` makes facts."""
@@ -107,7 +113,7 @@ class Memory:
 
     def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
         """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
-        self.index(passage_search.by_keyword(self.graph, text, 2 * k))
+        self.index(list(passage_search.by_keyword(self.graph, text, 2 * k)))
         return passage_search.search(self.graph, self.query(text), when, k)
 
     def _read(self, excerpts: list[Excerpt]) -> list[str]:
@@ -131,6 +137,16 @@ def searchable(excerpt: Excerpt) -> str:
     """A passage with its title and headings, as the models see it."""
     passage = excerpt.passage
     return ". ".join(filter(None, [excerpt.title, *passage.section[-2:], passage.lead, passage.text]))
+
+
+def _names(excerpt: Excerpt) -> list[str]:
+    from research.language.entities import is_personal, names
+
+    found = names(excerpt.passage.text)
+    # With no title to say so, "Frank William George Lloyd was …" is also about the "Frank Lloyd" of other passages.
+    if found and not excerpt.title and len(parts := found[0].split()) > 2 and is_personal(found[0]):
+        found.append(f"{parts[0]} {parts[-1]}")
+    return found
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -64,6 +64,15 @@ def merge(
     _show_changes(run, "Kept apart." if undo else "Merged.", run.engine.merge(name, other, undo=undo))
 
 
+@command(commands)
+def reindex(run: Run) -> None:
+    """Embed the graph again with the model in the `embedder` setting."""
+    done = run.engine.reindex()
+    summary = f"Embedded {counted(done.records, 'record')} with {done.embedder}."
+    unchanged = not done.records and done.previous == done.embedder
+    run.show(done, lambda: f"The graph is embedded with {done.embedder} already." if unchanged else summary)
+
+
 @command(_graphs, graph=False, callback=True)
 def graphs(run: Run, context: typer.Context) -> None:
     """List the named graphs, or drop one."""
