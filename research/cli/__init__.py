@@ -9,7 +9,7 @@ __all__ = ["main"]
 
 
 def main() -> None:
-    from research.cli import answering, keeping, moving, researching, reviewing, running
+    from research.cli import answering, assisting, keeping, moving, researching, reviewing, running
     from research.cli.application import app
     from research.cli.output import warn
 
@@ -17,7 +17,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
-        for module in (researching, reviewing, answering, keeping, moving, running):
+        for module in (researching, reviewing, answering, keeping, moving, assisting, running):
             app.add_typer(module.commands)
         try:
             app(prog_name="knowhen")
