@@ -14,6 +14,7 @@ _EXPORTS = {
     "kg.facts": "Change",
     "kg.graph": "GraphSummary",
     "kg.records": "Evidence Fact Source",
+    "kg.reindexing": "Reindexed",
     "kg.trail": "Action Gap Plan Task",
     "research.answers.asking": "Answer",
     "research.answers.verifying": "Verdict",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from kg.records import Evidence as Evidence
     from kg.records import Fact as Fact
     from kg.records import Source as Source
+    from kg.reindexing import Reindexed as Reindexed
     from kg.trail import Action as Action
     from kg.trail import Gap as Gap
     from kg.trail import Plan as Plan

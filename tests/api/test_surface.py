@@ -32,6 +32,7 @@ METHODS = {
         "merge": "one other * undo=False",
         "export": "path",
         "import_": "path",
+        "reindex": "",
         "graphs": "",
         "drop_graph": "name",
         "research": "question * docs=() urls=() sources=None preset='balanced' max_rounds=None budget=None as_of=None "
@@ -69,6 +70,7 @@ FIELDS = {
     "Imported": "records new sources facts sessions",
     "Plan": "thought tasks questions complete",
     "Refreshed": "session report edits cost_usd skipped failures",
+    "Reindexed": "previous embedder records",
     "Research": "session stop_reason rounds report facts new_facts reused_facts cost_usd skipped failures",
     "Scores": "race fact grade weakest",
     "SessionSummary": "session question started_at stop_reason cost_usd outdated",
