@@ -150,8 +150,10 @@ class Bench:
             try:
                 await_write(engine, process, dice.randrange(expected.writes))
                 time.sleep(dice.uniform(0, 0.3))
-                if process.poll() is None:
-                    psutil.Process(engine._workspace.server.status().pid if victim == "Neo4j" else process.pid).kill()
+                if victim == "knowhen":
+                    process.kill()
+                elif process.poll() is None and (server := engine._workspace.server.status().pid):
+                    psutil.Process(server).kill()
                 said = process.communicate(timeout=_PATIENCE)[1]
             finally:
                 process.kill()
