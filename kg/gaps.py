@@ -16,7 +16,7 @@ SUCCESSION = ("superseded by", "replaces")
 """Attributes that lead from a document to its successor or its forerunner."""
 
 _RECENT_SESSIONS = 10
-_DOCUMENTS_HEARD = 6
+_DOCUMENTS_HEARD = 8
 _Lead = tuple[str | None, str]
 """The URI of a stored document, if there is one, and a name."""
 _DOUBTS: dict[GapKind, tuple[str, str]] = {
@@ -123,7 +123,7 @@ def _unexplored(graph: Graph, findings: Sequence[str], queries: list[str], opene
             pointers.setdefault(lead, []).append(row["id"])
     # A document with one good finding may have many more, so the first few are opened however little they gave.
     givers = list(dict.fromkeys((uri, name) for row in rows for uri, name in row["sources"]))
-    weights |= {lead: weights.get(lead, 0) + 3 / (1 + n / 3) for n, lead in enumerate(givers[:_DOCUMENTS_HEARD])}
+    weights |= {lead: weights.get(lead, 0) + 3 / (1 + n / 4) for n, lead in enumerate(givers[:_DOCUMENTS_HEARD])}
     ranked = [lead for lead in sorted(weights, key=lambda lead: (-weights[lead], lead[1])) if weights[lead] >= 1]
     documents = {uri: name for uri, name in ranked if uri and uri not in opened}
     titles = {name_key(title) for row in rows for title in row["titles"]}

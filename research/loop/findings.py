@@ -8,7 +8,7 @@ from kg.journal import Journal
 from kg.trail import Brief, Hypothesis, Note, Search
 from research.minds.protocol import Dossier
 
-_MOST_FOR_A_QUESTION = 250
+_MOST_FOR_A_QUESTION = 800
 
 
 def notes_of(journal: Journal) -> list[Note]:

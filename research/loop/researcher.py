@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from kg import fact_search, facts, passage_search, passages
 from kg.belief import When
 from kg.legs import Query
+from kg.names import stems
 from kg.records import Excerpt, Fact
 from kg.trail import Note, Task
 from research.loop.options import Options
@@ -34,29 +35,7 @@ class Researcher:
 
     def study(self, task: Task, haul: Haul) -> Note:
         """Read what the task reaches, among the documents in `haul` and all that the graph holds."""
-        focus, limit = task.focus or task.query, self.options.limits.passages
-        if task.uri:
-            whole = self._passages(task.uri)
-            chosen = self._best(focus, screen(task.query, whole, limit), limit // 2, RELEVANT - _GRACE)
-            opening = _framing(whole) if chosen else []
-        else:
-            fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
-            reached = [hit.excerpt for hit in self.memory.reach(task.query, None, 2 * limit)]
-            others = self._of_other_documents(task.query, reached, limit // 2 + 1)
-            chosen, opening = self._best(focus, [*reached, *others, *fresh], limit, RELEVANT), []
-        ids = [excerpt.id for excerpt in (*opening, *chosen)]
-        self.memory.index(ids)
-        self.memory.read(ids)
-        self.memory.decide()
-
-        found = self._facts_of(chosen)
-        if not task.uri:
-            query = self.memory.query(task.query)
-            found += fact_search.search(self.memory.graph, query, self._when, 2 * limit, retired=True)
-        scored = self._scored(focus, found, RELEVANT - (_GRACE if task.uri else 0))
-        # What a document says of itself (its status, its successor, its thesis) frames all else that it says.
-        framing = self._facts_of(opening)[:_OPENING_FACTS] if scored else []
-        scored = dict.fromkeys(framing, RELEVANT - _GRACE) | scored
+        scored = self._in_document(task, task.uri) if task.uri else self._anywhere(task, haul)
         ranked = sorted(scored, key=lambda fact: -scored[fact])
         return Note(
             task=task,
@@ -65,6 +44,35 @@ class Researcher:
             scores=tuple(round(scored[fact], 2) for fact in ranked),
             failures=tuple(haul.failures),
         )
+
+    def _anywhere(self, task: Task, haul: Haul) -> dict[Fact, float]:
+        focus, limit = task.focus or task.query, self.options.limits.passages
+        fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
+        reached = [hit.excerpt for hit in self.memory.reach(task.query, None, 2 * limit)]
+        others = self._of_other_documents(task.query, reached, limit // 2 + 1)
+        chosen = self._best(focus, [*reached, *others, *fresh], limit, RELEVANT)
+        self._read(chosen)
+        known = fact_search.search(self.memory.graph, self.memory.query(task.query), self._when, limit, retired=True)
+        return self._scored(focus, self._facts_of(chosen) + known, RELEVANT)
+
+    def _in_document(self, task: Task, uri: str) -> dict[Fact, float]:
+        focus, limit, least = task.focus or task.query, self.options.limits.passages, RELEVANT - _GRACE
+        whole = self._passages(uri)
+        chosen = self._best(focus, screen(task.query, whole, limit), limit // 2, least)
+        named, framing = _named_for(task.query, whole), _framing(whole)
+        self._read([*framing, *named, *chosen])
+        scored = self._scored(focus, self._facts_of(chosen), least)
+        # A section that is named for the question answers it, whatever words its sentences use.
+        floor = max([RELEVANT, *scored.values()]) - 1
+        scored |= {fact: max(floor, scored.get(fact, floor)) for fact in self._facts_of(named)}
+        # What a document says of itself (its status, its successor, its thesis) frames all else that it says.
+        return dict.fromkeys(self._facts_of(framing)[:_OPENING_FACTS], least) | scored
+
+    def _read(self, excerpts: Sequence[Excerpt]) -> None:
+        ids = [excerpt.id for excerpt in excerpts]
+        self.memory.index(ids)
+        self.memory.read(ids)
+        self.memory.decide()
 
     @property
     def _when(self) -> When:
@@ -114,6 +122,12 @@ def _framing(whole: Sequence[Excerpt]) -> list[Excerpt]:
     summing = [one for one in whole if starts[one.passage.section] is one and _sums_up(one.passage.section)]
     following = [whole[n + 1] for n, one in enumerate(whole[:-1]) if one in summing and whole[n + 1].passage.lead]
     return list(dict.fromkeys([*whole[:_OPENING_PASSAGES], *summing[:3], *following[:2]]))
+
+
+def _named_for(query: str, whole: Sequence[Excerpt]) -> list[Excerpt]:
+    asked = set(stems(query))
+    headings = {one: set(stems(" ".join(one.passage.section))) for one in whole}
+    return [one for one, heading in headings.items() if heading and heading <= asked][:_OPENING_PASSAGES]
 
 
 def _sums_up(section: Sequence[str]) -> bool:

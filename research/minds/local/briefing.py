@@ -30,7 +30,8 @@ FRAME_WORDS = frozenset(
     still latest present hold holds stand stands plan plans attempt attempts made make making get gets got come came
     become became happen happened first last early earlier later one ones original originally finally eventually
     much many tell explain describe known know say says way ways developed proposed proposal proposals approach
-    approaches replaced replace force introduced added rejected accepted adopted work works""".split()
+    approaches replaced replace force introduced added rejected accepted adopted work works
+    tried before previously predecessors""".split()
 )
 """Words that say what kind of answer is wanted, and not what it is about."""
 
@@ -83,6 +84,10 @@ def is_about_failure(text: str) -> bool:
 
 def is_about_alternatives(text: str) -> bool:
     return bool(re.search(r"\b(?:alternatives?|ideas|considered|open (?:issues|questions|problems)|future)\b", text))
+
+
+def is_about_forerunners(text: str) -> bool:
+    return not topic(text) and bool(re.search(r"\b(?:tried|before|previous\w*|earlier|predecessors?|rejected)\b", text))
 
 
 def is_broad(text: str) -> bool:

@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kg.names import stems, words
 from kg.records import Fact
 from kg.trail import Question
@@ -14,8 +17,9 @@ from research.relevance import RELEVANT
 
 _ALIKE = 0.86
 _UNFIT = 4.0
+_WEIGHED = 120
 _SAME_LEAD = 60
-_QUANTITY = re.compile(r"\d\s*(?:%|percent|x\b|times)|[$£€]\d")
+QUANTITY = re.compile(r"\d\s*(?:%|percent|x\b|times)|[$£€]\d")
 _NEAR_THE_BEST = 7.0
 _REASON = re.compile(r"\b(?:because|due to|so that|in order to|reasons?|caused|owing to|since)\b", re.IGNORECASE)
 _RESULT = re.compile(r"\b(?:propose|introduce|present|show|find|found|reveal|demonstrate|achieve|outperform|improve)")
@@ -24,9 +28,11 @@ _RESULT = re.compile(r"\b(?:propose|introduce|present|show|find|found|reveal|dem
 class Chooser:
     def __init__(self, dossier: Dossier, models: Models) -> None:
         self._dossier = dossier
-        ids = list(dossier.facts)
-        vectors = models.embed([wording.bare(dossier.facts[id]) for id in ids])
-        self.vectors = dict(zip(ids, vectors, strict=True))
+        self._models = models
+        self.vectors: dict[str, NDArray[np.float32]] = {}
+        questions = dossier.brief.questions
+        asked = models.embed([f"{question.query} {briefing.intent_words(question.text)}" for question in questions])
+        self._asked = {question.text: vector for question, vector in zip(questions, asked, strict=True)}
         self._used: list[Fact] = []
         self._merits = {question.text: self._merits_for(question) for question in dossier.brief.questions}
 
@@ -38,7 +44,7 @@ class Chooser:
         claimed = {id for other in later if other.topic for id in list(self._merits[other.text])[:6]}
         return [self._dossier.facts[id] for id in merits if id not in claimed or id == next(iter(merits))]
 
-    def within(self, facts: Sequence[Fact], question: Question) -> Iterator[Fact]:
+    def within(self, facts: Sequence[Fact], question: Question, least: float) -> Iterator[Fact]:
         """The points of one document, best first, and no more than two from any of its sections.
 
         All of a central document is on the topic, so where a sentence stands says more than its score does.
@@ -58,7 +64,7 @@ class Chooser:
             )
 
         heard: Counter[tuple[str, ...]] = Counter()
-        fit = [fact for fact in facts if fact.id in scores and self._holding(fact) is fact and merit(fact) >= 1.2]
+        fit = [fact for fact in facts if fact.id in scores and self._holding(fact) is fact and merit(fact) >= least]
         for fact in sorted(fit, key=lambda fact: -merit(fact)):
             section = fact.evidence[0].section
             if heard[section] < (2 if wording.section_worth(fact) < 2 else 4) and self._is_fresh(fact):
@@ -82,7 +88,12 @@ class Chooser:
     def in_reading_order(self, facts: Sequence[Fact]) -> list[Fact]:
         return sorted(facts, key=lambda fact: self._dossier.places[fact.id])
 
+    def _embed(self, facts: Iterable[Fact]) -> None:
+        if new := {fact.id: wording.bare(fact) for fact in facts if fact.id not in self.vectors}:
+            self.vectors.update(zip(new, self._models.embed(list(new.values())), strict=True))
+
     def _is_fresh(self, fact: Fact) -> bool:
+        self._embed([fact])
         return not any(self._repeats(fact, other) for other in self._used)
 
     def _repeats(self, fact: Fact, other: Fact) -> bool:
@@ -100,21 +111,26 @@ class Chooser:
     def _merits_for(self, question: Question) -> dict[str, float]:
         own = set(stems(f"{briefing.topic(question.text)} {briefing.intent_words(question.text)}"))
         merits = {}
-        for id, score in self._dossier.scores[question.text].items():
-            fact = self._holding(self._dossier.facts[id])
-            if fact is None or (blemishes := wording.blemishes(fact)) >= _UNFIT:
+        leading = list(self._dossier.scores[question.text].items())[:_WEIGHED]
+        holding = [(fact, score) for id, score in leading if (fact := self._holding(self._dossier.facts[id]))]
+        self._embed(fact for fact, _ in holding)
+        for fact, score in holding:
+            if (blemishes := wording.blemishes(fact)) >= _UNFIT:
                 continue
             if wording.section_worth(fact) < 0 and not briefing.is_about_alternatives(question.text):
                 continue
             text = wording.bare(fact)
-            shared = len(own.intersection(stems(" ".join([text, *fact.evidence[0].section[-1:]]))))
+            shared = len(own.intersection(stems(" ".join([text, *fact.evidence[0].section]))))
             if question.topic and own and not shared:
                 continue  # It is about the topic, but not about what this part asks.
-            merit = score + wording.section_worth(fact) - blemishes + bool(_RESULT.search(text))
+            # The score was given with the document's title in view, so the sentence's own likeness counts too.
+            likeness = float(self.vectors[fact.id] @ self._asked[question.text])
+            merit = 0.7 * score + 6 * likeness + wording.section_worth(fact) - blemishes
+            merit += bool(_RESULT.search(text)) + 2 * (wording.speaks_for_itself(fact) and not question.topic)
             merit += min(shared, 3) * (1.5 if question.topic else 0.5) + 2 * bool(fact.disputed_by)
             if question.topic:
                 headed = own.intersection(stems(" ".join(fact.evidence[0].section[:1])))
-                merit += 3 * bool(headed) + 3 * bool(briefing.intent_words(question.text) and _QUANTITY.search(text))
+                merit += 3 * bool(headed) + 3 * bool(briefing.intent_words(question.text) and QUANTITY.search(text))
             merit += 2 * (question.kind == "causal" and bool(_REASON.search(text)))
             merits[fact.id] = max(merit, merits.get(fact.id, merit))
         least = max(merits.values(), default=0) - _NEAR_THE_BEST

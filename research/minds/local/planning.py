@@ -52,7 +52,9 @@ def hypothesise(dossier: Dossier) -> list[Hypothesis]:
 def _search(question: Question, query: str | None = None, uri: str | None = None) -> Task:
     wanted = " ".join(filter(None, [question.query, briefing.intent_words(question.text)]))
     if question.topic and not briefing.topic(question.text) and not briefing.intent_words(question.text):
-        wanted = f"{question.topic}: current status"  # "What holds today?" has no word of its own to search for.
+        # "What holds today?" and "What was tried before?" have no word of their own to search for.
+        past = briefing.is_about_forerunners(question.text)
+        wanted = f"{question.topic}: {'earlier, rejected proposals' if past else 'current status'}"
     return Task(query=query or wanted, question=question.text, focus=wanted, uri=uri, role="academic")
 
 

@@ -75,6 +75,14 @@ class Profile:
         holding = (fact for fact in self.facts if fact.status in ("current", "disputed"))
         return next((fact for fact in holding if (found := wording.field(fact)) and re.fullmatch(key, found[0])), None)
 
+    def is_named_in(self, keyed: str) -> bool:
+        """Whether a text, made a key and padded with spaces, cites it by its designation."""
+        return bool(self.source.designation) and f" {name_key(self.name)} " in keyed
+
+    def builds_on(self, other: "Profile") -> bool:
+        """Whether it cites the other at its very start, even if it calls the subject by another name."""
+        return other.is_named_in(f" {name_key(' '.join(fact.text for fact in self.opening[:4]))} ")
+
     def follows(self, other: "Profile") -> bool:
         """Whether either says that this one took the other's place."""
         links = ((other.successor, self), (self.header("replaces|obsoletes|supersedes"), other))
@@ -98,25 +106,35 @@ def of(dossier: Dossier, topic: str, models: Models) -> list[Profile]:
             if dossier.places[id][0] <= _OPENING and uri == fact.evidence[0].uri and not wording.field(fact):
                 profile.opening.append(fact)
     found = list(profiles.values())
+    texts = [f" {name_key(' '.join(fact.text for fact in one.facts))} " for one in found]
     summaries = [f"{one.source.title or ''}. {(one.thesis or one.facts[0]).text}" for one in found]
     for profile, aboutness in zip(found, models.rerank(topic, summaries), strict=True):
-        top = sorted((best[fact.id] for fact in profile.facts), reverse=True)[:3]
         passages = {dossier.places[fact.id][0] for fact in profile.facts}
         profile.substantial = len(profile.facts) >= _SUBSTANTIAL and len(passages) >= 3 and max(passages) > _OPENING
-        profile.weight = (aboutness + sum(top) / len(top)) / 2
+        top = sorted((best[fact.id] for fact in profile.facts), reverse=True)[:3]
+        cited_by = sum(
+            profile.is_named_in(text) for other, text in zip(found, texts, strict=True) if other is not profile
+        )
+        profile.weight = 0.4 * aboutness + 0.4 * top[0] + 0.2 * top[-1] + 0.7 * min(cited_by, 3)
     return sorted(found, key=lambda profile: (-profile.weight, profile.source.uri))
 
 
-def central(profiles: Sequence[Profile], within: float, most: int) -> list[Profile]:
-    """The substantial documents close in weight to the best, with their forerunners and successors."""
+def central(profiles: Sequence[Profile], within: float, most: int, *, with_origins: bool) -> list[Profile]:
+    """The substantial documents close in weight to the best, with their forerunners and successors.
+
+    `with_origins` adds those that the best ones build on, for a question about how something came to be.
+    """
     substantial = [profile for profile in profiles if profile.substantial]
     if not substantial or sum(profile.weight > substantial[0].weight for profile in profiles) >= most:
         return []  # Short documents say more on this than any long one.
     chosen = [profile for profile in substantial if profile.weight >= substantial[0].weight - within][:most]
+    if with_origins:
+        close = [one for one in substantial if one.weight >= substantial[0].weight - 2 * within and one not in chosen]
+        chosen += [one for one in close if any(leading.builds_on(one) for leading in chosen[:2])][:2]
     for one in chosen:  # The list grows as the line of succession is followed.
         chosen += [p for p in profiles if p not in chosen and (p.follows(one) or one.follows(p))]
     return chosen
 
 
 def by_date(profiles: Sequence[Profile]) -> list[Profile]:
-    return sorted(profiles, key=lambda profile: profile.source.published or "9999")
+    return sorted(profiles, key=lambda profile: (profile.source.published or "9999", profile.name))

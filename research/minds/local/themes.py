@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from research.minds.local import wording
 OTHER = "Other findings"
 
 _MOST_THEMES = 5
+_MODIFIER = re.compile(r"(?:ed|ly|ive|ful|ous|ic)$")
 _EMPTY_WORDS = STOP_WORDS | frozenset(
     """approach approaches method methods model models paper work study studies propose proposes proposed present
     presents show shows results result using use uses used based new novel via towards toward et al however improve
@@ -69,10 +70,20 @@ def _phrases(facts: Sequence[Fact], asked: set[str]) -> dict[tuple[str, ...], tu
             said = [
                 word if word[1:] != word[1:].lower() and "-" not in word else word.lower() for word in stretch.split()
             ]
-            for length in (1, 2, 3) if weight == 1 else (2, 3):
-                for run in zip(*(said[n:] for n in range(length)), strict=False):
-                    key = tuple(stems(" ".join(run)))
-                    telling = all(word.lower() not in _EMPTY_WORDS and not word.isdigit() for word in run)
-                    if telling and set(key) - asked and not run[-1].endswith(("ed", "ly", "al", "ive", "ing")):
-                        found[key] = (" ".join(run), weight)
+            for telling, stretch_of_words in groupby(said, _tells):
+                run = list(stretch_of_words)
+                # Only the end of a run of nouns is a phrase: "machine translation", but not "neural machine".
+                for phrase in (run[-length:] for length in ((1, 2, 3) if weight == 1 else (2, 3)) if telling):
+                    key = tuple(stems(" ".join(phrase)))
+                    if (
+                        len(phrase) >= (1 if weight == 1 else 2)
+                        and key
+                        and key[-1] not in asked
+                        and not _MODIFIER.search(phrase[-1])
+                    ):
+                        found[key] = (" ".join(phrase), weight)
     return found
+
+
+def _tells(word: str) -> bool:
+    return word.lower() not in _EMPTY_WORDS and not word.isdigit()

@@ -3,20 +3,22 @@
 import re
 
 from kg.names import words
-from kg.records import Fact
+from kg.records import Fact, Source
 from kg.trail import Sentence
+from research.report.extracts import TITLE_AFTER_AUTHORS, TITLE_IN_FRONT
 
 _FIELD = re.compile(r"([^\W\d][\w -]{0,30}): (.{1,200})")
 _POINTS_ELSEWHERE = re.compile(
     r"\b(?:the following|as follows|(?:see|shown|listed|given|described|discussed|noted|mentioned) (?:\w+ )?"
     r"(?:above|below|earlier|later|here)|the (?:above|former|latter)|(?:this|next|previous|that) (?:sub)?"
     r"(?:section|example|table|figure|thread|response)|(?:Figure|Table|Section|Appendix) [\dA-Z]\b"
-    r"|(?:above|below)[.,)])",
+    r"|(?:above|below)[.,)]|(?:table|figure|list|example) (?:above|below))",
     re.IGNORECASE,
 )
 _LEANS_ON_ANOTHER = re.compile(
     r"(?:it|they|these|those|that|such|he|she|its|their|both|said another way|in other words|for example|for instance"
-    r"|one,|two,|then|otherwise|likewise|similarly|here|again|doing so|the same|many of them|some of them|in (?:this|that) case|another|also"
+    r"|one,|two,|then|otherwise|likewise|similarly|here|again|doing so"
+    r"|the same|many of them|some of them|in (?:this|that) case|another|also"
     r"|this(?! (?:\w+ )?(?:pep|paper|work|study|document|proposal|article|report|rfc)\b))\b",
     re.IGNORECASE,
 )
@@ -30,7 +32,8 @@ _SECTION_WORTH = {
     r"^(?:\d+\W*)?(?:abstract|summary|resolution|conclusions?|overview(?: of .*)?|findings|results|proposal)$"
     r"|\w (?:rejection|withdrawal|acceptance)$|(?:rejection|withdrawal) notice|pronouncement": 2.0,
     r"reject|alternativ|open (?:issue|question)|discussion|thread|appendix|example|acknowledg|change ?log|faq|teach"
-    r"|non-goal|terminolog|future|related work|prior art|postponed ideas|deferred ideas|\?$|how to|previous|other languages": -4.0,
+    r"|non-goal|terminolog|future|related work|prior art|postponed ideas"
+    r"|deferred ideas|\?$|how to|previous|other languages": -4.0,
     r"specification|rationale|introduction|history|goals": 1.0,
 }
 _FINITE_VERB = re.compile(r"\b(?:is|are|was|were|will|would|can|cannot|could|may|must|should|does|do|has|have)\b")
@@ -50,7 +53,7 @@ def bare(fact: Fact) -> str:
     evidence = fact.evidence[0]
     if section_worth(fact) < 0:
         return fact.text
-    if fact.text.endswith(f": {evidence.quote}") and _is_sentence(evidence.quote):
+    if fact.text.endswith(f": {evidence.quote}") and (fact.text.startswith("“") or _is_sentence(evidence.quote)):
         return evidence.quote
     added, _, rest = fact.text.rpartition(": ") if ": " not in evidence.quote else fact.text.partition(": ")
     named = added.split(", ")[0]
@@ -66,7 +69,8 @@ def _is_label(added: str, fact: Fact) -> bool:
 
 
 def _is_sentence(text: str) -> bool:
-    return bool(re.match(r"[A-Z`]", text) and text.endswith(".") and _FINITE_VERB.search(text[:120]))
+    whole = re.match(r"[A-Z`]", text) and text.endswith(".") and _FINITE_VERB.search(text[:120].split(". ")[0])
+    return bool(whole) and not re.match(r"(?:This|It|They|These)\b", text)
 
 
 def blemishes(fact: Fact) -> float:
@@ -80,11 +84,12 @@ def blemishes(fact: Fact) -> float:
         (6, field(fact)),
         (4, _POINTS_ELSEWHERE.search(text)),
         (4, _LEANS_ON_ANOTHER.match(text)),
-        (2, not re.search(r"[.!。”\"')]$", text)),
+        (2, not re.search(r"[.!。”\"')%]$", text)),
+        (2, re.search(r"\b(?:this|these) (?!paper|work|study|pep|document|proposal)[a-z]+", text[:90])),
         (2, code > 0.25),
         (2, _CHATTER.search(text)),
         (1, len(text) > 300),
-        (1, re.search(r"\b(?:I|you|your)\b", text)),
+        (2, re.search(r"\b(?:I|[Yy]ou|[Yy]our|[Ww]e|[Oo]ur)\b", text)),
     )
     return float(sum(weight for weight, present in faults if present))
 
@@ -103,7 +108,21 @@ def as_in_header(fact: Fact) -> Sentence:
     return Sentence(text=f"{fact.evidence[0].quote}.", facts=(fact.id,)) if field(fact) else sentence(fact)
 
 
-def sentence(fact: Fact, *, attributed: bool = False) -> Sentence:
-    """`attributed` keeps the document's name in front, for a place where no heading gives it."""
-    text = fact.text if attributed else bare(fact)
+def sentence(fact: Fact, source: Source | None = None) -> Sentence:
+    """With `source`, the sentence says whose it is, for a place where nothing else does."""
+    text = bare(fact)
+    if source and source.designation:
+        text = text if text.startswith(source.designation) else f"{source.designation}: {text}"
+    # A fact names a paper in full, so that it stands alone. In a report the citation does that.
+    year = (fact.evidence[0].published or "")[:4]
+    text = TITLE_AFTER_AUTHORS.sub(f" ({year})" if year and source else "", text)
+    if not source and (named := TITLE_IN_FRONT.match(text)):
+        text = text[named.end() :][:1].upper() + text[named.end() + 1 :]
     return Sentence(text=text if re.search(r"[.!?。][”\"')]?$", text) else f"{text}.", facts=(fact.id,))
+
+
+def speaks_for_itself(fact: Fact) -> bool:
+    """Whether a paper here states its own contribution, and not the background."""
+    return bool(
+        re.search(r"\b(?:we|our|this (?:paper|work|study)|results|experiments)\b", fact.evidence[0].quote, re.I)
+    )

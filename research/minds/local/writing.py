@@ -8,7 +8,7 @@ from kg.dates import spell_date
 from kg.records import Fact
 from kg.trail import Block, Draft, Question, Section, Sentence
 from research.minds.local import briefing, profiles, themes, unknowns, wording
-from research.minds.local.choosing import Chooser
+from research.minds.local.choosing import QUANTITY, Chooser
 from research.minds.local.profiles import Profile
 from research.minds.protocol import Dossier
 from research.models import Models
@@ -16,11 +16,13 @@ from research.models import Models
 ANSWER = "Answer"
 
 _CENTRAL_WITHIN, _MOST_CENTRAL = 3.0, 5
-_RELATED_WITHIN, _MOST_RELATED = 8.0, 6
+_RELATED_WITHIN, _MOST_RELATED = 10.0, 8
 _OF_A_DOCUMENT = 5
 _OF_A_QUESTION = 20
 _OF_A_FOLLOW_UP = 8
 _WORTH_THEMES = 6
+_WORTH_A_POINT = (0.6, 1.9)
+"""The least merit of a point, when a report rests on one or two documents, and when on more."""
 
 
 def write(dossier: Dossier, models: Models) -> Draft:
@@ -43,7 +45,12 @@ class _Writer:
         self._topic = briefing.topic(self._questions[0].query) or self._questions[0].query
         self._chooser = Chooser(dossier, models)
         self._profiles = {one.source.uri: one for one in profiles.of(dossier, self._topic, models)}
-        self._central = profiles.central(list(self._profiles.values()), _CENTRAL_WITHIN, _MOST_CENTRAL)
+        self._central = profiles.central(
+            list(self._profiles.values()),
+            _CENTRAL_WITHIN,
+            _MOST_CENTRAL,
+            with_origins=self._questions[0].kind == "temporal",
+        )
 
     def draft(self) -> Draft:
         answers = {question.text: self._answer(question) for question in self._questions}
@@ -81,17 +88,28 @@ class _Writer:
             asked_later = any(map(self._asks_what_stands, self._questions))
             return self._order_of_events() + ([] if asked_later else self._what_stands())
         facts = []
-        if question.kind == "causal" and briefing.is_about_failure(question.text):
-            facts = chooser.take((profile.fate for profile in profiles.by_date(self._central)), 1)
+        retired = [profile for profile in profiles.by_date(self._central) if profile.retired]
+        if question.topic and briefing.is_about_forerunners(question.text):
+            facts = chooser.take((fact for profile in retired for fact in (profile.thesis, profile.fate)), 4)
+        elif question.kind == "causal" and briefing.is_about_failure(question.text):
+            facts = chooser.take((profile.fate for profile in retired), 1)
         elif main and self._central and briefing.is_broad(question.text):
             leading = next((profile for profile in self._central if not profile.retired), self._central[0])
             if sentences := self._gist(leading, 2):
                 return sentences
         ranked = chooser.ranked(question)
         close = [fact for fact in ranked if chooser.merit(question, fact) >= chooser.merit(question, ranked[0]) - 2]
+        if question.kind == "temporal" and len({_year(fact) for fact in ranked}) > 2:
+            dated = sorted(ranked[:_OF_A_QUESTION], key=_published)
+            thirds = (dated[n * len(dated) // 3 : (n + 1) * len(dated) // 3] for n in range(3))
+            close = [min(third, key=ranked.index) for third in thirds]
+        if briefing.intent_words(question.text):
+            close[1:1] = [fact for fact in ranked if QUANTITY.search(fact.text)][:1]
         facts = facts or chooser.take(close, 2 if self._central or not main else 3)
-        rivals = [self._dossier.facts[id] for fact in facts for id in fact.disputed_by]
-        return [self._sentence(fact) for fact in facts + chooser.take(rivals, 2)]
+        sides = [[fact, *chooser.take((self._dossier.facts[id] for id in fact.disputed_by), 2)] for fact in facts]
+        # The two sides of a dispute stand together, and before anything else.
+        ordered = sorted((fact for side in sides for fact in side), key=lambda fact: not fact.disputed_by)
+        return self._in_a_run(ordered)
 
     def _asks_what_stands(self, question: Question) -> bool:
         has_statuses = any(profile.status or profile.successor for profile in self._central)
@@ -114,11 +132,14 @@ class _Writer:
         standing = [profile for profile in self._central if not profile.retired]
         heirs = [profile for profile in standing if any(profile.follows(other) for other in retired)]
         settled = [profile for profile in standing if profile.settled] or standing
-        # A successor that was not found is still the successor: nothing else may be put in its place.
-        orphaned = not heirs and any(profile.successor for profile in retired)
-        shown = profiles.by_date(heirs)[-2:] or ([] if orphaned else profiles.by_date(settled[:3])[-1:])
+        latest = profiles.by_date(settled[:3])[-1:]
+        shown = profiles.by_date(heirs)[-2:]
+        if not shown and any(profile.successor for profile in retired):
+            latest = []  # A successor that was not found is still the successor: nothing else may take its place.
+        if latest and (not shown or (latest[0].source.published or "") > (shown[-1].source.published or "")):
+            shown = latest
         sentences = [sentence for n, profile in enumerate(shown) for sentence in self._gist(profile, 1 if n else 2)]
-        fates = self._chooser.take((fact for profile in retired[-4:] for fact in self._standing(profile)), 4)
+        fates = self._chooser.take((profile.successor for profile in retired[-4:]), 4)
         return sentences + [self._sentence(fact) for fact in fates]
 
     def _gist(self, profile: Profile, most: int) -> list[Sentence]:
@@ -145,7 +166,7 @@ class _Writer:
         return [profile.successor or profile.header("status|state"), version]
 
     def _body(self, question: Question) -> tuple[Block, ...]:
-        if self._asks_what_stands(question):
+        if self._asks_what_stands(question) or (self._central and briefing.is_about_forerunners(question.text)):
             return ()
         ranked, main = self._chooser.ranked(question), question is self._questions[0]
         if self._central and main:
@@ -170,7 +191,8 @@ class _Writer:
         thesis = chooser.take([profile.thesis, *self._after_thesis(profile)[:1]], 2)
         lead = [*map(wording.sentence, thesis), *map(wording.as_in_header, chooser.take(self._standing(profile), 2))]
         lead += map(wording.sentence, chooser.take([profile.fate], 1))
-        points = chooser.in_reading_order(chooser.take(chooser.within(profile.facts, question), most - len(thesis)))
+        worthy = chooser.within(profile.facts, question, _WORTH_A_POINT[len(self._central) > 2])
+        points = chooser.in_reading_order(chooser.take(worthy, most - len(thesis)))
         date = spell_date(profile.source.published[:7]) if profile.source.published else "undated"
         title = f"{profile.source.title or profile.name} ({date})"
         blocks = [_paragraph(lead)] if lead else []
@@ -181,13 +203,17 @@ class _Writer:
         if not self._central:
             return ()
         least = max(profile.weight for profile in self._central) - _RELATED_WITHIN
-        others = [one for one in self._profiles.values() if one not in self._central and one.weight >= least]
-        others = [one for one in others if one.thesis or one.weight >= least + _RELATED_WITHIN - _CENTRAL_WITHIN]
+        others = [
+            one
+            for one in self._profiles.values()
+            if one not in self._central
+            and (one.weight >= least + (0 if one.thesis else _RELATED_WITHIN / 2) or one.builds_on(self._central[0]))
+        ]
         rows = []
         for profile in profiles.by_date(others[:_MOST_RELATED]):
-            fit = [fact for fact in profile.facts if not wording.blemishes(fact) and fact.status == "current"]
+            fit = [fact for fact in profile.facts if wording.blemishes(fact) < 4 and fact.status == "current"]
             if lead := self._chooser.take([profile.thesis, *fit], 1):
-                status = self._chooser.take(self._standing(profile), 1) if not profile.settled else []
+                status = self._chooser.take(self._standing(profile)[:1], 1) if not profile.settled else []
                 rows.append([self._sentence(lead[0]), *map(wording.as_in_header, status)])
         return (_list(rows),) if rows else ()
 
@@ -210,10 +236,13 @@ class _Writer:
             for first, *rest in map(self._chooser.in_reading_order, passages.values())
         ]
 
+    def _in_a_run(self, facts: Sequence[Fact]) -> list[Sentence]:
+        """A document is named once for all its sentences that stand together."""
+        runs = (list(run) for _, run in groupby(facts, lambda fact: fact.evidence[0].uri))
+        return [sentence for first, *rest in runs for sentence in (self._sentence(first), *map(wording.sentence, rest))]
+
     def _sentence(self, fact: Fact) -> Sentence:
-        """A short designation is worth keeping in front; for a long title, the citation will do."""
-        designation = self._dossier.sources[fact.evidence[0].uri].designation
-        return wording.sentence(fact, attributed=designation is not None)
+        return wording.sentence(fact, self._dossier.sources[fact.evidence[0].uri])
 
     def _place(self, fact: Fact) -> tuple[int, int]:
         return self._dossier.places[fact.id]
