@@ -16,6 +16,7 @@ from research.answers.subjects import Subject
 from research.answers.support import is_verbatim
 from research.answers.wording import body, roots, senses, surroundings, titles
 from research.language.comparing import compare
+from research.language.entities import aliases
 from research.language.statements import parse
 from research.models import Models
 
@@ -71,19 +72,35 @@ def _by_code(claim: Statement, facts: Sequence[Fact]) -> list[_Finding]:
 
 def _by_model(claim: Statement, facts: Sequence[Fact], models: Models) -> list[_Finding]:
     windows = _windows(claim.text, facts, models)
-    chances = models.entail([(_premise(claim.text, window), claim.text) for window in windows]).tolist()
+    # A source spells a name out once, or says once where and when its study was made.
+    sources = ["\n".join(surroundings(fact) for fact in facts if _source(fact) == _source(w[0])) for w in windows]
+    heard = [one for one in zip(windows, sources, strict=True) if not _names_others(claim, *one)]
+    chances = models.entail([(_premise(claim.text, window), claim.text) for window, _ in heard]).tolist()
+    if heard and not any(_wins(yes, no) or _wins(no, yes) for yes, _, no in chances):
+        chances[:1] = models.entail([(_explained(*heard[0]), claim.text)]).tolist()
     findings = []
-    for window, (entail, _, contradict) in zip(windows, chances, strict=True):
-        # A source spells a name out once, or says once where and when its study was made.
-        source = "\n".join(surroundings(fact) for fact in facts if _source(fact) == _source(window[0]))
-        evidence = "\n".join(map(surroundings, window))
-        if _names_others(claim, window, source):
-            continue
-        if _wins(entail, contradict) and not unbacked_value(claim.text, source):
+    for (window, source), (entail, _, contradict) in zip(heard, chances, strict=True):
+        if _wins(entail, contradict) and _has_values(claim.text, source):
             findings.append(_Finding(True, window, entail >= _SURE))
-        elif _wins(contradict, entail) and _same_matter(claim, window, evidence, source):
+        elif _wins(contradict, entail) and _same_matter(claim, window, source):
             findings.append(_Finding(False, window, contradict >= _SURE))
     return findings
+
+
+def _explained(window: Sequence[Fact], source: str) -> str:
+    """The sentences under their title, with abbreviations spelled out, for when they decide nothing alone."""
+    text = " ".join(map(_sentence, window))
+    for short, long in dict(aliases(source)).items():
+        if f"({short})" not in text and (match := re.search(rf"\b{re.escape(short)}\b", text)):
+            text = f"{text[: match.start()]}{long} ({short}){text[match.end() :]}"
+    return " ".join([*titles(window[0])[:1], text])
+
+
+def _has_values(claim: str, source: str) -> bool:
+    """A symbol such as "SREBP2" may be spelled out in the source, but not if the source has "SREBP1"."""
+    lacking = unbacked_value(claim, source)
+    symbol = re.fullmatch(r"([a-z]{3,})\d+", lacking or "")
+    return not re.search(rf"\b{symbol[1]}-?\d", source, re.IGNORECASE) if symbol else lacking is None
 
 
 def _wins(chance: float, opposite: float) -> bool:
@@ -134,9 +151,9 @@ def _sentence(fact: Fact) -> str:
     return next((e.quote for e in fact.evidence if e.title and f"“{e.title.rstrip('.')}”" in text), text)
 
 
-def _same_matter(claim: Statement, window: Sequence[Fact], evidence: str, source: str) -> bool:
+def _same_matter(claim: Statement, window: Sequence[Fact], source: str) -> bool:
     """Whether the evidence is about the claim's own subject, place and time, and not about something alike."""
-    if unbacked_date(claim.text, evidence):
+    if unbacked_date(claim.text, "\n".join(map(surroundings, window))):
         return False
     told, subject = senses(source), roots(claim.subject)
     if 2 * len(subject & told) < len(subject):
