@@ -12,6 +12,7 @@ from research.language.values import Date, Quantity, agreement, dates, values
 from research.language.vocabulary import FUNCTION_WORDS
 
 _MUTUAL = frozenset("be marry meet merge border equal match resemble correlate associate partner".split())
+_RANKS = frozenset("count countess baron baroness colonel lieutenant sergeant senator president judge bishop".split())
 _LEGAL_FORMS = frozenset("inc ltd llc plc gmbh corp co".split())
 _ORDINALS = {
     str(n): word for n, word in enumerate("first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1)
@@ -62,8 +63,10 @@ def swaps_roles(claim: str, sentence: str) -> bool:
 
 
 def significant(name: str) -> list[str]:
-    """The words of a name, without "of", "the" or a legal form."""
+    """The words of a name, without "of", "the", a rank or a legal form."""
     parts = words(name.replace(".", "") if re.fullmatch(r"(?:[A-Z]\.)+", name) else name)
+    if len(parts) > 1 and parts[0] in _RANKS and parts[1] != "of":
+        del parts[0]
     return [part for part in parts if part not in FUNCTION_WORDS and part not in _LEGAL_FORMS] or parts
 
 

@@ -29,6 +29,7 @@ _ONSET = re.compile(
     r"\b(?:bec[ao]mes?|joined|moved|relocated|settled|appointed|elected|named|renamed|promoted|succeeded|replaced|took"
     r"|began|started|married|acquired|bought|purchased|sold|transferred|hired|founded|formed|established|debuted)\b"
 )
+_LIFE_SPAN = re.compile(r"\([^()]{0,200}\d{4} ?[-–—][^()]{0,30}\d{4}\) (?:was|is) (?:an?|the) ")
 _YEAR_DAYS = 365.25
 
 
@@ -94,12 +95,9 @@ def misses(text: str, asked: Period) -> bool:
 
 def stated_fit(text: str, asked: Period) -> float | None:
     """The fit of the dates that a text states. A life span tells little of any one time in that life."""
-    fits = (min(_fit(span, asked), -0.4 if _is_life_span(span, text) else 1) for span in _spans(text))
+    lives = [match.span() for match in _LIFE_SPAN.finditer(text)]
+    fits = (-0.7 if any(a <= span.end <= b for a, b in lives) else _fit(span, asked) for span in _spans(text))
     return max(fits, default=None)
-
-
-def _is_life_span(span: _Span, text: str) -> bool:
-    return text.startswith((") was ", ") is "), span.end)
 
 
 def _spans(text: str) -> list[_Span]:

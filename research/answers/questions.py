@@ -82,7 +82,9 @@ class Question:
 
     def may_be_implied(self, fact: Fact) -> bool:
         """The subject's own history seldom words a post or a home as the question does. A figure is never implied."""
-        if self._wants_number or not self.subject.entitles(fact):
+        if self._wants_number or not (
+            self.subject.entitles(fact) or (self.wants_name and self.subject.has_office(fact))
+        ):
             return False
         return not (self.wants_name and self.subject.offices) or bool(roots("lead") & senses(surroundings(fact)))
 

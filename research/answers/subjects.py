@@ -76,6 +76,10 @@ class Subject:
                 return True
         return False
 
+    def has_office(self, fact: Fact) -> bool:
+        """Whether the fact is about an office that the text asks about."""
+        return not self.offices.isdisjoint(_offices(surroundings(fact)))
+
     def _other_version(self, fact: Fact) -> bool:
         if not self._versions:
             return False
@@ -86,7 +90,7 @@ class Subject:
         return True
 
     def _other_office(self, fact: Fact) -> bool:
-        if self.offices and _offices(fact.text) and self.offices.isdisjoint(_offices(surroundings(fact))):
+        if self.offices and _offices(fact.text) and not self.has_office(fact):
             return True
         deputies = [{match[1].lower() for match in _DEPUTY.finditer(text)} for text in (self._text, fact.text)]
         chiefs = [set(words(_DEPUTY.sub("", text))) for text in (self._text, fact.text)]
