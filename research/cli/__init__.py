@@ -3,24 +3,32 @@
 import os
 import sys
 
+import typer
+
 from kg.errors import KnowhenError, UsageError
 
 __all__ = ["main"]
 
 
-def main() -> None:
+def assembled() -> typer.Typer:
     from research.cli import answering, assisting, keeping, moving, researching, reviewing, running
     from research.cli.application import app
+
+    if not app.registered_groups:
+        for module in (researching, reviewing, answering, keeping, moving, assisting, running):
+            app.add_typer(module.commands)
+    return app
+
+
+def main() -> None:
     from research.cli.output import warn
 
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
-        for module in (researching, reviewing, answering, keeping, moving, assisting, running):
-            app.add_typer(module.commands)
         try:
-            app(prog_name="knowhen")
+            assembled()(prog_name="knowhen")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

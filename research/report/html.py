@@ -20,9 +20,7 @@ from research.report.html_evidence import Exhibits
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
-from research.report.view import View
-
-LEAST_AGREEMENT = 0.7
+from research.report.view import LEAST_AGREEMENT, View
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 # Controls, lone surrogates, and the marks that would turn the text around them backwards.
@@ -30,9 +28,7 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 
 
 def render(view: View, scores: Scores, graph: Graph) -> str:
-    report, stated = view.report, {fact.text for fact in view.facts.values()}
-    # A hypothesis that only repeats a fact adds nothing to the report.
-    hypotheses = [one for one in report.hypotheses if one.text not in stated and not one.focus]
+    report, hypotheses = view.report, view.hypotheses
     exhibits = Exhibits(view, graph, hypotheses)
     style, script = _asset("report.css") + _asset("figures.css"), _asset("report.js")
     page = _template().render(

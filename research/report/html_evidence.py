@@ -12,7 +12,6 @@ from kg.trail import Hypothesis, Sentence
 from research.report.view import View
 
 _CONTEXT_CHARACTERS = 220
-_WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Exhibits:
 
     def __init__(self, view: View, graph: Graph, hypotheses: Iterable[Hypothesis]) -> None:
         report = view.report
-        self.when = When(report.as_of, report.known_at)
+        self.view, self.when = view, When(report.as_of, report.known_at)
         weighed = [id for one in hypotheses for id in (*one.supporting, *one.opposing)]
         ids = [*report.draft.cited(), *view.facts, *weighed]
         found = facts.held(graph, ids, self.when)
@@ -67,12 +66,7 @@ class Exhibits:
         return sorted(grouped.items())
 
     def tag(self, sentence: Sentence) -> Tag | None:
-        tags = [fact.tag for fact in self.known(sentence.facts)]
-        if sentence.inference:
-            tags.append("likely")
-        if sentence.doubtful:
-            tags.append("uncertain")
-        return min(tags, key=_WEAKEST_FIRST.index, default=None)
+        return self.view.tag(sentence)
 
     def retired(self, sentence: Sentence) -> str | None:
         """The status of a sentence's facts, if none of them holds on the day that the report is about."""

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from evaluation import Scores
 from kg.dates import spell_date
-from kg.records import TAG_MARKS, Evidence, Source, Tag
+from kg.records import TAG_MARKS, Evidence, Source
 from kg.trail import Block, Hypothesis, Section, Sentence
 from research.report.annex import ANNEXES, DISPUTED
-from research.report.view import View
+from research.report.view import LEAST_AGREEMENT, View
 
 STOP_REASONS = {
     "complete": "the gaps were closed",
@@ -22,13 +22,12 @@ STOP_REASONS = {
     "user": "you asked it to",
 }
 
-_WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
 _LEGEND = (
     "✓✓ several trusted origins · ✓ one trusted origin · ~ inferred or indirect · ? uncertain · ⚠ contradicted. "
     "[2.1] is the first quote from source 2."
 )
-_LOW_AGREEMENT = 0.7
 _CODE = re.compile(r"(`[^`\n]+`)")
+_BLOCK_MARK = re.compile(r"^(?:[#+=-]|\d+[.)](?= ))")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -36,9 +35,7 @@ def escaped(text: str) -> str:
     """Inline code stays code, and nothing else is markup."""
     parts = _CODE.split(" ".join(text.split()))
     plain = "".join(part if n % 2 else _MARKUP.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
-    return re.sub(
-        r"^(\d*)([#+=-]|(?<=\d)[.)](?= ))", lambda m: m[0] if m[1] and m[2] in "#+=-" else f"{m[1]}\\{m[2]}", plain
-    )
+    return _BLOCK_MARK.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", plain)
 
 
 def link(uri: str) -> str:
@@ -76,11 +73,7 @@ class _Page:
                 if block.title:
                     yield f"### {escaped(block.title)}"
                 yield self._block(block, section)
-        # A hypothesis that only repeats a fact adds nothing to the report.
-        facts = {fact.text for fact in self._view.facts.values()}
-        yield from _listed(
-            "Hypotheses", (_hypothesis(one) for one in report.hypotheses if one.text not in facts and not one.focus)
-        )
+        yield from _listed("Hypotheses", map(_hypothesis, self._view.hypotheses))
         yield from _listed("Still unknown", map(escaped, report.draft.unknown))
         yield from _listed("What could not be searched or read", map(escaped, report.failures))
         if self._quotes:
@@ -111,7 +104,8 @@ class _Page:
 
     def _sentence(self, sentence: Sentence, section: Section) -> str:
         if not sentence.facts:
-            return escaped(sentence.text)
+            tag = self._view.tag(sentence)
+            return escaped(sentence.text) + (f" {TAG_MARKS[tag]}" if tag else "")
         facts = [self._view.facts[id] for id in sentence.facts]
         retired = {fact.status for fact in facts} <= {"superseded", "withdrawn", "retracted"}
         note = f" *({facts[0].status} since)*" if retired and section.heading not in ANNEXES else ""
@@ -119,31 +113,28 @@ class _Page:
 
     def _citation(self, sentence: Sentence) -> str:
         facts = [self._view.facts[id] for id in sentence.facts]
-        tags = {fact.tag for fact in facts} | {"likely"} if sentence.inference else {fact.tag for fact in facts}
-        tag = min(tags | ({"uncertain"} if sentence.doubtful else set()), key=_WEAKEST_FIRST.index)
         places = {
             (self._view.number(e.uri), list(self._quotes[e.uri]).index(e.quote) + 1) for f in facts for e in f.evidence
         }
-        return f"{TAG_MARKS[tag]} [{', '.join(f'{source}.{quote}' for source, quote in sorted(places))}]"
+        numbers = ", ".join(f"{source}.{quote}" for source, quote in sorted(places))
+        return f"{TAG_MARKS[self._view.tag(sentence) or 'uncertain']} [{numbers}]"
 
     def _source(self, source: Source) -> str:
         number = self._view.number(source.uri)
         lines = [f"[{number}] {source_line(source)}", ""]
         for n, (evidence, id) in enumerate(self._quotes[source.uri].values(), 1):
-            version = f"version of {evidence.published}" if evidence.published != source.published else ""
             where = [
                 *evidence.section[-1:],
                 f"p. {evidence.page}" if evidence.page else "",
-                evidence.published and version,
+                f"version of {evidence.published}" if evidence.published not in (None, source.published) else "",
+                f"fact {id[:8]}",
             ]
-            lines.append(
-                f"- [{number}.{n}] “{escaped(evidence.quote)}” ({escaped(', '.join(filter(None, [*where, f'fact {id[:8]}'])))})"
-            )
+            lines.append(f"- [{number}.{n}] “{escaped(evidence.quote)}” ({escaped(', '.join(filter(None, where)))})")
         return "\n".join(lines)
 
     def _about(self) -> str:
         report = self._report
-        searched = ", ".join([*map(escaped, report.searched), "what the graph already knew"])
+        searched = ", ".join([*map(escaped, report.searched), "the graph"])
         reason = STOP_REASONS.get(report.stop_reason)
         stopped = f"Research stopped because {reason}." if reason else "Research is still going on."
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
@@ -157,7 +148,7 @@ def _listed(heading: str, items: Iterable[str]) -> list[str]:
 
 def _hypothesis(one: Hypothesis) -> str:
     notes = f"confidence {one.confidence:.2f}; {len(one.supporting)} facts for, {len(one.opposing)} against"
-    if one.agreement is not None and one.agreement < _LOW_AGREEMENT:
+    if one.agreement is not None and one.agreement < LEAST_AGREEMENT:
         notes += f"; ⚠ only {one.agreement:.0%} of independent judgements agreed"
     return f"{escaped(one.text)} *({notes})*"
 

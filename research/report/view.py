@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from kg import facts, sources
 from kg.belief import When
 from kg.graph import Graph
-from kg.records import Fact, Source
-from kg.trail import Report, Sentence
+from kg.records import Fact, Source, Tag
+from kg.trail import Hypothesis, Report, Sentence
+
+LEAST_AGREEMENT = 0.7
+_WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,21 @@ class View:
     def cited(self, sentence: Sentence) -> list[int]:
         """The numbers of the sources behind a sentence."""
         return sorted({self.number(e.uri) for id in sentence.facts for e in self.facts[id].evidence})
+
+    def tag(self, sentence: Sentence) -> Tag | None:
+        """A sentence is as sure as the weakest thing that it rests on."""
+        tags: list[Tag] = [self.facts[id].tag for id in sentence.facts if id in self.facts]
+        if sentence.inference:
+            tags.append("likely")
+        if sentence.doubtful:
+            tags.append("uncertain")
+        return min(tags, key=_WEAKEST_FIRST.index, default=None)
+
+    @property
+    def hypotheses(self) -> list[Hypothesis]:
+        """Those worth showing. One that only repeats a fact adds nothing to the report."""
+        stated = {fact.text for fact in self.facts.values()}
+        return [one for one in self.report.hypotheses if one.text not in stated and not one.focus]
 
 
 def view_of(graph: Graph, report: Report) -> View:

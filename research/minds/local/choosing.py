@@ -19,7 +19,6 @@ _ALIKE = 0.86
 _UNFIT = 4.0
 _WEIGHED = 120
 _SAME_LEAD = 60
-QUANTITY = re.compile(r"\d\s*(?:%|percent|x\b|times)|[$£€]\d")
 _NEAR_THE_BEST = 7.0
 _REASON = re.compile(r"\b(?:because|due to|so that|in order to|reasons?|caused|owing to|since)\b", re.IGNORECASE)
 _RESULT = re.compile(r"\b(?:propose|introduce|present|show|find|found|reveal|demonstrate|achieve|outperform|improve)")
@@ -60,6 +59,7 @@ class Chooser:
                 + wording.section_worth(fact)
                 - wording.blemishes(fact)
                 + 0.7 * opens_passage
+                - 1.5 * _is_about_another(fact, self._dossier)
                 + motivates * (2 if wants_reasons else -0.5)
             )
 
@@ -114,9 +114,9 @@ class Chooser:
         leading = list(self._dossier.scores[question.text].items())[:_WEIGHED]
         holding = [(fact, score) for id, score in leading if (fact := self._holding(self._dossier.facts[id]))]
         self._embed(fact for fact, _ in holding)
-        for fact, score in holding:
-            if (blemishes := wording.blemishes(fact)) >= _UNFIT:
-                continue
+        # An awkward sentence is better than none: the answer may stand in a table or a header.
+        fit = [(fact, score) for fact, score in holding if wording.blemishes(fact) < _UNFIT]
+        for fact, score in fit or [(fact, score) for fact, score in holding if score >= RELEVANT][:3]:
             if wording.section_worth(fact) < 0 and not briefing.is_about_alternatives(question.text):
                 continue
             text = wording.bare(fact)
@@ -125,12 +125,14 @@ class Chooser:
                 continue  # It is about the topic, but not about what this part asks.
             # The score was given with the document's title in view, so the sentence's own likeness counts too.
             likeness = float(self.vectors[fact.id] @ self._asked[question.text])
-            merit = 0.7 * score + 6 * likeness + wording.section_worth(fact) - blemishes
+            merit = 0.7 * score + 6 * likeness + wording.section_worth(fact) - wording.blemishes(fact)
             merit += bool(_RESULT.search(text)) + 2 * (wording.speaks_for_itself(fact) and not question.topic)
             merit += min(shared, 3) * (1.5 if question.topic else 0.5) + 2 * bool(fact.disputed_by)
             if question.topic:
                 headed = own.intersection(stems(" ".join(fact.evidence[0].section[:1])))
-                merit += 3 * bool(headed) + 3 * bool(briefing.intent_words(question.text) and QUANTITY.search(text))
+                merit += 3 * bool(headed) + 3 * bool(
+                    briefing.intent_words(question.text) and wording.QUANTITY.search(text)
+                )
             merit += 2 * (question.kind == "causal" and bool(_REASON.search(text)))
             merits[fact.id] = max(merit, merits.get(fact.id, merit))
         least = max(merits.values(), default=0) - _NEAR_THE_BEST
@@ -151,6 +153,12 @@ class Chooser:
                 break
             fact = self._dossier.facts[fact.superseded_by]
         return None
+
+
+def _is_about_another(fact: Fact, dossier: Dossier) -> bool:
+    """Another document among the findings can speak for itself."""
+    others = (source.designation for source in dossier.sources.values() if source.uri != fact.evidence[0].uri)
+    return wording.bare(fact).startswith(tuple(f"{name} " for name in others if name))
 
 
 def _figures(fact: Fact) -> set[str]:

@@ -24,7 +24,7 @@ _LEANS_ON_ANOTHER = re.compile(
 )
 _CHATTER = re.compile(r"\b(?:let['’]s|(?:side-)?threads? of|discussion|mailing list|commenters)\b", re.IGNORECASE)
 _HOUSEKEEPING = re.compile(
-    r"https?://|\b(?:code|data(?:set)?s?|models?|implementation)\b.{0,40}\b(?:available|released|found) (?:at|on|here)"
+    r"\b(?:code|data(?:set)?s?|models?|implementation)\b.{0,40}\b(?:available|released|found) (?:at|on|here)"
     r"|\bpublicly available\W*$|\bthanks to\b.*\bfor\b|\bthe key ?words\b.*\bMUST\b",
     re.IGNORECASE,
 )
@@ -37,6 +37,7 @@ _SECTION_WORTH = {
     r"specification|rationale|introduction|history|goals": 1.0,
 }
 _FINITE_VERB = re.compile(r"\b(?:is|are|was|were|will|would|can|cannot|could|may|must|should|does|do|has|have)\b")
+QUANTITY = re.compile(r"\d\s*(?:%|percent|x\b|times)|[$£€]\d")
 _SHORTEST, _LONGEST = 25, 480
 
 
@@ -86,7 +87,8 @@ def blemishes(fact: Fact) -> float:
         (4, _LEANS_ON_ANOTHER.match(text)),
         (2, not re.search(r"[.!。”\"')%]$", text)),
         (2, re.search(r"\b(?:this|these) (?!paper|work|study|pep|document|proposal)[a-z]+", text[:90])),
-        (2, code > 0.25),
+        (2, code > 0.25 or "://" in text),
+        (2, text.endswith(f": {fact.evidence[0].quote}") and not QUANTITY.search(text)),
         (2, _CHATTER.search(text)),
         (1, len(text) > 300),
         (2, re.search(r"\b(?:I|[Yy]ou|[Yy]our|[Ww]e|[Oo]ur)\b", text)),

@@ -8,7 +8,7 @@ from kg.dates import spell_date
 from kg.records import Fact
 from kg.trail import Block, Draft, Question, Section, Sentence
 from research.minds.local import briefing, profiles, themes, unknowns, wording
-from research.minds.local.choosing import QUANTITY, Chooser
+from research.minds.local.choosing import Chooser
 from research.minds.local.profiles import Profile
 from research.minds.protocol import Dossier
 from research.models import Models
@@ -104,7 +104,7 @@ class _Writer:
             thirds = (dated[n * len(dated) // 3 : (n + 1) * len(dated) // 3] for n in range(3))
             close = [min(third, key=ranked.index) for third in thirds]
         if briefing.intent_words(question.text):
-            close[1:1] = [fact for fact in ranked if QUANTITY.search(fact.text)][:1]
+            close[1:1] = [fact for fact in ranked if wording.QUANTITY.search(fact.text)][:1]
         facts = facts or chooser.take(close, 2 if self._central or not main else 3)
         sides = [[fact, *chooser.take((self._dossier.facts[id] for id in fact.disputed_by), 2)] for fact in facts]
         # The two sides of a dispute stand together, and before anything else.
