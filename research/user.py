@@ -14,7 +14,7 @@ class Dashboard(Progress):
     """Progress that can also keep a session's standing in view."""
 
     def pin(self, lines: Sequence[str]) -> None:
-        """Show these lines in place of those pinned before. None clears them."""
+        """Show these lines in place of those pinned before. No lines mean that the session has ended."""
 
 
 class User:

@@ -13,6 +13,7 @@ from research.user import Dashboard
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+    from rich.live import Live
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -45,7 +46,6 @@ class Bars(Dashboard):
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console
-        from rich.live import Live
 
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bars = progress.Progress(
@@ -56,13 +56,7 @@ class Bars(Dashboard):
             console=self._console,
         )
         self._pinned: Sequence[str] = ()
-        self._live = Live(
-            console=self._console,
-            get_renderable=self._picture,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
+        self._live: Live | None = None
         self._lock = threading.RLock()
         self._waiting: list[str] | None = None
 
@@ -76,6 +70,8 @@ class Bars(Dashboard):
     def pin(self, lines: Sequence[str]) -> None:
         with self._lock:
             self._pinned = lines
+            if not lines:  # The session has ended, perhaps by Ctrl-C at a prompt that will never be answered.
+                self._release()
             self._redraw()
 
     @contextmanager
@@ -100,19 +96,30 @@ class Bars(Dashboard):
             yield
         finally:
             with self._lock:
-                waiting, self._waiting = self._waiting or [], None
-                for message in waiting:
-                    self.say(message)
+                self._release()
                 self._redraw()
 
+    def _release(self) -> None:
+        waiting, self._waiting = self._waiting or [], None
+        for message in waiting:
+            self.say(message)
+
     def _redraw(self) -> None:
+        from rich.live import Live
+
         if self._waiting is None and (self._pinned or self._bars.tasks):
-            self._live.start()
-            # An interrupted process ends at once, and must not leave the terminal without its cursor.
-            self._console.show_cursor(True)
+            if self._live is None:
+                # One that was stopped remembers its height, and would erase that many lines if started again.
+                self._live = Live(
+                    console=self._console, get_renderable=self._picture, transient=True, redirect_stdout=False
+                )
+                self._live.start()
+                # An interrupted process ends at once, and must not leave the terminal without its cursor.
+                self._console.show_cursor(True)
             self._live.refresh()
-        else:
+        elif self._live:
             self._live.stop()
+            self._live = None
 
     def _picture(self) -> "RenderableType":
         from rich.console import Group

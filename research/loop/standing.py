@@ -96,7 +96,7 @@ def line(status: Status) -> str:
 
 def panel(status: Status) -> list[str]:
     """The standing as it is kept in view on a terminal."""
-    lines = [f"Round {status.rounds} of at most {status.max_rounds}"]
+    lines = [f"Round {status.rounds} of at most {status.max_rounds}" if status.rounds else "Planning"]
     lines += [f"{'●' if one.facts else '○'} {one.facts:>3} facts  {one.text}" for one in status.questions[:_PINNED]]
     if len(status.questions) > _PINNED:
         lines.append(f"  and {len(status.questions) - _PINNED} more questions")

@@ -11,6 +11,10 @@ class BusyError(SourceError):
         self.wait = wait
 
 
+class UnreachableError(BusyError):
+    """No connection was made, so the service never saw the request."""
+
+
 class TimedOutError(SourceError):
     """The reply was too slow. Try again with more patience."""
 

@@ -16,7 +16,7 @@ from pydantic import SecretStr
 
 from research.sources import refusals
 from research.sources.cache import Cache, Entry
-from research.sources.errors import BlockedError, BusyError, FinalError
+from research.sources.errors import BlockedError, BusyError, FinalError, UnreachableError
 from research.sources.network import Limits, Network, Reply
 from research.sources.pacing import Clock, Pacer
 from research.sources.settings import SourceSettings
@@ -88,6 +88,7 @@ class Http:
         self.closed = self._clock.closed
         self._cache = Cache(cache / "replies", settings.http_cache_bytes)
         self._pacer = Pacer(cache / "turns", self._clock, settings.http_max_wait)
+        self._unreached: set[str] = set()
         self._robots: dict[httpx.URL, tuple[float, Protego]] = {}
         self._robots_locks: dict[httpx.URL, threading.Lock] = {}
         contact = f" ({quote(settings.contact, safe=' @:/+;,=?&%')})" if settings.contact else ""
@@ -228,10 +229,15 @@ class Http:
             wait = min(settings.http_backoff * 2**tries * random.uniform(1, 1.25), settings.http_max_wait)
             service = request.service if request.at_home else None
             interval = settings.host_interval if service is None or service.interval is None else service.interval
-            with self._pacer.turn(host, max(interval, request.delay), exclusive=bool(service and service.exclusive)):
+            # A host that saw nothing of the last request is owed no pause, so being offline is found out quickly.
+            interval = 0 if host in self._unreached else max(interval, request.delay)
+            with self._pacer.turn(host, interval, exclusive=bool(service and service.exclusive)):
+                self._unreached.discard(host)
                 try:
                     reply = self._send(request, conditions)
                 except BusyError as error:
+                    if isinstance(error, UnreachableError):
+                        self._unreached.add(host)
                     failure = BusyError(str(error), wait)
                 else:
                     if not refusals.is_busy(reply):

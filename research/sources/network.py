@@ -16,7 +16,7 @@ import httpcore
 import httpx
 
 from research.sources.connections import Deadline, Route
-from research.sources.errors import BlockedError, BusyError, FinalError, TimedOutError
+from research.sources.errors import BlockedError, BusyError, FinalError, TimedOutError, UnreachableError
 from research.sources.uris import host_of, port_of, web_url
 
 Resolver = Callable[[str, int], list[str]]
@@ -72,7 +72,7 @@ class Network:
         except UnicodeError:
             raise FinalError(f"{host} is not a host name: check the address.") from None
         except OSError as error:
-            failure = FinalError if error.errno == socket.EAI_NONAME else BusyError
+            failure = FinalError if error.errno == socket.EAI_NONAME else UnreachableError
             raise failure(f"Could not look up {host}: check the address and your connection.") from error
         if not private and not all(map(is_public, found)):
             raise BlockedError(f"{host} is a private address: give the URL yourself, or list it in private_hosts.")
@@ -109,8 +109,10 @@ class Network:
             if error.args and isinstance(error.args[0], ssl.SSLCertVerificationError):
                 cause = error.args[0].verify_message
                 raise FinalError(f"The certificate of {host} is not trusted ({cause}): see SSL_CERT_FILE.") from error
-            what = "Could not connect to" if isinstance(error, httpcore.ConnectError) else "Got a broken reply from"
-            raise BusyError(f"{what} {host}: check your connection, or try again later.") from error
+            mend = "check your connection, or try again later"
+            if isinstance(error, httpcore.ConnectError):
+                raise UnreachableError(f"Could not connect to {host}: {mend}.") from error
+            raise BusyError(f"Got a broken reply from {host}: {mend}.") from error
         return Reply(url, response.status, received, content)
 
     @cached_property

@@ -310,3 +310,14 @@ def test_certificates_are_checked_against_the_system_variables(tmp_path, monkeyp
         assert b"Text." in fetch("site.test").body
         with pytest.raises(FinalError, match="certificate"):
             fetch("another.test")
+
+
+def test_a_host_that_was_never_reached_is_owed_no_pause(tmp_path):
+    def offline(_host, _port):
+        raise OSError("Temporary failure in name resolution")
+
+    clock = InstantClock()
+    http = Http(SourceSettings(http_backoff=0), tmp_path, Network(offline), clock)
+    with pytest.raises(BusyError, match="Could not look up"):
+        http.call(Service("Slow", "https://slow.test", interval=6), "/api", json.loads)
+    assert not clock.waits

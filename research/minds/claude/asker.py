@@ -93,9 +93,10 @@ class Asker:
         return prompt.parse(message.text)
 
     def bought(self, task: str, item: Json) -> tuple[Json, int] | None:
-        """A reply from before a resume that covers this item, and the item's number in it.
+        """A reply in this session that covers the item, and the item's number in it.
 
-        Which passages share a batch depends on which researcher is first, so a resumed session may batch them anew.
+        Which passages share a batch depends on which researcher is first, so after a kill or a round that
+        ran out of money they may be batched anew.
         """
         prompt = load(task)
         found = self._meter.bought(_part(prompt, item))

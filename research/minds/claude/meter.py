@@ -92,7 +92,7 @@ class Meter:
             self._service.close()
 
     def bought(self, part: str) -> tuple[Message, int] | None:
-        """The reply to a batch that held this item before the session was resumed, and its number in that batch."""
+        """The reply to a batch of this session that held the item, and its number in that batch."""
         if part not in self._batched:
             return None
         call, number = self._batched[part]
@@ -231,6 +231,7 @@ class Meter:
         )
         self._ledger.record(call)
         self._paid_for.add(key)
+        self._batched.update({part: (call, n) for n, part in enumerate(parts, 1)})
 
 
 def _most(request: Request) -> Usage:

@@ -1,0 +1,165 @@
+"""Reviewer rounds and the citation check, as a session runs them."""
+
+import pytest
+
+from kg.trail import Block, Brief, Draft, Report, Section, Sentence
+from research.minds.protocol import Dossier
+from research.report import checking
+from research.report.figures import unbacked_figure
+from tests.claude import replies
+from tests.loop.world import BUDGET, COST, DELAY, planned, texts, trail
+from tests.standins.anthropic_api import reply, status
+
+MISSED = "Why was the opening of Skarra Tidal delayed?"
+
+
+@pytest.fixture
+def docs(records):
+    return records({"uri": "money", "text": COST}, {"uri": "delay", "text": DELAY})
+
+
+def scored(score, *missing):
+    questions = [{"text": text, "kind": "causal"} for text in missing]
+    return reply({"score": score, "notes": [f"Mend fault {score}."], "missing": questions})
+
+
+def writing(*sentences):
+    """Writes these sentences. Each is its text, the words of the fact that it cites, and whether it is inferred."""
+
+    def write(request):
+        def cite(words):
+            return [fact["id"] for fact in request.data["facts"] if words and words in fact["text"]]
+
+        row = [replies.sentence(text, *cite(words), inference=inferred) for text, words, inferred in sentences]
+        return reply({"heading": "Answer", "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []})
+
+    return write
+
+
+def numbered(n):
+    return writing((COST, "budget", False), (f"This suggests draft {'abcd'[n]}.", "budget", True))
+
+
+@pytest.mark.parametrize(("scores", "kept"), [([9], "a"), ([6, 9], "b"), ([7, 8, 5, 6], "b")])
+def test_a_draft_is_revised_until_it_passes_and_the_best_is_kept(scores, kept, api, claude, docs):
+    api.script("write", *map(numbered, range(4)))
+    api.script("review", *map(scored, scores))
+    done = claude.research(BUDGET, docs=docs, preset="deep", max_rounds=1, constraints=["Be brief."])
+    notes = [request.data.get("review_notes") for request in api.requests("write")]
+    assert notes == [None, *([f"Mend fault {score}."] for score in scores[:-1])]
+    assert api.requests("review")[0].data["constraints"] == "Be brief."
+    assert f"draft {kept}." in claude.report()
+    assert [review.score for review in trail(claude, done.session, Report)[-1].reviews] == scores
+
+
+def test_a_draft_under_five_goes_back_to_research(api, claude, docs):
+    api.script("plan", planned("Skarra Tidal budget", "price of copper", "history of chess"), planned(), planned())
+    api.script("review", scored(3, MISSED))
+    done = claude.research(BUDGET, docs=docs)
+    tasks = [request.task for request in api.requests()]
+    assert "plan" in tasks[tasks.index("review") :]
+    assert {question.text: question.facts > 0 for question in claude.status().questions} == {BUDGET: True, MISSED: True}
+    assert DELAY in texts(done)
+
+
+def test_a_sentence_that_fails_the_check_is_rewritten_marked_or_dropped(api, claude, docs):
+    sentences = [
+        (COST, "budget", False),
+        ("The budget of Skarra Tidal is £16 million.", "budget", False),
+        ("Skarra Tidal has a budget of £75 million.", "budget", False),
+        ("The budget of Skarra Tidal was praised by the islanders.", "budget", False),
+        ("Skarra Tidal is the largest station in the north.", "", False),
+        ("This suggests a costly project.", "budget", True),
+        ("This suggests a cost of £90 million by 2030.", "budget", True),
+    ]
+    mended = "Skarra Tidal's budget is £61 million."
+
+    def answer(request):
+        if request.task == "reword":
+            return reply({"sentence": mended}) if "£16" in request.data["sentence"] else status(402)
+        return writing(*sentences)(request) if request.task == "write" else None
+
+    api.always = answer
+    done = claude.research(BUDGET, docs=docs, preset="fast", max_rounds=1)
+    published = {one.text: one.doubtful for one in trail(claude, done.session, Report)[-1].draft.sentences()}
+    assert published == {
+        COST: False,
+        mended: False,
+        sentences[3][0]: True,
+        sentences[5][0]: False,
+        sentences[6][0]: True,
+    }
+    assert done.checked == {"passed": 2, "rewritten": 1, "marked": 2, "dropped": 1}
+    assert done.dropped == {"uncited sentences": 1}
+    assert "islanders. ? [1.1]" in claude.report()
+
+
+def test_a_table_keeps_its_shape_and_its_labels_claim_nothing(local, docs):
+    local.add(docs)
+    facts = {fact.id: fact for fact in local.facts()}
+    [cost] = [id for id, fact in facts.items() if fact.text == COST]
+
+    def row(*cells):
+        return tuple(Sentence(text=text, facts=(cost,) if text.startswith("£") else ()) for text in cells)
+
+    rows = (
+        row("Station", "Budget"),
+        row("Skarra Tidal", "£61 million"),
+        row("Skarra Tidal went bankrupt after a fraud.", "£99 million"),
+        row("Skarra Tidal", "unaffordable"),
+    )
+    wrong = Block(kind="paragraph", rows=(row("£7 billion was spent.", "It was all wasted."),))
+    sections = (
+        Section(heading="Answer", blocks=(Block(kind="table", rows=rows),)),
+        Section(heading="Waste", blocks=(wrong,), questions=("What was wasted?",)),
+    )
+    dossier = Dossier(Brief(question=BUDGET, questions=()), {}, facts, {})
+    draft, _ = checking.check(Draft(sections=sections), dossier, local._memory, lambda *_: None)
+    [section] = draft.sections
+    kept = [[cell.text for cell in cells] for cells in section.blocks[0].rows]
+    assert kept == [["Station", "Budget"], ["Skarra Tidal", "£61 million"], ["—", "—"], ["Skarra Tidal", "—"]]
+    assert not any(sentence.doubtful for sentence in draft.sentences())
+    assert draft.unknown == ("What was wasted?",)
+
+
+def test_when_claude_cannot_write_or_finds_no_answer_the_report_says_so(api, claude, docs):
+    api.script("write", status(402))
+    done = claude.research(BUDGET, docs=docs, preset="fast", max_rounds=1)
+    assert COST in texts(done)
+    assert "this report is extractive" in claude.report()
+
+    api.script("write", reply({"heading": "Answer", "blocks": [], "unanswered": ["Q1"]}))
+    assert not claude.research("Who set the budget of Skarra Tidal?", docs=docs, preset="fast", max_rounds=1).facts
+    assert "Nothing was found that answers this question." in claude.report()
+
+
+def test_a_question_in_chinese_keeps_its_findings_in_either_language(api, claude, records):
+    chinese = "斯卡拉潮汐电站的预算由国家能源补助支付三分之二。"
+    docs = records({"uri": "en", "text": COST, "published": "2023-04-02"}, {"uri": "zh", "text": chinese})
+    queries = ("Skarra Tidal budget", "斯卡拉潮汐电站的预算", "国家能源补助支付多少")
+    translated = "截至2023年4月，该电站的预算为6100万英镑。"
+    api.script("plan", planned(*queries))
+    api.script(
+        "write",
+        writing((translated, "budget", False), ("预算为7100万英镑。", "budget", False), (chinese, "补助", False)),
+    )
+    api.script("reword", status(402))
+    done = claude.research("斯卡拉潮汐电站的预算是多少？", docs=docs, preset="fast", max_rounds=1)
+    assert claude.status().questions[0].searches == 3
+    assert set(texts(done)) == {COST, chinese}
+    assert translated in claude.report()
+    assert "7100" not in claude.report()
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "unbacked"),
+    [
+        ("它有12台涡轮机。", "It has twelve turbines.", None),
+        ("收入为1.2亿美元。", "Revenue was $120 million.", None),
+        ("收入为12亿美元。", "Revenue was $120 million.", "12亿"),
+        ("2027年5月开放。", "It opens in April 2027.", "5"),
+        ("The budget is 61 million pounds.", "预算为6100万英镑。", None),
+    ],
+)
+def test_figures_are_checked_across_languages(claim, evidence, unbacked):
+    assert unbacked_figure(claim, evidence) == unbacked
