@@ -24,6 +24,7 @@ _CHIEF = re.compile(r"\bC[A-Z]Os?\b")
 _TITLE_OF_SOMEONE = re.compile(r"\b[A-Z][a-z]+ (?=[A-Z][a-z])(?!Officer|Executive|Minister|General|Financial)")
 _VAGUE_OFFICES = frozenset({"leader", "lead", "holder", "officer", "host", "principal", "champion"})
 _CHIEF_EXECUTIVES = frozenset({"chief executive", "secretary-general", "director-general"})
+_NICKNAME = re.compile(r" [(\"“][A-Z][a-z]+[)\"”](?= [A-Z])")
 _SLOT = re.compile(r"\b(of|in|at|for|from|to|by|on) (?:the )?$")
 _DEPUTY = re.compile(r"\b(?:vice|deputy|assistant)[ -]([a-z]+)", re.IGNORECASE)
 
@@ -109,11 +110,14 @@ def with_titles(text: str, facts: Sequence[Fact]) -> str:
 
     "Robert Allen Smith (born 1950) is..." under the title "Bob Smith" shows that the two are one man.
     """
+    openings = [(_bare(titles(fact)[0]), body(fact)) for fact in facts if titles(fact)]
     for name in names(text):
-        for fact in facts:
-            title = _bare("".join(titles(fact)[:1]))
-            opening = not fact.evidence[0].section[1:] and body(fact).startswith(f"{name} (") if title else False
-            if opening and significant(title)[-1:] == significant(name)[-1:]:
+        for title, sentence in openings:
+            plain = _NICKNAME.sub("", sentence, count=1)
+            if (
+                plain.startswith(name if plain != sentence else f"{name} (")
+                and significant(title)[-1:] == significant(name)[-1:]
+            ):
                 text = text.replace(name, title)
                 break
     return text

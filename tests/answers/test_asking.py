@@ -113,6 +113,13 @@ def test_a_period_picks_the_holder_of_that_time(when, who):
     assert [who in fact.text for fact in found.facts] == [True]
 
 
+@pytest.mark.parametrize("name", ["Robert Lund", "Count Lund"])
+def test_a_biography_answers_under_another_form_of_the_name(name):
+    life = 'Robert "Bob" Lund (1920–1999) was an engineer.\n\nIn 1960 Lund joined Halvorn Marine.'
+    found = answer(f"Where did {name} work from 1960 to 1970?", facts_of(life, "Bob Lund"), models)
+    assert ["Halvorn Marine" in fact.text for fact in found.facts] == [True]
+
+
 def test_a_period_before_all_that_is_known_has_no_answer():
     question = "Who was the rector of Varn College in 1900?"
     assert answer(question, facts_of(HISTORY, "Varn College"), models).answer is None
