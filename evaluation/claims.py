@@ -27,6 +27,7 @@ def claims_of(draft: Draft) -> list[Claim]:
         for number, section in enumerate(draft.sections)
         for block in section.blocks
         for sentence, labels in (_cells(block) if block.kind == "table" else _sentences(block))
+        if not sentence.remark
     ]
 
 

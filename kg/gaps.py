@@ -61,7 +61,11 @@ def open_questions(journal: Journal) -> list[Gap]:
     asked = {note.task.query for note in notes}
     hypotheses = {hypothesis.id: hypothesis for hypothesis in journal.entries(Hypothesis)}.values()
     return [
-        *(Gap(kind="unanswered", text=q.text) for q in journal.entries(Question) if q.text not in answered),
+        *(
+            Gap(kind="empty_cell" if q.remit and q.remit.cell else "unanswered", text=q.text)
+            for q in journal.entries(Question)
+            if q.text not in answered
+        ),
         *(
             Gap(kind="untested", text=h.text, facts=h.supporting)
             for h in hypotheses

@@ -20,6 +20,21 @@ class Session(Record):
     """What the session was started with, as JSON. Empty for one that only records what a command paid."""
 
 
+class Remit(Record):
+    """Where a question stands in a playbook, and what a finding must have to answer it."""
+
+    specialist: str
+    label: str
+    """The subheading that its findings go under, or the criterion of a cell."""
+    query: str
+    role: Role = "web"
+    option: str = ""
+    """Findings must be about this one of the things compared."""
+    cell: bool = False
+    cues: tuple[str, ...] = ()
+    figure: bool = False
+
+
 class Question(Record):
     """One part of what the user asked, or one that the findings raised."""
 
@@ -27,6 +42,7 @@ class Question(Record):
     kind: Literal["factual", "comparative", "causal", "temporal"] = "factual"
     topic: str = ""
     """What it is about, where its own words do not say: "What does it cost?"."""
+    remit: Remit | None = None
 
     @property
     def query(self) -> str:
@@ -178,12 +194,17 @@ class Sentence(Record):
     """Reasoned from `facts`, and not stated by them."""
     doubtful: bool = False
     """The citation check could not confirm it."""
+    remark: bool = False
+    """Code's own words, such as an assumption or a sum. No source is asked to back them."""
 
 
 class Block(Record):
-    """A paragraph is one row of sentences, a list has a row for each item, and a table's first row is its header."""
+    """A paragraph is one row of sentences, a list has a row for each item, and a table's first row is its header.
 
-    kind: Literal["paragraph", "list", "table"]
+    A diagram has a row for each arrow: where it starts, its label, and where it ends.
+    """
+
+    kind: Literal["paragraph", "list", "table", "diagram"]
     rows: tuple[tuple[Sentence, ...], ...]
     title: str = ""
     """A subheading to put before it."""

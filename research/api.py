@@ -18,6 +18,7 @@ from kg.names import digest
 from kg.trail import Action, Call, Gap, Report, Session
 from research.knowledge import Day, Knowledge, checked, when_of
 from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
+from research.playbooks import shelf
 from research.results import Refreshed, Research, SessionSummary
 from research.user import User
 
@@ -49,6 +50,7 @@ class Knowhen(Knowledge):
         since: Day = None,
         until: Day = None,
         constraints: Sequence[str] = (),
+        playbook: str | Path | None = None,
         forever: bool = False,
         approve: bool = False,
         out: str | Path | None = None,
@@ -82,6 +84,7 @@ class Knowhen(Knowledge):
             allow_domains=settings.allow_domains,
             block_domains=settings.block_domains,
             constraints=tuple(checked(constraint, "constraint") for constraint in constraints),
+            playbook=None if playbook is None else shelf.load(playbook),
             forever=forever,
             approve=approve,
             out=_destination(out, folder=False),

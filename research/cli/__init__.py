@@ -11,11 +11,11 @@ __all__ = ["main"]
 
 
 def assembled() -> typer.Typer:
-    from research.cli import answering, assisting, keeping, moving, researching, reviewing, running
+    from research.cli import answering, assisting, keeping, moving, playbooks, researching, reviewing, running
     from research.cli.application import app
 
     if not app.registered_groups:
-        for module in (researching, reviewing, answering, keeping, moving, assisting, running):
+        for module in (researching, playbooks, reviewing, answering, keeping, moving, assisting, running):
             app.add_typer(module.commands)
     return app
 

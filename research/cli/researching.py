@@ -53,6 +53,9 @@ def research(
     allow: Annotated[list[str] | None, _many("--allow-domain", "DOMAIN", "Use only results from here.")] = None,
     block: Annotated[list[str] | None, _many("--block-domain", "DOMAIN", "Use no results from here.")] = None,
     constraints: Annotated[list[str] | None, _many("--constraint", "TEXT", "A condition on the answer.")] = None,
+    playbook: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Specialists and sections. See `knowhen playbooks`.")
+    ] = None,
     forever: Annotated[bool, typer.Option("--forever", help="Go on until q; s pauses and r goes on.")] = False,
     approve: Annotated[bool, typer.Option("--approve", help="Ask before each plan and outward action.")] = False,
     yes: Yes = False,
@@ -75,6 +78,7 @@ def research(
         "since": since,
         "until": until,
         "constraints": constraints or (),
+        "playbook": playbook,
     }
     if question is not None and batch is None:
         user = _user(run, yes, forever=forever and not approve)

@@ -14,6 +14,7 @@ from research.loop.actions import Attempt, DeclinedError, GaveUpError
 from research.loop.session import Context
 from research.minds.local.mind import LocalMind
 from research.minds.protocol import Dossier
+from research.playbooks.editor import Editor
 from research.report import annex, checking, files
 
 ResearchMore = Callable[[Sequence[Question]], bool]
@@ -43,7 +44,9 @@ class Written:
 class Author:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._local = LocalMind(context.workspace.models)
+        playbook, models = context.options.playbook, context.workspace.models
+        self._writer = Editor(playbook, models, context.thinker.claude) if playbook else context.mind
+        self._local = Editor(playbook, models, None) if playbook else LocalMind(models)
 
     def interim(self) -> Written:
         """An extractive draft of the findings so far. It costs nothing."""
@@ -123,13 +126,13 @@ class Author:
         for attempt in range(limit + 1):
             if not any(dossier.findings.values()):
                 return
-            draft = context.mind.write(dossier, revising)
+            draft = self._writer.write(dossier, revising)
             if revising and draft == revising[0]:
                 return
             drafts.append(Written(dossier, draft, known_at, extractive=context.thinker.claude is None))
             if not limit:
                 return
-            review = context.mind.review(dossier, draft)
+            review = self._writer.review(dossier, draft)
             reviews.append(review)
             drafts[-1] = replace(drafts[-1], score=review.score)
             context.say(f"The reviewer gives the draft {review.score} of 10. {' '.join(review.notes)}".rstrip())
@@ -147,6 +150,8 @@ class Author:
         draft, counts = checking.check(
             written.draft, written.dossier, self._context.memory, claude.reword if claude else None
         )
+        if isinstance(self._local, Editor):
+            draft = self._local.finish(written.dossier, written.draft, draft)
         return replace(written, draft=draft, checked=counts)
 
     def _dossier(self) -> tuple[Dossier, str]:

@@ -14,6 +14,7 @@ from research.loop.searching import Haul
 from research.loop.session import Context
 from research.memory import Memory
 from research.minds.claude.budget import RoundBudgetError
+from research.playbooks import sieve
 from research.progress import Progress
 from research.threads import side_by_side
 
@@ -82,10 +83,12 @@ class Fieldwork:
     def _study(self, task: Task, haul: Haul, *, reading: bool) -> Note:
         context = self._context
         note = replace(context.researcher, memory=_Shelf(context, reading=reading)).study(task, haul)
-        if not context.bounds.are_set:
+        if not (context.bounds.are_set or self._options.playbook):
             return note
         found = facts.by_id(self._journal.graph, note.facts, context.when)
         kept = [fact for fact in found if any(context.bounds.admits(e.uri, e.published) for e in fact.evidence)]
+        if self._options.playbook:
+            kept = sieve.answering(kept, task.question, context.latest_round().brief)
         if len(kept) == len(found):
             return note
         summary = " ".join([f"{len(kept)} relevant facts within the bounds.", *(f.text for f in kept)][:5])

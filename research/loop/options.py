@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from research.playbooks.model import Playbook
+
 PresetName = Literal["fast", "balanced", "deep"]
 FOREVER_ROUNDS = 100
 CLAUDE_SEARCH = "claude"
@@ -52,6 +54,8 @@ class Options(BaseModel):
     allow_domains: tuple[str, ...] = ()
     block_domains: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
+    playbook: Playbook | None = None
+    """The whole of it, so that the session outlives its file."""
     forever: bool = False
     approve: bool = False
     out: str | None = None
@@ -63,4 +67,5 @@ class Options(BaseModel):
 
     @property
     def round_limit(self) -> int:
-        return self.max_rounds or (FOREVER_ROUNDS if self.forever else self.limits.rounds)
+        later_stages = len(self.playbook.stages()) - 1 if self.playbook else 0
+        return self.max_rounds or (FOREVER_ROUNDS if self.forever else self.limits.rounds + later_stages)

@@ -27,6 +27,9 @@ class Planner:
         self._context, self._journal, self._options = context, context.journal, context.options
         self._author = author
 
+    def brief(self) -> Brief:
+        return opening.brief(self._context)
+
     def situation(self, last: Round) -> Situation:
         context, searches = self._context, self._journal.entries(Search)
         notes = [search.note for search in searches]

@@ -9,12 +9,13 @@ from typing import Literal
 
 from kg.errors import BudgetError, ModelError, SourceError
 from kg.trail import Hypothesis, Plan, Question, Report, Round, Search
-from research.loop import course, findings, opening, standing
+from research.loop import course, findings, standing
 from research.loop.authoring import Author
 from research.loop.fieldwork import Fieldwork
 from research.loop.planning import Planner
 from research.loop.session import Context
 from research.minds.claude.budget import RoundBudgetError
+from research.playbooks.planning import StagePlanner
 
 StopReason = Literal["complete", "nothing_new", "max_rounds", "budget", "failures", "user"]
 
@@ -25,7 +26,9 @@ class Supervisor:
     def __init__(self, context: Context) -> None:
         self._context, self._journal, self._options = context, context.journal, context.options
         self._author = Author(context)
-        self._planner, self._fieldwork = Planner(context, self._author), Fieldwork(context)
+        playbook = context.options.playbook
+        self._planner = StagePlanner(context, self._author, playbook) if playbook else Planner(context, self._author)
+        self._fieldwork = Fieldwork(context)
 
     def run(self) -> Report:
         context = self._context
@@ -37,7 +40,7 @@ class Supervisor:
             context.say(f"Lessons recalled from earlier sessions: {len(lessons)}.")
         if self._journal.latest(Round) is None:
             context.begin_round()
-            brief = opening.brief(context)
+            brief = self._planner.brief()
             self._planner.checkpoint(0, brief, Plan(thought="", questions=brief.questions))
         reason = self._rounds()
         notes = findings.notes_of(self._journal)
@@ -76,7 +79,9 @@ class Supervisor:
             searches = self._journal.entries(Search)
         if rounds[-1].number >= self._options.round_limit:
             return "max_rounds"
-        return "nothing_new" if not self._options.forever and course.idle(rounds, searches) else None
+        # That one specialist found nothing says little about the next.
+        patient = self._options.forever or self._options.playbook
+        return "nothing_new" if not patient and course.idle(rounds, searches) else None
 
     def _round(self) -> StopReason | None:
         context, last = self._context, self._context.latest_round()

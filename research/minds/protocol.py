@@ -42,6 +42,8 @@ class Dossier:
     as_of: str | None = None
     headings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Sections that the report must have, each with its questions. Empty leaves the outline to the writer."""
+    guidance: Mapping[str, str] = field(default_factory=dict)
+    """For some of those headings, what the user's playbook wants of the section."""
     scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """For each question's text, the relevance of each of its findings."""
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)

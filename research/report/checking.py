@@ -63,7 +63,7 @@ def _uncited(draft: Draft) -> list[Sentence]:
         for block in section.blocks
         for r, row in enumerate(block.rows)
         for c, sentence in enumerate(row)
-        if not sentence.facts
+        if not (sentence.facts or sentence.remark)
         and keywords(sentence.text)
         and not (block.kind == "table" and not (r and c) and _is_label(sentence.text))
     ]

@@ -6,6 +6,7 @@ from typing import Any
 from evaluation import Scores
 from kg.records import Fact, Source
 from kg.trail import Hypothesis, Section, Sentence
+from research.report.diagram import mermaid
 from research.report.view import View
 
 FORMAT = 1
@@ -40,6 +41,7 @@ def _section(section: Section, view: View) -> Data:
             "title": block.title or None,
             "rows": [[_sentence(sentence, view) for sentence in row] for row in block.rows],
         }
+        | ({"mermaid": mermaid(block)} if block.kind == "diagram" else {})
         for block in section.blocks
     ]
     return {"heading": section.heading, "questions": list(section.questions), "blocks": blocks}

@@ -16,6 +16,7 @@ from kg.dates import spell_date
 from kg.graph import Graph
 from kg.records import TAG_MARKS
 from research.report.annex import CHANGED, DISPUTED
+from research.report.diagram import drawing
 from research.report.html_evidence import Exhibits
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
@@ -97,5 +98,6 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": _counted}
+    environment.filters["drawing"] = drawing
     environment.globals.update(marks=TAG_MARKS, minimum=MINIMUM, targets=TARGETS, least_agreement=LEAST_AGREEMENT)
     return environment.get_template("report.html")

@@ -11,6 +11,7 @@ from kg.dates import spell_date
 from kg.records import TAG_MARKS, Evidence, Source
 from kg.trail import Block, Hypothesis, Section, Sentence
 from research.report.annex import ANNEXES, DISPUTED
+from research.report.diagram import mermaid
 from research.report.view import LEAST_AGREEMENT, View
 
 STOP_REASONS = {
@@ -90,6 +91,8 @@ class _Page:
         if block.kind == "table":
             lines = ["| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |" for row in rows]
             return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+        if block.kind == "diagram":
+            return f"```mermaid\n{mermaid(block)}\n```"
         if block.kind == "paragraph":
             return "\n\n".join(" ".join(row) for row in rows)
         if section.heading == DISPUTED:

@@ -138,8 +138,36 @@ def write(data: Json) -> Json:
     return {"heading": heading, "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []}
 
 
+def specialise(data: Json) -> Json:
+    """Asks for each output on the card. Of a comparison it understands "Compare A and B on x and y"."""
+    topic, _, criteria = re.sub(r"^Compare ", "", data["question"].rstrip(".?")).partition(" on ")
+    outputs = data["card"]["outputs"] if data["examples"] else []
+    table = data.get("fills_a_table") and criteria
+    return {
+        "topic": topic,
+        "questions": [
+            {"text": f"For {topic}, what of {one}?", "label": one, "query": f"{topic} {one}", "role": "web"}
+            for one in outputs
+        ],
+        "options": re.split(", | and ", topic) if table else [],
+        "criteria": [{"name": name, "cues": []} for name in re.split(", | and ", criteria)] if table else [],
+    }
+
+
+def tabulate(data: Json) -> Json:
+    """Fills a cell with the first fact that has the first telling word of its question."""
+    cells = [
+        {"id": cell["id"], "facts": [fact["id"]], "text": fact["text"]}
+        for cell in data["cells"]
+        for fact in [one for one in data["facts"] if keywords(cell["question"])[0] in one["text"].lower()][:1]
+    ]
+    return {"cells": cells}
+
+
 REPLIES: dict[str, Callable[[Json], Json]] = {
     "brief": brief,
+    "specialise": specialise,
+    "tabulate": tabulate,
     "plan": plan,
     "read": read,
     "compare": compare,

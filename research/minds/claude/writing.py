@@ -110,9 +110,9 @@ class Writer:
 
     def _material(self, topic: Topic, part: str, asked: dict[str, str], facts: Sequence[str]) -> Json:
         dossier = self._dossier
-        fixed = aim(dossier.brief, self._room) | sparse(
-            part=part, heading=clip(topic.heading, 200), as_of=dossier.as_of
-        )
+        guidance = [dossier.guidance[topic.heading]] if topic.heading in dossier.guidance else []
+        brief = dossier.brief.model_copy(update={"constraints": (*dossier.brief.constraints, *guidance)})
+        fixed = aim(brief, self._room) | sparse(part=part, heading=clip(topic.heading, 200), as_of=dossier.as_of)
         lists: dict[str, Sequence[object]] = {
             "questions": [{"id": label, "text": clip(question, 400)} for label, question in asked.items()],
             "other_sections": [clip(heading, 200) for heading in self._headings if heading != topic.heading],

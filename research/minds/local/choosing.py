@@ -64,7 +64,7 @@ class Chooser:
             )
 
         heard: Counter[tuple[str, ...]] = Counter()
-        fit = [fact for fact in facts if fact.id in scores and self._holding(fact) is fact and merit(fact) >= least]
+        fit = [fact for fact in facts if fact.id in scores and self.holding(fact) is fact and merit(fact) >= least]
         for fact in sorted(fit, key=lambda fact: -merit(fact)):
             section = fact.evidence[0].section
             if heard[section] < (2 if wording.section_worth(fact) < 2 else 4) and self._is_fresh(fact):
@@ -112,7 +112,7 @@ class Chooser:
         own = set(stems(f"{briefing.topic(question.text)} {briefing.intent_words(question.text)}"))
         merits = {}
         leading = list(self._dossier.scores[question.text].items())[:_WEIGHED]
-        holding = [(fact, score) for id, score in leading if (fact := self._holding(self._dossier.facts[id]))]
+        holding = [(fact, score) for id, score in leading if (fact := self.holding(self._dossier.facts[id]))]
         self._embed(fact for fact, _ in holding)
         # An awkward sentence is better than none: the answer may stand in a table or a header.
         fit = [(fact, score) for fact, score in holding if wording.blemishes(fact) < _UNFIT]
@@ -140,7 +140,7 @@ class Chooser:
             id: merit for id, merit in sorted(merits.items(), key=lambda item: (-item[1], item[0])) if merit >= least
         }
 
-    def _holding(self, fact: Fact) -> Fact | None:
+    def holding(self, fact: Fact) -> Fact | None:
         """The fact, or the one that stands in its place on the date asked about."""
         as_of = self._dossier.as_of
         for _ in self._dossier.facts:

@@ -1,0 +1,1 @@
+"""Playbooks: specialists that take turns on the one loop, and the report that they fill."""

@@ -1,0 +1,89 @@
+"""What only a playbook asks of Claude: a specialist's questions, and the cells of a comparison."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kg.names import name_key
+from kg.trail import Question, Remit, Sentence
+from research.minds.claude import prose
+from research.minds.claude.asker import Asker, ReplyError
+from research.minds.claude.exhibit import Exhibit, best_first
+from research.minds.claude.material import clip, size, sparse
+from research.minds.claude.messages import Json, plain
+from research.minds.claude.planning import aim
+from research.minds.protocol import Dossier
+from research.playbooks.model import Criterion, Specialist
+from research.playbooks.subject import MOST_CRITERIA, MOST_OPTIONS
+
+__all__ = ["ReplyError", "Worded", "brief", "card", "cells"]
+
+_MOST_QUESTIONS = 6
+_MOST_CUES = 12
+_HANDED_FACTS = 40
+
+
+@dataclass(frozen=True)
+class Worded:
+    """What Claude made of a card. Where a part is empty, the rules stand in."""
+
+    topic: str = ""
+    questions: tuple[Question, ...] = ()
+    options: tuple[str, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+
+
+def card(specialist: Specialist) -> Json:
+    return specialist.model_dump(include={"name", "purpose", "inputs", "outputs"})
+
+
+def brief(asker: Asker, specialist: Specialist, dossier: Dossier, handed: Sequence[str]) -> Worded:
+    room = asker.room("specialise")
+    examples = [{"label": one.label, "ask": one.ask} for one in specialist.questions if not (one.is_cell or one.input)]
+    material = aim(dossier.brief, room) | {"card": card(specialist), "examples": examples}
+    material |= sparse(fills_a_table=specialist.tabulates)
+    exhibit = Exhibit(dossier, handed[:_HANDED_FACTS], room - size(material))
+    reply = asker.ask("specialise", material | {"facts": exhibit.cards()})
+    questions = [
+        Question(
+            text=text,
+            remit=Remit(
+                specialist=specialist.name,
+                label=prose.unmarked(one["label"], 80) or text,
+                query=plain(one["query"], 200) or text,
+                role=one["role"],
+            ),
+        )
+        for one in reply["questions"]
+        if (text := plain(one["text"], 400))
+    ]
+    cues = {
+        prose.unmarked(one["name"], 60): tuple(filter(None, (plain(cue, 40) for cue in one["cues"][:_MOST_CUES])))
+        for one in reply["criteria"]
+    }
+    options = {name_key(name): name for one in reply["options"] if (name := prose.unmarked(one, 60))}
+    return Worded(
+        topic=prose.unmarked(reply["topic"], 120),
+        questions=tuple(questions[:_MOST_QUESTIONS]),
+        options=tuple(options.values())[:MOST_OPTIONS],
+        criteria=tuple(Criterion(name=name, cues=cues[name]) for name in cues if name)[:MOST_CRITERIA],
+    )
+
+
+def cells(asker: Asker, specialist: Specialist, dossier: Dossier, row: Mapping[str, Question]) -> dict[str, Sentence]:
+    """The cells of one option that its findings fill, by criterion."""
+    room, labels = asker.room("tabulate"), {f"C{n}": criterion for n, criterion in enumerate(row, 1)}
+    asked = [{"id": label, "question": clip(row[criterion].text, 200)} for label, criterion in labels.items()]
+    material = aim(dossier.brief, room) | {"card": card(specialist), "cells": asked} | sparse(as_of=dossier.as_of)
+    found = best_first(dossier, [question.text for question in row.values()])
+    exhibit = Exhibit(dossier, found, room - size(material), quotes=True)
+    if not exhibit.labels:
+        return {}
+    filled = {}
+    for cell in asker.ask("tabulate", material | {"facts": exhibit.cards()})["cells"]:
+        ids = exhibit.resolve(cell["facts"], asker)
+        text = prose.sentence_text(cell["text"], (e.quote for id in ids for e in dossier.facts[id].evidence))
+        if ids and text and cell["id"] in labels:
+            filled[labels[cell["id"]]] = Sentence(text=text, facts=ids)
+        elif text:
+            asker.drop("uncited sentences")
+    return filled

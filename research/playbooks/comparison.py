@@ -1,0 +1,65 @@
+"""The table of a comparison. Code sets its rows and columns, and each cell is cited or marked unknown."""
+
+from collections.abc import Mapping, Sequence
+
+from kg.trail import Block, Question, Sentence
+from research.playbooks.remarks import remark, series, table
+
+UNKNOWN = remark("Unknown")
+
+Grid = dict[str, dict[str, Question]]
+"""The question of each cell, by option and then by criterion."""
+
+
+def grid_of(questions: Sequence[Question]) -> Grid:
+    grid: Grid = {}
+    for question in questions:
+        if question.remit and question.remit.cell:
+            grid.setdefault(question.remit.option, {})[question.remit.label] = question
+    return grid
+
+
+def tabled(grid: Grid, cells: Mapping[str, Mapping[str, Sentence]]) -> Block:
+    criteria = list(dict.fromkeys(criterion for row in grid.values() for criterion in row))
+    rows = ((remark(option), *(cells[option].get(criterion, UNKNOWN) for criterion in criteria)) for option in grid)
+    return table("", ("Option", *(criterion[0].upper() + criterion[1:] for criterion in criteria)), rows)
+
+
+def marked(block: Block) -> Block:
+    """The table with "Unknown" in each cell that the citation check emptied."""
+    rows = tuple(tuple(cell if cell.facts or cell.remark else UNKNOWN for cell in row) for row in block.rows)
+    return block.model_copy(update={"rows": rows})
+
+
+def filled(grid: Grid, block: Block) -> list[str]:
+    """The questions whose cells are cited."""
+    return [
+        question.text
+        for asked, row in zip(grid.values(), block.rows[1:], strict=True)
+        for question, cell in zip(asked.values(), row[1:], strict=False)
+        if cell.facts
+    ]
+
+
+def unknown(block: Block) -> list[str]:
+    header, *rows = block.rows
+    empty = {row[0].text: [h.text for h, cell in zip(header, row, strict=True) if cell == UNKNOWN] for row in rows}
+    return [
+        f"{option}: nothing found on {series(map(_in_a_sentence, some), 'or')}."
+        for option, some in empty.items()
+        if some
+    ]
+
+
+def verdict(block: Block) -> str:
+    options, cells = [row[0].text for row in block.rows[1:]], [cell for row in block.rows[1:] for cell in row[1:]]
+    cited = sum(bool(cell.facts) for cell in cells)
+    share = (
+        f"All {cited} cells are cited." if cited == len(cells) else f"Sources fill {cited} of its {len(cells)} cells."
+    )
+    criteria = series(_in_a_sentence(cell.text) for cell in block.rows[0][1:])
+    return f"The table compares {series(options)} on {criteria}. {share}"
+
+
+def _in_a_sentence(label: str) -> str:
+    return label.lower() if label[1:].islower() else label

@@ -1,0 +1,202 @@
+"""What a playbook declares, and the rules that make it sound."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from kg.trail import Role
+
+InputName = Literal["price", "unit_cost", "fixed_costs", "investment", "volume", "growth"]
+Form = Literal["evidence", "themes", "timeline", "disputes", "comparison", "projection"]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
+Name = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")]
+
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_PLACEHOLDERS = ("topic", "name", "option", "criterion")
+_RESERVED_HEADINGS = ("Answer", "Summary", "What changed", "In dispute", "Still unknown", "Sources")
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Template(Part):
+    """A question as the local mind asks it. Claude takes it as an example."""
+
+    label: Text
+    ask: Text
+    cues: tuple[Text, ...] = ()
+    """A finding answers it only if it has one of these words."""
+    figure: bool = False
+    """A finding answers it only if it gives a number."""
+    names_from: Text | None = None
+    """The label of an earlier question, whose findings give each {name}, or each {option} if the user gave none."""
+    input: InputName | None = None
+    """The input of the projection that a finding may supply."""
+    role: Role = "web"
+
+    @property
+    def placeholders(self) -> set[str]:
+        return set(PLACEHOLDER.findall(self.ask))
+
+    @property
+    def is_cell(self) -> bool:
+        return "criterion" in self.placeholders
+
+    @model_validator(mode="after")
+    def _fillable(self) -> Self:
+        for placeholder in sorted(self.placeholders):
+            _known(placeholder, _PLACEHOLDERS, f"{self.ask!r} has the unknown placeholder")
+        ranges = self.placeholders & {"name", "option"}
+        if self.is_cell and "option" not in ranges:
+            raise ValueError(f"{self.ask!r} has a {{criterion}} but no {{option}}. Add one")
+        if len(ranges) > 1 or not (ranges or "topic" in self.placeholders):
+            raise ValueError(f"{self.ask!r} must have a {{topic}}, or else either a {{name}} or an {{option}}")
+        if bool(ranges) != bool(self.names_from):
+            raise ValueError(f"{self.ask!r} needs both or neither of `names_from` and a {{name}} or an {{option}}")
+        return self
+
+
+class Specialist(Part):
+    name: Name
+    purpose: Text
+    inputs: tuple[Text, ...] = ()
+    outputs: tuple[Text, ...] = Field(min_length=1)
+    depends_on: tuple[Name, ...] = ()
+    judgement: Text | None = None
+    """What part of its work evidence alone cannot do. The local mind says that it left this undone."""
+    questions: tuple[Template, ...] = Field(min_length=1, max_length=12)
+
+    @property
+    def tabulates(self) -> bool:
+        return any(template.is_cell for template in self.questions)
+
+
+class Heading(Part):
+    heading: Text
+    specialists: tuple[Name, ...] = Field(min_length=1)
+    form: Form = "evidence"
+
+
+class Criterion(Part):
+    name: Text
+    cues: tuple[Text, ...] = ()
+    default: bool = False
+    """It is a column when the user names no criteria."""
+
+
+class Assumptions(Part):
+    """What a projection takes for an input that nobody stated and no source gave."""
+
+    price: float = Field(gt=0)
+    unit_cost_share: float = Field(ge=0)
+    """As a share of the price, so that it keeps in proportion to any price."""
+    fixed_costs: float = Field(ge=0)
+    investment: float = Field(ge=0)
+    volume: float = Field(gt=0)
+    growth: float = Field(gt=-100, le=10_000)
+    years: int = Field(default=5, ge=1, le=10)
+
+
+class Playbook(Part):
+    name: Name
+    description: Text
+    specialists: tuple[Specialist, ...] = Field(min_length=1, max_length=20)
+    sections: tuple[Heading, ...] = Field(min_length=1)
+    criteria: tuple[Criterion, ...] = ()
+    assumptions: Assumptions | None = None
+
+    def specialist(self, name: str) -> Specialist:
+        return next(one for one in self.specialists if one.name == name)
+
+    def stages(self) -> list[list[Specialist]]:
+        """Those of one stage depend only on earlier stages, so they work side by side."""
+        sorter = TopologicalSorter({one.name: one.depends_on for one in self.specialists})
+        sorter.prepare()
+        stages = []
+        while ready := sorter.get_ready():
+            stages.append([one for one in self.specialists if one.name in ready])
+            sorter.done(*ready)
+        return stages
+
+    def upstream(self, specialist: Specialist) -> list[Specialist]:
+        """All that it depends on, directly or not."""
+        names = list(specialist.depends_on)
+        for name in names:  # The list grows as it is walked.
+            names += [other for other in self.specialist(name).depends_on if other not in names]
+        return [one for one in self.specialists if one.name in names]
+
+    @model_validator(mode="after")
+    def _sound(self) -> Self:
+        self._check_specialists()
+        self._check_sections()
+        return self
+
+    def _check_specialists(self) -> None:
+        names = [one.name for one in self.specialists]
+        _once(names, "Two specialists are named")
+        _once((template.ask for one in self.specialists for template in one.questions), "Two questions ask")
+        for one in self.specialists:
+            for name in one.depends_on:
+                _known(name, names, f"The specialist {one.name!r} depends on the unknown")
+        try:
+            self.stages()
+        except CycleError as error:
+            cycle = " needs ".join(reversed(error.args[1]))
+            raise ValueError(f"The specialists form a cycle: {cycle}. Take one out of `depends_on`") from None
+        for one in self.specialists:
+            labels = [template.label for other in self.upstream(one) for template in other.questions]
+            for label in filter(None, (template.names_from for template in one.questions)):
+                _known(label, labels, f"No specialist that {one.name!r} depends on has a question labelled")
+
+    def _check_sections(self) -> None:
+        _once((section.heading for section in self.sections), "Two sections are headed")
+        _once((name for section in self.sections for name in section.specialists), "Two sections report on")
+        for section in self.sections:
+            if section.heading in _RESERVED_HEADINGS:
+                raise ValueError(f"knowhen writes the section {section.heading!r} itself. Choose another heading")
+            for name in section.specialists:
+                _known(
+                    name, [one.name for one in self.specialists], f"{section.heading!r} names the unknown specialist"
+                )
+            cells = sum(
+                template.is_cell for name in section.specialists for template in self.specialist(name).questions
+            )
+            if cells != (section.form == "comparison"):
+                raise ValueError(
+                    f'{section.heading!r} needs both or neither of form = "comparison" and one question with a '
+                    "{criterion}"
+                )
+            if section.form == "comparison" and not any(criterion.default for criterion in self.criteria):
+                raise ValueError(f"{section.heading!r} is a comparison. Add [[criteria]], some with default = true")
+            if section.form == "projection" and not self.assumptions:
+                raise ValueError(f"{section.heading!r} is a projection. Add a table of [assumptions]")
+        reported = {name for section in self.sections for name in section.specialists}
+        for one in self.specialists:
+            if not any(one in (other, *self.upstream(other)) for other in map(self.specialist, reported)):
+                raise ValueError(f"Nothing uses the specialist {one.name!r}. Name it in a section")
+
+
+INPUTS: tuple[InputName, ...] = get_args(InputName)
+
+
+def advice(typed: str, known: Collection[str]) -> str:
+    """What to write in place of an unknown name."""
+    nearest = difflib.get_close_matches(typed, known, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Use {', '.join(known)}." if known else "Leave it out."
+
+
+def _known(name: str, known: Collection[str], complaint: str) -> None:
+    if name not in known:
+        raise ValueError(f"{complaint} {name!r}. {advice(name, known)}")
+
+
+def _once(names: Iterable[str], complaint: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{complaint} {name!r}. Keep one")

@@ -1,0 +1,42 @@
+"""Whose each question is, what it is for, and what a specialist is handed by those that it depends on."""
+
+from collections.abc import Collection, Sequence
+
+from kg.trail import Brief, Question
+from research.minds.claude.exhibit import best_first
+from research.minds.claude.planning import nearest
+from research.minds.protocol import Dossier
+from research.playbooks.model import InputName, Playbook, Specialist
+
+
+def asked_by(specialists: Collection[str], brief: Brief) -> list[Question]:
+    """A question that a planner or a reviewer added belongs to the specialist who asked the likest one."""
+    owners = {question.text: question.remit.specialist for question in brief.questions if question.remit}
+    return [question for question in brief.questions if owners[nearest(question.text, list(owners))] in specialists]
+
+
+def handed_to(playbook: Playbook, specialists: Sequence[Specialist], dossier: Dossier) -> list[str]:
+    """The findings of all that they depend on, best first."""
+    earlier = {other.name for one in specialists for other in playbook.upstream(one)}
+    return best_first(dossier, [question.text for question in asked_by(earlier, dossier.brief)])
+
+
+def label_of(question: Question) -> str:
+    return question.remit.label if question.remit else question.text
+
+
+def input_of(playbook: Playbook, question: Question) -> InputName | None:
+    templates = playbook.specialist(question.remit.specialist).questions if question.remit else ()
+    return next((one.input for one in templates if one.label == label_of(question)), None)
+
+
+def is_prose(playbook: Playbook, question: Question) -> bool:
+    """Whether its findings go in the text, and not in a table."""
+    return not ((question.remit and question.remit.cell) or input_of(playbook, question))
+
+
+def unanswered_labels(playbook: Playbook, questions: Sequence[Question], answered: Sequence[str]) -> list[str]:
+    """The labels under which no question was answered."""
+    covered = {label_of(question) for question in questions if question.text in answered}
+    labels = dict.fromkeys(label_of(question) for question in questions if is_prose(playbook, question))
+    return [f"“{label}”" for label in labels if label not in covered]
