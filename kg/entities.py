@@ -16,6 +16,7 @@ Embed = Callable[[Sequence[str]], list[Vector]]
 _LONGEST_NAME = 200
 
 
+@lru_cache(maxsize=50_000)
 def entity_id(name: str) -> str:
     return digest("entity", name_key(name))
 
@@ -44,11 +45,11 @@ class Aliases:
 
 
 def prepare(graph: Graph, names: Iterable[str], embed: Embed) -> list[Row]:
-    """Rows for the names that have no entity yet. Embedding is slow, so it is done before the write begins."""
+    """Rows for the names with no entity or no vector. Embedding is slow, so it is done before the write begins."""
     by_id: dict[str, str] = {}
     for name in names:
         by_id.setdefault(entity_id(name), name[:_LONGEST_NAME])
-    missing = _missing(graph, list(by_id))
+    missing = _missing(graph, list(by_id), "name_embedding")
     vectors = embed([by_id[id] for id in missing]) if missing else []
     return [{"id": id, "name": by_id[id], "vector": vector} for id, vector in zip(missing, vectors, strict=True)]
 
@@ -66,10 +67,26 @@ def save(tx: Transaction, prepared: Sequence[Row]) -> None:
         if row["id"] in missing
     ]
     graphiti.save(tx, entities=rows)
+    tx.run(
+        """UNWIND $rows AS row MATCH (e:Entity {uuid: $prefix + row.id})
+        CALL db.create.setNodeVectorProperty(e, 'name_embedding', row.vector)""",
+        rows=[row for row in prepared if row["id"] not in missing],
+    )
 
 
 def mention(tx: Transaction, names: Mapping[str, Sequence[str]]) -> None:
-    """Link each passage, by id, to the entities that it names."""
+    """Link each passage, by id, to the entities that it names.
+
+    Those that are new get no vector until a fact is about them: only Graphiti's search of nodes uses it, and a
+    passage has many names. Graphiti's writer cannot leave it out.
+    """
+    spelled = {entity_id(name): name[:_LONGEST_NAME] for found in reversed([*names.values()]) for name in found}
+    tx.run(
+        """UNWIND $rows AS row MERGE (e:Entity {uuid: $prefix + row.id})
+        ON CREATE SET e += row, e.group_id = $graph, e.created_at = datetime($now), e.summary = '',
+            e.labels = ['Entity'], e.mentions = 0""",
+        rows=[{"id": id, "name": name} for id, name in spelled.items()],
+    )
     link(tx, [(passage, id) for passage, found in names.items() for id in dict.fromkeys(map(entity_id, found))])
 
 
@@ -89,20 +106,35 @@ def link(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
 
 def aliases(reader: Graph | Transaction, known_at: str | None = None) -> Aliases:
     """The user's latest word on a pair decides. A text's acronym counts while it has only one meaning in the graph."""
-    [row] = reader.read(
-        """MATCH (a:Alias) WHERE a.uuid STARTS WITH $prefix AND a.recorded_at <= $known_at
-        WITH a ORDER BY a.recorded_at RETURN collect([a.short, a.long, a.verdict]) AS records""",
+    rows = reader.read(
+        """MATCH (a:Alias {group_id: $graph}) WHERE a.recorded_at <= $known_at
+        RETURN a.recorded_at AS latest ORDER BY a.group_id DESC, a.recorded_at DESC LIMIT 1""",
         known_at=known_at or "9",
     )
-    return _grouped(tuple(map(tuple, row["records"])))
+    if not rows:
+        return Aliases({}, {})
+    latest = rows[0]["latest"]
+    if isinstance(reader, Graph):
+        return _committed(reader, latest)
+    return _grouped(reader, latest) if latest == reader.now else _committed(reader.graph, latest)
 
 
 @lru_cache(maxsize=4)
-def _grouped(records: tuple[tuple[str, ...], ...]) -> Aliases:
+def _committed(graph: Graph, latest: str) -> Aliases:
+    """Aliases are only ever added, so those up to a recorded time need be read only once."""
+    return _grouped(graph, latest)
+
+
+def _grouped(reader: Graph | Transaction, latest: str) -> Aliases:
+    [row] = reader.read(
+        """MATCH (a:Alias {group_id: $graph}) WHERE a.recorded_at <= $latest
+        WITH a ORDER BY a.recorded_at RETURN collect([a.short, a.long, a.verdict]) AS records""",
+        latest=latest,
+    )
     names: dict[str, str] = {}
     meanings: dict[str, set[str]] = {}
     ruled: dict[frozenset[str], bool] = {}
-    for short_name, long_name, verdict in records:
+    for short_name, long_name, verdict in row["records"]:
         short, long = entity_id(short_name), entity_id(long_name)
         for id, name in ((short, short_name), (long, long_name)):
             names[id] = min(name, names.get(id, name))
@@ -166,7 +198,8 @@ def _record(tx: Transaction, rows: Mapping[str, Row]) -> None:
     )
 
 
-def _missing(reader: Graph | Transaction, ids: list[str]) -> list[str]:
-    rows = reader.read("UNWIND $ids AS id MATCH (:Entity {uuid: $prefix + id}) RETURN id", ids=ids)
+def _missing(reader: Graph | Transaction, ids: list[str], part: str = "uuid") -> list[str]:
+    cypher = f"UNWIND $ids AS id MATCH (e:Entity {{uuid: $prefix + id}}) WHERE e.{part} IS NOT NULL RETURN id"
+    rows = reader.read(cypher, ids=ids)
     present = {row["id"] for row in rows}
     return [id for id in ids if id not in present]

@@ -1,12 +1,12 @@
 """Stored passages, and the lazy work on them: embedding, linking to entities, and knowing what is still unread."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg import entities
 from kg.entities import Vector
-from kg.graph import Graph, Row, Transaction
+from kg.graph import Graph, Row
 from kg.names import name_key
 from kg.records import READABLE_KINDS, Excerpt, Passage
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
@@ -88,24 +88,12 @@ def index(graph: Graph, passages: Sequence[Indexed]) -> None:
             CALL db.create.setNodeVectorProperty(p, 'embedding', row.vector) RETURN row.id AS id""",
             rows=[{"id": passage.id, "vector": passage.vector} for passage in passages],
         )
-        _mention(tx, {row["id"]: names[row["id"]] for row in fresh})
+        entities.mention(tx, {row["id"]: names[row["id"]] for row in fresh})
         tx.run(
             """UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row.id})<-[:HAS_PASSAGE]-(s)
             MATCH (e:Entity {uuid: $prefix + row.entity}) MERGE (s)-[:DESCRIBES]->(e)""",
             rows=[{"id": p.id, "entity": entities.entity_id(form)} for p in passages for form in title_forms(p.title)],
         )
-
-
-def _mention(tx: Transaction, names: Mapping[str, Sequence[str]]) -> None:
-    """Embedding every name would take a third as long again as the passages, so that waits for a fact about it."""
-    spelled = {entities.entity_id(name): name[:200] for found in reversed(names.values()) for name in found}
-    tx.run(
-        """UNWIND $rows AS row MERGE (e:Entity {uuid: $prefix + row.id})
-        ON CREATE SET e += row, e.group_id = $graph, e.created_at = datetime($now), e.summary = '',
-            e.labels = ['Entity'], e.mentions = 0""",
-        rows=[{"id": id, "name": name} for id, name in spelled.items()],
-    )
-    entities.mention(tx, names)
 
 
 def revised(graph: Graph) -> tuple[list[Row], list[str]]:

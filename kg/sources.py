@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from kg import graphiti, lucene
@@ -80,7 +80,7 @@ def listing(graph: Graph, uris: Sequence[str] | None = None) -> list[Source]:
         ORDER BY uri""",
         ids=[source_id(uri) for uri in uris or ()],
     )
-    return [Source(**row | {"authors": tuple(row["authors"])}) for row in rows]
+    return [replace(Source(**row), authors=tuple(row["authors"])) for row in rows]
 
 
 def named(graph: Graph, typed: str) -> list[str]:

@@ -29,7 +29,7 @@ def mostly_foreign(texts: Sequence[str]) -> bool:
 
 def _is_foreign(text: str) -> bool | None:
     said = [word for word in words(text) if word.isalpha()]
-    letters = "".join(said)
+    letters = [letter for letter in text if letter.isalpha()]
     if 2 * sum(letter > _LAST_LATIN for letter in letters) > len(letters):
         return True
     if len(said) < _WORDS_TO_TELL_BY:
