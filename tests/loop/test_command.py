@@ -57,7 +57,7 @@ def test_claude_researches_outside_and_a_related_question_reads_half_as_much(wor
 @pytest.mark.parametrize("seed", [1, 2])
 def test_spend_never_passes_the_budget_under_random_costs_and_delays(seed, world, api, knowhen):
     chance = random.Random(seed)
-    budget = chance.uniform(0.1, 0.3)
+    budget = chance.uniform(0.05, 0.15)
     for n in range(12):
         world.site.add(f"/part{n}", f"Skarra Tidal part {n}", f"The budget of Skarra Tidal part {n} is £{n} million.")
 
@@ -67,9 +67,8 @@ def test_spend_never_passes_the_budget_under_random_costs_and_delays(seed, world
         return Answer(tokens=(chance.randint(1, 2 * request.prompt_tokens), chance.randint(most // 2, most)))
 
     api.always = costly
-    dearer = {"KNOWHEN_READING_MODEL": "claude-haiku-4-5"}
     arguments = ("--sources", "searxng", "--budget", budget, "--preset", "deep")
-    done = knowhen.json("research", "Compare the budget of Skarra Tidal with its parts.", *arguments, env=dearer)
+    done = knowhen.json("research", "Compare the budget of Skarra Tidal with its parts.", *arguments)
     assert done["stop_reason"] == "budget"
     assert 0.3 * budget < api.cost_usd <= 0.95 * budget
     assert done["cost_usd"] == pytest.approx(api.cost_usd, abs=1e-5)

@@ -140,7 +140,7 @@ def test_a_later_session_applies_the_lessons_and_the_plan_of_an_earlier_one(api,
 def test_the_local_mind_tries_a_query_that_worked_before(local, records):
     question = "Who pays for the station?"
     first = local.research(question, docs=records({"uri": "a", "text": "Herons nest in alders."}), max_rounds=1)
-    assert "Nothing" in local.report()
+    assert not first.facts
     lesson = Lesson(situation=question, advice="It worked.", worked=True, query="harbour board loan")
     Journal(local._graph, first.session).append(lesson, "", vector=local._memory.embed([question])[0])
     second = local.research(question, sources=["none"], max_rounds=2)
@@ -154,10 +154,9 @@ def test_without_a_user_an_ambiguous_question_takes_the_likeliest_reading(api, c
     assert len(api.requests("brief")) == 1
 
 
-def test_what_a_round_could_not_pay_for_is_taken_up_by_the_next(api, new_engine, heard):
-    api.script("plan", lambda request: Answer(tokens=(1, request.body["max_tokens"])))
-    engine = new_engine(round_budget=0.009, progress=heard)
-    done = engine.research(BUDGET, docs=CORPUS, max_rounds=2, preset="fast")
+def test_what_a_round_could_not_pay_for_is_taken_up_by_the_next(api, claude, heard, records):
+    api.script("plan", Answer(tokens=(124_000, 1)), planned())
+    done = claude.research(BUDGET, docs=records({"uri": "a", "text": COST}), preset="fast")
     assert "cut short by the budget" in heard
     assert COST in texts(done)
 
