@@ -5,8 +5,8 @@ import re
 import unicodedata
 
 # The vowel signs of South and South-East Asian scripts tell words apart, but are not letters to `re`.
-_VOWEL_SIGNS = "\u0900-\u0963\u0981-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ece\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
-_NAME_PART = re.compile(rf"\d+(?:\.\d+)+[^\W_]*|[^\W_]+(?:[{_VOWEL_SIGNS}]+[^\W_]*)*[+#]*")
+_VOWELS = "\u0900-\u0963\u0981-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ece\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
+_NAME_PART = re.compile(rf"\d+(?:\.\d+)+[^\W_]*|[^\W_]+(?:[{_VOWELS}]+[^\W_]*)*[+#]*")
 _COMPANY_FORMS = frozenset("inc ltd llc plc gmbh corp".split())
 _CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = re.compile(f"([{_CJK}]+)")
