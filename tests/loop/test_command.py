@@ -36,6 +36,9 @@ def test_the_local_mind_researches_outside_and_names_the_source_that_is_down(wor
 
 
 def test_claude_researches_outside_and_a_related_question_reads_half_as_much(world, api, knowhen):
+    for part in ("cable", "barge", "piles", "substation"):
+        world.site.add(f"/{part}-money", f"Budget for the {part}", f"The budget of Skarra Tidal pays for the {part}.")
+        world.site.add(f"/{part}-late", f"The late {part}", f"The late {part} delayed the opening of Skarra Tidal.")
     first = knowhen.json("research", TWO_PARTS, "--sources", "tavily,wikipedia,arxiv")
     assert first["rounds"] >= 3
     assert {COST, DELAY} <= {fact["text"] for fact in first["facts"]}
@@ -49,8 +52,11 @@ def test_claude_researches_outside_and_a_related_question_reads_half_as_much(wor
         assert part.lower() in shown.lower()
 
     reads = len(api.requests("read"))
-    second = knowhen.json("research", "What delayed Skarra Tidal?", "--sources", "tavily,wikipedia,arxiv")
+    second = knowhen.json(
+        "research", "What delayed the opening of Skarra Tidal?", "--sources", "tavily,wikipedia,arxiv"
+    )
     assert second["reused_facts"] > second["new_facts"]
+    assert reads >= 2
     assert len(api.requests("read")) - reads <= reads / 2
 
 

@@ -51,7 +51,10 @@ def test_after_kill_and_ctrl_c_nothing_is_paid_for_twice(api, engine, knowhen):
     assert COST in texts(done)
     answered = [r for r in api.requests() if not any(r is held for held in (*planning.held, *outlining.held))]
     assert not paid_twice(answered)
-    assert done.cost_usd == pytest.approx(api.cost_usd, abs=1e-5)
+    # The call that Ctrl-C cut may have been billed, so it counts at its worst.
+    calls = trail(engine, done.session, Call)
+    assert [call.task for call in calls if not call.reply] == ["outline"]
+    assert sum(call.cost_usd for call in calls if call.reply) == pytest.approx(api.cost_usd, abs=1e-5)
     assert planning.held[0].body == api.requests("plan")[2].body
 
 
