@@ -21,7 +21,7 @@ _Lead = tuple[str | None, str]
 """The URI of a stored document, if there is one, and a name."""
 _DOUBTS: dict[GapKind, tuple[str, str]] = {
     "dispute": ("disputed", "true"),
-    "stale": ("current", "f.changeable AND f.affirmed < $stale_before"),
+    "stale": ("current", "f.changeable = true AND f.affirmed < $stale_before"),
     "one_origin": ("current", "f.origins = 1"),
 }
 

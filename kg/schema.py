@@ -22,6 +22,7 @@ _SHARED = {
     "knowhen_fact_standing": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.standing)",
     "knowhen_fact_first_day": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.first_day)",
     "knowhen_fact_recorded": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.recorded_at)",
+    "knowhen_fact_stale": "INDEX {} IF NOT EXISTS FOR (n:Fact) ON (n.group_id, n.standing, n.changeable, n.affirmed)",
     "knowhen_alias_recorded": "INDEX {} IF NOT EXISTS FOR (n:Alias) ON (n.group_id, n.recorded_at)",
     "knowhen_call_key": "INDEX {} IF NOT EXISTS FOR (n:Call) ON (n.key)",
     "knowhen_source_designation": "INDEX {} IF NOT EXISTS FOR (n:Source) ON (n.designation_key)",

@@ -6,6 +6,7 @@ one began.
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -79,13 +80,16 @@ class Memory:
 
     def index(self, ids: Sequence[str]) -> None:
         """Embed these passages and link them to entities, unless that is done."""
-        for excerpts in self._undone(ids, "embedding", "Embedding passages"):
-            vectors = self.embed([searchable(excerpt) for excerpt in excerpts])
-            indexed = [
-                passages.Indexed(one.id, vector, _names(one), one.designation or one.title)
-                for one, vector in zip(excerpts, vectors, strict=True)
-            ]
-            passages.index(self.graph, indexed)
+        linking: Future[None] | None = None
+        # Finding names and writing use one core at most, so they go on while the next batch is embedded.
+        with ThreadPoolExecutor(1) as linker:
+            for excerpts in self._undone(ids, "embedding", "Embedding passages"):
+                vectors = self.embed([searchable(excerpt) for excerpt in excerpts])
+                if linking:
+                    linking.result()
+                linking = linker.submit(self._link, excerpts, vectors)
+            if linking:
+                linking.result()
 
     def read(self, ids: Sequence[str]) -> list[str]:
         """Read those of these passages that are unread. Returns the new statements, which `decide` makes facts."""
@@ -115,6 +119,13 @@ class Memory:
         """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
         self.index(list(passage_search.by_keyword(self.graph, text, 2 * k)))
         return passage_search.search(self.graph, self.query(text), when, k)
+
+    def _link(self, excerpts: list[Excerpt], vectors: list[Vector]) -> None:
+        indexed = [
+            passages.Indexed(one.id, vector, _names(one), one.designation or one.title)
+            for one, vector in zip(excerpts, vectors, strict=True)
+        ]
+        passages.index(self.graph, indexed)
 
     def _read(self, excerpts: list[Excerpt]) -> list[str]:
         from research.language.entities import aliases
