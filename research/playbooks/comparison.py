@@ -54,9 +54,7 @@ def unknown(block: Block) -> list[str]:
 def verdict(block: Block) -> str:
     options, cells = [row[0].text for row in block.rows[1:]], [cell for row in block.rows[1:] for cell in row[1:]]
     cited = sum(bool(cell.facts) for cell in cells)
-    share = (
-        f"All {cited} cells are cited." if cited == len(cells) else f"Sources fill {cited} of its {len(cells)} cells."
-    )
+    share = "Every cell is cited." if cited == len(cells) else f"Sources fill {cited} of its {len(cells)} cells."
     criteria = series(_in_a_sentence(cell.text) for cell in block.rows[0][1:])
     return f"The table compares {series(options)} on {criteria}. {share}"
 

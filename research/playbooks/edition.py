@@ -83,11 +83,12 @@ class Edition:
         return [paragraph(*notes), *blocks] if notes else blocks, answered
 
     def _why_not(self, heading: Heading) -> str:
-        if all(template.names_from for one in self._team(heading) for template in one.questions):
-            return (
-                "This was not researched: the research stopped first, or found no names to ask about. "
-                "A comparison's options can be given with `--constraint 'options: A, B'`."
-            )
+        templates = [template for one in self._team(heading) for template in one.questions]
+        brief, needs_options = self._dossier.brief, any("option" in template.placeholders for template in templates)
+        named = needs_options and subject.read(brief.question, brief.constraints, comparing=True).options
+        if all(template.names_from for template in templates) and not named:
+            hint = " Name the options with `--constraint 'options: A, B'`."
+            return "The research found no names to ask about, or stopped before it came to this." + hint * needs_options
         return "The research stopped before it came to this. `knowhen resume` with a higher limit goes on."
 
     def _summary(self, sections: Sequence[Section]) -> tuple[Block, ...]:

@@ -53,7 +53,8 @@ class Editor:
                 verdicts.append(comparison.verdict(blocks[0]))
                 unknown += comparison.unknown(blocks[0])
             if missing := unanswered_labels(self._playbook, questions, answered):
-                unknown.append(f"{heading.heading}: nothing found on {series(missing, 'or')}.")
+                which = f" on {series(missing, 'or')}" if answered or grid else ""
+                unknown.append(f"{heading.heading}: nothing found{which}.")
             if not questions:
                 unknown.append(f"{heading.heading}: not researched.")
             blocks = blocks or [paragraph("Nothing was found that the citation check could confirm.")]

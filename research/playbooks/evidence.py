@@ -14,7 +14,7 @@ from research.minds.protocol import Dossier
 from research.models import Models
 from research.playbooks.model import Form
 from research.playbooks.sharing import label_of
-from research.playbooks.sieve import cue_strength
+from research.playbooks.sieve import cue_strength, is_titled
 from research.playbooks.subject import mentions
 from research.relevance import in_context
 
@@ -101,7 +101,7 @@ class Extractor:
             else:
                 merit += 2 * wording.speaks_for_itself(fact)
             if option:
-                merit += 2 * mentions(wording.bare(fact), option) + 3 * mentions(fact.evidence[0].title or "", option)
+                merit += 2 * mentions(wording.bare(fact), option) + 3 * is_titled(fact.evidence[0].title or "", option)
             if blemishes < _UNFIT or not _listed(question):
                 merits[fact] = max(merit, merits.get(fact, merit))
         # Where enough findings have every word of the topic, the others are about something near it.

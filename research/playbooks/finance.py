@@ -74,7 +74,7 @@ class Finance:
         if len(self._assumed) == len(_LABELS):
             return f"Every input is assumed, so the projection is only a worked example. {said}"
         count = len(self._assumed)
-        return said + f" {count} of the {len(_LABELS)} inputs {'is' if count == 1 else 'are'} assumed." * bool(count)
+        return said + f" Of the {len(_LABELS)} inputs, {count} {'is' if count == 1 else 'are'} assumed." * bool(count)
 
     def unknown(self) -> list[str]:
         found = [

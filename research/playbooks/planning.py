@@ -18,7 +18,7 @@ from research.minds.protocol import Dossier, Situation
 from research.playbooks.briefing import Briefer
 from research.playbooks.model import Playbook, Specialist
 from research.playbooks.sharing import asked_by
-from research.playbooks.subject import mentions
+from research.playbooks.sieve import is_titled
 
 _OPEN = ("unanswered", "empty_cell")
 _CUES_SEARCHED = 4
@@ -103,7 +103,7 @@ class StagePlanner(Planner):
         ids = list({id for note in situation.notes for id in note.facts[:5]}) if options else []
         found = facts.by_id(self._journal.graph, ids, self._context.when)
         titles = sorted({(e.uri, e.title) for fact in found for e in fact.evidence if e.title})
-        return {option: uri for uri, title in titles for option in options if mentions(title, option)}
+        return {option: uri for uri, title in titles for option in options if is_titled(title, option)}
 
 
 def _opening(specialists: Sequence[Specialist], questions: Sequence[Question]) -> Plan:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 
 from kg.records import Fact
 from kg.trail import Brief, Remit
+from research.answers.particulars import are_rivals, significant
+from research.language.entities import names
 from research.language.values import quantities
 from research.minds.local import wording
 from research.playbooks.subject import mentions
@@ -49,12 +51,21 @@ def _has_cue(text: str, cues: Sequence[str]) -> bool:
 def _is_about(fact: Fact, option: str, options: set[str]) -> bool:
     """The first option that a sentence names is its subject. If it names none, its headings or its title decide."""
     evidence = fact.evidence[0]
-    for text in (wording.bare(fact), fact.text, *reversed(evidence.section), evidence.title or ""):
+    for text in (wording.bare(fact), *reversed(evidence.section)):
         named = [one for one in options if mentions(text, one)]
         if named:
             first = min(named, key=lambda one: (_position(text, one), -len(one)))
             return first == option or (option in named and _joins(text, first, option))
-    return False
+    title = evidence.title or fact.text
+    # "Pixel 9 Pro" has "Pixel 9" in it, and a title with two options says nothing of which is meant.
+    others = (other for other in options if not mentions(option, other))
+    return is_titled(title, option) and not any(is_titled(title, other) for other in others)
+
+
+def is_titled(title: str, option: str) -> bool:
+    """Whether it is the option's own document. "RFC 9112: a companion to RFC 9110" is not that of RFC 9110."""
+    before = names(title[: _position(title, option)])
+    return mentions(title, option) and not any(are_rivals(significant(name), significant(option)) for name in before)
 
 
 def _position(text: str, name: str) -> int:

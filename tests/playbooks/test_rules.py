@@ -111,6 +111,11 @@ def test_a_cell_takes_only_what_is_said_of_its_option_and_criterion():
     assert sieve.answering(fitting + others, "Fastly", brief) == fitting
 
 
+def test_a_document_about_an_option_is_not_always_its_own():
+    assert sieve.is_titled("RFC 9110: HTTP Semantics", "RFC 9110")
+    assert not sieve.is_titled("RFC 9112: a companion to RFC 9110", "RFC 9110")
+
+
 def test_no_label_is_mermaid_syntax():
     drawn = mermaid(Block(kind="diagram", rows=(remarks('a"] --> b\n```', "x|y", "<b>"),)))
     assert drawn.splitlines()[1:] == [

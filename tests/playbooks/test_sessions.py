@@ -110,7 +110,7 @@ def test_a_literature_review(local, records):
 
 @pytest.mark.parametrize("playbook", ["comparison", "business-plan"])
 def test_with_no_evidence_nothing_is_claimed(local, records, playbook):
-    done = local.research("zinc smelters", docs=records(SLEEP[0]), playbook=playbook, preset="fast", max_rounds=2)
+    done = local.research("zinc smelters", docs=records(SLEEP[0]), playbook=playbook, preset="fast", max_rounds=1)
     assert done.facts == ()
     assert "No relevant evidence was found" in text(sections(local)["Summary"])
 

@@ -110,7 +110,7 @@ class Chooser:
 
     def _merits_for(self, question: Question) -> dict[str, float]:
         own = set(stems(f"{briefing.topic(question.text)} {briefing.intent_words(question.text)}"))
-        merits = {}
+        merits: dict[str, float] = {}
         leading = list(self._dossier.scores[question.text].items())[:_WEIGHED]
         holding = [(fact, score) for id, score in leading if (fact := self.holding(self._dossier.facts[id]))]
         self._embed(fact for fact, _ in holding)
