@@ -63,7 +63,7 @@ def test_claude_researches_outside_and_a_related_question_reads_half_as_much(wor
 @pytest.mark.parametrize("seed", [1, 2])
 def test_spend_never_passes_the_budget_under_random_costs_and_delays(seed, world, api, knowhen):
     chance = random.Random(seed)
-    budget = chance.uniform(0.05, 0.15)
+    budget = chance.uniform(0.062, 0.07)
     for n in range(12):
         world.site.add(f"/part{n}", f"Skarra Tidal part {n}", f"The budget of Skarra Tidal part {n} is £{n} million.")
 

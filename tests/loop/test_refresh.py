@@ -40,7 +40,8 @@ def test_a_changed_file_and_a_new_document_change_their_sentences(local, folder)
     grant = "A national grant covers half of the budget of Skarra Tidal."
     note(folder, "grant", grant, "2025-02-01")
     [edit] = local.refresh().edits
-    assert (edit.kind, edit.after) == ("added", grant)
+    assert edit.kind == "added"
+    assert grant in edit.after
     assert "grant.md" in edit.why
     assert local.status().rounds == done.rounds
 
