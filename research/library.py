@@ -29,10 +29,12 @@ def from_files(paths: Sequence[Path], skipped: list[Skipped], progress: Progress
 
 def from_urls(urls: Iterable[str], skipped: list[Skipped], fetch: Callable[[str], Document]) -> Iterator[Document]:
     for url in urls:
+        from research.sources.uris import without_secrets  # It brings in httpx, which files do not need.
+
         try:
             yield fetch(url)
         except (SourceError, DocumentError) as error:
-            skipped.append(Skipped(url, str(error)))
+            skipped.append(Skipped(without_secrets(url), str(error)))
 
 
 def relabelled(documents: Iterable[Document], uri: str | None, published: str | None) -> Iterator[Document]:

@@ -33,7 +33,7 @@ class SearchMode(StrEnum):
 @command(commands, mind=True)
 def ask(
     run: Run,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]")] = None,
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION")] = None,
     as_of: AsOf = None,
     known_at: KnownAt = None,
     batch: Batch = None,
@@ -54,7 +54,7 @@ def ask(
 @command(commands, mind=True)
 def verify(
     run: Run,
-    claim: Annotated[str | None, typer.Argument(metavar="[CLAIM]")] = None,
+    claim: Annotated[str | None, typer.Argument(metavar="CLAIM")] = None,
     as_of: AsOf = None,
     known_at: KnownAt = None,
     batch: Batch = None,
@@ -71,7 +71,7 @@ def verify(
 @command(commands)
 def search(
     run: Run,
-    query: Annotated[str | None, typer.Argument(metavar="[QUERY]")] = None,
+    query: Annotated[str | None, typer.Argument(metavar="QUERY")] = None,
     within: Annotated[Within, typer.Option("--in", help="What to search.")] = Within.facts,
     mode: Annotated[SearchMode, typer.Option(help="All three legs, or one alone.")] = SearchMode.hybrid,
     k: Annotated[int, typer.Option("-k", metavar="N", help="How many results.")] = 10,

@@ -45,7 +45,7 @@ Batch = Annotated[
     Path | None,
     typer.Option("--batch", metavar="FILE", help='JSON Lines of {"query", "as_of"?}; one JSON result a line out.'),
 ]
-SessionId = Annotated[str | None, typer.Argument(metavar="[SESSION]", help="The start of its id; default: the newest.")]
+SessionId = Annotated[str | None, typer.Argument(metavar="SESSION", help="The start of its id; default: the newest.")]
 
 _GRAPH = Annotated[str | None, typer.Option("--graph", metavar="NAME", help="The named graph to work in.")]
 _MIND = Annotated[MindName | None, typer.Option("--mind", help="Default: claude if a key is set, else local.")]

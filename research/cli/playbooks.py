@@ -19,7 +19,7 @@ _WIDTH = 100
 @command(commands, graph=False)
 def playbooks(
     run: Run,
-    playbook: Annotated[str | None, typer.Argument(metavar="[NAME|FILE]", help="Check and show just this one.")] = None,
+    playbook: Annotated[str | None, typer.Argument(metavar="NAME|FILE", help="Check and show just this one.")] = None,
     toml: Annotated[bool, typer.Option("--toml", help="Print its file, to start your own from.")] = False,
 ) -> None:
     """List the playbooks, with their specialists' cards."""

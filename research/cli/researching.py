@@ -38,7 +38,7 @@ def _many(flag: str, metavar: str, help: str) -> Any:
 @command(commands, mind=True)
 def research(
     run: Run,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]")] = None,
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION")] = None,
     docs: Annotated[list[Path] | None, _many("--docs", "PATH", "A file or folder to research in.")] = None,
     urls: Annotated[list[str] | None, _many("--url", "URL", "A page to research in.")] = None,
     sources: Annotated[

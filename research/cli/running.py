@@ -68,7 +68,7 @@ def doctor(
     check_graph: Annotated[
         bool, typer.Option("--graph", help="Also check the invariants of the graph NAME, or of the usual one.")
     ] = False,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
     live: Annotated[bool, typer.Option("--live", help="Also make one small request to each outside service.")] = False,
 ) -> None:
     """Check the set-up, and say how to mend what is wrong."""

@@ -15,7 +15,7 @@ _TOPIC = "entry "
 _PAIR = re.compile(r"([^:：]{1,60}?)(?:: +|：)(\S.*)")
 _CLERICAL = word_set(
     """content-type post-history discussions-to last-modified pep rfc layout slug permalink tags url doi email e-mail
-    copyright encoding lang message-id mime-version"""
+    copyright date encoding lang message-id mime-version"""
 )
 _NO_KEYS = word_set("note notes example examples warning see todo tip hint nb caution important q a")
 _ADDRESS = re.compile(r"<?(?:https?://|www\.|mailto:)\S+|<?\b[\w.+-]{1,64}@\S+\.\w+>?|\$[A-Z]\w+(?::[^$]*)?\$")
@@ -88,8 +88,6 @@ def field(excerpt: Excerpt, key: str, value: str) -> Statement | None:
         text = f"{name} {_SAID[attribute]} {f'“{value}”' if attribute == 'title' else value}"
     elif attribute.endswith("ed") and isinstance(date, Date):
         text = f"{name} was {attribute} {'on' if len(date.when) == 10 else 'in'} {value}"
-    elif attribute == "date" and isinstance(date, Date):
-        text = f"{name} is dated {value}"
     elif attribute == "resolution" and isinstance(date, Date):
         text = f"{name} was decided on {value}"
     elif attribute.endswith(" version") and value[0].isdigit():
