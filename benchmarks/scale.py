@@ -29,8 +29,6 @@ from kg import gaps, graphiti
 from kg.belief import When
 from research.api import Knowhen
 
-_QUERIES = 200
-_WARMING = 150
 _GRAPHITI_QUERIES = 20
 _DATES = ("2024", "2020", "2018", "2017", "2016")
 """From a filter that most facts pass to one that few do."""
@@ -42,13 +40,14 @@ class Bench:
     large: Knowhen
     unseen: list[dict[str, str]]
     """Abstracts that are in neither graph. Their titles are the queries."""
+    asked: int
 
     @property
     def queries(self) -> list[str]:
-        return [record["title"] for record in self.unseen[:_QUERIES]]
+        return [record["title"] for record in self.unseen[: self.asked]]
 
     def warm(self, act: Callable[[str], object]) -> None:
-        for record in self.unseen[_QUERIES : _QUERIES + _WARMING]:
+        for record in self.unseen[self.asked : 2 * self.asked]:
             act(record["title"])
 
 
@@ -85,9 +84,9 @@ def filters(bench: Bench) -> None:
         asked[f"known at {percent}%"] = {"known_at": row["times"][len(row["times"]) * percent // 100]}
     for label, when in asked.items():
         act = partial(engine.search, **when)  # type: ignore[arg-type]
-        for query in bench.queries[-10:]:
-            act(query)
-        timed(f"hybrid search, large, {label}", act, bench.queries[:60])
+        for record in bench.unseen[-5:]:
+            act(record["title"])
+        timed(f"hybrid search, large, {label}", act, bench.queries)
 
 
 def recall(bench: Bench) -> None:
@@ -100,7 +99,7 @@ def recall(bench: Bench) -> None:
         ids.append(row["id"])
         vectors.append(np.array(row["vector"], np.float32))
         days.append(row["days"])
-    queries, (first, last) = bench.queries[:60], np.array(days).T
+    queries, (first, last) = bench.queries, np.array(days).T
     cosines = engine._workspace.models.embed(queries) @ np.array(vectors).T
     for date in (None, *_DATES):
         holding = (first <= When(date).day) & (When(date).day <= last)
@@ -112,7 +111,7 @@ def recall(bench: Bench) -> None:
 
 
 def others(bench: Bench) -> None:
-    engine, queries = bench.large, bench.queries[:60]
+    engine, queries = bench.large, bench.queries
     graph = engine._graph
     [hub] = graph.read("MATCH (e:Entity {group_id: $graph, name: $name}) RETURN e.mentions AS n", name=scale_graph.HUB)
     bench.warm(engine.search_passages)
@@ -134,7 +133,7 @@ def others(bench: Bench) -> None:
 def add(bench: Bench) -> None:
     """It leaves some more facts in the large graph."""
     held = {source.uri for source in bench.large.sources()}
-    fresh = [record for record in bench.unseen[_QUERIES + _WARMING :] if record["uri"] not in held]
+    fresh = [record for record in bench.unseen[2 * bench.asked :] if record["uri"] not in held]
     models, rates = bench.large._workspace.models, {}
     with _new_graph() as empty, _new_graph() as indexed, _file(fresh[:20]) as warming:
         for engine in (empty, bench.large, indexed):
@@ -244,6 +243,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
     parser.add_argument("--facts", type=int, nargs=2, default=[10_000, 100_000], metavar=("SMALL", "LARGE"))
+    parser.add_argument("--queries", type=int, default=100, help="How many to time in each row.")
     parser.add_argument("--build-seconds", type=float, default=float("inf"), help="Stop building after this long.")
     options = parser.parse_args()
     deadline = time.monotonic() + options.build_seconds
@@ -253,7 +253,7 @@ def main() -> None:
             engine._graph.create()
             if not scale_graph.build(engine._graph, engine._workspace.models, records, facts, deadline):
                 sys.exit(f"{engine._graph.name} has {_count_facts(engine):,} of {facts:,} facts. Run it again.")
-        bench = Bench(small, large, records[:-10_000:-1])
+        bench = Bench(small, large, records[:-10_000:-1], options.queries)
         print(f"small: {_count_facts(small):,} facts; large: {_count_facts(large):,} facts")
         for name in options.parts:
             PARTS[name](bench)

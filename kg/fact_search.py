@@ -7,7 +7,7 @@ from kg import facts, lucene
 from kg.belief import FOREVER, When
 from kg.facts import Held
 from kg.graph import Graph, Row
-from kg.legs import COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, Query, named_entities
+from kg.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, Query, named_entities
 from kg.names import stems
 from kg.records import Fact
 
@@ -87,13 +87,13 @@ class _Finder:
 
         The facts of a hub are too many to compare, and the other legs find the right ones among them.
         """
-        for near in self._about([one.id for one in self.named if not one.inner], hubs):
+        for near in self._about([one.id for one in self.named if not one.inner], None if hubs else HUB):
             bridges = self._read(
                 """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:ABOUT]->(e)
                 WHERE NOT e.id IN $named RETURN DISTINCT e.id AS id""",
                 ids=[one.id for one in self.holding(near, _BRIDGING_FACTS)],
             )
-            yield near + next(self._about([row["id"] for row in bridges], hubs=False), [])
+            yield near + next(self._about([row["id"] for row in bridges], BRIDGE), [])
 
     def ordered(self, hits: list[Row]) -> list[Row]:
         """Index scores drift as the graph grows. These do not, so a replay with `known_at` keeps its order."""
@@ -150,16 +150,15 @@ class _Finder:
         cypher = f"MATCH (n:Fact {{group_id: $graph}}) WHERE {self._in_time} WITH n LIMIT $most RETURN count(*) AS n"
         return bool(self._read(cypher, most=_SCANNED)[0]["n"] < _SCANNED)
 
-    def _about(self, entities: list[str], hubs: bool) -> Leg:
+    def _about(self, entities: list[str], most_facts: int | None) -> Leg:
         if entities:
             yield from self._deepening(
                 f"""UNWIND $ids AS entity MATCH (e:Entity {{uuid: $prefix + entity}})
-                WHERE $hubs OR COUNT {{ (e)<-[:ABOUT]-() }} <= $hub
+                WHERE $most_facts IS NULL OR COUNT {{ (e)<-[:ABOUT]-() }} <= $most_facts
                 CALL (e) {{ MATCH (e)<-[:ABOUT]-(n) WHERE {self._in_time} RETURN n LIMIT $most }}
                 WITH n, count(*) AS shared ORDER BY shared DESC, {COSINE} DESC, n.id LIMIT $limit RETURN {_HIT}""",
                 ids=entities,
-                hubs=hubs,
-                hub=HUB,
+                most_facts=most_facts,
                 most=max(HUB, self._limit),
             )
 

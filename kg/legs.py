@@ -12,6 +12,8 @@ Mode = Literal["hybrid", "semantic", "bm25", "graph"]
 
 HUB = 200
 """An entity with more links than this says little about a query, and traversal does not go through it."""
+BRIDGE = 50
+"""The most links that an entity may have, and still be followed from a hit to its other facts or passages."""
 
 VECTOR_LEG = "CALL db.index.vector.queryNodes($label + '_vector', $depth, $vector) YIELD node AS n, score"
 TEXT_LEG = "CALL db.index.fulltext.queryNodes($label + '_text', $lucene) YIELD node AS n, score"

@@ -12,7 +12,7 @@ from kg.dates import first_day
 from kg.entities import entity_id
 from kg.evidence import History, Version
 from kg.graph import Graph, Row
-from kg.legs import COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, named_entities
+from kg.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, named_entities
 from kg.names import keywords, name_key, stems, words
 from kg.passages import EXCERPT, excerpt, title_forms
 from kg.records import Excerpt
@@ -20,8 +20,6 @@ from kg.records import Excerpt
 _POOL = 30
 """The passages that each leg brings, unless more results are asked for."""
 _NEIGHBOURS = 12
-_BRIDGE = HUB // 4
-"""The most passages that an entity may have, and still be followed from one to the others."""
 _OF_A_DOCUMENT = 200
 _DEEPEST = 10_000
 _OPENING_WORDS = 3
@@ -112,7 +110,7 @@ class _Finder:
             new = {link.id: link for link in links if link.id not in self._followed}
             self._followed.update(new)
             bridges = [{id: n for id, n in link.entities.items() if id not in asked.spoken} for link in new.values()]
-            return candidates(self._reached(bridges, _BRIDGE, _NEIGHBOURS))
+            return candidates(self._reached(bridges, BRIDGE, _NEIGHBOURS))
 
         return chains.rank(asked, candidates(first), around)
 

@@ -66,6 +66,7 @@ def test_traversal_goes_on_to_a_second_entity(teller):
 
 def test_a_hub_neither_hides_a_fact_nor_bridges_to_all_its_others(teller, monkeypatch):
     monkeypatch.setattr(fact_search, "HUB", 5)
+    monkeypatch.setattr(fact_search, "BRIDGE", 5)
     partners = [f"The partner of Firm {n} is Acme." for n in range(40)]
     teller.add(doc("a", "2020", " ".join(partners)))
     assert texts(teller, "Is Acme the partner of Firm 7?")[0] == partners[7]

@@ -49,7 +49,7 @@ def test_a_long_document_is_entered_at_the_passage_that_the_question_needs(telle
 
 
 def test_a_hub_is_no_bridge(teller, monkeypatch):
-    monkeypatch.setattr(passage_search, "_BRIDGE", 5)
+    monkeypatch.setattr(passage_search, "BRIDGE", 5)
     towns = {f"Town {n}": f"Town {n} is in Ruritania." for n in range(8)}
     index(teller, *pages(towns | {"Ruritania": "It is a kingdom."}))
     assert texts(teller, "Town 3", mode="graph") == ["Town 3 is in Ruritania.", "It is a kingdom."]
