@@ -1,9 +1,12 @@
-"""One real Neo4j for the whole run, and a new graph for each test."""
+"""One real Neo4j for the whole run, and an empty graph for each test."""
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
+import tempfile
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +14,17 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from kg import schema
+from kg.server import ManagedServer
 from research.api import Knowhen
+from research.models import DEFAULT_EMBEDDER
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 _SERVER_VARIABLES = ("NEO4J_URI", "NEO4J_USER", "NEO4J_PASSWORD", "NEO4J_DATABASE")
+_MOST_GRAPHS = 6
 _GIVEN = dict(os.environ)
 
 
@@ -30,40 +37,60 @@ def _no_settings_of_the_user(request, monkeypatch):
                 monkeypatch.delenv(name)
 
 
+def pytest_configure(config):
+    """Unless a home is named, the run gets a scratch one, which parallel workers inherit."""
+    # A run started in the background ignores Ctrl-C, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if "TEST_KNOWHEN_HOME" not in os.environ:
+        home = os.environ["TEST_KNOWHEN_HOME"] = tempfile.mkdtemp(prefix="knowhen-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+        config.add_cleanup(lambda: ManagedServer(Path(home), Path(home)).stop(lambda _: None))
+
+
 @pytest.fixture(scope="session")
-def server_variables(tmp_path_factory):
-    """The server that `NEO4J_URI` names; else a managed one in `TEST_KNOWHEN_HOME`, or in a scratch home."""
-    kept = _GIVEN.get("TEST_KNOWHEN_HOME")
-    home = Path(kept) if kept else tmp_path_factory.mktemp("home")
+def server_variables():
+    """The server that `NEO4J_URI` names, or else the managed one of the tests' home."""
     variables = {name: _GIVEN[name] for name in _SERVER_VARIABLES if name in _GIVEN}
-    yield variables | {"KNOWHEN_HOME": str(home)}
-    if not kept:
-        subprocess.run(
-            [sys.executable, "-m", "research.cli", "db", "stop"],
-            env=os.environ | {"KNOWHEN_HOME": str(home)},
-            capture_output=True,
-            check=False,
-        )
+    return variables | {"KNOWHEN_HOME": os.environ["TEST_KNOWHEN_HOME"]}
+
+
+@pytest.fixture(scope="session")
+def graph_stem(server_variables):
+    """What the names of this run's graphs begin with. Their indexes are dropped at its end."""
+    stem = "test" + uuid.uuid4().hex[:10]
+    yield stem
+    settings = {name.removeprefix("KNOWHEN_").lower(): value for name, value in server_variables.items()}
+    for number in range(_MOST_GRAPHS):
+        with Knowhen(graph=f"{stem}-{number}", **settings) as sweeper:
+            schema.drop_indexes(sweeper._graph)
+
+
+def empty(graph):
+    """Delete a graph but keep its indexes: after any change to them, Neo4j plans every query afresh."""
+    for label in reversed(schema.LABELS):
+        graph.read(f"MATCH (n:{label}) WHERE n.uuid STARTS WITH $prefix DETACH DELETE n")
+    graph.read("MATCH (g:Graph {name: $graph}) DELETE g")
 
 
 @pytest.fixture
-def new_engine(server_variables, monkeypatch, tmp_path):
-    """Makes engines, each on a new graph unless one is named. The graphs are dropped afterwards."""
+def new_engine(server_variables, graph_stem, monkeypatch, tmp_path):
+    """Makes engines, each on an empty graph unless one is named. The graphs are deleted afterwards."""
     for name, value in server_variables.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
+    names = (f"{graph_stem}-{number}" for number in range(_MOST_GRAPHS))
     made = []
 
     def make(**settings):
-        settings.setdefault("graph", "test" + uuid.uuid4().hex[:10])
-        made.append((Knowhen(**settings), settings["graph"]))
-        return made[-1][0]
+        made.append(Knowhen(**settings | {"graph": settings.get("graph") or next(names)}))
+        return made[-1]
 
     yield make
-    with Knowhen() as sweeper:
-        for name in {name for _, name in made} & {graph.name for graph in sweeper.graphs()}:
-            sweeper.drop_graph(name)
-    for engine, _ in made:
+    for engine in made:
+        graph = engine._graph
+        empty(graph)
+        if graph.embedder != DEFAULT_EMBEDDER or not graph.name.startswith(graph_stem):
+            schema.drop_indexes(graph)
         engine.close()
 
 
