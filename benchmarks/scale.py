@@ -77,10 +77,10 @@ def search(bench: Bench) -> None:
 def filters(bench: Bench) -> None:
     engine = bench.large
     [row] = engine._graph.read(
-        "MATCH (f:Fact {group_id: $graph}) WITH f ORDER BY f.recorded_at RETURN collect(f.recorded_at) AS times"
+        "MATCH (b:Belief {group_id: $graph}) WITH b ORDER BY b.recorded_at RETURN collect(b.recorded_at) AS times"
     )
     asked = {f"as of {date}": {"as_of": date} for date in _DATES}
-    for percent in (95, 50, 10, 2):
+    for percent in (95, 50, 5):
         asked[f"known at {percent}%"] = {"known_at": row["times"][len(row["times"]) * percent // 100]}
     for label, when in asked.items():
         act = partial(engine.search, **when)  # type: ignore[arg-type]
@@ -144,7 +144,7 @@ def add(bench: Bench) -> None:
                 rates[name] = (_count_facts(engine) - before) / seconds
                 print(f"add into {name} graph: {rates[name]:.0f} facts/s", flush=True)
         print(f"add, large against empty: {rates['an empty'] / rates['the large']:.2f} times slower")
-        some = fresh[220:1220]
+        some = fresh[220:970]
         own = _seconds(lambda: models.embed([f"{record['title']}. {record['text']}" for record in some]))
         with _file(some) as path:
             ours = _seconds(lambda: indexed.add(path, index_only=True))
