@@ -2,7 +2,9 @@
 
     python benchmarks/research.py --docs FOLDER [--question TEXT]
 
-The server is started first, and `knowhen doctor` fetches the models, so neither is timed. Memory is the peak of the
+The server is started first, and `knowhen doctor` fetches the models, so neither is timed. A server that has just
+started is slower than one that has worked, so run this twice to see both.
+Memory is the peak of the
 resident sizes of the command and the managed Neo4j, added together.
 """
 

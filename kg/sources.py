@@ -174,9 +174,11 @@ def _add_version(
             "designation_key": name_key(document.designation) if document.designation else None,
         }
     ids = {_passage_id(document, passage): passage for passage in document.passages}
-    batch.versions.append({"source": source, "fields": version, "passages": list(ids)})
-    for position, (id, passage) in enumerate(ids.items()):
-        batch.passages.setdefault(id, _passage_row(id, position, passage, document))
+    # Code, bibliographies and notices are never searched or read, so they are not stored.
+    kept = {id: position for position, id in enumerate(ids) if ids[id].kind in READABLE_KINDS}
+    batch.versions.append({"source": source, "fields": version, "passages": list(kept)})
+    for id, position in kept.items():
+        batch.passages.setdefault(id, _passage_row(id, position, ids[id], document))
 
 
 def _passage_row(id: str, position: int, passage: Passage, document: Document) -> Row:

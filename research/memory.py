@@ -7,6 +7,7 @@ one began.
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -64,12 +65,15 @@ class Memory:
         """Store documents and index their text. Nothing is embedded or read."""
         self.graph.check_embedder()
         intake = Intake()
-        for batch in _batches(documents):
-            stored = sources.store(self.graph, batch, self._trust)
-            intake.include(Intake(stored.added, stored.unchanged, dict.fromkeys(document.uri for document in batch)))
-            for document in batch:
-                if document.retraction is not None:
-                    settling.retract_source(self.graph, document.uri, document.retraction)
+        # Neo4j writes one batch while the next is parsed.
+        with ThreadPoolExecutor(1) as writer:
+            writing: Future[Intake] | None = None
+            for batch in _batches(documents):
+                if writing:
+                    intake.include(writing.result())
+                writing = writer.submit(self._store, batch)
+            if writing:
+                intake.include(writing.result())
         return intake
 
     def check_language(self) -> None:
@@ -126,6 +130,13 @@ class Memory:
             for one, vector in zip(excerpts, vectors, strict=True)
         ]
         passages.index(self.graph, indexed)
+
+    def _store(self, batch: list[Document]) -> Intake:
+        stored = sources.store(self.graph, batch, self._trust)
+        for document in batch:
+            if document.retraction is not None:
+                settling.retract_source(self.graph, document.uri, document.retraction)
+        return Intake(stored.added, stored.unchanged, dict.fromkeys(document.uri for document in batch))
 
     def _read(self, excerpts: list[Excerpt]) -> list[str]:
         from research.language.entities import aliases

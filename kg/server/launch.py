@@ -16,11 +16,6 @@ STOP_SECONDS = 20.0
 _JAVA_OPTIONS = (
     "-XX:+UseSerialGC",  # The smallest collector, and it grows the heap only when it must.
     "-Xms128m",
-    # On two cores the optimising compiler competes with the first queries. Keep it for code that is truly hot.
-    "-XX:Tier4InvocationThreshold=300000",
-    "-XX:Tier4MinInvocationThreshold=40000",
-    "-XX:Tier4CompileThreshold=900000",
-    "-XX:Tier4BackEdgeThreshold=2000000",
     "-XX:+ExitOnOutOfMemoryError",  # The next command then gets a sound server instead of a crippled one.
     "-XX:-UsePerfData",
     "-Djava.awt.headless=true",
