@@ -18,6 +18,6 @@ def test_the_examples_print_what_they_say_inside_an_event_loop(graph, monkeypatc
         names = {}
         for cell in cells:
             exec(compile(cell, "docs/api.md", "exec"), names)
-            assert capsys.readouterr().out.splitlines() == re.findall(r"#> (.*)", cell)
+            assert capsys.readouterr().out.splitlines() == re.findall(r"# > (.*)", cell)
 
     asyncio.run(notebook())

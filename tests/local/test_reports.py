@@ -74,6 +74,7 @@ def test_the_example_shows_a_change_and_a_dispute_and_is_remembered(knowhen, tmp
     assert "April 2027" in answer
     assert "soft clay" in answer
     assert "June 2024" not in answer
+    assert "The sources disagree. Turbine noise" in answer
     assert re.findall(r"open in (\w+ \d+)", section(report, "What changed")) == [
         "June 2024",
         "October 2026",

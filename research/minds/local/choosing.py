@@ -20,6 +20,8 @@ _UNFIT = 4.0
 _WEIGHED = 120
 _SAME_LEAD = 60
 _NEAR_THE_BEST = 7.0
+_STATUS_QUO = re.compile(r"\b(?:currently|today|at present|status quo|default behaviou?r (?:in|is))\b", re.IGNORECASE)
+"""A proposal describes what it means to replace as the present, which a later reader would take for theirs."""
 _REASON = re.compile(r"\b(?:because|due to|so that|in order to|reasons?|caused|owing to|since)\b", re.IGNORECASE)
 _RESULT = re.compile(r"\b(?:propose|introduce|present|show|find|found|reveal|demonstrate|achieve|outperform|improve)")
 
@@ -59,6 +61,7 @@ class Chooser:
                 + wording.section_worth(fact)
                 - wording.blemishes(fact)
                 + 0.7 * opens_passage
+                - 2 * bool(_STATUS_QUO.search(fact.text))
                 - 1.5 * _is_about_another(fact, self._dossier)
                 + motivates * (2 if wants_reasons else -0.5)
             )

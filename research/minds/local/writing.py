@@ -109,7 +109,8 @@ class _Writer:
         sides = [[fact, *chooser.take((self._dossier.facts[id] for id in fact.disputed_by), 2)] for fact in facts]
         # The two sides of a dispute stand together, and before anything else.
         ordered = sorted((fact for side in sides for fact in side), key=lambda fact: not fact.disputed_by)
-        return self._in_a_run(ordered)
+        disagree = [Sentence(text="The sources disagree.", remark=True)] if ordered and ordered[0].disputed_by else []
+        return disagree + self._in_a_run(ordered)
 
     def _asks_what_stands(self, question: Question) -> bool:
         has_statuses = any(profile.status or profile.successor for profile in self._central)
