@@ -1,6 +1,6 @@
 """Time and memory of the main job: one question over a folder, on an empty graph and then again.
 
-    python benchmarks/research.py --docs FOLDER [--question TEXT]
+    python benchmarks/main_job.py --docs FOLDER [--question TEXT]
 
 The server is started first, and `knowhen doctor` fetches the models, so neither is timed. A server that has just
 started is slower than one that has worked, so run this twice to see both.
