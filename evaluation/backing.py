@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evaluation.claims import Claim
-from evaluation.wording import denies, figures, figures_given, language, script, stems
+from evaluation.wording import denies, figures, figures_given, language, roots, script
 from kg.likeness import Provenance
 from kg.records import Fact
 
@@ -32,7 +32,7 @@ class _Ground:
     """All that a sentence may take from one fact."""
 
     text: str
-    stems: set[str]
+    roots: set[str]
     language: str
     dates: tuple[str, ...]
 
@@ -44,7 +44,7 @@ class Backing:
         self._facts = facts
         self._cited = {fact.id for fact in facts.values()}
         self._grounds = {id: _ground(fact, sources) for id, fact in facts.items()}
-        self._spread = Counter(stem for ground in self._grounds.values() for stem in ground.stems)
+        self._spread = Counter(root for ground in self._grounds.values() for root in ground.roots)
 
     def judge(self, claim: Claim) -> Judgement:
         sentence = claim.sentence
@@ -58,27 +58,27 @@ class Backing:
         exact = figures_given(sentence.text, _evidence(sentence.text, grounds), translated=bool(foreign))
         if not (exact or sentence.inference) or not self._is_worded_from(claim, grounds, least):
             return Judgement(0, 0)
-        said = stems(f"{claim.labels} {sentence.text}")
-        right = sum(len(grounds) == 1 or ground in foreign or bool(said & ground.stems) for ground in grounds)
+        said = roots(f"{claim.labels} {sentence.text}")
+        right = sum(len(grounds) == 1 or ground in foreign or bool(said & ground.roots) for ground in grounds)
         return Judgement(min(1 if exact else 0.5, *(self._standing(self._facts[id]) for id in cited)), right)
 
     def _is_worded_from(self, claim: Claim, grounds: Sequence[_Ground], least: float) -> bool:
         text, labelled = claim.sentence.text, f"{claim.labels} {claim.sentence.text}"
-        given = {stem for ground in grounds for stem in ground.stems}
-        names = stems(" ".join(_NAME.findall(text)))
-        if max(self._share(stems(words), given, names) for words in (text, labelled)) >= least:
+        given = {root for ground in grounds for root in ground.roots}
+        names = roots(" ".join(_NAME.findall(text)))
+        if max(self._share(roots(words), given, names) for words in (text, labelled)) >= least:
             return True
         if all(ground.language == language(labelled) for ground in grounds):
             return False
         # A translation keeps only figures, names and terms. With none, nothing here speaks against it.
         terms = _NAME.findall(f"_ {text}") if script(text) == "latin" else _TERM.findall(text)
-        kept = {stem for stem in stems(" ".join(terms)) if stem in self._spread} | (figures(text) & given)
+        kept = {root for root in roots(" ".join(terms)) if root in self._spread} | (figures(text) & given)
         return not kept or self._share(kept, given, names) >= least
 
     def _share(self, said: set[str], given: set[str], names: set[str]) -> float:
-        def weight(stem: str) -> float:
-            rarity = math.log(1 + (len(self._grounds) + 1) / max(self._spread[stem], 1))
-            return rarity if stem in self._spread or stem in names else _OWN_WORD * rarity
+        def weight(root: str) -> float:
+            rarity = math.log(1 + (len(self._grounds) + 1) / max(self._spread[root], 1))
+            return rarity if root in self._spread or root in names else _OWN_WORD * rarity
 
         return math.fsum(map(weight, said & given)) / math.fsum(map(weight, said)) if said else 0
 
@@ -95,7 +95,7 @@ def _ground(fact: Fact, sources: Mapping[str, Provenance]) -> _Ground:
     text = "\n".join([said, *dict.fromkeys(places)])
     dates = (fact.valid_from, fact.valid_to, *(evidence.published for evidence in fact.evidence))
     years = {date[:4] for date in dates if date}
-    return _Ground(text, stems(text) | years, language(said), tuple(filter(None, dates)))
+    return _Ground(text, roots(text) | years, language(said), tuple(filter(None, dates)))
 
 
 def _evidence(claim: str, grounds: Sequence[_Ground]) -> str:
@@ -105,4 +105,4 @@ def _evidence(claim: str, grounds: Sequence[_Ground]) -> str:
 
 
 def _reverses(claim: str, fact: str) -> bool:
-    return denies(claim) != denies(fact) and stems(claim) - {"never"} == stems(fact) - {"never"}
+    return denies(claim) != denies(fact) and roots(claim) - {"never"} == roots(fact) - {"never"}

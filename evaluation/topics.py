@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from evaluation.claims import Claim
-from evaluation.wording import language, script, stems
+from evaluation.wording import language, roots, script
 from kg import entities, likeness
 from kg.entities import Embed
 from kg.graph import Graph
@@ -120,5 +120,5 @@ def _on_topic(cosines: Iterable[float]) -> float:
 
 
 def _by_words(question: str, text: str) -> float:
-    asked = stems(question)
-    return min(_SHARED_WORDS * len(asked & stems(text)) / len(asked), 1) if asked else 0
+    asked = roots(question)
+    return min(_SHARED_WORDS * len(asked & roots(text)) / len(asked), 1) if asked else 0

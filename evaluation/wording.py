@@ -31,14 +31,14 @@ _FIGURE = re.compile(r"\d{1,3}(?:[, \u202f]\d{3})+(?![\d])(?:\.\d+)?|\d+(?:[.,]\
 _SCALED = re.compile(r"\d\s*(?:[kmb]\b|bn\b|thousand|[mb]illi|trilli|[万萬億亿만억조])", re.IGNORECASE)
 _ROUGHLY = re.compile(r"\b(?:about|around|roughly|nearly|almost|approximately|some)\s+\W?$|[~≈]\s*$", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
-_STEM = 5
+_ROOT = 5
 
 
-def stems(text: str) -> set[str]:
+def roots(text: str) -> set[str]:
     """Keywords cut shorter than for a search, since a paraphrase turns "drives" into "driven" or "driving"."""
     common = _COMMON_WORDS.get(language(text), frozenset())
     found = (word for word in keywords(text) if word not in common)
-    return {re.sub(r"(?<=...)(?:ing|e?d|e?s|e)$", "", word)[:_STEM] if word.isalpha() else word for word in found}
+    return {re.sub(r"(?<=...)(?:ing|e?d|e?s|e)$", "", word)[:_ROOT] if word.isalpha() else word for word in found}
 
 
 def script(text: str) -> str:

@@ -8,7 +8,7 @@ from kg import entities
 from kg.entities import Vector
 from kg.graph import Graph, Row
 from kg.names import name_key
-from kg.records import READABLE_KINDS, Excerpt, Passage
+from kg.records import Excerpt, Passage
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
 EXCERPT = "p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors}"
@@ -42,13 +42,12 @@ def by_id(graph: Graph, ids: Sequence[str], *, lacking: str | None = None) -> li
 
 
 def of_sources(graph: Graph, uris: Sequence[str], *, lacking: str | None = None) -> list[str]:
-    """The ids of these sources' readable passages, in reading order."""
+    """The ids of these sources' passages, in reading order."""
     rows = graph.read(
         """UNWIND $ids AS id MATCH (:Source {uuid: $prefix + id})-[:HAS_PASSAGE]->(p)
-        WHERE p.kind IN $kinds AND ($lacking IS NULL OR p[$lacking] IS NULL)
+        WHERE $lacking IS NULL OR p[$lacking] IS NULL
         RETURN p.id AS id ORDER BY p.uri, p.position""",
         ids=[source_id(uri) for uri in dict.fromkeys(uris)],
-        kinds=READABLE_KINDS,
         lacking=lacking,
     )
     return [row["id"] for row in rows]
@@ -104,9 +103,8 @@ def revised(graph: Graph) -> tuple[list[Row], list[str]]:
     rows = graph.read(
         """MATCH (s:Revised {group_id: $graph}) WITH s, COUNT { (s)-[:HAS_VERSION]->() } AS versions
         RETURN s.id AS id, versions, COLLECT {
-            MATCH (s)-[:HAS_PASSAGE]->(p) WHERE p.read_at IS NULL AND p.kind IN $kinds
-                AND COUNT { (p)<-[:CONTAINS]-() } < versions RETURN p.id } AS unread""",
-        kinds=READABLE_KINDS,
+            MATCH (s)-[:HAS_PASSAGE]->(p) WHERE p.read_at IS NULL
+                AND COUNT { (p)<-[:CONTAINS]-() } < versions RETURN p.id } AS unread"""
     )
     return rows, [id for row in rows for id in row["unread"]]
 

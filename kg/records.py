@@ -62,6 +62,11 @@ class Excerpt:
     designation: str | None = None
     authors: tuple[str, ...] = ()
 
+    @property
+    def searchable(self) -> str:
+        """The passage with its title and headings, as it is embedded and ranked."""
+        return ". ".join(filter(None, [self.title, *self.passage.section[-2:], self.passage.lead, self.passage.text]))
+
 
 @dataclass(frozen=True, slots=True)
 class Statement:

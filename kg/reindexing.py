@@ -1,6 +1,5 @@
 """Embedding a graph again with another model. Its header keeps the place, so a run that was cut short goes on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from kg import schema
@@ -9,7 +8,6 @@ from kg.entities import Embed
 from kg.errors import FormatError, NotFoundError
 from kg.graph import Graph, Row, Transaction
 from kg.passages import EXCERPT, excerpt
-from kg.records import Excerpt
 
 _AT_ONCE = 250
 # For each label: the property that holds its vector, and what is embedded.
@@ -32,11 +30,8 @@ class Reindexed:
     """Those that this run embedded. It is 0 when the graph had this model already."""
 
 
-def reindex(graph: Graph, embed: Embed, searchable: Callable[[Excerpt], str], bar: Bar) -> Reindexed:
-    """Give the graph the vectors of `graph.embedder`. Until that is done, it refuses writers and search by meaning.
-
-    `searchable` gives the text by which a passage is embedded.
-    """
+def reindex(graph: Graph, embed: Embed, bar: Bar) -> Reindexed:
+    """Give the graph the vectors of `graph.embedder`. Until that is done, it refuses writers and search by meaning."""
     if not graph.exists():
         raise NotFoundError(f"There is no graph {graph.name!r}. `knowhen graphs` lists them.")
     [header] = graph.read(_HEADER)
@@ -50,7 +45,7 @@ def reindex(graph: Graph, embed: Embed, searchable: Callable[[Excerpt], str], ba
     with bar("Embedding again", _count_after(graph, place)) as advance:
         for label in _LABELS[_LABELS.index(place[0]) :]:
             while rows := _next(graph, label, place):
-                vectors = embed([searchable(excerpt(r["what"])) if label == "Episodic" else r["what"] for r in rows])
+                vectors = embed([excerpt(r["what"]).searchable if label == "Episodic" else r["what"] for r in rows])
                 with graph.write(reindexing=True) as tx:
                     place = _move(tx, place, [label, rows[-1]["uuid"]])
                     _save(tx, label, [{"uuid": r["uuid"], "vector": v} for r, v in zip(rows, vectors, strict=True)])

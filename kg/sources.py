@@ -228,10 +228,8 @@ def save_passages(tx: Transaction, rows: Sequence[Row]) -> None:
     tx.run(
         """UNWIND $rows AS row
         MATCH (p:Episodic {uuid: $prefix + row.fields.id}) MATCH (s:Source {uuid: $prefix + row.source})
-        SET p += row.fields CREATE (s)-[:HAS_PASSAGE]->(p)
-        WITH p WHERE p.kind IN $kinds SET p:$($label)""",
+        SET p += row.fields, p:$($label) CREATE (s)-[:HAS_PASSAGE]->(p)""",
         rows=extras,
-        kinds=READABLE_KINDS,
         label=tx.graph.passage_label,
     )
 

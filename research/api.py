@@ -109,7 +109,6 @@ class Knowhen(Knowledge):
         """Go on with a session, by default the newest. A finished one goes on only if given a new limit."""
         from research.loop import standing
         from research.loop.authoring import Author
-        from research.report.files import path_of
 
         found, options = self._session(session)
         reason = standing.stop_reason(Journal(self._graph, found.id))
@@ -121,7 +120,7 @@ class Knowhen(Knowledge):
             )
             report = self._report(found.id)
             with self._context(found, options.model_copy(update={"mind": "local", "sources": ()}), user) as context:
-                if not path_of(context.settings, found, options).exists():
+                if not context.report_path.exists():
                     Author(context).save(report)
                 return self._result(context, report)
         limits = {"max_rounds": _rounds(max_rounds) or options.max_rounds, "budget": _budget(budget, options.budget)}
@@ -137,7 +136,6 @@ class Knowhen(Knowledge):
         What it pays counts against the session's budget, which `budget` sets anew.
         """
         from research.loop.refreshing import refresh
-        from research.report.files import path_of
 
         found, options = self._session(session)
         if options.approve and user is None:
@@ -148,7 +146,7 @@ class Knowhen(Knowledge):
                 journal.set_options(self._graph, found.id, options.model_dump_json())
             paid = _cost(context.journal)
             _, edits = refresh(context)
-        path, cost = path_of(context.settings, found, options), round(_cost(context.journal) - paid, 6)
+        path, cost = context.report_path, round(_cost(context.journal) - paid, 6)
         failures = tuple(dict.fromkeys(context.failures))
         return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), failures)
 
@@ -281,7 +279,6 @@ class Knowhen(Knowledge):
 
     def _result(self, context: "Context", report: Report) -> Research:
         from research.loop import findings
-        from research.report import files
 
         session, when = context.session, When(report.as_of, report.known_at)
         found = {
@@ -293,7 +290,7 @@ class Knowhen(Knowledge):
             session=session.id,
             stop_reason=report.stop_reason,
             rounds=context.latest_round().number,
-            report=files.path_of(context.settings, session, context.options),
+            report=context.report_path,
             facts=tuple(facts.by_id(self._graph, report.draft.cited(), when)),
             new_facts=len(found) - reused,
             reused_facts=reused,

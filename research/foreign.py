@@ -1,8 +1,8 @@
-"""Noticing a corpus that the default models, which know only English, cannot read."""
+"""Noticing text that the default models, which know only English, cannot read."""
 
 from collections.abc import Sequence
 
-from kg.names import words
+from kg.names import stems, words
 
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WARNING = (
@@ -19,6 +19,12 @@ _ENGLISH = frozenset(
 _LEAST_ENGLISH = 0.07
 _WORDS_TO_TELL_BY = 12
 _LAST_LATIN = "\u024f"
+
+
+def in_other_script(query: str) -> bool:
+    """Whether most of its words are in a script that an English model cannot read."""
+    found = stems(query)
+    return 2 * sum(not stem.isascii() for stem in found) > len(found)
 
 
 def mostly_foreign(texts: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ from kg.graph import Graph, GraphSummary
 from kg.legs import Mode, Query
 from kg.records import Fact, Source
 from research import settings as configuration
-from research.memory import Memory, searchable
+from research.memory import Memory
 from research.progress import Progress
 from research.results import Added, FoundPassage, Why
 from research.workspace import Workspace
@@ -196,14 +196,14 @@ class Knowledge:
         from kg import archive
 
         models, bar = self._workspace.models, self._workspace.progress.bar
-        return archive.restore(self._graph, Path(path), lambda texts: models.embed(texts).tolist(), searchable, bar)
+        return archive.restore(self._graph, Path(path), lambda texts: models.embed(texts).tolist(), bar)
 
     def reindex(self) -> "Reindexed":
         """Embed the graph again with the model that `embedder` names. If it is cut short, call it again."""
         from kg import reindexing
 
         models, bar = self._workspace.models, self._workspace.progress.bar
-        return reindexing.reindex(self._graph, lambda texts: models.embed(texts).tolist(), searchable, bar)
+        return reindexing.reindex(self._graph, lambda texts: models.embed(texts).tolist(), bar)
 
     def graphs(self) -> list[GraphSummary]:
         """Every graph in the database."""

@@ -87,7 +87,7 @@ class Memory:
         # Finding names and writing use one core at most, so they go on while the next batch is embedded.
         with ThreadPoolExecutor(1) as linker:
             for excerpts in self._undone(ids, "embedding", "Embedding passages"):
-                vectors = self.embed([searchable(excerpt) for excerpt in excerpts])
+                vectors = self.embed([excerpt.searchable for excerpt in excerpts])
                 if linking:
                     linking.result()
                 linking = linker.submit(self._link, excerpts, vectors)
@@ -152,12 +152,6 @@ class Memory:
                 if excerpts := passages.by_id(self.graph, some, lacking=lacking):
                     yield excerpts
                 advance(len(some))
-
-
-def searchable(excerpt: Excerpt) -> str:
-    """A passage with its title and headings, as the models see it."""
-    passage = excerpt.passage
-    return ". ".join(filter(None, [excerpt.title, *passage.section[-2:], passage.lead, passage.text]))
 
 
 def _names(excerpt: Excerpt) -> list[str]:

@@ -6,7 +6,7 @@ from rank_bm25 import BM25Plus
 
 from kg.names import stems
 from kg.records import Excerpt, Fact
-from research.memory import searchable
+from research.foreign import in_other_script
 from research.models import DEFAULT_RERANKER, Models
 
 RELEVANT = -2.0
@@ -17,7 +17,7 @@ _REMEMBERED = 50_000
 
 def screen(query: str, excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
     """The passages of a document that are worth a model's time, by BM25 within that document."""
-    texts = [stems(searchable(excerpt)) for excerpt in excerpts]
+    texts = [stems(excerpt.searchable) for excerpt in excerpts]
     if len(excerpts) <= most or not any(texts):
         return list(excerpts[:most])
     scores = BM25Plus(texts).get_scores(stems(query))
@@ -38,9 +38,9 @@ class Relevance:
         self._known: dict[tuple[str, str], float] = {}
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:
-        wanted = set(stems(query))
-        if self._english_only and 2 * sum(not stem.isascii() for stem in wanted) > len(wanted):
-            # The model cannot read this script, so the share of the query's words stands in for it.
+        if self._english_only and in_other_script(query):
+            # The model cannot read it, so the share of the query's words stands in.
+            wanted = set(stems(query))
             return [16 * len(wanted.intersection(stems(text))) / len(wanted) - 6 for text in texts]
         if len(self._known) > _REMEMBERED:
             self._known = {}

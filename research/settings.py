@@ -17,6 +17,7 @@ from kg.errors import UsageError
 from research.minds.claude.settings import ClaudeSettings
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
 from research.sources.settings import Key, SourceSettings
+from research.typed import read_typed
 
 FILE_NAME = "knowhen.toml"
 _PREFIX = "KNOWHEN_"
@@ -196,10 +197,7 @@ def _file(path: Path) -> dict[str, Given]:
     try:
         if not path.is_file():
             return {}
-        data = path.read_bytes()
-        table = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+        table = tomllib.loads(read_typed(path))
     except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"{path} cannot be read: {error}. Mend or remove it.") from None
     for name in ("home", "cache"):

@@ -17,8 +17,8 @@ from research.settings import Settings
 
 if TYPE_CHECKING:
     from kg.journal import Journal
-    from research.minds.choice import Thinker
     from research.sources.catalogue import Catalogue
+    from research.thinker import Thinker
 
 
 class Workspace:
@@ -73,7 +73,7 @@ class Workspace:
 
     def thinker(self, journal: Callable[[], "Journal"], settings: Settings | None = None) -> "Thinker":
         """The mind that the settings choose. What it pays is recorded in the journal."""
-        from research.minds.choice import Thinker
+        from research.thinker import Thinker
 
         settings = settings or self.settings
         self.check_mind(settings)

@@ -1,7 +1,7 @@
 """From a file to a graph. Only what the graph lacks is written, so a rerun or a later export costs little."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -15,7 +15,6 @@ from kg.archive.storing import Storer
 from kg.entities import Embed
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.graph import Graph, Transaction
-from kg.records import Excerpt
 
 _AT_ONCE = 500
 
@@ -30,10 +29,10 @@ class Imported:
     sessions: int
 
 
-def restore(graph: Graph, path: Path, embed: Embed, searchable: Callable[[Excerpt], str], bar: Bar) -> Imported:
+def restore(graph: Graph, path: Path, embed: Embed, bar: Bar) -> Imported:
     """Bring an empty graph, or an earlier copy of the exported one, up to the file.
 
-    `searchable` gives the text by which a passage is embedded. Until the import ends, the graph refuses other work.
+    Until the import ends, the graph refuses other work.
     """
     path = path.expanduser()
     if not path.exists():
@@ -48,7 +47,7 @@ def restore(graph: Graph, path: Path, embed: Embed, searchable: Callable[[Excerp
         graph.check_embedder()
         turn = _Turn(graph, secrets.token_hex(8))
         if lacking := turn.begin(contents, path):
-            storer = Storer(graph, embed, searchable, turn.write)
+            storer = Storer(graph, embed, turn.write)
             wanted = (record for _, record in lines.read(file, path) if fingerprint(record) in lacking)
             with bar("Importing", len(lacking)) as advance:
                 for _, alike in groupby(wanted, type):

@@ -13,7 +13,6 @@ from kg.dates import last_day
 from kg.entities import Embed
 from kg.graph import Graph, Row, Transaction
 from kg.names import name_key
-from kg.records import Excerpt
 from kg.schema import TRAIL_LABELS
 from kg.sources import source_id
 
@@ -27,7 +26,6 @@ _COMPARED = "MATCH (a:Fact {uuid: $prefix + row.one}) MATCH (b:Fact {uuid: $pref
 class Storer:
     graph: Graph
     embed: Embed
-    searchable: Callable[[Excerpt], str]
     write: Callable[[], AbstractContextManager[Transaction]]
 
     def store(self, batch: Sequence[format.Record]) -> None:
@@ -48,7 +46,7 @@ class Storer:
 
     def _embedded_text(self, kind: type[format.Record], row: Row) -> Any:
         if kind is format.Passage and row["indexed"]:
-            return self.searchable(passages.excerpt(row | {"content": row["text"]}))
+            return passages.excerpt(row | {"content": row["text"]}).searchable
         if kind is format.Entry and row["indexed"]:
             return row["caption"]
         return row["name"] if kind is format.Entity else row["text"] if kind is format.Fact else None

@@ -5,21 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from kg.errors import UsageError
+from research.typed import read_typed
 
 
 def rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, Any]]:
     """Every line is checked before any is run. Each must have the text field `needed`."""
     from research.knowledge import checked, when_of
 
-    try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     found = []
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(read_typed(path).split("\n"), 1):
         if not line.strip():
             continue
         try:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from research.cli.output import harmless, warn
+from research.cli.output import warn
+from research.presentation import harmless
 from research.progress import Progress
 from research.user import Dashboard
 

@@ -9,7 +9,8 @@ import typer
 from kg.errors import UsageError
 from research.cli import wording
 from research.cli.application import SOME_SKIPPED, Run, command, group
-from research.cli.output import counted, warn
+from research.cli.output import warn
+from research.presentation import counted
 
 if TYPE_CHECKING:
     from kg.facts import Change

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from research.cli.application import Run, command, group
-from research.cli.output import counted
+from research.presentation import counted
 
 if TYPE_CHECKING:
     from kg.archive import Exported, Imported

@@ -2,16 +2,11 @@
 
 import dataclasses
 import json
-import re
 import sys
 from pathlib import Path
 from typing import Any
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text)
+from research.presentation import harmless
 
 
 def write(text: str) -> None:
@@ -26,10 +21,6 @@ def warn(text: str) -> None:
 def as_json(data: Any) -> str:
     """One line of ASCII, which every console can carry."""
     return json.dumps(data, default=_plain).replace("\x7f", "\\u007f")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _plain(value: Any) -> Any:

@@ -11,7 +11,7 @@ from kg.errors import DatabaseError, KnowhenError, UsageError
 from research.cli import batches, output
 from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
 from research.cli.keeping import finish
-from research.cli.output import counted
+from research.presentation import counted
 
 if TYPE_CHECKING:
     from research.loop.refreshing import Edit

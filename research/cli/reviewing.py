@@ -10,7 +10,7 @@ import typer
 
 from research.cli import wording
 from research.cli.application import Run, SessionId, command, group
-from research.cli.output import counted
+from research.presentation import counted
 
 if TYPE_CHECKING:
     from research.loop.standing import Status

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from kg.trail import Plan, Task
 from research.cli.display import Bars
 from research.cli.keyboard import Keyboard
-from research.cli.output import harmless
+from research.presentation import harmless
 from research.progress import Progress
 from research.user import User
 

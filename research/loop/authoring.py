@@ -96,7 +96,7 @@ class Author:
     def save(self, report: Report) -> None:
         context, out_dir = self._context, self._context.options.out_dir
         graph, embed = context.journal.graph, context.memory.embed
-        path = files.path_of(context.settings, context.session, context.options)
+        path = context.report_path
         safe = f"The report is safe in the graph: `knowhen report {report.session}` prints it."
         context.written = False
         try:

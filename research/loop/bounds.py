@@ -1,10 +1,11 @@
 """The dates and domains that a session keeps to. They hold for what the graph already knew, too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 from kg import sources
 from kg.graph import Graph
+from kg.records import Excerpt
 from research.loop.options import Options
 from research.sources.protocol import Query
 
@@ -22,10 +23,11 @@ class Bounds:
         listed = not _within(host, self._options.block_domains) and (not allowed or _within(host, allowed))
         return self._dates.admits(published) and (listed or not host or host in self._typed)
 
-    def ruled_out(self, uris: Iterable[str]) -> set[str]:
-        """Those of these stored sources that the session must not use."""
-        stored = sources.listing(self._graph, list(set(uris))) if self.are_set else []
-        return {source.uri for source in stored if not self.admits(source.uri, source.published)}
+    def within(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+        """Those of these stored passages that the session may use."""
+        stored = sources.listing(self._graph, list({one.uri for one in excerpts})) if self.are_set else []
+        ruled_out = {source.uri for source in stored if not self.admits(source.uri, source.published)}
+        return [one for one in excerpts if one.uri not in ruled_out]
 
 
 def _host(uri: str) -> str:

@@ -1,21 +1,16 @@
 """Sending researchers out on a round's tasks, and recording what they bring back."""
 
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 
-from kg import facts, passages, settling
-from kg.belief import When
+from kg import facts
 from kg.errors import BudgetError, ModelError
-from kg.passage_search import Hit
 from kg.trail import Note, Round, Search, Task
 from research.loop import findings
 from research.loop.searching import Haul
 from research.loop.session import Context
-from research.memory import Memory
 from research.minds.claude.budget import RoundBudgetError
 from research.playbooks import sieve
-from research.progress import Progress
 from research.threads import side_by_side
 
 
@@ -82,7 +77,7 @@ class Fieldwork:
 
     def _study(self, task: Task, haul: Haul, *, reading: bool) -> Note:
         context = self._context
-        note = replace(context.researcher, memory=_Shelf(context, reading=reading)).study(task, haul)
+        note = replace(context.researcher, reading=reading).study(task, haul)
         if not (context.bounds.are_set or self._options.playbook):
             return note
         found = facts.by_id(self._journal.graph, note.facts, context.when)
@@ -103,37 +98,3 @@ def only(note: Note, wanted: set[str]) -> Note:
     """The note with just these of its facts."""
     kept = {id: score for id, score in zip(note.facts, note.scores, strict=True) if id in wanted}
     return note.model_copy(update={"facts": tuple(kept), "scores": tuple(kept.values())})
-
-
-class _Shelf(Memory):
-    """The memory as a researcher may use it: within the session's bounds and, unless `reading`, only as it stands."""
-
-    def __init__(self, context: Context, *, reading: bool) -> None:
-        super().__init__(context.memory.graph, context.memory.models, lambda: context.mind, {}, Progress())
-        self._context, self._reading = context, reading
-
-    def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
-        bounds = self._context.bounds
-        hits = self._context.memory.reach(text, when, 3 * k if bounds.are_set else k)
-        ruled_out = bounds.ruled_out(hit.excerpt.uri for hit in hits)
-        return [hit for hit in hits if hit.excerpt.uri not in ruled_out][:k]
-
-    def read(self, ids: Sequence[str]) -> list[str]:
-        self._context.actions.check_running()
-        if not self._reading:
-            return []
-        if self._context.bounds.are_set:
-            excerpts = passages.by_id(self.graph, ids)
-            ruled_out = self._context.bounds.ruled_out(excerpt.uri for excerpt in excerpts)
-            ids = [excerpt.id for excerpt in excerpts if excerpt.uri not in ruled_out]
-        return self._context.memory.read(ids)
-
-    def decide(self) -> None:
-        if self._reading:
-            self._context.memory.decide()
-            return
-        try:
-            self._context.memory.decide()
-        except (BudgetError, ModelError):
-            # The researcher's note gives the cause. What needs no comparing can still be decided.
-            settling.settle(self.graph)

@@ -6,7 +6,8 @@ from functools import cached_property
 from kg import journal as journals
 from kg.journal import Journal
 from kg.trail import Lesson, Note
-from research.loop.likeness import is_foreign, shared_words
+from research.foreign import in_other_script
+from research.loop.likeness import shared_words
 from research.memory import Memory
 
 _ALIKE = 0.75
@@ -24,7 +25,7 @@ class Lessons:
     def recalled(self) -> list[Lesson]:
         """Those of other sessions with a similar question."""
         found = dict.fromkeys(self._like(self._question, _ALIKE, _MOST_RECALLED, apart_from=self._journal.session))
-        foreign = is_foreign(self._question)
+        foreign = in_other_script(self._question)
         return [one for one in found if not foreign or shared_words(one.situation, self._question) >= _ALIKE_IN_WORDS]
 
     def patience(self, provider: str) -> float:

@@ -3,13 +3,8 @@
 import math
 
 from kg.names import stems
+from research.foreign import in_other_script
 from research.models import Models
-
-
-def is_foreign(text: str) -> bool:
-    """Whether it is mostly in a script that an English model cannot read."""
-    found = stems(text)
-    return 2 * sum(not stem.isascii() for stem in found) > len(found)
 
 
 def shared_words(one: str, other: str) -> float:
@@ -30,4 +25,4 @@ class Likeness:
         for text in {one, other} - self._vectors.keys():
             self._vectors[text] = self._models.embed([text])[0].tolist()
         cosine = sum(a * b for a, b in zip(self._vectors[one], self._vectors[other], strict=True))
-        return min(cosine, shared_words(one, other)) if is_foreign(one) or is_foreign(other) else cosine
+        return min(cosine, shared_words(one, other)) if in_other_script(one) or in_other_script(other) else cosine

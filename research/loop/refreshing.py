@@ -12,7 +12,6 @@ from research.loop.options import CLAUDE_SEARCH
 from research.loop.searching import Haul
 from research.loop.session import Context
 from research.loop.standing import moved
-from research.report import files
 from research.sources.uris import is_web
 from research.threads import side_by_side
 
@@ -52,7 +51,7 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
         # Recording the look spares the next one this work.
         report = old.model_copy(update={"known_at": graph.clock()})
         context.journal.append(report, context.session.question, facts=report.draft.cited())
-    if not files.path_of(context.settings, context.session, context.options).exists():
+    if not context.report_path.exists():
         author.save(report)
     return report, []
 

@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg import fact_search, facts, passage_search, passages
+from kg import fact_search, facts, passage_search, passages, settling
 from kg.belief import When
+from kg.errors import BudgetError, ModelError
 from kg.legs import Query
 from kg.names import stems
 from kg.records import Excerpt, Fact
 from kg.trail import Note, Task
+from research.loop.actions import Actions
+from research.loop.bounds import Bounds
 from research.loop.options import Options
-from research.loop.outside import Haul
-from research.memory import Memory, searchable
+from research.loop.searching import Haul
+from research.memory import Memory
 from research.relevance import RELEVANT, Relevance, in_context, screen
 
 _OPENING_PASSAGES = 4
@@ -32,6 +35,10 @@ class Researcher:
     memory: Memory
     relevance: Relevance
     options: Options
+    bounds: Bounds
+    actions: Actions
+    reading: bool = True
+    """Without it, the mind is shown no passage, and the note holds only what the graph knows already."""
 
     def study(self, task: Task, haul: Haul) -> Note:
         """Read what the task reaches, among the documents in `haul` and all that the graph holds."""
@@ -48,7 +55,7 @@ class Researcher:
     def _anywhere(self, task: Task, haul: Haul) -> dict[Fact, float]:
         focus, limit = task.focus or task.query, self.options.limits.passages
         fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
-        reached = [hit.excerpt for hit in self.memory.reach(task.query, None, 2 * limit)]
+        reached = self._reached(task.query, 2 * limit)
         others = self._of_other_documents(task.query, reached, limit // 2 + 1)
         chosen = self._best(focus, [*reached, *others, *fresh], limit, RELEVANT)
         self._read(chosen)
@@ -69,10 +76,21 @@ class Researcher:
         return dict.fromkeys(self._facts_of(framing)[:_OPENING_FACTS], least) | scored
 
     def _read(self, excerpts: Sequence[Excerpt]) -> None:
-        ids = [excerpt.id for excerpt in excerpts]
-        self.memory.index(ids)
-        self.memory.read(ids)
-        self.memory.decide()
+        self.memory.index([excerpt.id for excerpt in excerpts])
+        self.actions.check_running()
+        if self.reading:
+            self.memory.read([excerpt.id for excerpt in self.bounds.within(excerpts)])
+            self.memory.decide()
+            return
+        try:
+            self.memory.decide()
+        except (BudgetError, ModelError):
+            # The note gives the cause. What needs no comparing can still be decided.
+            settling.settle(self.memory.graph)
+
+    def _reached(self, query: str, most: int) -> list[Excerpt]:
+        hits = self.memory.reach(query, None, 3 * most if self.bounds.are_set else most)
+        return self.bounds.within([hit.excerpt for hit in hits])[:most]
 
     @property
     def _when(self) -> When:
@@ -92,7 +110,7 @@ class Researcher:
     def _best(self, focus: str, excerpts: Sequence[Excerpt], most: int, least: float) -> list[Excerpt]:
         """The best few, and besides them the best passage of each other document that is relevant."""
         unique = list(dict.fromkeys(excerpts))
-        scores = dict(zip(unique, self.relevance.scores(focus, [searchable(one) for one in unique]), strict=True))
+        scores = dict(zip(unique, self.relevance.scores(focus, [one.searchable for one in unique]), strict=True))
         ranked = sorted((one for one in unique if scores[one] >= least), key=lambda one: -scores[one])
         firsts = {one.uri: one for one in reversed(ranked)}
         return list(dict.fromkeys([*ranked[:most], *[one for one in ranked if firsts[one.uri] is one][:most]]))

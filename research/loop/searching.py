@@ -10,6 +10,7 @@ from kg.trail import Role
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.lessons import Lessons
 from research.loop.options import Options
+from research.presentation import counted
 from research.sources.catalogue import Catalogue
 from research.sources.errors import QueryRefusedError
 from research.sources.protocol import Citations, Hit, Query, Retractions
@@ -54,7 +55,7 @@ class Searcher:
             return []
         try:
             attempt = Attempt("search", f"works related to {hit.uri}", able[0])
-            found = self._actions.run(attempt, lambda _: self._catalogue.related(hit, able[:1]), _counted)
+            found = self._actions.run(attempt, lambda _: self._catalogue.related(hit, able[:1]), _results)
         except (GaveUpError, DeclinedError) as error:
             haul.failures.append(str(error))
             return []
@@ -114,7 +115,7 @@ class Searcher:
             return hits
 
         try:
-            hits = self._actions.run(Attempt("search", text, name, patience), search, _counted, _fewer_words)
+            hits = self._actions.run(Attempt("search", text, name, patience), search, _results, _fewer_words)
         except GaveUpError as error:
             if isinstance(error.__cause__, QueryRefusedError):
                 raise
@@ -133,8 +134,8 @@ class Searcher:
         return fault
 
 
-def _counted(hits: list[Hit]) -> str:
-    return f"{len(hits)} result{'' if len(hits) == 1 else 's'}"
+def _results(hits: list[Hit]) -> str:
+    return counted(len(hits), "result")
 
 
 def _fewer_words(query: str) -> str:

@@ -1,5 +1,6 @@
 """One session's parts, put together from its stored options."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -55,11 +56,11 @@ class Context:
             self.thinker.claude.dropped.update(earlier.dropped)
         self.memory = workspace.memory(lambda: self.thinker)
         self.relevance = Relevance(workspace.models, self.settings.reranker)
-        self.researcher = Researcher(self.memory, self.relevance, options)
         self.bounds = Bounds(workspace.graph, options)
         self.likeness = Likeness(workspace.models)
         self.lessons = Lessons(self.journal, self.memory, session.question)
         self.actions = Actions(self.journal, workspace.progress, user if options.approve else None)
+        self.researcher = Researcher(self.memory, self.relevance, options, self.bounds, self.actions)
         self.skipped: list[Skipped] = []
         self.failures: list[str] = []
         """What went wrong outside any task, for the report."""
@@ -85,6 +86,16 @@ class Context:
     @property
     def when(self) -> When:
         return When(self.options.as_of)
+
+    @property
+    def report_path(self) -> Path:
+        if self.options.out:
+            return Path(self.options.out)
+        if self.options.out_dir:
+            return Path(self.options.out_dir) / "report.md"
+        slug = "-".join(re.findall(r"[a-z0-9]+", self.session.question.lower())[:8])[:60]
+        name = "-".join(filter(None, [self.session.id, slug]))
+        return self.settings.home / "reports" / self.settings.graph / f"{name}.md"
 
     @property
     def dropped(self) -> dict[str, int]:

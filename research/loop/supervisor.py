@@ -14,8 +14,8 @@ from research.loop.authoring import Author
 from research.loop.fieldwork import Fieldwork
 from research.loop.planning import Planner
 from research.loop.session import Context
+from research.loop.stages import StagePlanner
 from research.minds.claude.budget import RoundBudgetError
-from research.playbooks.planning import StagePlanner
 
 StopReason = Literal["complete", "nothing_new", "max_rounds", "budget", "failures", "user"]
 

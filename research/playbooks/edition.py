@@ -16,6 +16,7 @@ from research.playbooks.finance import Finance
 from research.playbooks.model import Heading, InputName, Playbook, Specialist
 from research.playbooks.remarks import paragraph, series
 from research.playbooks.sharing import asked_by, handed_to, input_of, is_prose, label_of, unanswered_labels
+from research.presentation import counted
 
 _HANDED_FACTS = 10
 _LEFT_TO_CODE = {
@@ -99,8 +100,8 @@ class Edition:
         bare = [one.heading for one in sections if not Draft(sections=(one,)).cited()]
         return (
             paragraph(
-                f"This report sets out {len(cited)} finding{'s' * (len(cited) > 1)} from {len(sources)} "
-                f"source{'s' * (len(sources) > 1)}, in the sources' own words.",
+                f"This report sets out {counted(len(cited), 'finding')} from {counted(len(sources), 'source')}, "
+                "in the sources' own words.",
                 f"None falls under {series((f'“{heading}”' for heading in bare), 'or')}." if bare else "",
                 "The local mind wrote it, and draws no conclusions from them.",
             ),

@@ -9,6 +9,7 @@ from research.playbooks.inputs import Input, Inputs
 from research.playbooks.model import Assumptions, InputName
 from research.playbooks.projection import HORIZON_MONTHS, Projection
 from research.playbooks.remarks import paragraph, remark, remarks, series, table
+from research.presentation import counted
 
 _LABELS: dict[InputName, str] = {
     "price": "Price of a sale",
@@ -66,7 +67,7 @@ class Finance:
             said = f"A sale brings {self._money(plan.price)} and costs no less, so no volume breaks even."
         else:
             reached = f"reaches in month {month}" if month else f"does not reach within {HORIZON_MONTHS // 12} years"
-            said = f"Breaking even takes {sales:,} sale{'s' * (sales != 1)} a month, which the projection {reached}."
+            said = f"Breaking even takes {counted(sales, 'sale')} a month, which the projection {reached}."
         if payback:
             said += f" It needs {self._money(plan.cash_needed())} in cash, and has earned that back by month {payback}."
         elif month:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from kg.errors import UsageError
 from research.playbooks import model
 from research.playbooks.model import Playbook
+from research.typed import read_typed
 
 _LARGEST_BYTES = 200_000
 _TABLES: dict[str, type[model.Part]] = {
@@ -34,10 +35,7 @@ def text_of(given: str | Path) -> str:
         raise UsageError(f"There is no playbook or file {str(given)!r}. {mend}")
     if path.stat().st_size > _LARGEST_BYTES:
         raise UsageError(f"{given} is too large to be a playbook. Check the path.")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"{given} is not UTF-8 text. Save the playbook as UTF-8.") from None
+    return read_typed(path)
 
 
 def load(given: str | Path) -> Playbook:

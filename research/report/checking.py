@@ -9,9 +9,9 @@ from kg.records import Excerpt, Fact
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.particulars import unbacked_names, unbacked_value
 from research.answers.support import supported
+from research.language.extracts import is_extract
 from research.memory import Memory
 from research.minds.protocol import Dossier
-from research.report.extracts import is_extract
 from research.report.figures import unbacked_figure
 from research.threads import side_by_side
 

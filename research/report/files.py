@@ -1,9 +1,8 @@
 """Reports as files. They are views: the graph holds the record, and any of them can be written again."""
 
 import os
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import evaluation
 from kg import facts
@@ -12,14 +11,10 @@ from kg.entities import Embed
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import TAG_MARKS
-from kg.trail import Hypothesis, Report, Round, Search, Session
+from kg.trail import Hypothesis, Report, Round, Search
 from research.report import markdown
 from research.report.markdown import escaped
 from research.report.view import view_of
-
-if TYPE_CHECKING:
-    from research.loop.options import Options
-    from research.settings import Settings
 
 Format = Literal["md", "html", "json", "bibtex"]
 _SUFFIXES: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json", ".bib": "bibtex"}
@@ -27,16 +22,6 @@ _SUFFIXES: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json"
 
 def format_of(path: Path) -> Format:
     return _SUFFIXES.get(path.suffix.lower(), "md")
-
-
-def path_of(settings: "Settings", session: Session, options: "Options") -> Path:
-    """Where the session's Markdown goes."""
-    if options.out:
-        return Path(options.out)
-    if options.out_dir:
-        return Path(options.out_dir) / "report.md"
-    slug = "-".join(re.findall(r"[a-z0-9]+", session.question.lower())[:8])[:60]
-    return settings.home / "reports" / settings.graph / ("-".join(filter(None, [session.id, slug])) + ".md")
 
 
 def render(graph: Graph, report: Report, embed: Embed, format: Format) -> str:

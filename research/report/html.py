@@ -15,6 +15,7 @@ from evaluation import MINIMUM, TARGETS, Scores
 from kg.dates import spell_date
 from kg.graph import Graph
 from kg.records import TAG_MARKS
+from research.presentation import counted, harmless
 from research.report.annex import CHANGED, DISPUTED
 from research.report.diagram import drawing
 from research.report.html_evidence import Exhibits
@@ -24,8 +25,6 @@ from research.report.markdown import STOP_REASONS
 from research.report.view import LEAST_AGREEMENT, View
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
-# Controls, lone surrogates, and the marks that would turn the text around them backwards.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def render(view: View, scores: Scores, graph: Graph) -> str:
@@ -51,7 +50,7 @@ def render(view: View, scores: Scores, graph: Graph) -> str:
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
         "base-uri 'none'; form-action 'none'",
     )
-    return _UNSHOWABLE.sub("\ufffd", page)
+    return harmless(page)
 
 
 def _prose(text: str) -> Markup:
@@ -76,10 +75,6 @@ def _place(uri: str) -> str:
         return uri
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
@@ -97,7 +92,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": _counted}
+    environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": counted}
     environment.filters["drawing"] = drawing
     environment.globals.update(marks=TAG_MARKS, minimum=MINIMUM, targets=TARGETS, least_agreement=LEAST_AGREEMENT)
     return environment.get_template("report.html")

@@ -1,6 +1,5 @@
 """What is sent to the Messages API and what comes back, apart from any client."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,16 +7,15 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, NonNegativeInt
 
 from kg.errors import ModelError
+from research.presentation import harmless
 
 Tier = Literal["reading", "writing", "planning"]
 Json = dict[str, Any]
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 
 def plain(text: str, limit: int) -> str:
     """One line of at most `limit` characters, with none that could drive a terminal."""
-    line = " ".join(_UNPRINTABLE.sub(" ", text).split())
+    line = " ".join(harmless(text, " ").split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

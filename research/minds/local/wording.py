@@ -5,7 +5,7 @@ import re
 from kg.names import words
 from kg.records import Fact, Source
 from kg.trail import Sentence
-from research.report.extracts import TITLE_AFTER_AUTHORS, TITLE_IN_FRONT
+from research.language.extracts import TITLE_AFTER_AUTHORS, TITLE_IN_FRONT
 
 _FIELD = re.compile(r"([^\W\d][\w -]{0,30}): (.{1,200})")
 _POINTS_ELSEWHERE = re.compile(

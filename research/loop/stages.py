@@ -13,12 +13,13 @@ from research.loop.authoring import Author
 from research.loop.fieldwork import is_whole
 from research.loop.planning import Planner
 from research.loop.session import Context
+from research.loop.specialists import Briefer
 from research.minds.claude.material import in_turns
 from research.minds.protocol import Dossier, Situation
-from research.playbooks.briefing import Briefer
 from research.playbooks.model import Playbook, Specialist
 from research.playbooks.sharing import asked_by
 from research.playbooks.sieve import is_titled
+from research.presentation import counted
 
 _OPEN = ("unanswered", "empty_cell")
 _CUES_SEARCHED = 4
@@ -76,7 +77,7 @@ class StagePlanner(Planner):
             return plan
         cells = len({task.question for task in retries if (remit := questions[task.question].remit) and remit.cell})
         others = len({task.question for task in (*owed, *retries)}) - cells
-        counts = [f"{n} {what}{'s' * (n > 1)}" for n, what in ((cells, "empty cell"), (others, "open question")) if n]
+        counts = [counted(n, what) for n, what in ((cells, "empty cell"), (others, "open question")) if n]
         thought = f"Trying again for {' and '.join(counts)}. {plan.thought if plan.tasks else ''}".strip()
         return Plan(
             thought=thought, tasks=tuple(dict.fromkeys([*owed, *retries, *plan.tasks])), questions=plan.questions
