@@ -15,6 +15,8 @@ from kg.trust import trust_of
 
 UNSETTLE_FACTS_OF_SOURCE = """
     CALL (s) { MATCH (s)-[:HAS_PASSAGE]->()<-[:QUOTES]-(f:Fact) WITH DISTINCT f SET f:Unsettled }"""
+_STAMPED = """UNWIND $rows AS row MATCH (s:Source {uuid: $prefix + row.id})
+    WITH s, row.stamp + ' ' + toString(COUNT { (s)-[:HAS_VERSION]->() }) AS stamp"""
 
 
 @dataclass
@@ -47,6 +49,19 @@ def store(graph: Graph, documents: Sequence[Document], trust: Mapping[str, float
         if batch.versions:
             _write(tx, batch)
     return Stored(added=len(batch.versions), unchanged=len(documents) - len(batch.versions))
+
+
+def stamp(graph: Graph, stamps: Mapping[str, str]) -> None:
+    """Note, by URI, the state of the file that each source was just stored from. A later version voids the note."""
+    if stamps:
+        with graph.write() as tx:
+            tx.run(f"{_STAMPED} SET s.stamp = stamp", rows=_stamp_rows(stamps))
+
+
+def stamped(graph: Graph, stamps: Mapping[str, str]) -> list[str]:
+    """The URIs whose files were stored in just this state."""
+    rows = graph.read(f"{_STAMPED} WHERE s.stamp = stamp RETURN s.uri AS uri", rows=_stamp_rows(stamps))
+    return [row["uri"] for row in rows]
 
 
 def rerate(graph: Graph, trust: Mapping[str, float]) -> None:
@@ -111,6 +126,10 @@ def work_ids(graph: Graph, uris: Sequence[str]) -> dict[str, list[str]]:
         ids=[source_id(uri) for uri in uris],
     )
     return {row["uri"]: row["ids"] for row in rows}
+
+
+def _stamp_rows(stamps: Mapping[str, str]) -> list[Row]:
+    return [{"id": source_id(uri), "stamp": stamp} for uri, stamp in stamps.items()]
 
 
 def _versions(tx: Transaction, ids: list[str]) -> dict[str, list[Row]]:

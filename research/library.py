@@ -1,13 +1,19 @@
 """The user's own files and URLs, as documents."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from kg import sources
 from kg.errors import DocumentError, SourceError, UsageError
 from kg.records import Document
 from research.documents import Skipped, find_files, read_file
+from research.memory import Intake, Memory
 from research.progress import Progress
+
+_COARSEST_CLOCK = 2.0
+"""Seconds between the file times that FAT can tell apart."""
 
 
 def is_url(item: str | Path) -> bool:
@@ -16,7 +22,33 @@ def is_url(item: str | Path) -> bool:
 
 def from_files(paths: Sequence[Path], skipped: list[Skipped], progress: Progress) -> Iterator[Document]:
     """What can be read; the rest is appended to `skipped`."""
-    files = list(find_files(paths))
+    yield from _documents(list(find_files(paths)), skipped, progress)
+
+
+def store_changed(memory: Memory, path: Path, skipped: list[Skipped], progress: Progress) -> Intake:
+    """Store the documents of a file or folder, without opening the files that are as they were last time."""
+    files = list(find_files([path]))
+    uris = {file: file.resolve().as_uri() for file in files if isinstance(file, Path)}
+    stamps = {uri: stamp for file, uri in uris.items() if (stamp := _stamp(file))}
+    same = sources.stamped(memory.graph, stamps)
+    changed = [file for file in files if isinstance(file, Skipped) or uris[file] not in same]
+    intake = memory.store(_documents(changed, skipped, progress))
+    sources.stamp(memory.graph, {uri: stamp for uri, stamp in stamps.items() if uri in intake.uris})
+    intake.include(Intake(unchanged=len(same), uris=dict.fromkeys(same)))
+    return intake
+
+
+def _stamp(file: Path) -> str | None:
+    """What any write to the file would change. None if it is so new that a coarse clock could hide the next one."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    settled = time.time() - status.st_mtime > _COARSEST_CLOCK
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else None
+
+
+def _documents(files: Sequence[Path | Skipped], skipped: list[Skipped], progress: Progress) -> Iterator[Document]:
     with progress.bar("Storing documents", len(files) if len(files) > 1 else None) as advance:
         for file in files:
             for found in [file] if isinstance(file, Skipped) else read_file(file):

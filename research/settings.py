@@ -4,7 +4,6 @@ import difflib
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from kg.errors import UsageError
 from research.minds.claude.settings import ClaudeSettings
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
 from research.sources.settings import Key, SourceSettings
-from research.typed import read_typed
+from research.typed import parse_toml, read_typed
 
 FILE_NAME = "knowhen.toml"
 _PREFIX = "KNOWHEN_"
@@ -194,12 +193,9 @@ def _nearer_file(at_home: Path) -> dict[str, Given]:
 
 
 def _file(path: Path) -> dict[str, Given]:
-    try:
-        if not path.is_file():
-            return {}
-        table = tomllib.loads(read_typed(path))
-    except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"{path} cannot be read: {error}. Mend or remove it.") from None
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises for a folder that may not be entered.)
+        return {}
+    table = parse_toml(read_typed(path), path)
     for name in ("home", "cache"):
         if isinstance(table.get(name), str) and not table[name].startswith("~"):
             table[name] = path.parent / table[name]

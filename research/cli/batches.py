@@ -17,12 +17,7 @@ def rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, A
         if not line.strip():
             continue
         try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict) or not isinstance(row.get(needed), str):
-            raise UsageError(f'{path}, line {number}: write one object a line, such as {{"{needed}": "..."}}.')
-        try:
+            row = _row(line, needed)
             if questions:
                 checked(row[needed], needed)
                 when_of(row.get("as_of") or None)
@@ -30,3 +25,17 @@ def rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, A
             raise UsageError(f"{path}, line {number}: {error}") from None
         found.append(row)
     return found
+
+
+def _row(line: str, needed: str) -> dict[str, Any]:
+    mend = f'Write one object a line, such as {{"{needed}": "..."}}.'
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise UsageError(f"It is not valid JSON{where}. {mend}") from None
+    if not isinstance(row, dict):
+        raise UsageError(f"It is not a JSON object. {mend}")
+    if not isinstance(row.get(needed), str):
+        raise UsageError(f'It has no text under "{needed}". {mend}')
+    return row

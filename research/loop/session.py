@@ -157,8 +157,8 @@ class Context:
             try:
                 intake = self.actions.run(
                     Attempt("list" if path.is_dir() else "read", str(path)),
-                    lambda attempt: self.memory.store(
-                        library.from_files([Path(attempt.target)], self.skipped, self.workspace.progress)
+                    lambda attempt: library.store_changed(
+                        self.memory, Path(attempt.target), self.skipped, self.workspace.progress
                     ),
                     lambda intake: f"{intake.added:,} new, {intake.unchanged:,} already stored",
                 )

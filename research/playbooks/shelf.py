@@ -1,6 +1,5 @@
 """Finding and reading playbooks: those that ship with knowhen, and the user's files."""
 
-import tomllib
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from pydantic import ValidationError
 from kg.errors import UsageError
 from research.playbooks import model
 from research.playbooks.model import Playbook
-from research.typed import read_typed
+from research.typed import parse_toml, read_typed
 
 _LARGEST_BYTES = 200_000
 _TABLES: dict[str, type[model.Part]] = {
@@ -40,9 +39,7 @@ def text_of(given: str | Path) -> str:
 
 def load(given: str | Path) -> Playbook:
     try:
-        return Playbook.model_validate(tomllib.loads(text_of(given)))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"The playbook {given} is not valid TOML. {error}.") from None
+        return Playbook.model_validate(parse_toml(text_of(given), given))
     except ValidationError as error:
         raise UsageError(f"The playbook {given} cannot be used. {_complaint(error)}") from None
 

@@ -77,7 +77,8 @@ def test_files_as_editors_save_them(home, monkeypatch, encoding):
         (f'neo4j_password = ["{SECRET}"]', "neo4j_password"),
         (f'searxng_url = "http://me:{SECRET}/x@searx.example"', "Write an address"),
         (f"anthropic_api_key = {SECRET}", "line 1"),
-        ("a = " + "[" * 5000, "cannot be read"),
+        ("a = " + "[" * 5000, "not valid TOML"),
+        ("graph = “papers”", "line 1, column 9). It holds curly quotes"),
     ],
     ids=lambda value: value[:30],
 )

@@ -1,11 +1,13 @@
 """Living reports."""
 
+import os
 from dataclasses import replace
 
 import pytest
 
 from kg.errors import BudgetError, SourceError
 from kg.trail import Report, Search
+from research import library
 from tests.conftest import Command
 from tests.loop.world import BUDGET, COST, SEAL_PAPER, SEALS, trail
 
@@ -44,6 +46,29 @@ def test_a_changed_file_and_a_new_document_change_their_sentences(local, folder)
     assert grant in edit.after
     assert "grant.md" in edit.why
     assert local.status().rounds == done.rounds
+
+
+def test_a_file_is_opened_again_only_when_it_or_its_source_has_changed(local, folder, monkeypatch):
+    file, opened, read_file = folder / "money.md", [], library.read_file
+    monkeypatch.setattr(library, "read_file", lambda path: opened.append(path) or read_file(path))
+
+    def openings():
+        opened.clear()
+        local.refresh()
+        return len(opened)
+
+    local.research(BUDGET, docs=folder, max_rounds=1)
+    os.utime(file, (1e9, 1e9))
+    assert [openings(), openings()] == [1, 0]
+
+    # The same size and the same time, as a copy that keeps file times may leave it.
+    file.write_text(file.read_text().replace("2023", "2024"))
+    os.utime(file, (1e9, 1e9))
+    assert [openings(), openings()] == [1, 0]
+    assert local.sources()[0].published == "2024-09-04"
+
+    local.add(file, published="2025")
+    assert openings() == 1
 
 
 def test_it_is_free_until_a_page_changes(world, api, claude):
