@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -80,6 +81,7 @@ class Models:
 
         key = f"{pairs}:{name}"
         if key not in self._loaded:
+            os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
             load = loading.cross_encoder if pairs else loading.embedder
             self._loaded[key] = load(name, self._folder, self._say)
         return self._loaded[key]

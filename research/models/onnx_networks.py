@@ -12,7 +12,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
@@ -27,6 +26,11 @@ class _Session:
     labels: Sequence[str] = ()
 
     def __init__(self, folder: Path, graph: str, longest: int) -> None:
+        # Unless told so before it loads, onnxruntime keeps a device id and reports each use to Microsoft.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = 1

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -62,7 +63,7 @@ def test_a_model_of_the_wrong_kind_is_refused():
         Models(reranker=DEFAULT_ENTAILER, cache=CACHE).rerank("a", ["b"])
 
 
-def test_cached_defaults_are_silent_and_need_neither_torch_nor_the_hub():
+def test_cached_defaults_are_silent_keep_no_device_id_and_need_neither_torch_nor_the_hub(tmp_path):
     models.embed(["a"]), models.rerank("a", ["b"]), models.entail([("a", "b")])
     script = """
 import pathlib, sys
@@ -72,8 +73,10 @@ models = Models(cache=pathlib.Path(sys.argv[1]), say=print)
 models.embed(["a"]), models.rerank("a", ["b"]), models.entail([("a", "b")])
 assert not {"torch", "huggingface_hub", "onnx"} & set(sys.modules)
 """
-    done = subprocess.run([sys.executable, "-c", script, CACHE], capture_output=True, text=True, check=False)
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "ORT_DISABLE_TELEMETRY": ""}
+    done = subprocess.run([sys.executable, "-c", script, CACHE], env=os.environ | home, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("file", ["onnx/model_quantized.onnx", "tokenizer.json"])
