@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -47,18 +47,26 @@ class Transaction:
 class Graph:
     """Every query gets `$graph` (the name) and `$prefix`, which turns a record's id into its `uuid`."""
 
-    def __init__(self, driver: neo4j.Driver, name: str, embedder: str, database: str | None = None) -> None:
+    def __init__(
+        self,
+        driver: neo4j.Driver,
+        name: str,
+        embedder: str,
+        database: str | None = None,
+        require_room: Callable[[], None] = lambda: None,
+    ) -> None:
         self.check_name(name)
         self.driver, self.name, self.embedder, self.database = driver, name, embedder, database
         self.prefix = f"{name}:"
         self.fact_label, self.passage_label = f"Fact_{digest(name)}", f"Passage_{digest(name)}"
         self.parameters = {"graph": name, "prefix": self.prefix}
+        self._require_room = require_room
         self._header: Row | None = None
         self._opens_half_imported = False
 
     def even_half_imported(self) -> "Graph":
         """The same graph, for the work that may touch it while an import is unfinished."""
-        twin = Graph(self.driver, self.name, self.embedder, self.database)
+        twin = Graph(self.driver, self.name, self.embedder, self.database, self._require_room)
         twin._opens_half_imported = True
         return twin
 
@@ -80,30 +88,14 @@ class Graph:
 
         Only a write that says `reindexing` may go ahead while the graph holds the vectors of two models.
         """
-        self.create()
-        with self._session() as session, session.begin_transaction() as raw:
-            found = raw.run(
-                f"MATCH (g:Graph {{name: $graph}}) SET g.writes = g.writes + 1 RETURN {_HEADER}", self.parameters
-            ).single()
-            if found is None:
-                self._header = None
-                raise NotFoundError(f"The graph {self.name!r} was dropped meanwhile. Run the command again.")
-            header = found["header"]
-            self._check_whole(header["importing"])
-            if not reindexing:
-                self._check_one_model(header)
-                if self._header and self._header["embedder"] != header["embedder"]:
-                    self._header = None
-                    raise FormatError(f"The graph {self.name!r} was reindexed meanwhile. Run the command again.")
-            after_last = datetime.fromisoformat(header["clock"]) + timedelta(microseconds=1)
-            tx = Transaction(self, raw, max(stamp(), stamp(after_last)))
-            tx.run("MATCH (g:Graph {name: $graph}) SET g.clock = $now")
+        self._require_room()
+        with self._turn(reindexing=reindexing) as tx:
             yield tx
 
     @contextmanager
     def standstill(self) -> Iterator[str]:
         """Keep writers waiting, so that many reads see one state. Yields its recorded time, and writes nothing."""
-        with self.write(reindexing=True) as tx:
+        with self._turn(reindexing=True) as tx:
             yield tx.now
             tx.raw.rollback()
 
@@ -178,6 +170,28 @@ class Graph:
             ORDER BY name"""
         )
         return [GraphSummary(**row) for row in rows]
+
+    @contextmanager
+    def _turn(self, *, reindexing: bool) -> Iterator[Transaction]:
+        self.create()
+        with self._session() as session, session.begin_transaction() as raw:
+            found = raw.run(
+                f"MATCH (g:Graph {{name: $graph}}) SET g.writes = g.writes + 1 RETURN {_HEADER}", self.parameters
+            ).single()
+            if found is None:
+                self._header = None
+                raise NotFoundError(f"The graph {self.name!r} was dropped meanwhile. Run the command again.")
+            header = found["header"]
+            self._check_whole(header["importing"])
+            if not reindexing:
+                self._check_one_model(header)
+                if self._header and self._header["embedder"] != header["embedder"]:
+                    self._header = None
+                    raise FormatError(f"The graph {self.name!r} was reindexed meanwhile. Run the command again.")
+            after_last = datetime.fromisoformat(header["clock"]) + timedelta(microseconds=1)
+            tx = Transaction(self, raw, max(stamp(), stamp(after_last)))
+            tx.run("MATCH (g:Graph {name: $graph}) SET g.clock = $now")
+            yield tx
 
     def _read_header(self) -> Row | None:
         rows = self.read(f"MATCH (g:Graph {{name: $graph}}) RETURN {_HEADER}")

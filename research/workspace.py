@@ -46,7 +46,8 @@ class Workspace:
     def graph(self) -> Graph:
         Graph.check_name(self.settings.graph)
         driver = self._open.enter_context(connect(self.address))
-        return Graph(driver, self.settings.graph, self.settings.embedder, self.address.database)
+        room = (lambda: None) if self.settings.neo4j_uri else self.server.require_room
+        return Graph(driver, self.settings.graph, self.settings.embedder, self.address.database, room)
 
     @cached_property
     def models(self) -> Models:

@@ -6,6 +6,7 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from kg.server import torn_logs
 from kg.server.disk import remove_tree, write_private
 
 USER = "neo4j"
@@ -92,6 +93,7 @@ class Home:
             self._unfinished.touch()
             remove_tree(self.data / "databases")
             remove_tree(self.data / "transactions")
+        torn_logs.mend(self.data / "transactions")
         password = self.read_password()
         if password is None:
             # The system database holds logins and none of the graph. Neo4j makes a new one from the seed below.

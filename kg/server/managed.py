@@ -98,6 +98,11 @@ class ManagedServer:
                 bytes_on_disk=self._home.bytes_on_disk(),
             )
 
+    def require_room(self) -> None:
+        """Ask before a write: a server that finds its disk full stops serving, even to readers."""
+        with explained(self._home.root, _HOME_VARIABLE):
+            require_space(self._home.root, _FREE_MB)
+
     def lease(self) -> AbstractContextManager[None]:
         """Keep the server from stopping for idleness. Take it before `start`, and hold it while working."""
         return leases.hold(self._home)

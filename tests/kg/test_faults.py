@@ -1,9 +1,13 @@
 """The real command, with the real reader, killed or run beside itself. benchmarks/faults.py does this at length."""
 
+import shutil
+from types import SimpleNamespace
+
 import pytest
 
 from benchmarks import faults
 from kg import integrity
+from kg.errors import DatabaseError
 from research.api import Knowhen
 
 DOCUMENTS = faults.library(firms=3, seed=1)
@@ -33,6 +37,19 @@ def test_a_killed_add_is_finished_by_a_rerun(engines, undisturbed, tmp_path):
     assert integrity.check(engine._graph) == []
     engine.add(path)
     assert (faults.beliefs(engine), integrity.check(engine._graph)) == (undisturbed, [])
+
+
+def test_on_a_full_disk_a_write_is_refused_and_the_graph_can_still_be_saved(engines, tmp_path, monkeypatch):
+    engine = engines[0]
+    if engine._workspace.settings.neo4j_uri:
+        pytest.skip("only the managed server's disk can be seen")
+    engine.add(faults.write_library(tmp_path / "first.jsonl", DOCUMENTS[:1]))
+    before = faults.beliefs(engine)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=2**20))
+    with pytest.raises(DatabaseError, match="is full"):
+        engine.add(faults.write_library(tmp_path / "more.jsonl", DOCUMENTS[1:2]))
+    assert engine.export(tmp_path / "saved.jsonl").sources == 1
+    assert faults.beliefs(engine) == before
 
 
 def test_four_processes_at_once_give_what_one_would(engines, undisturbed, tmp_path):

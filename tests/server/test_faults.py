@@ -1,6 +1,7 @@
 """Faults that show before any server is up."""
 
 import os
+import random
 import shutil
 import ssl
 import subprocess
@@ -12,7 +13,7 @@ import certifi
 import pytest
 
 from kg.errors import DatabaseError, UsageError
-from kg.server import ManagedServer, jars, network, toolchain
+from kg.server import ManagedServer, jars, network, toolchain, torn_logs
 from kg.server.home import Home, Launch
 from tests.server.support import CACHE, quiet
 
@@ -70,6 +71,18 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=2**20))
     with pytest.raises(DatabaseError, match="is full"):
         ManagedServer(tmp_path, CACHE).start(quiet)
+
+
+@pytest.mark.parametrize(("repeat", "kept"), [(0, 8192), (3000, 8192), (512, 8192), (None, 9000)])
+def test_only_a_repeated_write_is_cut_from_the_newest_log(tmp_path, repeat, kept):
+    written = random.Random(0).randbytes(kept)
+    content = written + written[-3000:][: repeat or 0]
+    (tmp_path / "neo4j").mkdir()
+    logs = [tmp_path / "neo4j" / f"neostore.transaction.db.{number}" for number in (9, 10)]
+    for log in logs:
+        log.write_bytes(content)
+    torn_logs.mend(tmp_path)
+    assert [log.read_bytes() for log in logs] == [content, written]
 
 
 def test_too_much_memory_is_named(tmp_path):

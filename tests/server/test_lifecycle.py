@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx
 import psutil
 import pytest
-from neo4j.exceptions import DriverError
+from neo4j.exceptions import DriverError, Neo4jError
 
 from kg.connection import connect, explain
 from kg.server import ManagedServer, launch, leases, processes
@@ -93,6 +93,21 @@ def test_after_a_kill_commands_get_one_server_and_their_data(server_home, manage
     assert uris == {address.uri} != {running.uri}
     assert [server.pid for server in processes.find_all(Home(server_home / "neo4j").mark)] == [pid]
     assert query(address, "MATCH (kept:Kept) RETURN kept.text") == ["still here"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the file sizes of another process")
+def test_it_comes_back_after_a_write_that_found_no_room(server_home, managed, running):
+    query(running, "CREATE (:Saved {text: 'before'})")
+    log, server = server_home / "neo4j/data/transactions/neo4j/neostore.transaction.db.0", managed.status().pid
+    full, usual = (log.stat().st_size // 4096 + 2) * 4096, psutil.Process(server).rlimit(psutil.RLIMIT_FSIZE)
+    psutil.Process(server).rlimit(psutil.RLIMIT_FSIZE, (full, usual[1]))
+    with connect(running) as driver, driver.session() as session, pytest.raises(Neo4jError) as caught:
+        session.run("UNWIND range(1, 500) AS n CREATE (:Saved {text: randomUUID()})").consume()
+    assert "disk is full" in str(explain(caught.value))
+    psutil.Process(server).rlimit(psutil.RLIMIT_FSIZE, usual)
+    managed.stop(quiet)
+    assert log.stat().st_size > full, "Neo4j no longer repeats the write, so kg.server.torn_logs may go"
+    assert query(managed.start(quiet), "MATCH (saved:Saved) RETURN saved.text") == ["before"]
 
 
 def test_it_stops_when_idle_but_not_under_a_lease_and_comes_back(server_home, managed, running, monkeypatch):
