@@ -152,10 +152,12 @@ def add(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    for count in (1000, 4000):
+    for count in (400, 1600):
         with _new_graph() as engine, _file(bench.unseen[:count]) as path:
-            peak = _run(engine._graph.name, "add", str(path), "--index-only")
-        print(f"add --index-only of {count:,} abstracts: at most {peak / 2**20:.0f} MB", flush=True)
+            peak = _run(engine._graph.name, "add", str(path))
+            print(
+                f"add of {count:,} abstracts, {_count_facts(engine):,} facts: at most {peak / 1e6:.0f} MB", flush=True
+            )
 
 
 def _seconds(act: Callable[[], object]) -> float:

@@ -1,6 +1,7 @@
 """Finding facts by meaning, by keyword and through entities, on any date of either clock."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from kg import facts, lucene
@@ -30,7 +31,9 @@ def search(
     named = named_entities(graph, query.text, when.known_at) if mode in ("hybrid", "graph") else []
     finder = _Finder(graph, query, when, retired, k, named)
     every = {"semantic": finder.by_meaning(), "bm25": finder.by_keyword(), "graph": finder.by_entity(mode == "graph")}
-    found: dict[Leg, list[Row]] = {leg: next(leg, []) for name, leg in every.items() if mode in (name, "hybrid")}
+    legs = [leg for name, leg in every.items() if mode in (name, "hybrid")]
+    with ThreadPoolExecutor(len(legs)) as pool:
+        found = dict(zip(legs, pool.map(lambda leg: next(leg, []), legs), strict=True))
     while True:
         hits = [hit for some in found.values() for hit in some]
         best = finder.holding(finder.ordered(hits) if mode == "hybrid" else hits)

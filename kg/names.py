@@ -47,6 +47,8 @@ def name_key(name: str) -> str:
 
 def keywords(text: str) -> list[str]:
     """The words worth searching for. Korean, Chinese and Japanese runs become overlapping pairs of characters."""
+    if text.isascii():
+        return [word for word in words(text) if word not in STOP_WORDS]
     found: list[str] = []
     for word in words(text):
         for n, part in enumerate([word] if word.isascii() else _CJK_RUN.split(word)):

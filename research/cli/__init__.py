@@ -1,5 +1,7 @@
 """The `knowhen` command. Its modules import the engine only inside commands, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -23,6 +25,7 @@ def assembled() -> typer.Typer:
 def main() -> None:
     from research.cli.output import warn
 
+    atexit.register(gc.freeze)  # Python's last collections would take a tenth of a search's time.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
