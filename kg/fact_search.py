@@ -139,9 +139,9 @@ class _Finder:
 
     @property
     def _in_time(self) -> str:
-        """A fact carries the outer days of its present belief. Of an earlier time, only its arrival is known here."""
+        """A fact carries the outer days of its present belief. Of an earlier time, this tells only if it had one."""
         if self.when.known_at:
-            return "n.recorded_at <= $known_at"
+            return "n.recorded_at <= $known_at AND EXISTS { (b)-[:OF]->(n) WHERE b.recorded_at <= $known_at }"
         return "n.first_day <= $to_day AND n.last_day >= $from_day"
 
     def _admits(self, one: Held) -> bool:

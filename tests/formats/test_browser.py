@@ -80,6 +80,8 @@ def test_a_link_has_the_query_and_never_the_password(uri, page):
 
 
 def test_browser_draws_a_graph_in_our_style(new_page, library):
+    if not library.address.browser:
+        pytest.skip("only the managed server is known to serve Browser")
     page = new_page(viewport={"width": 1300, "height": 900})
     page.set_default_timeout(60_000)
     page.goto(browser.link(library.address, browser.queries(library.graph.name)[2].cypher))

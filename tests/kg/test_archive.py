@@ -26,7 +26,7 @@ def contents(teller, folder):
 
 def test_a_copy_is_exact_under_another_name_and_another_embedder(sample, exported, engine, models, tmp_path):
     copy = Teller(engine, models)
-    done = archive.restore(copy.graph, exported, lambda texts: [[1.0, len(t)] for t in texts], repr, Progress().bar)
+    done = archive.restore(copy.graph, exported, lambda texts: [[1.0, len(t)] for t in texts], Progress().bar)
     assert (done.new, done.sessions) == (done.records, 1)
     assert contents(copy, tmp_path) == exported.read_bytes().splitlines()[1:]
     assert all(copy.facts(known_at=moment) == sample.facts(known_at=moment) for moment in sample.moments)
