@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kg import passages, settling, sources, statements
+from kg import comparisons, passages, settling, sources, statements
 from kg.entities import Vector
 from kg.graph import Graph
 from kg.records import Document, Excerpt, Passage, Reading, Statement
@@ -97,7 +97,7 @@ def _load(graph: Graph, models: Models, batch: list[Document], excerpts: list[Ex
         for excerpt, texts in said.items()
     }
     statements.store(graph, readings, embed, [pair for text in by_age for pair in aliases(text)])
-    statements.compare_pending(graph, lambda pairs: ["changes"] * len(pairs))
+    comparisons.compare_pending(graph, lambda pairs: ["changes"] * len(pairs))
     settling.settle(graph)
     indexed = [
         passages.Indexed(

@@ -3,6 +3,7 @@
 import calendar
 import re
 from datetime import UTC, date, datetime, time
+from functools import lru_cache
 
 from kg.errors import UsageError
 
@@ -17,11 +18,13 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _FORMS = "write 2024, 2024-03, March 2024 or 2024-03-05"
 
 
+@lru_cache(maxsize=50_000)
 def first_day(when: str) -> date:
     year, month, day = (*map(int, when.split("-")), 1, 1)[:3]
     return date(year, month, day)
 
 
+@lru_cache(maxsize=50_000)
 def last_day(when: str) -> date:
     parts = [int(part) for part in when.split("-")]
     year, month = parts[0], parts[1] if len(parts) > 1 else 12

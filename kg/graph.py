@@ -151,6 +151,10 @@ class Graph:
         # Format 0 makes the next use rebuild the indexes, should this be cut short.
         self.read("MATCH (g:Graph {name: $graph}) SET g.format = 0")
         schema.drop_indexes(self)
+        self.read(
+            """MATCH (f:Fact)-[link:COMPARED]->() WHERE f.uuid STARTS WITH $prefix
+            CALL (link) { DELETE link } IN TRANSACTIONS OF 20000 ROWS"""
+        )
         for label in reversed(schema.LABELS):
             self.read(
                 f"""MATCH (n:{label}) WHERE n.uuid STARTS WITH $prefix

@@ -1,22 +1,19 @@
-"""Statements as they are read and compared. They become visible facts once `kg.settling` has decided them."""
+"""Statements as they are read. They become visible facts once they are compared and `kg.settling` has decided them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any
 
 from kg import entities, lucene
 from kg.dates import first_day
-from kg.entities import Aliases, Embed
+from kg.entities import Embed
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest, name_key
-from kg.records import Excerpt, Reading, Relation, Statement
-
-Compare = Callable[[Sequence[tuple[Statement, Statement]]], list[Relation]]
+from kg.records import Excerpt, Reading, Statement
 
 _FIELDS = [field.name for field in fields(Statement)]
 STATEMENT = "{.id, " + ", ".join(f".{name}" for name in _FIELDS) + "}"
-_COMPARED_AT_ONCE = 500
 
 
 def fact_id(text: str) -> str:
@@ -108,36 +105,6 @@ def fact_fields(graph: Graph, said: Statement) -> Row:
     }
 
 
-def compare_pending(graph: Graph, compare: Compare) -> None:
-    """Compare each new statement with all that share its subject and a topic, whichever of them came first."""
-    judged: dict[tuple[Statement, Statement], Relation] = {}
-    while rows := graph.read(
-        f"""MATCH (f:Uncompared {{group_id: $graph}}) WITH f LIMIT $limit
-        RETURN f {STATEMENT} AS f, f.subject_key IS NOT NULL AS comparable""",
-        limit=_COMPARED_AT_ONCE,
-    ):
-        aliases = entities.aliases(graph)
-        pairs = _pairs(graph, [row["f"] for row in rows if row["comparable"]], aliases)
-        if asked := [pair for pair in dict.fromkeys(pairs.values()) if pair not in judged]:
-            judged.update(zip(asked, compare(asked), strict=True))
-        with graph.write() as tx:
-            if entities.aliases(tx).groups != aliases.groups:
-                continue  # Another process joined or parted names meanwhile, so the pairs may be other ones.
-            tx.run(
-                """UNWIND $rows AS row MATCH (a:Fact {uuid: $prefix + row.a}) MATCH (b:Fact {uuid: $prefix + row.b})
-                MERGE (a)-[c:COMPARED]->(b) ON CREATE SET c.relation = row.relation, a:Unsettled, b:Unsettled""",
-                rows=[
-                    {"a": a, "b": b, "relation": judged[pair]}
-                    for (a, b), pair in pairs.items()
-                    if judged[pair] != "independent"
-                ],
-            )
-            tx.run(
-                "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Uncompared",
-                ids=[row["f"]["id"] for row in rows],
-            )
-
-
 def is_stated_date(when: str) -> bool:
     """Whether it is a date as `kg.dates` holds them, or such a date without its year."""
     try:
@@ -157,45 +124,3 @@ def _about(said: Statement, excerpt: Excerpt) -> list[str]:
     """Its entities, the subject first. One that names nothing is about its document."""
     names = [name for name in (said.subject, *said.entities) if name_key(name)]
     return names or [excerpt.designation or excerpt.title or excerpt.uri]
-
-
-def _pairs(graph: Graph, pending: list[Row], aliases: Aliases) -> dict[tuple[str, str], tuple[Statement, Statement]]:
-    topics: dict[str, set[str]] = {}
-    for row in pending:
-        for id in aliases.ids(row["subject"]):
-            topics.setdefault(id, set()).update(row["topics"])
-    # Those that wait for a later batch are met too: another process may take that batch at the same time.
-    found = graph.read(
-        f"""UNWIND $rows AS row MATCH (f:Fact {{subject_key: $prefix + row.id}})
-        WHERE any(topic IN f.topics WHERE topic IN row.topics)
-        RETURN f {STATEMENT} AS f""",
-        rows=[{"id": id, "topics": list(wanted)} for id, wanted in topics.items()],
-    )
-    said = {row["id"]: _under_one_name(statement(row), aliases) for row in (*pending, *(row["f"] for row in found))}
-    blocks: dict[tuple[str, str], list[str]] = {}
-    for id, one in said.items():
-        for topic in one.topics:
-            blocks.setdefault((name_key(one.subject), topic), []).append(id)
-    pairs = {}
-    for row in pending:
-        one = said[row["id"]]
-        for other in (id for topic in one.topics for id in blocks[name_key(one.subject), topic] if id != row["id"]):
-            a, b = sorted((row["id"], other))
-            pairs[a, b] = said[a], said[b]
-    return dict(sorted(pairs.items()))
-
-
-def _under_one_name(said: Statement, aliases: Aliases) -> Statement:
-    """The statement with each alias replaced by its entity's longest name."""
-    for name in dict.fromkeys((said.subject, *said.entities)):
-        canonical = aliases.canonical(name)
-        if name_key(canonical) != name_key(name):
-            pattern, written = re.compile(rf"(?<!\w){re.escape(name)}(?![\w+#])"), canonical.replace("\\", r"\\")
-            renamed: dict[str, Any] = {
-                part: pattern.sub(written, text)
-                for part in ("text", "value", "scope")
-                if canonical not in (text := getattr(said, part))
-            }
-            renamed["entities"] = tuple(canonical if one == name else one for one in said.entities)
-            said = replace(said, **renamed, subject=canonical if name == said.subject else said.subject)
-    return said

@@ -20,6 +20,8 @@ EDGE_PARTS = f"""f.id AS id, f.text AS text, f.attribute AS attribute, f.recorde
     COLLECT {{ MATCH (f)-[a:ABOUT]->(e) RETURN e.uuid ORDER BY a.position LIMIT 2 }} AS ends"""
 """What `edge` needs to know of the fact `f`."""
 
+_RIVALS_SHOWN = 50
+
 
 def standing(belief: Belief) -> str:
     """Like a status, but true on any day: an end date may lie ahead, so compare `last_day` with the day."""
@@ -71,7 +73,7 @@ def of_fact(id: str, belief: Belief, speaker: Belief) -> Row:
         "id": id,
         "shown": not belief.merged_into,
         "successors": sorted({span.by for span in belief.spans if span.by}),
-        "rivals": [dispute.rival for dispute in belief.disputes if dispute.last == FOREVER],
+        "rivals": [dispute.rival for dispute in belief.disputes if dispute.last == FOREVER][:_RIVALS_SHOWN],
         "fields": {
             "standing": standing(belief),
             "first_day": min((span.first for span in speaker.spans), default=FOREVER),

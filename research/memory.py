@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kg import passage_search, passages, settling, sources, statements
+from kg import comparisons, passage_search, passages, settling, sources, statements
 from kg.belief import When
 from kg.entities import Vector
 from kg.graph import Graph
@@ -115,7 +115,7 @@ class Memory:
             if revised:
                 self.read(unread)
                 passages.finish_revisions(self.graph, revised)
-            statements.compare_pending(self.graph, lambda pairs: self._mind().compare(pairs))
+            comparisons.compare_pending(self.graph, lambda pairs: self._mind().compare(pairs))
             settling.settle(self.graph)
 
     def reach(self, text: str, when: When | None, k: int) -> list[Hit]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from evaluation import score
-from kg import passages, settling, sources, statements
+from kg import comparisons, passages, settling, sources, statements
 from kg.connection import Address
 from kg.entities import Embed
 from kg.graph import Graph
@@ -78,7 +78,7 @@ class Library:
         ids = passages.of_sources(self.graph, [document.uri for document in documents])
         read = {one: list(_readings(one.passage.text)) for one in passages.by_id(self.graph, ids)}
         statements.store(self.graph, read, self.embed)
-        statements.compare_pending(self.graph, lambda pairs: [_RIVALS[one.text] for one, _ in pairs])
+        comparisons.compare_pending(self.graph, lambda pairs: [_RIVALS[one.text] for one, _ in pairs])
         settling.settle(self.graph)
 
     def report(self, sections=None, *, question=QUESTION, questions=(WORKS, RUNS, COSTS), unknown=(), **fields):

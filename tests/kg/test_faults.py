@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks import faults
-from kg import integrity
+from kg import comparisons, integrity
 from kg.errors import DatabaseError
 from research.api import Knowhen
 
@@ -37,6 +37,15 @@ def test_a_killed_add_is_finished_by_a_rerun(engines, undisturbed, tmp_path):
     assert integrity.check(engine._graph) == []
     engine.add(path)
     assert (faults.beliefs(engine), integrity.check(engine._graph)) == (undisturbed, [])
+
+
+def test_comparing_in_small_steps_gives_the_same_and_links_each_pair_once(engines, undisturbed, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparisons, "_LOADED_AT_ONCE", 7)
+    monkeypatch.setattr(comparisons, "_PAIRS_AT_ONCE", 3)
+    engines[0].add(tmp_path / "library.jsonl")
+    assert faults.beliefs(engines[0]) == undisturbed
+    links = "MATCH (a:Fact {group_id: $graph})-[c:COMPARED]->(b) RETURN a.id, b.id, c.relation ORDER BY a.id, b.id"
+    assert engines[0]._graph.read(links) == engines[1]._graph.read(links) != []
 
 
 def test_on_a_full_disk_a_write_is_refused_and_the_graph_can_still_be_saved(engines, tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from kg import facts, integrity, passages, statements
+from kg import comparisons, facts, integrity, passages, statements
 from kg.belief import When
 from kg.records import Reading, Statement
 from kg.statements import fact_id
@@ -86,7 +86,7 @@ def test_a_change_of_trust_is_a_new_belief(teller, models):
 
 
 def test_rivals_in_different_batches_meet_once(teller, monkeypatch):
-    monkeypatch.setattr(statements, "_COMPARED_AT_ONCE", 1)
+    monkeypatch.setattr(comparisons, "_LOADED_AT_ONCE", 1)
     asked, compare = [], teller.reader.compare
     monkeypatch.setattr(teller.reader, "compare", lambda pairs: asked.extend(pairs) or compare(pairs))
     teller.add(doc("a", "2019", A), doc("b", "2021", B), doc("c", "2023", C))

@@ -1,6 +1,6 @@
 import pytest
 
-from kg import integrity, passages, statements
+from kg import comparisons, integrity, passages
 from kg.statements import fact_id
 from tests.kg.sample import GHENT, A, B
 from tests.kg.stories import ceo, doc
@@ -17,7 +17,7 @@ def test_work_that_is_only_pending_is_no_fault(teller):
         lambda: None,
         lambda: teller.memory.read(unread + teller.store(doc("b", "2022", ceo("Cy")))),
         lambda: passages.finish_revisions(teller.graph, passages.revised(teller.graph)[0]),
-        lambda: statements.compare_pending(teller.graph, teller.reader.compare),
+        lambda: comparisons.compare_pending(teller.graph, teller.reader.compare),
         teller.memory.decide,
     ):
         step()
