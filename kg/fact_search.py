@@ -33,7 +33,7 @@ def search(
     every = {"semantic": finder.by_meaning(), "bm25": finder.by_keyword(), "graph": finder.by_entity(mode == "graph")}
     legs = [leg for name, leg in every.items() if mode in (name, "hybrid")]
     with ThreadPoolExecutor(len(legs)) as pool:
-        found = dict(zip(legs, pool.map(lambda leg: next(leg, []), legs), strict=True))
+        found: dict[Leg, list[Row]] = dict(zip(legs, pool.map(lambda leg: next(leg, []), legs), strict=True))
     while True:
         hits = [hit for some in found.values() for hit in some]
         best = finder.holding(finder.ordered(hits) if mode == "hybrid" else hits)
