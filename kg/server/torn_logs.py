@@ -4,6 +4,7 @@ When a write to its log stops short, Neo4j later writes the same bytes again, be
 a transaction that merely breaks off, but it cannot read past that repeat, and would never start again.
 """
 
+from bisect import bisect_left
 from pathlib import Path
 
 _BLOCK = 512
@@ -26,10 +27,8 @@ def _cut_repeat(log: Path) -> None:
     with log.open("r+b") as file:
         start = file.seek(max(log.stat().st_size - _SEARCHED, 0) // _BLOCK * _BLOCK)
         data = file.read()
-        # A log's header is padded with zeros.
-        if not any(data[-_UNIQUE:]) or data.rfind(data[-_UNIQUE:], 0, -_UNIQUE) < 0:
-            return
-        for end in range(_BLOCK, len(data) - _UNIQUE + 1, _BLOCK):
-            if 2 * end >= len(data) and data.find(memoryview(data)[end:], 0, end) >= 0:
-                file.truncate(start + end)
-                return
+        ends = range(_BLOCK, len(data) - _UNIQUE + 1, _BLOCK)
+        # If all that follows one place repeats earlier bytes, so does all that follows a later one.
+        first = bisect_left(ends, True, key=lambda end: data[end:] in data[:end])
+        if first < len(ends) and any(data[-_UNIQUE:]):  # A log's header is padded with zeros.
+            file.truncate(start + ends[first])
