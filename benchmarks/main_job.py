@@ -3,9 +3,8 @@
     python benchmarks/main_job.py --docs FOLDER [--question TEXT]
 
 The server is started first, and `knowhen doctor` fetches the models, so neither is timed. A server that has just
-started is slower than one that has worked, so run this twice to see both.
-Memory is the peak of the
-resident sizes of the command and the managed Neo4j, added together.
+started is slower than one that has worked, so run this twice to see both. Memory is the peak of the resident sizes of
+the command and the managed Neo4j, added together.
 """
 
 import argparse
