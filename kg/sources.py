@@ -58,10 +58,10 @@ def stamp(graph: Graph, stamps: Mapping[str, str]) -> None:
             tx.run(f"{_STAMPED} SET s.stamp = stamp", rows=_stamp_rows(stamps))
 
 
-def stamped(graph: Graph, stamps: Mapping[str, str]) -> list[str]:
+def stamped(graph: Graph, stamps: Mapping[str, str]) -> set[str]:
     """The URIs whose files were stored in just this state."""
     rows = graph.read(f"{_STAMPED} WHERE s.stamp = stamp RETURN s.uri AS uri", rows=_stamp_rows(stamps))
-    return [row["uri"] for row in rows]
+    return {row["uri"] for row in rows}
 
 
 def rerate(graph: Graph, trust: Mapping[str, float]) -> None:

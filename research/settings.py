@@ -193,8 +193,11 @@ def _nearer_file(at_home: Path) -> dict[str, Given]:
 
 
 def _file(path: Path) -> dict[str, Given]:
-    if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises for a folder that may not be entered.)
-        return {}
+    try:
+        if not path.is_file():
+            return {}
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error}. Mend or remove it.") from None
     table = parse_toml(read_typed(path), path)
     for name in ("home", "cache"):
         if isinstance(table.get(name), str) and not table[name].startswith("~"):

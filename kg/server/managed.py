@@ -148,7 +148,7 @@ class ManagedServer:
 
     def _launch(self, wanted_ports: tuple[int, int], say: Say) -> Launch:
         home = self._home
-        require_space(home.root, _FREE_MB)
+        self.require_room()
         with explained(self._cache, _CACHE_VARIABLE):
             java = toolchain.provide_java(self._cache, say)
             classpath = jars.provide_classpath(self._cache, java, say)
