@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evaluation.claims import Claim
-from evaluation.wording import denies, figures, figures_given, language, roots, script
+from evaluation.wording import denies, roots
 from kg.likeness import Provenance
 from kg.records import Fact
+from kg.text.figures import unbacked_figure
+from kg.text.language import language, script
 
 _STATED = 0.5
 """The share of a claim's wording, by weight, that its facts must have."""
@@ -55,7 +57,9 @@ class Backing:
         spoken = language(f"{claim.labels} {sentence.text}")
         foreign = [ground for ground in grounds if ground.language != spoken]
         least = _INFERRED if sentence.inference else _STATED
-        exact = figures_given(sentence.text, _evidence(sentence.text, grounds), translated=bool(foreign))
+        exact = not unbacked_figure(
+            sentence.text, "\n".join(part for one in grounds for part in (one.text, *one.dates))
+        )
         if not (exact or sentence.inference) or not self._is_worded_from(claim, grounds, least):
             return Judgement(0, 0)
         said = roots(f"{claim.labels} {sentence.text}")
@@ -72,7 +76,9 @@ class Backing:
             return False
         # A translation keeps only figures, names and terms. With none, nothing here speaks against it.
         terms = _NAME.findall(f"_ {text}") if script(text) == "latin" else _TERM.findall(text)
-        kept = {root for root in roots(" ".join(terms)) if root in self._spread} | (figures(text) & given)
+        kept = {root for root in roots(" ".join(terms)) if root in self._spread} | {
+            root for root in roots(text) & given if root[0].isdigit()
+        }
         return not kept or self._share(kept, given, names) >= least
 
     def _share(self, said: set[str], given: set[str], names: set[str]) -> float:
@@ -96,12 +102,6 @@ def _ground(fact: Fact, sources: Mapping[str, Provenance]) -> _Ground:
     dates = (fact.valid_from, fact.valid_to, *(evidence.published for evidence in fact.evidence))
     years = {date[:4] for date in dates if date}
     return _Ground(text, roots(text) | years, language(said), tuple(filter(None, dates)))
-
-
-def _evidence(claim: str, grounds: Sequence[_Ground]) -> str:
-    """A fact's dates count only where the claim gives the year, or they would back any small number."""
-    dates = [date for ground in grounds for date in ground.dates if date[:4] in claim]
-    return "\n".join([*(ground.text for ground in grounds), *dates])
 
 
 def _reverses(claim: str, fact: str) -> bool:

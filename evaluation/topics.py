@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from evaluation.claims import Claim
-from evaluation.wording import language, roots, script
+from evaluation.wording import roots
 from kg import entities, likeness
 from kg.entities import Embed
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.names import name_key
 from kg.records import Fact
+from kg.text.language import language, script
 from kg.trail import Question, Report, Search
 
 _UNRELATED, _RELATED = 0.2, 0.4

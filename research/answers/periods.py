@@ -8,10 +8,10 @@ from typing import Literal
 
 from kg.dates import first_day, last_day
 from kg.records import Fact
+from kg.text.values import dates
 from research.answers.wording import body
 from research.documents.sentences import sentence_spans
 from research.language.grammar import main_clause
-from research.language.values import dates
 
 Period = tuple[str | None, str | None]
 """First and last date, each with its own precision. None leaves that side open."""

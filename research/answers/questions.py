@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from kg.names import keywords
 from kg.records import Fact
+from kg.text.values import dates, quantities
 from research.answers.periods import period, without_period
 from research.answers.subjects import Subject
 from research.answers.wording import attributes, body, root, roots, senses, senses_by_word, surroundings, titles
 from research.language.entities import names
-from research.language.values import dates, quantities
 from research.language.vocabulary import FUNCTION_WORDS, word_set
 
 _WANTS_DATE = re.compile(

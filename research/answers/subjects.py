@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from kg.names import words
 from kg.records import Fact
+from kg.text.values import quantities
 from research.answers.particulars import are_rivals, significant
 from research.answers.wording import attributes, body, root, roots, surroundings, titles
 from research.language.attributes import ATTRIBUTES
 from research.language.entities import name_spans, names
-from research.language.values import quantities
 
 Version = tuple[tuple[int, ...], str, int | None]
 """The numbers, the stage before release ("" once released) and that stage's number."""

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg.names import keywords, words
-from research.answers.particulars import swaps_roles, unbacked_names, unbacked_value
+from kg.text.figures import unbacked_figure
+from research.answers.particulars import swaps_roles, unbacked_names
 from research.answers.wording import roots
 from research.documents.sentences import sentence_spans
 from research.language.vocabulary import is_adverb, verb, word_set
@@ -75,7 +76,7 @@ def _by_code(claim: str, quotes: Sequence[str]) -> Support | None:
         return Support(False, "it states nothing")
     if any(is_verbatim(claim, quote) for quote in quotes):
         return Support(True, "it repeats a quote")
-    if value := unbacked_value(claim, evidence):
+    if value := unbacked_figure(claim, evidence):
         return Support(False, f"no quote gives {value!r}")
     if strangers := unbacked_names(claim, evidence):
         return Support(False, f"no quote names {strangers[0]!r}")

@@ -11,7 +11,8 @@ from typing import Literal
 
 from kg.names import name_key
 from kg.records import Fact, Statement
-from research.answers.particulars import significant, unbacked_date, unbacked_names, unbacked_value
+from kg.text.figures import unbacked_date, unbacked_figure
+from research.answers.particulars import significant, unbacked_names
 from research.answers.subjects import Subject
 from research.answers.support import is_verbatim
 from research.answers.wording import body, roots, senses, surroundings, titles
@@ -98,7 +99,7 @@ def _explained(window: Sequence[Fact], source: str) -> str:
 
 def _has_values(claim: str, source: str) -> bool:
     """A symbol such as "SREBP2" may be spelled out in the source, but not if the source has "SREBP1"."""
-    lacking = unbacked_value(claim, source)
+    lacking = unbacked_figure(claim, source)
     symbol = re.fullmatch(r"([a-z]{3,})\d+", lacking or "")
     return not re.search(rf"\b{symbol[1]}-?\d", source, re.IGNORECASE) if symbol else lacking is None
 

@@ -4,9 +4,9 @@ from functools import cache, lru_cache
 
 from kg.names import keywords, words
 from kg.records import Fact
+from kg.text.values import quantities
 from research.language.attributes import ATTRIBUTES, MEASURED_BY, SYNONYMS
 from research.language.predicates import KNOWN_VERBS, MEANINGS
-from research.language.values import quantities
 from research.language.vocabulary import FUNCTION_WORDS, stem, verb
 
 _ROOT = 6

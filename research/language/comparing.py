@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from kg.dates import clearly_before
 from kg.names import name_key
 from kg.records import Relation, Statement
+from kg.text.values import Date, Quantity, agreement, values
 from research.language.entities import is_personal
 from research.language.entries import compare_entries, is_entry
 from research.language.frames import Frame
@@ -20,7 +21,6 @@ from research.language.phrases import keys
 from research.language.predicates import EFFECTS, NEAR_VERBS, OPPOSITE_VERBS, Event
 from research.language.statements import skeleton
 from research.language.tokens import has_name
-from research.language.values import Date, Quantity, agreement, values
 from research.language.vocabulary import is_plural
 
 _SIMILAR_SPELLING = 0.75

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from kg.dates import MONTHS
 from kg.names import name_key
-from research.language.units import UNITS
+from kg.text.units import UNITS
 from research.language.vocabulary import FUNCTION_WORDS, is_common, is_noun, verb, word_set
 
 HONORIFICS = word_set("dr mr mrs ms prof professor sir dame lord lady rev")

@@ -4,11 +4,11 @@ import re
 
 from kg.names import name_key
 from kg.records import Excerpt, Relation, Statement
+from kg.text.values import Date, Quantity, agreement, values
 from research.language.attributes import ATTRIBUTES
 from research.language.entities import names
 from research.language.labels import document_name, entry_label, headings, shown_name, theme
 from research.language.validity import Validity, validity
-from research.language.values import Date, Quantity, agreement, values
 from research.language.vocabulary import AUXILIARIES, word_set
 
 _TOPIC = "entry "

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from kg.text.values import Date, Quantity
 from research.language import predicates as verbs
 from research.language import vocabulary as v
 from research.language.attributes import GROWING, PASSING_STATES
@@ -13,7 +14,6 @@ from research.language.phrases import Part, holder, keys, part, parts, segments
 from research.language.rewording import reword
 from research.language.tokens import Tokens, has_name
 from research.language.validity import Validity, validity, without_day
-from research.language.values import Date, Quantity
 
 _PLANNABLE = v.word_set("release begin end open close happen")
 _MOVING = {"increase": "rise", "rise": "rise", "reduce": "fall", "fall": "fall"}

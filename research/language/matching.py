@@ -3,11 +3,11 @@
 from typing import Literal
 
 from kg.names import name_key
+from kg.text.values import Agreement, agreement
 from research.language import places
 from research.language.attributes import EXCLUSIVE
 from research.language.frames import Frame
 from research.language.phrases import Part
-from research.language.values import Agreement, agreement
 from research.language.vocabulary import RELATIVES, without_negation
 
 Match = Agreement | Literal["opposite", "succeeds", "missing"]

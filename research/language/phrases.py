@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from kg.names import name_key
+from kg.text.values import Date, Quantity
 from research.language import vocabulary as v
 from research.language.attributes import ATTRIBUTES, CLASSIFIERS, SYNONYMS, VAGUE_SUBJECTS
 from research.language.clauses import Phrase
 from research.language.entities import HONORIFICS
 from research.language.places import SPELLINGS, STREETS
 from research.language.tokens import Token, Tokens, has_name, position, wording, written
-from research.language.values import Date, Quantity
 
 _SILENT = v.ARTICLES | v.POSSESSIVES | v.word_set("of 's , . \" “ ” ' ‘ ’ - also total")
 _POINTING = v.POSSESSIVES | v.DEMONSTRATIVES | v.PRONOUNS

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from kg.names import digest
 from kg.records import Statement
+from kg.text.values import values
 from research.language.attributes import EXCLUSIVE_WORDS
 from research.language.entities import names
 from research.language.frames import Frame
 from research.language.framing import frame
 from research.language.predicates import EFFECTS, OPPOSITE_VERBS
 from research.language.validity import Validity, validity
-from research.language.values import values
 from research.language.vocabulary import without_negation
 
 _CORRECTION = re.compile(

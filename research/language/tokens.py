@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from research.language.values import Date, Quantity, values
+from kg.text.values import Date, Quantity, values
 from research.language.vocabulary import FUNCTION_WORDS, is_adverb, is_common, is_plural, verb, word_set
 
 

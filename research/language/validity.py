@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from kg.dates import clearly_before
-from research.language.values import Date, dates
+from kg.text.values import Date, dates
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from kg.records import Fact
-from research.language.values import Quantity, quantities
+from kg.text.values import Quantity, quantities
 from research.playbooks.model import INPUTS, Assumptions, InputName
 
 _WORDS: dict[InputName, str] = {

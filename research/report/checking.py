@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from kg import passages
 from kg.names import keywords
 from kg.records import Excerpt, Fact
+from kg.text.figures import unbacked_figure
 from kg.trail import Block, Draft, Section, Sentence
-from research.answers.particulars import unbacked_names, unbacked_value
+from research.answers.particulars import unbacked_names
 from research.answers.support import supported
 from research.language.extracts import is_extract
 from research.memory import Memory
 from research.minds.protocol import Dossier
-from research.report.figures import unbacked_figure
 from research.threads import side_by_side
 
 Reword = Callable[[str, Sequence[str], str], str | None]
@@ -108,8 +108,7 @@ class _Checker:
 
     def wrong_figure(self, sentence: Sentence) -> str | None:
         dates = [f"{e.published}." for id in sentence.facts for e in self._facts[id].evidence if e.published]
-        unbacked = unbacked_figure if self._is_foreign(sentence) else unbacked_value
-        return unbacked(sentence.text, "\n".join([*self.quotes(sentence), *dates]))
+        return unbacked_figure(sentence.text, "\n".join([*self.quotes(sentence), *dates]))
 
     def problems(self, sentences: Sequence[Sentence]) -> dict[Sentence, str]:
         open_ = [sentence for sentence in sentences if not self._is_extract(sentence)]

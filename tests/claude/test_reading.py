@@ -4,7 +4,7 @@ import pytest
 
 from kg.records import Statement
 from research.language.statements import parse
-from research.minds.claude.grounding import figures_hold, locate, stated_date
+from research.minds.claude.grounding import locate, stated_date
 from tests.claude.bench import Bench, depots, excerpt
 from tests.claude.replies import statement
 from tests.standins.anthropic_api import cut_off, refusal, reply
@@ -69,22 +69,6 @@ def test_a_quote_may_differ_only_in_white_space_and_quote_marks(quote, found):
     text = "Then  Voss said “it\u00a0isn’t\n late”."
     span = locate(quote, text)
     assert (text[span[0] : span[1]] if span else None) == found
-
-
-@pytest.mark.parametrize(
-    ("claim", "source", "holds"),
-    [
-        ("It has 4200 staff.", "Staff: 4,200", True),
-        ("It opened on 5 March 2024.", "Opened: 2024-03-05", True),
-        ("It has 3 lines.", "There are three lines.", True),
-        ("It needs Python 3.1.", "It needs Python 3.10.", False),
-        ("It cost 4 billion.", "It cost 4 million.", False),
-        ("It opened in May 2024.", "It may open in 2024.", False),
-        ("It has 42 staff.", "It has 420 staff.", False),
-    ],
-)
-def test_figures_are_checked_against_the_passage(claim, source, holds):
-    assert figures_hold(claim, source) is holds
 
 
 @pytest.mark.parametrize(("when", "kept"), [("--03", "--03"), ("--13", None), ("2021-04", "2021"), ("soon", None)])

@@ -1,7 +1,7 @@
 import pytest
 
+from kg.text.values import agreement, dates, quantities, values
 from research.language.validity import validity
-from research.language.values import agreement, dates, quantities, values
 
 
 @pytest.mark.parametrize(

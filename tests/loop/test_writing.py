@@ -5,7 +5,6 @@ import pytest
 from kg.trail import Block, Brief, Draft, Report, Section, Sentence
 from research.minds.protocol import Dossier
 from research.report import checking
-from research.report.figures import unbacked_figure
 from tests.claude import replies
 from tests.loop.world import BUDGET, COST, DELAY, planned, texts, trail
 from tests.standins.anthropic_api import reply, status
@@ -149,17 +148,3 @@ def test_a_question_in_chinese_keeps_its_findings_in_either_language(api, claude
     assert set(texts(done)) == {COST, chinese}
     assert translated in claude.report()
     assert "7100" not in claude.report()
-
-
-@pytest.mark.parametrize(
-    ("claim", "evidence", "unbacked"),
-    [
-        ("它有12台涡轮机。", "It has twelve turbines.", None),
-        ("收入为1.2亿美元。", "Revenue was $120 million.", None),
-        ("收入为12亿美元。", "Revenue was $120 million.", "12亿"),
-        ("2027年5月开放。", "It opens in April 2027.", "5"),
-        ("The budget is 61 million pounds.", "预算为6100万英镑。", None),
-    ],
-)
-def test_figures_are_checked_across_languages(claim, evidence, unbacked):
-    assert unbacked_figure(claim, evidence) == unbacked

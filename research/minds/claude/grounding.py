@@ -5,19 +5,12 @@ import unicodedata
 
 from kg.dates import MONTHS, parse_date
 from kg.errors import UsageError
-from kg.names import keywords, words
+from kg.names import keywords
 
 _QUOTE_MARKS = frozenset("\"'`´‘’‚‛“”„‟«»‹›「」『』")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_SCALED = re.compile(r"(\d+(?:[.,]\d+)*)\s*(thousand|million|billion|trillion)", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"\d{4}\s*[-/.年년]\s*(\d\d?)|(\d\d?)[-/.](\d\d?)[-/.]\d{4}|(\d\d?)\s*[月월]")
-_MONTH = "|".join(name.title() for name in MONTHS)
-_DATED_MONTH = re.compile(rf"\b({_MONTH})\.?,? \d|\d(?:st|nd|rd|th)? (?:of )?({_MONTH})\b")
-_COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen twenty""".split()
-_TENS = "thirty forty fifty sixty seventy eighty ninety".split()
-_SPELLED = {word: str(n) for n, word in enumerate(_COUNTING)} | {word: str(n * 10) for n, word in enumerate(_TENS, 3)}
 _STEM = 4
 _LEAST_SHARED = 0.5
 
@@ -30,15 +23,6 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
         if (at := haystack.find(needle)) >= 0:
             return places[at], places[at + len(needle) - 1] + 1
     return None
-
-
-def figures_hold(claim: str, source: str) -> bool:
-    """Whether the source has each number and each dated month of the claim."""
-    known = _numbers(source) | {_SPELLED[word] for word in words(source) if word in _SPELLED}
-    months = {MONTHS[(before or after).lower()] for before, after in _DATED_MONTH.findall(claim)}
-    scales = _scales(source)
-    rescaled = any(pair not in scales and pair[0] in dict(scales) for pair in _scales(claim))
-    return _numbers(claim) <= known and months <= _months(source) and not rescaled
 
 
 def echoes(claim: str, quote: str, source: str) -> bool:
@@ -74,10 +58,6 @@ def _numbers(text: str) -> set[str]:
         is_date = re.fullmatch(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?", number)
         found.update(re.sub(r"^0+(?=\d)", "", part) for part in (number.split(".") if is_date else [number]))
     return found
-
-
-def _scales(text: str) -> set[tuple[str, str]]:
-    return {(number, scale.lower()) for number, scale in _SCALED.findall(text)}
 
 
 def _months(text: str) -> set[int]:

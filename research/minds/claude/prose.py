@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
+from kg.text.figures import unbacked_figure
 from kg.trail import Block, Sentence
 from research.minds.claude.asker import Asker
 from research.minds.claude.exhibit import MOST_RIVALS, Exhibit, successors
-from research.minds.claude.grounding import figures_hold
 from research.minds.claude.messages import Json, plain
 
 EMPTY_CELL = Sentence(text="—")
@@ -46,7 +46,7 @@ def blocks(asker: Asker, written: Sequence[Json], exhibit: Exhibit, facts: Mappi
             return cited(item) or EMPTY_CELL
         text = unmarked(item["text"], LONGEST_LABEL)
         shown = "\n".join(str(value) for card in exhibit.cards() for name, value in card.items() if name != "id")
-        return Sentence(text=text) if text and figures_hold(text, shown) else EMPTY_CELL
+        return Sentence(text=text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
 
     made: list[Block] = []
     for block in written:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from kg.dates import clearly_before
 from kg.names import name_key
 from kg.records import Excerpt, Reading, Relation, Statement
+from kg.text.figures import unbacked_figure
 from research.language import reading as rules
 from research.language.attributes import ATTRIBUTES
 from research.language.statements import parse
 from research.minds.claude.asker import Asker, in_parallel
-from research.minds.claude.grounding import echoes, figures_hold, locate, stated_date
+from research.minds.claude.grounding import echoes, locate, stated_date
 from research.minds.claude.material import clip, pages, size, sparse
 from research.minds.claude.messages import Json, plain
 
@@ -131,7 +132,7 @@ def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
         return None
     source = "\n".join(piece.shown().values())
     text, value = plain(claimed["text"], 1_000), plain(claimed["value"], 300)
-    if not figures_hold(f"{text}\n{value}", source):
+    if unbacked_figure(f"{text}\n{value}", source):
         asker.drop("invented figures")
         return None
     if not echoes(text, claimed["quote"], source):

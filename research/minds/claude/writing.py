@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from kg.errors import BudgetError, ModelError
 from kg.names import name_key
+from kg.text.figures import unbacked_figure
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, DeclinedError, ReplyError, in_parallel
 from research.minds.claude.exhibit import Exhibit, best_first
-from research.minds.claude.grounding import figures_hold
 from research.minds.claude.material import clip, fit, in_turns, size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.outline import Topic, outline
@@ -170,7 +170,7 @@ def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> 
         asker.say(f"A sentence was not reworded. {error}")
         return None
     text = prose.sentence_text(reply["sentence"], quotes)
-    return text if text and text != sentence and figures_hold(text, "\n".join([sentence, *quotes])) else None
+    return text if text and text != sentence and not unbacked_figure(text, "\n".join([sentence, *quotes])) else None
 
 
 def _shortened(draft: Draft, room: int) -> list[Json]:

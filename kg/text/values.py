@@ -2,13 +2,13 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from kg.dates import MONTHS, first_day
-from research.language.units import CURRENCIES, UNITS
-from research.language.vocabulary import is_plural, word_set
+from kg.text.units import CURRENCIES, UNITS
 
 Agreement = Literal["equal", "compatible", "different", "unrelated"]
 """`compatible` values differ only in precision; `unrelated` ones do not measure the same kind of thing."""
@@ -54,23 +54,41 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBER_WORDS = {w: n for n, w in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7}
 _SCALES |= {"billion": 1e9, "trillion": 1e12, "mn": 1e6, "bn": 1e9, "tn": 1e12}
+_FOREIGN_POWERS = {
+    3: "千 тыс Tausend",
+    4: "万 萬 만",
+    6: "百万 млн Million Millionen Mio. millions millón millones milhão milhões milione milioni miljoen",
+    7: "千万",
+    8: "亿 億 억",
+    9: "十亿 млрд Milliarde Milliarden Mrd. milliard milliards miliardo miliardi miljard Billion",
+    12: "万亿 兆",
+}
+_SCALES_AFTER_DIGITS = _SCALES | {w: 10.0**power for power, words in _FOREIGN_POWERS.items() for w in words.split()}
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
 _BOUNDS: dict[str, Bound] = {
     **dict.fromkeys("about,around,approximately,approx.,roughly,nearly,almost,some,circa,~".split(","), "about"),
     **dict.fromkeys(("an estimated", "close to", "just over", "just under"), "about"),
-    **dict.fromkeys(("over", "more than", "at least", "above", "upwards of", ">"), "over"),
-    **dict.fromkeys(("under", "less than", "fewer than", "at most", "below", "<"), "under"),
+    **dict.fromkeys(
+        ("over", "more than", "at least", "above", "upwards of", "greater than", "older than", ">"), "over"
+    ),
+    **dict.fromkeys(("under", "less than", "fewer than", "at most", "below", "younger than", "<"), "under"),
 }
-_DIGITS = r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?:\.\d{1,15})?|\d{1,18}(?:\.\d{1,15})?"
+_PART = r"(?:1[/⁄][2348]|2[/⁄]3|3[/⁄][48]|[57][/⁄]8)(?![\d/])"
+_VULGAR = "½⅓⅔¼¾⅛⅜⅝⅞"
+_DIGITS = (
+    rf"(?:\d{{1,6}}[-‐‑–\ \u00a0])?{_PART}|(?:\d{{1,6}}\ ?)?[{_VULGAR}]|"
+    r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?:\.\d{1,15})?|\d{1,18}(?:\.\d{1,15})?"
+)
 _WORD, _SCALE = _any_of(_NUMBER_WORDS), _any_of(_SCALES)
 _QUANTITY = re.compile(
     rf"""(?<![A-Za-z\d_.,/:+#-])(?:(?P<bound>(?ai:{_any_of(_BOUNDS)}))\ ?)?
     (?:(?P<currency>{_any_of(CURRENCIES)})\ ?)?
     (?:(?P<minus>[-−])?(?P<digits>{_DIGITS})(?:(?:\ ?[-–]\ ?|\ to\ )[$€£]?(?P<upper>{_DIGITS}))?(?![.,]?\d)
-        (?:\ ?(?P<scale>{_SCALE})\b|(?P<short>(?(currency)[kKmMbBT]|[kKMB]))\b)?
+        (?:[\ \u00a0\u202f]?(?P<scale>{_any_of(_SCALES_AFTER_DIGITS)})(?![A-Za-z瓦克米卡])
+          |(?P<short>(?(currency)[kKmMbBT]|[kKMB]))\b)?
       |(?P<words>(?ai:(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE})))
         (?:[ -](?:{_SCALE}|{_WORD})|(?<=hundred)\ and\ (?:{_WORD})){{0,8}}))\b)
-    (?:[ -]?(?P<unit>{_any_of(UNITS)}))?(?![A-Za-z\d_À-ɏ]|-[^\W\d])""",
+    (?:[ \u00a0\u202f-]?(?P<unit>{_any_of(UNITS)}))?(?![A-Za-z\d_À-ɏ]|-[^\W\d])""",
     re.VERBOSE,
 )
 _CLOCK = re.compile(r"(?<![\w:.])(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\b|(?<![\w:.])([012]?\d):([0-5]\d)(?![\d:])", re.I)
@@ -103,12 +121,13 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _DATE_SIGN = re.compile(r"\d{4}|entury|[JFMASOND](?:an|eb|ar|pr|ay|un|ul|ug|ep|ct|ov|ec)")
-_QUANTITY_SIGN = re.compile(rf"\d+|\b(?=[zotfsenhdmblcZOTFSEN])(?ai:{_WORD}|{_SCALE})\b")
+_QUANTITY_SIGN = re.compile(rf"\d+|[{_VULGAR}]|\b(?=[zotfsenhdmblcZOTFSEN])(?ai:{_WORD}|{_SCALE})\b")
 _CLOCK_SIGN = re.compile(r"\d(?::\d| ?[aApP]\.?[mM])")
 _WORD_START = re.compile(r"(?<![A-Za-z\d])\S")
 _LEAD_IN = 24
 """The most characters that stand before the sign, as in "the second quarter of 2024"."""
-_BEFORE_DATE = word_set("in on since until till from by during before after of for between and to the its last next")
+_BEFORE_DATE = set("in on since until till from by during before after of for between and to the its last next".split())
+_PLURAL = re.compile(r"[a-z]+(?<![siu])s|people|staff|data|police|children|(?:wo)?men|they|we|you")
 _WORD_BEFORE = re.compile(r"(\w+) $")
 _WORD_AFTER = re.compile(r" ([^\W\d]+)")
 
@@ -184,7 +203,7 @@ def _is_date(match: re.Match[str], text: str) -> bool:
         return before.lower() in _BEFORE_DATE - {"the", "its", "and", "of"} and not after[:1].isupper()
     if before in ("PEP", "RFC", "ISO") or (after in UNITS and after not in ("in", "second")):
         return False
-    counted = after.islower() and is_plural(after) and after not in ("was", "has", "as")
+    counted = _PLURAL.fullmatch(after) and after not in ("was", "has", "as", "series", "news")
     return not counted or before.lower() in ("in", "since", "until", "during", "the", "its", "s")
 
 
@@ -228,12 +247,12 @@ def _quantity(match: re.Match[str]) -> Quantity:
     dimension, factor = UNITS.get(match["unit"], ("", 1.0))
     if match["currency"]:
         dimension, factor = f"money {CURRENCIES[match['currency']]}", 1.0
-    scale = _SCALES.get(match["scale"]) or _SHORT_SCALES.get((match["short"] or "").lower(), 1.0)
+    scale = _SCALES_AFTER_DIGITS.get(match["scale"]) or _SHORT_SCALES.get((match["short"] or "").lower(), 1.0)
     if match["words"]:
         amount, step = _spelled(match["words"]), 1.0
     else:
         amount = _number(match["digits"]) * (-1 if match["minus"] else 1)
-        step = 10.0 ** -len(match["digits"].partition(".")[2])
+        step = min(map(_step, filter(None, match.group("digits", "upper"))))
     offset = {"fahrenheit": -32.0, "kelvin": -273.15}.get(dimension, 0.0)
     size = scale * factor
     return Quantity(
@@ -248,7 +267,14 @@ def _quantity(match: re.Match[str]) -> Quantity:
 
 
 def _number(digits: str) -> float:
+    if mixed := re.fullmatch(rf"(?:(\d+)\D?)??(?:(\d)[/⁄](\d)|([{_VULGAR}]))", digits):
+        return int(mixed[1] or 0) + (unicodedata.numeric(mixed[4]) if mixed[4] else int(mixed[2]) / int(mixed[3]))
     return float(re.sub(r"[^\d.]", "", digits))
+
+
+def _step(digits: str) -> float:
+    decimals = len(digits.partition(".")[2])
+    return 0.01 if _number(digits) % 1 and not decimals else 10.0**-decimals
 
 
 def _spelled(words: str) -> float:

@@ -77,12 +77,12 @@ pressure | 1 | mmHg, mm Hg
 temperature | 1 | °C, ° C, ℃, degrees Celsius, degrees C, degrees centigrade
 fahrenheit | 0.5555555556 | °F, ° F, degrees Fahrenheit, degrees F
 kelvin | 1 | kelvin*
-percent | 1 | %, percent, per cent, pct
+percent | 1 | %, ％, percent, per cent, pct, Prozent
 points | 1 | percentage point*
 points | 0.01 | basis point*
 money USD | 1 | USD, dollar*, US dollar*, U.S. dollar*
 money USD | 0.01 | cent*
-money EUR | 1 | EUR, €, euro*
+money EUR | 1 | EUR, €, euro*, Euro*
 money GBP | 1 | GBP, pound*, pounds sterling
 money JPY | 1 | JPY, yen
 money CNY | 1 | CNY, RMB, yuan

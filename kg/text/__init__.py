@@ -1,0 +1,1 @@
+"""Figures, dates and languages, as text writes them."""
