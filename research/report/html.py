@@ -6,6 +6,7 @@ import re
 from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
+from itertools import zip_longest
 from urllib.parse import quote, unquote, urlsplit
 
 import jinja2
@@ -15,6 +16,7 @@ from evaluation import MINIMUM, TARGETS, Scores
 from kg.dates import spell_date
 from kg.graph import Graph
 from kg.records import TAG_MARKS
+from kg.trail import Block
 from research.presentation import counted, harmless
 from research.report.annex import CHANGED, DISPUTED
 from research.report.diagram import drawing
@@ -25,6 +27,7 @@ from research.report.markdown import STOP_REASONS
 from research.report.view import LEAST_AGREEMENT, View
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+_LONGEST_CELL = {"brief": 18, "middling": 60, "long": 140}
 
 
 def render(view: View, scores: Scores, graph: Graph) -> str:
@@ -41,7 +44,7 @@ def render(view: View, scores: Scores, graph: Graph) -> str:
         view=view,
         exhibits=exhibits,
         timeline=timeline_of(exhibits.held.values(), exhibits.when),
-        network=network_of(graph, list(exhibits.facts.values()), report.known_at),
+        network=network_of(graph, list(exhibits.on_the_day.values()), report.known_at),
         scores=scores,
         race=asdict(scores.race),
         fact_scores=asdict(scores.fact),
@@ -57,6 +60,12 @@ def _prose(text: str) -> Markup:
     """Text, with what stands in single backticks set as code."""
     parts = _CODE.split(text)
     return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else escape(p) for n, p in enumerate(parts))
+
+
+def _widths(table: Block) -> list[str]:
+    """For each column, a class that says how much room its longest cell needs. A heading may wrap."""
+    longest = [max(len(cell.text) for cell in column if cell) for column in zip_longest(*table.rows[1:] or table.rows)]
+    return [next((name for name, most in _LONGEST_CELL.items() if size <= most), "longest") for size in longest]
 
 
 def _href(uri: str) -> str | None:
@@ -93,6 +102,6 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": counted}
-    environment.filters["drawing"] = drawing
+    environment.filters |= {"drawing": drawing, "widths": _widths}
     environment.globals.update(marks=TAG_MARKS, minimum=MINIMUM, targets=TARGETS, least_agreement=LEAST_AGREEMENT)
     return environment.get_template("report.html")

@@ -1,11 +1,11 @@
 """The evidence on a report's page: its facts, their numbered sources, and each quote in its passage."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kg import facts, passages, sources
 from kg.belief import When
-from kg.evidence import partition
+from kg.facts import Held
 from kg.graph import Graph
 from kg.records import Evidence, Fact, Tag
 from kg.trail import Hypothesis, Sentence
@@ -36,6 +36,8 @@ class Exhibits:
         found = facts.held(graph, ids, self.when)
         self.held = {found[id].id: found[id] for id in ids if id in found}
         self.facts = {id: one.fact(self.when) for id, one in self.held.items()}
+        self.on_the_day = {id: fact for id, one in self.held.items() if (fact := _on_the_day(one, self.when))}
+        """The facts that had begun by the report's day, each with the status that it had then."""
         self._by_any_id = {id: self.facts[one.id] for id, one in found.items()} | self.facts
 
         quoted = [(fact, evidence) for fact in self.facts.values() for evidence in fact.evidence]
@@ -76,13 +78,30 @@ class Exhibits:
         return next((fact.status for fact in cited if fact.status not in ("current", "disputed")), None)
 
     def disputes(self) -> list[list[Fact]]:
-        """The sides of each dispute."""
-        links = (
-            (fact.id, [" ".join(sorted([fact.id, rival.id])) for rival in self.known(fact.disputed_by)])
-            for fact in self.facts.values()
-        )
-        groups = [group for group in partition(links) if len(group) > 1]
-        return [[fact for fact in self.facts.values() if fact.id in group] for group in groups]
+        """The sides of each dispute. Two facts that only share a rival are not in one dispute."""
+        rivals = {
+            id: {one.id for one in self.known(fact.disputed_by)} & self.on_the_day.keys()
+            for id, fact in self.on_the_day.items()
+        }
+        groups: list[list[str]] = []
+        for id, others in rivals.items():
+            for rival in sorted(others):
+                if not any(id in group and rival in group for group in groups):
+                    groups.append(group := [id, rival])
+                    for other in sorted(others):
+                        if rivals[other].issuperset(group):
+                            group.append(other)
+        return [[self.facts[id] for id in group] for group in groups]
+
+
+def _on_the_day(held: Held, when: When) -> Fact | None:
+    fact = held.fact(when)
+    if not when.as_of or not held.belief.spans:
+        return fact
+    begun = [span for span in held.belief.spans if span.first <= when.day]
+    if held.belief.holds(when):
+        return replace(fact, status="disputed" if fact.disputed_by else "current", superseded_by=None)
+    return replace(fact, status=begun[-1].ending or "ended", superseded_by=begun[-1].by) if begun else None
 
 
 def _context(quote: str, passage: str) -> tuple[str, str]:

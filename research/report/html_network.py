@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kg import likeness
+from kg import entities, likeness
 from kg.graph import Graph
+from kg.names import name_key, words
 from kg.records import Fact
 
 _WIDTH = 720
@@ -48,7 +49,7 @@ class Network:
 
 
 def network_of(graph: Graph, facts: Sequence[Fact], known_at: str) -> Network | None:
-    about = likeness.about(graph, (fact.id for fact in facts), known_at)
+    about = _about(graph, facts, known_at)
     counts = Counter(name for names in about.values() for name in names)
     if not counts:
         return None
@@ -82,6 +83,22 @@ def network_of(graph: Graph, facts: Sequence[Fact], known_at: str) -> Network | 
     ]
     lines = [(nodes[a], nodes[b], kind) for a, b, kind in links]
     return Network(_WIDTH, height, keys, about, nodes[: len(labels)], nodes[len(labels) :], lines)
+
+
+def _about(graph: Graph, facts: Sequence[Fact], known_at: str) -> dict[str, list[str]]:
+    """The entities that each fact was linked to when it was read, and any other on the page that its text names."""
+    about = likeness.about(graph, (fact.id for fact in facts), known_at)
+    aliases = entities.aliases(graph, known_at)
+    spellings = {
+        name: {aliases.names.get(id, name) for id in aliases.ids(name)} for names in about.values() for name in names
+    }
+    keys = [(name, one, f" {name_key(one)} ") for name, some in spellings.items() for one in sorted(some)]
+    for fact in facts:
+        said = f" {' '.join(words(fact.text))} "
+        # A name of one word must keep its capitals, or "Go" would be named by "go".
+        named = [name for name, one, key in keys if key in said and (" " in key.strip() or one in fact.text)]
+        about[fact.id] = list(dict.fromkeys([*about[fact.id], *named]))
+    return about
 
 
 def _spread(count: int, links: Sequence[tuple[int, int, str]]) -> Points:

@@ -72,13 +72,13 @@ class Library:
     embed: Embed
     address: Address
 
-    def add(self, *documents):
-        """Each paragraph of a passage after the first, which is context, is a fact."""
+    def add(self, *documents, read=None):
+        """Each paragraph of a passage after the first, which is context, is a fact. `read` gives some their fields."""
         sources.store(self.graph, documents, DEFAULT_TRUST)
         ids = passages.of_sources(self.graph, [document.uri for document in documents])
-        read = {one: list(_readings(one.passage.text)) for one in passages.by_id(self.graph, ids)}
-        statements.store(self.graph, read, self.embed)
-        comparisons.compare_pending(self.graph, lambda pairs: [_RIVALS[one.text] for one, _ in pairs])
+        found = {one: list(_readings(one.passage.text, read or {})) for one in passages.by_id(self.graph, ids)}
+        statements.store(self.graph, found, self.embed)
+        comparisons.compare_pending(self.graph, lambda pairs: [_RIVALS.get(one.text, "conflicts") for one, _ in pairs])
         settling.settle(self.graph)
 
     def report(self, sections=None, *, question=QUESTION, questions=(WORKS, RUNS, COSTS), unknown=(), **fields):
@@ -101,11 +101,12 @@ def ferry_documents():
     return [document(*row) for row in _DOCUMENTS]
 
 
-def _readings(text):
+def _readings(text, read):
     for line in text.split("\n\n")[1:]:
         names = tuple(name for name in _NAMES if name in line)
         topics = (_RIVALS[line],) if line in _RIVALS else ()
         statement = Statement(line, subject=names[0] if names else "", topics=topics, entities=names)
+        statement = Statement(line, **read[line]) if line in read else statement
         yield Reading(statement, text.index(line), text.index(line) + len(line))
 
 

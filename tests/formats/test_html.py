@@ -5,13 +5,15 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluation import score
-from kg.trail import Hypothesis
+from kg.trail import Block, Hypothesis, Section
 from research.report import html
 from research.report.view import view_of
 from tests.evaluation import library as ferry
-from tests.evaluation.library import quoted, section
+from tests.evaluation.library import quoted, said, section
 
-PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
+DESK = {"viewport": {"width": 1280, "height": 720}}
+on_both_screens = pytest.mark.parametrize("screen", [DESK, PHONE], ids=["1280", "390"])
 
 
 def rendered(library, report):
@@ -34,7 +36,7 @@ def show(new_page, tmp_path, markup):
         page = new_page(**options)
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on("request", lambda request: request.url in (path.as_uri(), "about:blank") or faults.append(request.url))
         page.goto(path.as_uri())
         return page
 
@@ -76,7 +78,7 @@ def test_the_keyboard_reaches_a_quote_and_comes_back(show):
     page.locator("header a").last.focus()
     page.keyboard.press("Tab")
     expect(page.locator("#popup mark")).to_have_text(ferry.BATTERY)
-    for key in ("Enter", "Tab"):
+    for key in ("Enter", "Tab", "Tab"):
         page.keyboard.press(key)
     expect(page.locator("#popup a")).to_be_focused()
     page.keyboard.press("Escape")
@@ -89,24 +91,108 @@ def test_the_keyboard_reaches_a_quote_and_comes_back(show):
 
 def test_on_a_phone_a_tap_shows_the_quote_and_nothing_spills(show):
     page = show(**PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
     page.locator(".cite").first.tap()
     expect(page.locator("#popup mark")).to_be_in_viewport(ratio=1)
     page.locator("h1").tap()
     expect(page.locator("#popup")).to_be_hidden()
 
 
-def test_the_slider_shows_what_held_on_a_day(show):
-    page = show()
+@on_both_screens
+def test_the_slider_puts_first_what_held_on_a_day(show, screen):
+    page = show(**screen)
     fares = page.locator(".intervals li:not(.out)", has_text="single ticket")
     expect(page.locator("#day-shown")).to_have_text("31 December 2024")
     expect(fares).to_contain_text([ferry.FARE])
     page.locator("#day").press("Home")
     expect(page.locator("#day-shown")).to_have_text("1 May 2021")
     expect(fares).to_contain_text(ferry.OLD_FARE)
+    expect(page.locator(".intervals li:not(.out)")).to_have_count(2)
+    expect(page.locator(".intervals .out + li:not(.out)")).to_have_count(0)
     page.get_by_label("Only what changed").check()
     expect(page.locator(".intervals li:visible")).to_contain_text([ferry.OLD_FARE, ferry.FARE])
-    expect(page.locator("#day-count")).to_have_text("1 of these 2 held")
+    expect(page.locator("#day-count")).to_have_text("2 of 11 dated facts held, 1 of them hidden by the filter")
+
+
+def table_page(library, columns):
+    cells = quoted(ferry.BATTERY, ferry.CHARGING, ferry.SPEED, ferry.OPERATOR, ferry.CREW, ferry.RIDERS)[:columns]
+    head = (said("Option"), *(said(f"Criterion {n}") for n in range(columns)))
+    table = Block(kind="table", rows=(head, *((said(f"Ferry {n}"), *cells) for n in range(25))))
+    return rendered(library, library.report([section("Answer", []), Section(heading="Table", blocks=(table,))]))
+
+
+@pytest.mark.parametrize("columns", [3, 6])
+def test_a_table_gives_its_cells_room_and_keeps_its_headings_in_view(show, library, columns):
+    page = show(table_page(library, columns), **DESK)
+    label, *cells = (cell.bounding_box()["width"] for cell in page.locator(".table tbody tr:first-child > *").all())
+    assert label < 100 < 175 < min(cells)
+    assert page.evaluate("document.documentElement.scrollWidth") == 1280
+    page.locator(".table tbody th").nth(20).scroll_into_view_if_needed()
+    expect(page.locator(".table tbody th").first).not_to_be_in_viewport()
+    expect(page.locator(".table thead th").nth(1)).to_be_in_viewport()
+
+
+def test_on_a_phone_each_row_is_a_card_with_its_labels(show, library):
+    page = show(table_page(library, 6), **PHONE)
+    cells = page.locator(".table tbody tr:first-child td")
+    boxes = [cell.bounding_box() for cell in cells.all()]
+    assert len({box["x"] for box in boxes}) == 1 and boxes[0]["width"] > 300
+    assert cells.last.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Criterion 5"'
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.parametrize("screen", [DESK, PHONE, {"viewport": {"width": 1280, "height": 300}}], ids=str)
+def test_a_quote_opens_inside_the_screen_and_can_be_closed(show, screen):
+    page = show(**screen)
+    citation = page.locator("#section-5 li .cite").first
+    for edge in ("start", "center", "end"):
+        citation.evaluate("(citation, block) => citation.scrollIntoView({block})", edge)
+        citation.click()
+        expect(page.locator("#popup")).to_be_in_viewport(ratio=1)
+        page.get_by_role("button", name="Close the quote").click()
+        expect(page.locator("#popup")).to_be_hidden()
+
+
+@on_both_screens
+def test_back_restores_a_page_that_agrees_with_its_controls(show, screen):
+    page = show(**screen)
+    page.locator("#day").press("Home")
+    page.locator("#entity").select_option(label="north pier")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#day")).to_have_value("0")
+    expect(page.locator("#day-shown")).to_have_text("1 May 2021")
+    expect(page.locator("#entity-facts li:visible")).to_contain_text([ferry.CHARGING])
+
+
+@on_both_screens
+def test_the_graph_of_a_past_day_is_as_of_that_day(show, library, screen):
+    report = library.report([section("Answer", quoted(ferry.OLD_FARE, ferry.OPERATOR))], as_of="2022")
+    page = show(rendered(library, report), **screen)
+    expect(page.locator("#network circle")).to_have_class(["current", "current"])
+    expect(page.locator("#network line.superseded")).to_have_count(0)
+    page.locator("#entity").select_option(label="Marlow ferry")
+    expect(page.locator("#entity-facts li:visible .words")).to_have_text([ferry.OLD_FARE, ferry.OPERATOR])
+    expect(page.locator("#entity-facts .status")).to_have_count(0)
+
+
+def test_disputes_stand_apart_and_an_entity_lists_every_fact_that_names_it(show, engine):
+    built, long = ["It was built in 2017.", "It was built in 2018."], ["It is 40 m long.", "It is 44 m long."]
+    unlinked = "Nobody repainted the Marlow ferry's hull."
+    library = ferry.library_of(engine)
+    read = {text: {"subject": "Marlow ferry", "topics": (some[0],)} for some in (built, long) for text in some}
+    library.add(
+        ferry.document("https://ieee.org/a", "A", "2024", [built[0], long[0], unlinked]),
+        ferry.document("https://ieee.org/b", "B", "2024", [built[1], long[1]]),
+        read=read | {unlinked: {"subject": "Nobody"}},
+    )
+    text = rendered(library, library.report([section("Answer", quoted(built[0], long[0], unlinked))]))
+    for screen in (DESK, PHONE):
+        page = show(text, **screen)
+        groups = page.get_by_role("group", name="Dispute")
+        assert [group.locator(".words").all_text_contents() for group in groups.all()] == [built, long]
+        page.locator("#entity").select_option(label="Marlow ferry")
+        expect(page.locator("#entity-facts li:visible")).to_have_count(5)
 
 
 def test_the_graph_leads_from_entity_to_fact_to_entity(show):

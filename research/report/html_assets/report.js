@@ -5,8 +5,24 @@ const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
+// On Back the browser puts old values into the controls, after this script has run and without an event of theirs.
+function restoring(show) {
+  show();
+  addEventListener("pageshow", () => setTimeout(show));
+}
+
+function tables() {
+  const fit = (frame) => frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.offsetWidth);
+  const watcher = new ResizeObserver((changes) => requestAnimationFrame(() => changes.forEach((one) => fit(one.target))));
+  for (const frame of all(".table")) {
+    fit(frame);
+    watcher.observe(frame);
+  }
+}
+
 function quotes() {
   const popup = byId("popup");
+  const body = byId("quotes");
   let owner = null;
   let pinned = false;
   let timer;
@@ -29,19 +45,24 @@ function quotes() {
     owner.setAttribute("aria-describedby", popup.id);
     const cards = citation.dataset.quotes.split(" ").map((id) => byId(id).cloneNode(true));
     for (const card of cards) card.removeAttribute("id");
-    popup.replaceChildren(...cards);
+    body.replaceChildren(...cards);
     popup.hidden = false;
-    popup.scrollTop = 0;
+    body.scrollTop = 0;
     place();
   }
 
   function place() {
     if (!owner) return;
     const at = owner.getBoundingClientRect();
-    const above = at.bottom + popup.offsetHeight + 12 > innerHeight && at.top > popup.offsetHeight + 12;
-    const left = Math.max(8, Math.min(at.left - 60, root.clientWidth - popup.offsetWidth - 8));
-    popup.style.left = `${scrollX + left}px`;
-    popup.style.top = `${scrollY + (above ? at.top - popup.offsetHeight - 8 : at.bottom + 8)}px`;
+    // It goes on the side that has room for it, or else on the roomier side, and is cut to fit.
+    const [over, under] = [at.top - 16, innerHeight - at.bottom - 16];
+    popup.style.maxHeight = "";
+    const above = popup.offsetHeight > under && over > under;
+    popup.style.maxHeight = `${Math.min(popup.offsetHeight, above ? over : under)}px`;
+    const within = (wanted, room) => `${Math.max(8, Math.min(wanted, room - 8))}px`;
+    const top = above ? at.top - popup.offsetHeight - 8 : at.bottom + 8;
+    popup.style.left = within(at.left - 60, root.clientWidth - popup.offsetWidth);
+    popup.style.top = within(top, innerHeight - popup.offsetHeight);
   }
 
   function leave() {
@@ -76,15 +97,18 @@ function quotes() {
   document.addEventListener("keydown", (event) => {
     if (!owner) return;
     // The popup is last in the page, so tabbing out of it must lead back to the citation.
-    const stops = [popup, ...all("a", popup)];
+    const stops = [popup, ...all("button, a", popup)];
     const atEdge = event.target === (event.shiftKey ? stops[0] : stops.at(-1));
     if (event.key === "Escape" || (event.key === "Tab" && atEdge)) {
       event.preventDefault();
       leave();
     }
   });
+  byId("close").addEventListener("click", leave);
   addEventListener("resize", place);
-  document.addEventListener("scroll", (event) => event.target instanceof Element && place(), true);
+  addEventListener("pagehide", close);
+  addEventListener("popstate", close);
+  document.addEventListener("scroll", (event) => event.target === body || place(), true);
 }
 
 function timeline() {
@@ -104,20 +128,22 @@ function timeline() {
       row.classList.toggle("out", future || past);
       row.querySelector(".needle").setAttribute("x", stop.x);
     }
-    const listed = rows.filter((row) => row.offsetParent);
-    const holding = listed.filter((row) => !row.matches(".out"));
+    const holding = rows.filter((row) => !row.matches(".out"));
+    // What held comes first, the newest on top. Then what had ended, and last what was still to come.
+    const ended = rows.filter((row) => row.matches(".past"));
+    list.replaceChildren(...holding.toReversed(), ...ended.toReversed(), ...rows.filter((row) => row.matches(".future:not(.past)")));
+    list.scrollTop = 0;
     byId("day-shown").textContent = stop.words;
     slider.setAttribute("aria-valuetext", stop.words);
-    byId("day-count").textContent = `${holding.length} of these ${listed.length} held`;
-    return holding.at(-1);
+    const count = (some) => new Set(some.map((row) => row.dataset.fact)).size;
+    const unlisted = count(holding.filter((row) => !row.offsetParent));
+    byId("day-count").textContent =
+      `${count(holding)} of ${count(rows)} dated facts held${unlisted ? `, ${unlisted} of them hidden by the filter` : ""}`;
   }
 
-  slider.addEventListener("input", () => {
-    const newest = show();
-    list.scrollTop = newest ? newest.offsetTop - list.clientHeight / 2 : 0;
-  });
+  slider.addEventListener("input", show);
   byId("changes-only")?.addEventListener("change", show);
-  show();
+  restoring(show);
 }
 
 function network() {
@@ -155,7 +181,7 @@ function network() {
   // On a narrow screen the picture scrolls, and starts at the entity with most facts.
   const main = picture.querySelector(".entity").getBoundingClientRect();
   picture.parentElement.scrollLeft = main.left + main.width / 2 - root.clientWidth / 2;
-  choose("");
+  restoring(() => choose(chooser.value));
 }
 
 function theme() {
@@ -185,4 +211,4 @@ function contents() {
 }
 
 root.classList.add("live");
-for (const start of [quotes, timeline, network, theme, contents]) start();
+for (const start of [tables, quotes, timeline, network, theme, contents]) start();
