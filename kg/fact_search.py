@@ -11,6 +11,7 @@ from kg.graph import Graph, Row
 from kg.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, Query, named_entities
 from kg.names import stems
 from kg.records import Fact
+from kg.scope import quoted_within
 
 Leg = Iterator[list[Row]]
 """A leg's hits, best first; asked again, it looks deeper, and it ends when it has seen all."""
@@ -29,7 +30,7 @@ def search(
 ) -> list[Fact]:
     """The best `k` facts that hold; with `retired`, also those that were superseded, withdrawn or have ended."""
     named = named_entities(graph, query.text, when.known_at) if mode in ("hybrid", "graph") else []
-    finder = _Finder(graph, query, when, retired, k, named)
+    finder = _Finder(graph, query, when, retired, k, named, graph.narrowed())
     every = {"semantic": finder.by_meaning(), "bm25": finder.by_keyword(), "graph": finder.by_entity(mode == "graph")}
     legs = [leg for name, leg in every.items() if mode in (name, "hybrid")]
     with ThreadPoolExecutor(len(legs)) as pool:
@@ -51,6 +52,7 @@ class _Finder:
     retired: bool
     k: int
     named: Sequence[Named]
+    scope: list[str] | None
     _loaded: dict[str, Held | None] = field(default_factory=dict)
     """None for a hit that turned out not to hold."""
 
@@ -140,6 +142,8 @@ class _Finder:
     @property
     def _in_time(self) -> str:
         """A fact carries the outer days of its present belief. Of an earlier time, this tells only if it had one."""
+        if self.scope is not None:
+            return quoted_within("n")
         if self.when.known_at:
             return "n.recorded_at <= $known_at AND EXISTS { (b)-[:OF]->(n) WHERE b.recorded_at <= $known_at }"
         return "n.first_day <= $to_day AND n.last_day >= $from_day"
@@ -179,6 +183,7 @@ class _Finder:
             vector=self.query.vector if "$vector" in cypher else None,
             named=[one.id for one in self.named],
             known_at=self.when.known_at,
+            scope=self.scope,
             from_day=-1 if self.retired else self.when.day,
             to_day=self.when.day if self.when.as_of else FOREVER - 1,
             **parameters,

@@ -1,9 +1,9 @@
 """Facts as they were believed at any recorded time, and the history of those beliefs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from kg import entities
+from kg import entities, scope
 from kg.belief import Belief, When
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row
@@ -47,6 +47,8 @@ class Change:
 def held(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
     """By the id asked for. The id of a wording that was merged leads to the fact that speaks for it."""
     found = _believed(graph, ids, when)
+    if found and graph.narrowed() is not None:
+        return _within_scope(graph, found, when)
     speakers = {id: one.belief.merged_into for id, one in found.items() if one.belief.merged_into}
     targets = _believed(graph, speakers.values(), when) if speakers else {}
     return found | {id: targets[speaker] for id, speaker in speakers.items()}
@@ -148,6 +150,13 @@ def _changes(graph: Graph, match: str, **parameters: str) -> list[Change]:
 def _believed(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
     cypher = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})" + _BELIEVED
     return {row["id"]: _held(row) for row in graph.read(cypher, ids=list(set(ids)), known_at=when.known_at or "9")}
+
+
+def _within_scope(graph: Graph, ids: Collection[str], when: When) -> dict[str, Held]:
+    beliefs = scope.beliefs(graph, ids, when.known_at)
+    speakers = {id: beliefs[id].merged_into or id for id in ids if id in beliefs}
+    stored = _believed(graph, speakers.values(), when)
+    return {id: replace(stored[speaker], belief=beliefs[speaker]) for id, speaker in speakers.items()}
 
 
 def _held(row: Row) -> Held:

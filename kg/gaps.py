@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from kg import entities
+from kg import entities, facts
 from kg import journal as journals
 from kg.belief import When
 from kg.graph import Graph
@@ -47,11 +47,19 @@ def of_session(journal: Journal, findings: Sequence[str], limit: int) -> list[Ga
     notes = [search.note for search in journal.entries(Search)]
     match = "(f:Fact) WHERE f.uuid IN [id IN $ids | $prefix + id] WITH f ORDER BY $ranks[f.id]"
     ranks = {id: rank for rank, id in enumerate(findings)}
+    doubts = [gap for kind in _DOUBTS for gap in _doubts(graph, kind, match, limit, ids=list(findings), ranks=ranks)]
     return [
         *open_questions(journal),
         *_unexplored(graph, findings, [n.task.query for n in notes], {n.task.uri for n in notes if n.task.uri}, limit),
-        *(gap for kind in _DOUBTS for gap in _doubts(graph, kind, match, limit, ids=list(findings), ranks=ranks)),
+        *(doubts if graph.narrowed() is None else _in_scope(graph, doubts)),
     ]
+
+
+def _in_scope(graph: Graph, doubts: Sequence[Gap]) -> list[Gap]:
+    """Without the rivals that only other sources give, and so without the disputes that only they raise."""
+    held = facts.held(graph, [id for gap in doubts for id in gap.facts], When())
+    kept = [gap.model_copy(update={"facts": tuple(id for id in gap.facts if id in held)}) for gap in doubts]
+    return [gap for gap in kept if len(gap.facts) > (gap.kind == "dispute")]
 
 
 def open_questions(journal: Journal) -> list[Gap]:
@@ -102,21 +110,23 @@ def _doubts(graph: Graph, kind: GapKind, match: str, limit: int, **parameters: o
 
 def _unexplored(graph: Graph, findings: Sequence[str], queries: list[str], opened: set[str], limit: int) -> list[Gap]:
     """Stored documents that the findings come from or point to, then other names that they keep mentioning."""
+    scope = graph.narrowed()
     rows = graph.read(
         """UNWIND range(0, size($ids) - 1) AS rank MATCH (f:Fact {uuid: $prefix + $ids[rank]})
         RETURN f.id AS id, rank, f.attribute AS attribute, [(f)-[:ABOUT]->(e) | e.name] AS names,
             [(f)-[:QUOTES]->(p)<-[:HAS_PASSAGE]-(s) WHERE COUNT { (s)-[:HAS_PASSAGE]->() } > 5
-                | [s.uri, coalesce(s.designation, s.name)]] AS sources,
+                AND ($scope IS NULL OR s.uri IN $scope) | [s.uri, coalesce(s.designation, s.name)]] AS sources,
             [(f)-[:QUOTES]->(p) WHERE p.title IS NOT NULL | p.title] AS titles""",
         ids=list(findings),
+        scope=scope,
     )
     designated = graph.read(
         """UNWIND $keys AS key MATCH (s:Source {designation_key: key}) WHERE s.group_id = $graph
         RETURN key, s.uri AS uri ORDER BY uri""",
         keys=list({name_key(name) for row in rows for name in row["names"]}),
     )
-    uris = {row["key"]: row["uri"] for row in designated}
-    aliases = entities.aliases(graph)
+    uris = {row["key"]: row["uri"] for row in designated if scope is None or row["uri"] in scope}
+    aliases = entities.aliases(graph) if scope is None else entities.Aliases({}, {})
     weights: dict[_Lead, float] = {}
     pointers: dict[_Lead, list[str]] = {}
     for row in rows:

@@ -1,8 +1,9 @@
 """One named graph in a Neo4j database: its transactions, its clock and its format."""
 
+import copy
 import re
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -63,6 +64,27 @@ class Graph:
         self._require_room = require_room
         self._header: Row | None = None
         self._opens_half_imported = False
+        self.scope: frozenset[str] | None = None
+        """The URIs of the only sources that retrieval and beliefs may draw on. None is all of them."""
+        self._has_others = False
+
+    def within(self, uris: Iterable[str] | None) -> "Graph":
+        """The same graph, read as if it held only these sources. What is written goes to the whole."""
+        twin = copy.copy(self)
+        twin.set_scope(uris)
+        return twin
+
+    def set_scope(self, uris: Iterable[str] | None) -> None:
+        self.scope, self._has_others = None if uris is None else frozenset(uris), False
+
+    def narrowed(self) -> list[str] | None:
+        """The scope, as a query's parameter; None if it leaves no stored source out."""
+        if self.scope is None:
+            return None
+        uris = list(self.scope)
+        others = "MATCH (s:Source) WHERE s.uuid STARTS WITH $prefix AND NOT s.uri IN $uris RETURN 1 LIMIT 1"
+        self._has_others = self._has_others or bool(self.read(others, uris=uris))
+        return uris if self._has_others else None
 
     def even_half_imported(self) -> "Graph":
         """The same graph, for the work that may touch it while an import is unfinished."""

@@ -10,7 +10,7 @@ from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row
 from kg.names import digest
 from kg.schema import TRAIL_LABELS
-from kg.trail import Call, Record, Session
+from kg.trail import Call, Record, Report, Session
 
 R = TypeVar("R", bound=Record)
 
@@ -105,17 +105,29 @@ def find_session(graph: Graph, typed: str | None) -> Session:
 def similar(
     graph: Graph, kind: type[R], vector: Vector, *, least: float, limit: int, apart_from: str = ""
 ) -> list[tuple[str, R]]:
-    """Entries of other sessions whose captions are like the vector, each with its session's id, the likest first."""
+    """Entries of other sessions whose captions are like the vector, each with its session's id, the likest first.
+
+    Under a scope, only sessions that kept within it count: the others' queries may name what they read.
+    """
+    scope = graph.narrowed()
+    kept = None if scope is None else [one.id for one in sessions(graph) if _kept_within(graph, one.id, scope)]
     rows = graph.read(
         f"""MATCH (s:Session)-[:RECORDED]->(n:{kind.__name__}) WHERE n.uuid STARTS WITH $prefix AND s.id <> $own
+            AND ($kept IS NULL OR s.id IN $kept)
         WITH s, n, 2 * vector.similarity.cosine(n.embedding, $vector) - 1 AS cosine WHERE cosine >= $least
         RETURN s.id AS session, n.body AS body ORDER BY round(cosine, 2) DESC, n.recorded_at DESC LIMIT $limit""",
         vector=vector,
         least=least,
         own=apart_from,
+        kept=kept,
         limit=limit,
     )
     return [(row["session"], kind.model_validate_json(row["body"])) for row in rows]
+
+
+def _kept_within(graph: Graph, session: str, scope: list[str]) -> bool:
+    report = Journal(graph, session).latest(Report)
+    return report is not None and report.scope is not None and set(report.scope) <= set(scope)
 
 
 def stored_calls(graph: Graph, key: str) -> Sequence[Call]:

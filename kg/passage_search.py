@@ -16,6 +16,7 @@ from kg.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, name
 from kg.names import keywords, name_key, stems, words
 from kg.passages import EXCERPT, excerpt, title_forms
 from kg.records import Excerpt
+from kg.sources import source_id
 
 _POOL = 30
 """The passages that each leg brings, unless more results are asked for."""
@@ -25,6 +26,7 @@ _DEEPEST = 10_000
 _OPENING_WORDS = 3
 _WEIGHED_WORDS = 40
 _COMMON_WORD = 300
+_IN_SCOPE = "($scope IS NULL OR n.uri IN $scope)"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Hit:
 
 def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "hybrid") -> list[Hit]:
     """The best `k` passages of the versions in force at `when`; with None, of every version that is not retracted."""
-    finder = _Finder(graph, query, when)
+    finder = _Finder(graph, query, when, graph.narrowed())
     if mode == "bm25":
         scores = finder.by_keyword(k)
     elif mode == "semantic":
@@ -50,8 +52,9 @@ def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "
 def by_keyword(graph: Graph, text: str, depth: int) -> dict[str, float]:
     """BM25 scores by passage id, best first. This reaches passages that nothing has embedded yet."""
     terms = lucene.any_word(text)
-    cypher = f"{TEXT_LEG} RETURN n.id AS id, score LIMIT $depth"
-    rows = graph.read(cypher, label=graph.passage_label, lucene=terms, depth=depth) if terms else []
+    cypher = f"{TEXT_LEG} WHERE {_IN_SCOPE} RETURN n.id AS id, score LIMIT $depth"
+    scope = graph.narrowed()
+    rows = graph.read(cypher, label=graph.passage_label, lucene=terms, depth=depth, scope=scope) if terms else []
     return {row["id"]: row["score"] for row in rows}
 
 
@@ -60,6 +63,7 @@ class _Finder:
     graph: Graph
     query: Query
     when: When | None
+    scope: list[str] | None
     rows: dict[str, Row] = field(default_factory=dict)
     """The passages met so far that are in force."""
     _met: set[str] = field(default_factory=set)
@@ -77,7 +81,7 @@ class _Finder:
     def by_meaning(self, wanted: int) -> dict[str, float]:
         depth = max(100, 2 * wanted)
         while True:
-            rows = self._read(f"{VECTOR_LEG} RETURN n.id AS id", depth=depth)
+            rows = self._nearest(depth)
             found = self._in_force([row["id"] for row in rows], wanted)
             if len(found) == wanted or len(rows) < depth or depth >= _DEEPEST:
                 return dict(sorted(((id, self.rows[id]["cosine"]) for id in found), key=lambda pair: -pair[1]))
@@ -114,6 +118,19 @@ class _Finder:
 
         return chains.rank(asked, candidates(first), around)
 
+    def _nearest(self, depth: int) -> list[Row]:
+        """The index cannot filter, so a scope that is a small part of the graph is scanned."""
+        cypher = f"{VECTOR_LEG} WHERE {_IN_SCOPE} RETURN n.id AS id LIMIT $most"
+        rows = self._read(cypher, depth=depth if self.scope is None else 2 * depth, most=depth)
+        if self.scope is None or len(rows) == depth:
+            return rows
+        return self._read(
+            f"""UNWIND $ids AS id MATCH (:Source {{uuid: $prefix + id}})-[:HAS_PASSAGE]->(n)
+            WHERE n.embedding IS NOT NULL RETURN n.id AS id ORDER BY {COSINE} DESC, id LIMIT $depth""",
+            ids=[source_id(uri) for uri in self.scope],
+            depth=depth,
+        )
+
     def _reached(self, groups: Sequence[Mapping[str, int]], most: int, wanted: int) -> list[str]:
         """For each group of entities, the best of the passages that are about one, or mention one that is rare."""
         if not any(groups):
@@ -125,7 +142,8 @@ class _Finder:
                 RETURN n, one.rarity + 0.6 AS tie LIMIT {_OF_A_DOCUMENT}
                 UNION ALL
                 WITH e, one WHERE e.mentions <= $most MATCH (e)<-[:MENTIONS]-(n) RETURN n, one.rarity AS tie }}
-            WITH n, max(tie) AS tie ORDER BY tie + 1.5 * ({COSINE}) DESC, n.id RETURN collect(n.id) AS ids }}
+            WITH n, max(tie) AS tie WHERE {_IN_SCOPE}
+            WITH n, tie ORDER BY tie + 1.5 * ({COSINE}) DESC, n.id RETURN collect(n.id) AS ids }}
             RETURN ids"""
         rated = [[{"id": id, "rarity": chains.rarity(n)} for id, n in group.items()] for group in groups]
         rankings = [row["ids"] for row in self._read(cypher, groups=rated, most=most)]
@@ -180,11 +198,13 @@ class _Finder:
         for source in sources:
             version = self.when and _version_on(source["versions"], self.when)
             for shown, more in source["passages"]:
-                if self.when is None or version in more["holding"]:
+                in_scope = self.graph.scope is None or shown["uri"] in self.graph.scope
+                if in_scope and (self.when is None or version in more["holding"]):
                     self.rows[shown["id"]] = shown | more
 
     def _read(self, cypher: str, **parameters: object) -> list[Row]:
-        return self.graph.read(cypher, label=self.graph.passage_label, vector=self.query.vector, **parameters)
+        label, vector = self.graph.passage_label, self.query.vector
+        return self.graph.read(cypher, label=label, vector=vector, scope=self.scope, **parameters)
 
 
 def _candidate(row: Row, asked: Asked, usual_cosine: float) -> Candidate:

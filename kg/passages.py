@@ -38,7 +38,7 @@ def by_id(graph: Graph, ids: Sequence[str], *, lacking: str | None = None) -> li
         ids=list(dict.fromkeys(ids)),
         lacking=lacking,
     )
-    return [excerpt(row["p"]) for row in rows]
+    return [excerpt(row["p"]) for row in rows if graph.scope is None or row["p"]["uri"] in graph.scope]
 
 
 def of_sources(graph: Graph, uris: Sequence[str], *, lacking: str | None = None) -> list[str]:
@@ -102,9 +102,10 @@ def revised(graph: Graph) -> tuple[list[Row], list[str]]:
     """
     rows = graph.read(
         """MATCH (s:Revised {group_id: $graph}) WITH s, COUNT { (s)-[:HAS_VERSION]->() } AS versions
-        RETURN s.id AS id, versions, COLLECT {
+        WHERE $scope IS NULL OR s.uri IN $scope RETURN s.id AS id, versions, COLLECT {
             MATCH (s)-[:HAS_PASSAGE]->(p) WHERE p.read_at IS NULL
-                AND COUNT { (p)<-[:CONTAINS]-() } < versions RETURN p.id } AS unread"""
+                AND COUNT { (p)<-[:CONTAINS]-() } < versions RETURN p.id } AS unread""",
+        scope=graph.narrowed(),
     )
     return rows, [id for row in rows for id in row["unread"]]
 

@@ -45,8 +45,13 @@ def retract_fact(graph: Graph, id: str, reason: str) -> None:
     _retract(graph, "Fact", id, reason, " SET s:Unsettled")
 
 
-def load_case(reader: Graph | Transaction, ids: Collection[str]) -> tuple[Case, dict[str, Belief]]:
-    """The evidence of these facts and of all that they are related to, with the beliefs now held about them."""
+def load_case(
+    reader: Graph | Transaction, ids: Collection[str], known_at: str | None = None
+) -> tuple[Case, dict[str, Belief]]:
+    """The evidence of these facts and of all that they are related to, with the beliefs held about them.
+
+    With `known_at`, only what was recorded by then; comparisons and trust are always today's.
+    """
     claims: dict[str, Claim] = {}
     held: dict[str, Belief] = {}
     relations: dict[tuple[str, str], Relation] = {}
@@ -55,12 +60,15 @@ def load_case(reader: Graph | Transaction, ids: Collection[str]) -> tuple[Case, 
         rows = reader.read(
             f"""UNWIND $ids AS id MATCH (f:Fact {{uuid: $prefix + id}})
             RETURN f {STATEMENT} AS f,
-                [(f)-[q:QUOTES]->(p) | p {{.id, .uri, .page, .section, .content, start: q.start, end: q.end,
+                [(f)-[q:QUOTES]->(p) WHERE q.recorded_at <= $known_at
+                    | p {{.id, .uri, .page, .section, .content, start: q.start, end: q.end,
                     versions: [(v)-[:CONTAINS]->(p) | v.id]}}] AS quotes,
                 [(f)-[c:COMPARED]-(other) | [other.id, c.relation]] AS related,
-                [(r)-[:RETRACTS]->(f) | r.reason] AS retractions,
-                {views.LATEST}.body AS belief""",
+                [(r)-[:RETRACTS]->(f) WHERE r.recorded_at <= $known_at | r.reason] AS retractions,
+                head(COLLECT {{ MATCH (b)-[:OF]->(f) WHERE b.recorded_at <= $known_at
+                    RETURN b ORDER BY b.recorded_at DESC LIMIT 1 }}).body AS belief""",
             ids=list(frontier),
+            known_at=known_at or "9",
         )
         for row in rows:
             id = row["f"]["id"]
@@ -71,7 +79,7 @@ def load_case(reader: Graph | Transaction, ids: Collection[str]) -> tuple[Case, 
                 held[id] = Belief.loads(row["belief"])
         frontier = {other for row in rows for other, _ in row["related"]} - claims.keys()
     uris = {quote.uri for claim in claims.values() for quote in claim.quotes}
-    return Case(claims, _histories(reader, uris), relations), held
+    return Case(claims, _histories(reader, uris, known_at), relations), held
 
 
 def _quote(row: Row) -> Quote:
@@ -81,12 +89,15 @@ def _quote(row: Row) -> Quote:
     return Quote(content[start:end], row["uri"], frozenset(row["versions"]), *place, *around)
 
 
-def _histories(reader: Graph | Transaction, uris: Collection[str]) -> dict[str, History]:
+def _histories(reader: Graph | Transaction, uris: Collection[str], known_at: str | None) -> dict[str, History]:
     rows = reader.read(
         """UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})
-        RETURN s.uri AS uri, s.trust AS trust, [(r)-[:RETRACTS]->(s) | r.reason] AS retractions,
-            [(s)-[:HAS_VERSION]->(v) | v {.id, .number, .published, .fetched, .title, .origin_keys}] AS versions""",
+        RETURN s.uri AS uri, s.trust AS trust,
+            [(r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at | r.reason] AS retractions,
+            [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
+                | v {.id, .number, .published, .fetched, .title, .origin_keys}] AS versions""",
         ids=[source_id(uri) for uri in uris],
+        known_at=known_at or "9",
     )
     return {
         row["uri"]: History(row["uri"], row["trust"], _in_order(row["versions"]), min(row["retractions"], default=None))

@@ -109,6 +109,17 @@ def named(graph: Graph, typed: str) -> list[str]:
     return [row["uri"] for row in rows]
 
 
+def under(graph: Graph, paths: Sequence[str]) -> list[str]:
+    """The URIs of the sources that came from these files, or from files in these folders."""
+    rows = graph.read(
+        """MATCH (s:Source) WHERE s.uuid STARTS WITH $prefix
+            AND (s.path IN $paths OR any(folder IN $folders WHERE s.path STARTS WITH folder)) RETURN s.uri AS uri""",
+        paths=list(paths),
+        folders=[path.rstrip(os.sep) + os.sep for path in paths],
+    )
+    return [row["uri"] for row in rows]
+
+
 def added_since(graph: Graph, moment: str) -> list[str]:
     """The URIs of the sources that gained a version after a recorded time."""
     rows = graph.read(
@@ -116,7 +127,7 @@ def added_since(graph: Graph, moment: str) -> list[str]:
         RETURN DISTINCT s.uri AS uri""",
         moment=moment,
     )
-    return [row["uri"] for row in rows]
+    return [row["uri"] for row in rows if graph.scope is None or row["uri"] in graph.scope]
 
 
 def work_ids(graph: Graph, uris: Sequence[str]) -> dict[str, list[str]]:

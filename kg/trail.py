@@ -247,6 +247,8 @@ class Report(Record):
     as_of: str | None = None
     stop_reason: str = ""
     searched: tuple[str, ...] = ()
+    scope: tuple[str, ...] | None = None
+    """The URIs of the only sources that it draws on. None is the whole graph."""
     failures: tuple[str, ...] = ()
     """What could not be searched or read, and why."""
     hypotheses: tuple[Hypothesis, ...] = ()

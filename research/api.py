@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 Paths = Sequence[str | Path] | str | Path
 
-_NO_SOURCES = "none"
+_NO_SOURCES, _WHOLE_GRAPH = "none", "graph"
 
 
 class Knowhen(Knowledge):
@@ -60,8 +60,8 @@ class Knowhen(Knowledge):
     ) -> Research:
         """Research a question and write a cited report.
 
-        With `docs` or `urls` and no `sources`, nothing is searched outside. With `take_up`, an unfinished session that
-        was started in just this way is resumed.
+        With `docs` or `urls` and no `sources`, only those are cited or shown to a model; the source "graph" adds all
+        that the graph holds. With `take_up`, an unfinished session that was started in just this way is resumed.
         """
         question, settings = checked(question, "question"), self._workspace.settings
         if preset not in PRESETS:
@@ -69,12 +69,14 @@ class Knowhen(Knowledge):
         if approve and user is None:
             raise UsageError("Approval needs someone to ask. Run it in a terminal, without --yes.")
         typed = _addresses([urls] if isinstance(urls, str) else urls)
+        named = None if sources is None else [n.strip() for n in ([sources] if isinstance(sources, str) else sources)]
         options = Options(
             mind="claude" if settings.uses_claude else "local",
             docs=_existing([docs] if isinstance(docs, str | Path) else docs),
             urls=tuple(typed),
             guarded_urls=tuple(url for url in typed if typed[url] != url),
-            sources=self._sources(sources, own=bool(docs or urls)),
+            sources=self._sources(named, own=bool(docs or urls)),
+            whole_graph=_WHOLE_GRAPH in (named or ()),
             preset=preset,
             max_rounds=_rounds(max_rounds),
             budget=_budget(budget, settings.budget),
@@ -191,7 +193,8 @@ class Knowhen(Knowledge):
         """The RACE and FACT scores of a session's latest report."""
         import evaluation
 
-        return evaluation.score(self._graph, self._report(session), self._memory.embed)
+        report = self._report(session)
+        return evaluation.score(self._graph.within(report.scope), report, self._memory.embed)
 
     def gaps(self, limit: int = 10) -> list[Gap]:
         """What is missing or in doubt: up to `limit` gaps of each kind."""
@@ -209,12 +212,10 @@ class Knowhen(Knowledge):
                 *self._workspace.catalogue.defaults(),
                 *[CLAUDE_SEARCH] * (settings.uses_claude and not has_web_search),
             )
-        names = [name.strip() for name in ([named] if isinstance(named, str) else named) if name.strip()]
+        names = [name for name in named if name not in ("", _NO_SOURCES, _WHOLE_GRAPH)]
         if CLAUDE_SEARCH in names and not settings.uses_claude:
             raise UsageError("The source `claude` needs the Claude mind. Set ANTHROPIC_API_KEY, or leave it out.")
-        known = (
-            n if n == CLAUDE_SEARCH else self._workspace.catalogue.provider(n).name for n in names if n != _NO_SOURCES
-        )
+        known = (n if n == CLAUDE_SEARCH else self._workspace.catalogue.provider(n).name for n in names)
         return tuple(dict.fromkeys(known))
 
     def _session(self, typed: str | None) -> tuple[Session, Options]:
@@ -281,17 +282,17 @@ class Knowhen(Knowledge):
         from research.loop import findings
 
         session, when = context.session, When(report.as_of, report.known_at)
+        graph = self._graph.within(report.scope)
         found = {
-            one.id
-            for one in facts.held(self._graph, findings.ranked(findings.notes_of(context.journal)), when).values()
+            one.id for one in facts.held(graph, findings.ranked(findings.notes_of(context.journal)), when).values()
         }
-        reused = len(facts.held(self._graph, found, When(known_at=session.started_at)))
+        reused = len(facts.held(graph, found, When(known_at=session.started_at)))
         return Research(
             session=session.id,
             stop_reason=report.stop_reason,
             rounds=context.latest_round().number,
             report=context.report_path,
-            facts=tuple(facts.by_id(self._graph, report.draft.cited(), when)),
+            facts=tuple(facts.by_id(graph, report.draft.cited(), when)),
             new_facts=len(found) - reused,
             reused_facts=reused,
             cost_usd=_cost(context.journal),

@@ -10,13 +10,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kg import comparisons, passage_search, passages, settling, sources, statements
+from kg import comparisons, passage_search, passages, scope, settling, sources, statements
 from kg.belief import When
 from kg.entities import Vector
 from kg.graph import Graph
 from kg.legs import Query
 from kg.passage_search import Hit
-from kg.records import Document, Excerpt
+from kg.records import Document, Excerpt, Relation, Statement
 from research import foreign
 from research.models import DEFAULT_EMBEDDER, Models
 from research.progress import Progress
@@ -115,13 +115,25 @@ class Memory:
             if revised:
                 self.read(unread)
                 passages.finish_revisions(self.graph, revised)
-            comparisons.compare_pending(self.graph, lambda pairs: self._mind().compare(pairs))
+            comparisons.compare_pending(self.graph, self._compare)
             settling.settle(self.graph)
 
     def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
         """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
         self.index(list(passage_search.by_keyword(self.graph, text, 2 * k)))
         return passage_search.search(self.graph, self.query(text), when, k)
+
+    def _compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
+        """A statement from outside the scope is shown to no model but the local one."""
+        from research.minds.local.mind import LocalMind
+
+        ids = {said: statements.fact_id(said.text) for pair in pairs for said in pair}
+        within = scope.facts_within(self.graph, ids.values())
+        own = [(a, b) for a, b in pairs if ids[a] in within and ids[b] in within]
+        judged = dict(zip(own, self._mind().compare(own) if own else [], strict=True))
+        others = [pair for pair in pairs if pair not in judged]
+        judged |= zip(others, LocalMind(self.models).compare(others), strict=True)
+        return [judged[pair] for pair in pairs]
 
     def _link(self, excerpts: list[Excerpt], vectors: list[Vector]) -> None:
         indexed = [

@@ -82,10 +82,10 @@ class Workspace:
         self._open.callback(thinker.close)
         return thinker
 
-    def memory(self, thinker: Callable[[], "Thinker"]) -> Memory:
+    def memory(self, thinker: Callable[[], "Thinker"], graph: Graph | None = None) -> Memory:
         """The mind is given as a function, so that a command which reads nothing never loads one."""
         trust = DEFAULT_TRUST | {domain.lower(): rating for domain, rating in self.settings.trust.items()}
-        return Memory(self.graph, self.models, lambda: thinker().mind, trust, self.progress)
+        return Memory(graph or self.graph, self.models, lambda: thinker().mind, trust, self.progress)
 
     def close(self) -> None:
         self._open.close()

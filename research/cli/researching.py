@@ -42,7 +42,8 @@ def research(
     docs: Annotated[list[Path] | None, _many("--docs", "PATH", "A file or folder to research in.")] = None,
     urls: Annotated[list[str] | None, _many("--url", "URL", "A page to research in.")] = None,
     sources: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Outside sources to search, or `none`. See `knowhen doctor`.")
+        str | None,
+        typer.Option(metavar="A,B", help="Outside sources (see `knowhen doctor`), `graph` for all stored, or `none`."),
     ] = None,
     preset: Annotated[Preset, typer.Option(help="How far to go.")] = Preset.balanced,
     max_rounds: MaxRounds = None,

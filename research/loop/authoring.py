@@ -9,7 +9,7 @@ from kg import gaps
 from kg.belief import When
 from kg.errors import BudgetError, KnowhenError, ModelError
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
-from research.loop import findings
+from research.loop import elsewhere, findings
 from research.loop.actions import Attempt, DeclinedError, GaveUpError
 from research.loop.session import Context
 from research.minds.local.mind import LocalMind
@@ -83,6 +83,8 @@ class Author:
         """Store the report in the graph, then write its files."""
         context, report = self._context, self._report(written, stop_reason)
         context.journal.append(report, context.session.question, facts=report.draft.cited())
+        if remark := elsewhere.remark_of(report.draft):
+            context.say(remark)
         self.save(report)
         return report
 
@@ -172,14 +174,16 @@ class Author:
         failures += [failure for note in latest for failure in note.failures] + context.failures
         if unread := sum(note.unfinished for note in latest):
             failures.append(f"The budget cut short the reading for {unread} of {len(latest)} searches.")
+        graph, draft = context.graph, annex.extended(draft, dossier)
         return Report(
             session=context.session.id,
             brief=dossier.brief,
-            draft=annex.extended(draft, dossier),
+            draft=elsewhere.noted(draft, elsewhere.remark(graph, draft, When(dossier.as_of, written.known_at))),
             known_at=written.known_at,
             as_of=context.options.as_of,
             stop_reason=stop_reason,
             searched=(*context.options.docs, *context.options.urls, *context.options.sources),
+            scope=None if graph.scope is None else tuple(sorted(graph.scope)),
             failures=tuple(dict.fromkeys(failures)),
             hypotheses=tuple(dossier.hypotheses),
             entities=tuple(gaps.key_entities(context.journal.graph, list(findings.ranked(notes))[:60], _KEY_ENTITIES)),

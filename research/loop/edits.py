@@ -22,6 +22,7 @@ class Edit:
 
 def edits(graph: Graph, old: Report, new: Report, shaken: Mapping[str, Fact]) -> list[Edit]:
     """Sentences are matched by the facts that they cite, so a mere rewording is no change."""
+    graph = graph.within(old.scope and new.scope and {*old.scope, *new.scope})
     before, after, now = _body(old), _body(new), When(new.as_of)
     citing = {id: sentence.text for sentence in reversed(after) for id in sentence.facts}
     current = facts.with_relatives(graph, list(shaken), now)

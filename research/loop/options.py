@@ -45,6 +45,8 @@ class Options(BaseModel):
     guarded_urls: tuple[str, ...] = ()
     """Those of `urls` that were typed with a login or a key, which is left out."""
     sources: tuple[str, ...] = ()
+    whole_graph: bool = False
+    """`--sources graph`: draw on all that the graph holds, beside `docs` and `urls`."""
     preset: PresetName = "balanced"
     max_rounds: int | None = Field(default=None, ge=1)
     budget: float = Field(ge=0)
@@ -60,6 +62,11 @@ class Options(BaseModel):
     approve: bool = False
     out: str | None = None
     out_dir: str | None = None
+
+    @property
+    def own_only(self) -> bool:
+        """Whether only `docs` and `urls` may be cited, or shown to a model."""
+        return bool(self.docs or self.urls) and not (self.sources or self.whole_graph)
 
     @property
     def limits(self) -> Preset:

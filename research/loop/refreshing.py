@@ -3,7 +3,7 @@
 from kg import facts, sources
 from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.trail import Report, Search, Task
-from research.loop import findings, retractions
+from research.loop import elsewhere, findings, retractions
 from research.loop.actions import DeclinedError, GaveUpError
 from research.loop.authoring import Author
 from research.loop.edits import Edit, edits
@@ -43,7 +43,8 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
             f"The sources have changed, but the report could not be brought up to date. {error}"
         ) from None
     shaken = moved(graph, old)
-    if shaken or context.journal.since_latest(Search, Report):
+    told = elsewhere.remark(graph, old.draft, context.when) == elsewhere.remark_of(old.draft)
+    if shaken or not told or context.journal.since_latest(Search, Report):
         new = author.publish(author.draft(None), old.stop_reason)
         return new, edits(graph, old, new, shaken)
     report = old

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from kg import settling
+from kg import settling, sources
 from kg.belief import When
 from kg.errors import BudgetError, KnowhenError, ModelError, UsageError
 from kg.journal import Journal
 from kg.records import Document
-from kg.trail import Round, Search, Session
+from kg.trail import Report, Round, Search, Session
 from research import library
 from research.documents import Skipped
 from research.loop import standing
@@ -49,12 +49,14 @@ class Context:
             update=options.model_dump(include={"mind", "budget", "allow_domains", "block_domains"})
         )
         self.say = workspace.progress.say
-        self.journal = Journal(workspace.graph, session.id)
+        self.graph = workspace.graph.within(() if options.own_only else None)
+        """With `own_only`, it shows nothing until `take_in` has found the user's documents."""
+        self.journal = Journal(self.graph, session.id)
         self.thinker = workspace.thinker(lambda: self.journal, self.settings)
         self.mind = self.thinker.mind
         if self.thinker.claude and (earlier := self.journal.latest(Search)):
             self.thinker.claude.dropped.update(earlier.dropped)
-        self.memory = workspace.memory(lambda: self.thinker)
+        self.memory = workspace.memory(lambda: self.thinker, self.graph)
         self.relevance = Relevance(workspace.models, self.settings.reranker)
         self.bounds = Bounds(workspace.graph, options)
         self.likeness = Likeness(workspace.models)
@@ -175,6 +177,11 @@ class Context:
         total.include(self.memory.store(library.from_urls(urls, self.skipped, self._fetch)))
         self.memory.check_language()
         self.own_uris = {*total.uris, *locked}
+        if self.options.own_only:
+            # What cannot be read or fetched today is still the user's own, as it was last stored.
+            earlier = (report.scope or ()) if (report := self.journal.latest(Report)) else ()
+            stored = sources.under(self.graph, self.options.docs)
+            self.graph.set_scope({*self.own_uris, *self.options.urls, *earlier, *stored})
 
     def _fetch(self, url: str) -> Document:
         return self.outside.fetch(self._logins.get(url, url), trusted=True)

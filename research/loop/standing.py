@@ -48,7 +48,8 @@ def moved(graph: Graph, report: Report) -> dict[str, Fact]:
     """The cited facts that have another status than when the report was written, or lost a source, as they are now."""
     cited = report.draft.cited()
     then, now = When(report.as_of, report.known_at), When(report.as_of)
-    before = {id: held.fact(then) for id, held in facts.held(graph, cited, then).items()}
+    before = {id: held.fact(then) for id, held in facts.held(graph.within(report.scope), cited, then).items()}
+    graph = graph.within(report.scope and {*report.scope, *(graph.scope or ())})
     after = {id: held.fact(now) for id, held in facts.held(graph, cited, now).items()}
     return {
         id: after[id]

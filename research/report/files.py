@@ -25,6 +25,7 @@ def format_of(path: Path) -> Format:
 
 
 def render(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
+    graph = graph.within(report.scope)
     view = view_of(graph, report)
     if format == "bibtex":
         from research.report import bibtex
@@ -61,6 +62,7 @@ def write(path: Path, text: str) -> None:
 
 def write_folder(folder: Path, journal: Journal, report: Report, embed: Embed) -> None:
     """The report, and beside it the session's findings, hypotheses, sources and rounds."""
+    journal = Journal(journal.graph.within(report.scope), journal.session)
     searches = journal.entries(Search)
     pages = {
         "findings": _findings(journal, report, searches),

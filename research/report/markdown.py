@@ -137,7 +137,7 @@ class _Page:
 
     def _about(self) -> str:
         report = self._report
-        searched = ", ".join([*map(escaped, report.searched), "the graph"])
+        searched = ", ".join([*map(escaped, report.searched), *["the graph"] * (report.scope is None)])
         reason = STOP_REASONS.get(report.stop_reason)
         stopped = f"Research stopped because {reason}." if reason else "Research is still going on."
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
