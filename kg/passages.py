@@ -11,7 +11,7 @@ from kg.names import name_key
 from kg.records import Excerpt, Passage
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
-EXCERPT = "p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors}"
+EXCERPT = "p {.id, .content, .section, .page, .kind, .lead, .date, .uri, .title, .designation, .authors}"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Indexed:
 
 
 def excerpt(row: Row) -> Excerpt:
-    passage = Passage(row["content"], tuple(row["section"]), row["page"], row["kind"], row["lead"])
+    passage = Passage(row["content"], tuple(row["section"]), row["page"], row["kind"], row["lead"], row["date"])
     return Excerpt(row["id"], passage, row["uri"], row["title"], row["designation"], tuple(row["authors"]))
 
 

@@ -12,6 +12,8 @@ Tag = Literal["verified", "high", "likely", "uncertain", "contradicted"]
 Relation = Literal["same", "changes", "conflicts", "independent"]
 """How two statements relate: they say the same; they give rival values of something that changes (an office, a
 price, a plan) or of something that cannot (a birth, a past event, a finding); or both can be true."""
+DateOrigin = Literal["user", "metadata", "text", "title", "sections", "path", "git", "history"]
+"""Where a document's date came from. docs/documents.md describes each."""
 
 READABLE_KINDS: tuple[PassageKind, ...] = ("prose", "list", "table", "fields")
 TAG_MARKS: dict[Tag, str] = {"verified": "✓✓", "high": "✓", "likely": "~", "uncertain": "?", "contradicted": "⚠"}
@@ -31,6 +33,8 @@ class Passage:
     kind: PassageKind = "prose"
     lead: str = ""
     """The sentence that introduces a list, or the header row of a table."""
+    date: str | None = None
+    """The date of its section, in a log or changelog. Otherwise that of its document holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,13 @@ class Document:
     """Such as "doi:10.1000/xyz" and "arxiv:1706.03762". Sources that share one are one origin."""
     retraction: str | None = None
     """The reason, when its publisher has withdrawn it."""
+    published_at: str | None = None
+    """The moment of `published` in UTC, such as "2024-05-02T08:00:00". It orders two documents of one day."""
+    dated_by: DateOrigin | None = None
+    input_hash: str | None = None
+    """Of the bytes that it was read from."""
+    saved_at: str | None = None
+    """When its file was last touched, as a recorded time. It is not stored, and never dates a document."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,3 +156,4 @@ class Source:
     origin: str = ""
     versions: int = 1
     retracted: bool = False
+    dated_by: DateOrigin | None = None

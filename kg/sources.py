@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from kg import graphiti, lucene
+from kg import editions, graphiti, lucene
 from kg.evidence import Version
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest, name_key, words
@@ -44,7 +44,7 @@ def store(graph: Graph, documents: Sequence[Document], trust: Mapping[str, float
         for document in documents:
             versions = known.setdefault(source_id(document.uri), [])
             content = digest(*(_passage_id(document, passage) for passage in document.passages))
-            if _is_new(document, content, versions):
+            if editions.is_new(document, content, versions):
                 _add_version(batch, document, content, versions, tx.now, trust)
         if batch.versions:
             _write(tx, batch)
@@ -90,7 +90,7 @@ def listing(graph: Graph, uris: Sequence[str] | None = None) -> list[Source]:
     rows = graph.read(
         f"""MATCH (s:Source) {match}
         RETURN s.uri AS uri, s.path AS path, s.title AS title, s.published AS published, s.trust AS trust,
-            s.designation AS designation, s.authors AS authors, s.origin AS origin,
+            s.designation AS designation, s.authors AS authors, s.origin AS origin, s.dated_by AS dated_by,
             COUNT {{ (s)-[:HAS_VERSION]->() }} AS versions, EXISTS {{ (s)<-[:RETRACTS]-() }} AS retracted
         ORDER BY uri""",
         ids=[source_id(uri) for uri in uris or ()],
@@ -146,23 +146,17 @@ def _stamp_rows(stamps: Mapping[str, str]) -> list[Row]:
 def _versions(tx: Transaction, ids: list[str]) -> dict[str, list[Row]]:
     rows = tx.read(
         """UNWIND $ids AS id MATCH (:Source {uuid: $prefix + id})-[:HAS_VERSION]->(v)
-        RETURN id, collect(v {.id, .hash, .number, .published, .fetched}) AS versions""",
+        RETURN id, collect(v {.id, .hash, .number, .published, .fetched, .path, .dated_by, .input_hash}) AS versions""",
         ids=list(set(ids)),
     )
     return {row["id"]: row["versions"] for row in rows}
 
 
-def _is_new(document: Document, content: str, versions: list[Row]) -> bool:
-    """A file or page that returns to an earlier content is a new version; a record that is loaded again is not."""
-    same_date = sorted((v for v in versions if v["published"] == document.published), key=lambda v: v["number"])
-    live = document.path is None or document.uri.startswith("file:")
-    return all(version["hash"] != content for version in (same_date[-1:] if live else same_date))
-
-
 def _passage_id(document: Document, passage: Passage) -> str:
     """It covers all that a reader is shown, so one id always reads the same."""
     context = (document.uri, document.title, document.designation, *passage.section)
-    return digest("passage", *context, passage.page, passage.kind, passage.lead, passage.text)
+    dated = [passage.date] if passage.date else []
+    return digest("passage", *context, passage.page, passage.kind, passage.lead, passage.text, *dated)
 
 
 def _origin_keys(document: Document) -> list[str]:
@@ -186,11 +180,14 @@ def _add_version(
         "designation": document.designation,
         "authors": list(document.authors),
         "published": document.published,
+        "dated_by": document.dated_by,
         "path": document.path,
     }
     version: Row = described | {
         "id": digest("version", source, content, document.published, repeats),
         "hash": content,
+        "input_hash": document.input_hash,
+        "published_at": document.published_at,
         "number": len(versions),
         "fetched": now,
         "origin_keys": _origin_keys(document),
@@ -226,6 +223,7 @@ def _passage_row(id: str, position: int, passage: Passage, document: Document) -
             "page": passage.page,
             "kind": passage.kind,
             "lead": passage.lead,
+            "date": passage.date,
             "position": position,
         },
     }
@@ -249,7 +247,7 @@ def save_passages(tx: Transaction, rows: Sequence[Row]) -> None:
                 "name": heading or fields["uri"],
                 "source_description": fields["uri"],
                 "content": row["content"],
-                "valid_at": graphiti.midnight(row["published"]) or datetime.fromisoformat(tx.now),
+                "valid_at": graphiti.midnight(fields["date"] or row["published"]) or datetime.fromisoformat(tx.now),
             }
         )
         searched = {"heading": heading, "grams": lucene.grams(f"{heading} {row['content']}")}

@@ -30,17 +30,18 @@ _DESCRIBED = ".title, .designation, .authors"
 _QUERIES: dict[type[format.Record], str] = {
     format.Entity: _each("Entity") + "RETURN n {.id, .name} AS record",
     format.Source: _each("Source")
-    + f"""RETURN n {{.uri, {_DESCRIBED}, .published, .path, .trust, .origin, .work_ids,
+    + f"""RETURN n {{.uri, {_DESCRIBED}, .published, .path, .trust, .origin, .work_ids, .dated_by,
         describes: COLLECT {{ MATCH (n)-[:DESCRIBES]->(e) RETURN e.id ORDER BY e.id }}}} AS record""",
     format.Passage: _each("Source")
     + f"""CALL (n) {{ MATCH (n)-[:HAS_PASSAGE]->(p) RETURN p ORDER BY p.position, p.id }}
-        RETURN p {{.id, .uri, text: p.content, .kind, .lead, .section, .page, .position, {_DESCRIBED}, .read_at,
+        RETURN p {{.id, .uri, text: p.content, .kind, .lead, .date, .section, .page, .position, {_DESCRIBED}, .read_at,
         published: head(COLLECT {{ MATCH (v)-[:CONTAINS]->(p) RETURN v.published ORDER BY v.number LIMIT 1 }}),
         indexed: p.embedding IS NOT NULL,
         mentions: COLLECT {{ MATCH (p)-[:MENTIONS]->(e) RETURN e.id ORDER BY e.id }}}} AS record""",
     format.Version: _each("Version", "n.fetched, n.uuid")
     + f"""MATCH (s)-[:HAS_VERSION]->(n)
         RETURN n {{.id, uri: s.uri, .number, .hash, {_DESCRIBED}, .published, .path, .origin_keys,
+        .published_at, .dated_by, .input_hash,
         passages: COLLECT {{ MATCH (n)-[:CONTAINS]->(p) RETURN p.id ORDER BY p.position, p.id }},
         recorded_at: n.fetched}} AS record""",
     format.Fact: _each("Fact")

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from kg.belief import Ending
 from kg.dates import stamp
-from kg.records import PassageKind, Relation, Status, Tag
+from kg.records import DateOrigin, PassageKind, Relation, Status, Tag
 from kg.schema import TRAIL_LABELS
 from kg.statements import is_stated_date
 
@@ -84,6 +84,7 @@ class Source(State):
     origin: str
     work_ids: list[str]
     describes: list[Id]
+    dated_by: DateOrigin | None = None
 
 
 class Passage(State):
@@ -102,6 +103,7 @@ class Passage(State):
     read_at: Time | None
     indexed: bool
     mentions: list[Id]
+    date: Date | None = None
 
 
 class Version(Record):
@@ -117,6 +119,9 @@ class Version(Record):
     origin_keys: list[str]
     passages: list[Id]
     recorded_at: Time
+    published_at: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d$")] | None = None
+    dated_by: DateOrigin | None = None
+    input_hash: str | None = None
 
 
 class Fact(Record):
