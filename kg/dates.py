@@ -3,7 +3,7 @@
 import calendar
 import re
 from datetime import UTC, date, datetime, time
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from kg.errors import UsageError
 
@@ -15,6 +15,8 @@ _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
 _MONTH_YEAR = re.compile(r"(\d{1,2})[-/](\d{4})")
 _TIME_OF_DAY = re.compile(r"[t ]\s*\d{1,2}:\d\d.*$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+_LANGUAGES = ("de_AT", "de", "fr", "es", "it", "pt", "nl")
+_FILLERS = frozenset("st nd rd th of the er º de del le el den am".split())
 _FORMS = "write 2024, 2024-03, March 2024 or 2024-03-05"
 
 
@@ -43,10 +45,10 @@ def spell_date(when: str) -> str:
     return " ".join([*(str(int(day)) for day in rest[1:]), *month, year])
 
 
-def parse_date(text: str) -> str:
+def parse_date(text: str, *, day_first: bool = False) -> str:
     """Read a whole string as a date. One that is no date, or could be either of two, is refused."""
     plain = _WEEKDAY.sub("", _TIME_OF_DAY.sub("", text.strip().lower())).strip(", ")
-    parts = _numbered(plain, text) or _worded(plain)
+    parts = _numbered(plain, text, day_first) or _worded(plain, MONTHS) or _worded(plain, calendar_words())
     if not parts:
         raise UsageError(f"{text!r} is not a date: {_FORMS}.")
     when = "-".join([f"{parts[0]:04}", *(f"{part:02}" for part in parts[1:])])
@@ -77,22 +79,37 @@ def stamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
 
 
-def _numbered(plain: str, typed: str) -> list[int]:
+@cache
+def calendar_words() -> dict[str, int]:
+    """The months of several European languages by number, and their weekdays as 0."""
+    from babel.dates import get_day_names, get_month_names
+
+    found = {day.lower(): 0 for language in ("en", *_LANGUAGES) for day in get_day_names(locale=language).values()}
+    for language in _LANGUAGES:
+        for names in (get_month_names("wide", locale=language), get_month_names("abbreviated", locale=language)):
+            found |= {name.lower().rstrip("."): number for number, name in names.items()}
+    return found | MONTHS
+
+
+def _numbered(plain: str, typed: str, day_first: bool) -> list[int]:
     if match := _YEAR_FIRST.fullmatch(plain) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", plain):
         return [int(part) for part in match.groups() if part]
     if match := _MONTH_YEAR.fullmatch(plain):
         return [int(match[2]), int(match[1])]
     if match := _YEAR_LAST.fullmatch(plain):
         a, b, year = map(int, match.groups())
+        if day_first and b <= 12:
+            return [year, b, a]
         if a != b and 0 < a <= 12 and 0 < b <= 12:
             raise UsageError(f"{typed!r} is ambiguous: write {year}-{a:02}-{b:02} or {year}-{b:02}-{a:02}.")
         return [year, min(a, b), max(a, b)]
     return []
 
 
-def _worded(plain: str) -> list[int]:
-    tokens = [token for token in re.findall(r"[^\W\d_]+|\d+", plain) if token not in ("st", "nd", "rd", "th", "of")]
-    months = [MONTHS[token] for token in tokens if token in MONTHS]
+def _worded(plain: str, names: dict[str, int]) -> list[int]:
+    found = re.findall(r"[^\W\d_]+|\d+", plain)
+    tokens = [token for token in found if token not in _FILLERS and names.get(token) != 0]
+    months = [names[token] for token in tokens if token in names]
     years = [int(token) for token in tokens if token.isdecimal() and len(token) == 4]
     days = [int(token) for token in tokens if token.isdecimal() and len(token) <= 2]
     if len(months) == len(years) == 1 and len(days) <= 1 and len(tokens) == 2 + len(days):

@@ -11,7 +11,9 @@ from kg.names import name_key
 from kg.records import Excerpt, Passage
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
-EXCERPT = "p {.id, .content, .section, .page, .kind, .lead, .date, .uri, .title, .designation, .authors}"
+EXCERPT = """p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors,
+    date: coalesce(p.date, reduce(first = null, day IN [(edition)-[:CONTAINS]->(p) | edition.published]
+        | CASE WHEN first IS NULL OR day < first THEN day ELSE first END))}"""
 
 
 @dataclass(frozen=True)

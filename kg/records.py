@@ -34,7 +34,7 @@ class Passage:
     lead: str = ""
     """The sentence that introduces a list, or the header row of a table."""
     date: str | None = None
-    """The date of its section, in a log or changelog. Otherwise that of its document holds."""
+    """The date of its section, in a log or changelog. Read from the graph, any other has that of its first version."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,4 +77,6 @@ def relabelled(documents: Iterable[Document], uri: str | None, published: str | 
         if second is not None:
             raise UsageError("--uri names one document, but several were given. Add them one at a time.")
         documents = [replace(first, uri=uri)] if first else []
-    return (replace(document, published=published or document.published) for document in documents)
+    if published is None:
+        return iter(documents)
+    return (replace(document, published=published, published_at=None, dated_by="user") for document in documents)

@@ -10,8 +10,9 @@ from kg.errors import DocumentError
 from kg.records import Document
 from research.documents import limits
 from research.documents.charsets import clean, one_line
+from research.documents.dating import stated_date
 from research.documents.latex import strip_latex
-from research.documents.metadata import build_document, stated_date, work_ids
+from research.documents.metadata import build_document, work_ids
 from research.documents.outline import Block, Outline
 
 # Entries are found by their opening line, so one with an unclosed brace cannot swallow the next.

@@ -2,20 +2,19 @@
 
 import html
 import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 
-import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from research.documents import limits
-from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS
+from research.documents.dating import DATE_KEYS
+from research.documents.front_matter import split_front_matter, stated_fields
+from research.documents.metadata import AUTHOR_KEYS
 from research.documents.outline import Block, Outline, field_blocks, parse_fields, table_blocks, unwrap
 from research.documents.sentences import sentence_spans
 
-_FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(.{0,50000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _FOOTNOTE = re.compile(r"^\[\^[^\]\s]{1,40}\]:[ \t]*(.*(?:\n {2,}\S.*)*)", re.MULTILINE)
 _MARKS = re.compile(r"\[\^[^\]\s]{1,40}\]|^\[![A-Z]{3,9}\]|\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
 # Any other tag is left as text: in "List<String>" it is no markup.
@@ -33,13 +32,11 @@ _INLINE_NESTING = 6
 
 def read_markdown(text: str) -> Outline:
     limits.check_size(len(text), limits.MARKUP_BYTES, "The Markdown")
-    fields: list[tuple[str, str]] = []
-    if (match := _FRONT_MATTER.match(text)) and (fields := _front_matter(match[2], toml=match[1] == "+++")):
-        text = text[match.end() :]
+    fields, text = split_front_matter(text)
     reader = _Reader()
     blocks = reader.read(_FOOTNOTE.sub("", text))
     notes = [Block("references", reader.plain(note)) for note in _FOOTNOTE.findall(text)]
-    return Outline(field_blocks(fields) + blocks + notes)
+    return Outline(stated_fields(fields) + blocks + notes, properties=fields)
 
 
 @cache
@@ -141,25 +138,3 @@ def _html_blocks(source: str) -> list[Block]:
     if heading and source.rstrip().endswith(f"</h{heading[1]}>"):
         return [Block("heading", text, int(heading[1]))]
     return [Block("prose", text)] if text.strip() else []
-
-
-def _front_matter(source: str, *, toml: bool) -> list[tuple[str, str]]:
-    try:
-        # The base loader builds only text, lists and mappings, so "3.10" and "no" stay as they were written.
-        loaded = tomllib.loads(source) if toml else yaml.load(source, yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError, RecursionError):
-        return parse_fields([line for line in source.split("\n") if line.strip()])  # Such as an unquoted colon.
-    if not isinstance(loaded, dict):
-        return []
-    fields: list[tuple[str, str]] = []
-    room = 2 * len(source)  # Aliases could repeat a long value without end.
-    for key, value in loaded.items():
-        names: list[str] = []
-        for item in value if isinstance(value, list) else [value]:
-            name = item.get("name", "") if isinstance(item, dict) else item
-            if not isinstance(name, list | dict) and (room := room - len(str(name)) - 1) >= 0:
-                names.append(str(name))
-            elif room < 0:
-                return fields
-        fields.append((str(key), ("; " if any("," in name for name in names) else ", ").join(names)))
-    return fields

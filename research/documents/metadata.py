@@ -5,26 +5,22 @@ from collections.abc import Sequence
 from itertools import takewhile
 from urllib.parse import unquote
 
-from kg.dates import parse_date
-from kg.errors import DocumentError, UsageError
+from kg.errors import DocumentError
 from kg.names import words
 from kg.records import Document
+from research.documents import dating
 from research.documents.charsets import one_line
-from research.documents.outline import Block, Outline
+from research.documents.outline import Block, Outline, field_blocks
 from research.documents.passages import pack
 
-TITLE_KEYS = ("title", "subject", "제목", "标题")
-AUTHOR_KEYS = ("author", "authors", "by", "from", "저자", "작성자", "作者")
-DATE_KEYS = (
-    *("published", "publication date", "date published", "publishdate", "pubdate", "date", "issued", "posted"),
-    *("created", "last updated", "updated", "last modified", "날짜", "작성일", "日期", "日付"),
-)
+TITLE_KEYS = ("title", "subject", "betreff", "titel", "objet", "titre", "asunto", "título", "제목", "标题")
+AUTHOR_KEYS = ("author", "authors", "by", "from", "autor", "auteur", "von", "저자", "작성자", "作者")
 _LONGEST_TITLE = 400
 
 # In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
-_SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
+SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
 _NUMBERED_TITLE = re.compile(
-    rf"(?:({_SERIES})[ -]?|([A-Z]{{1,3}}[EI]P) (?!(?:19|20)\d\d))0*(\d{{1,5}})(?::|\.| [-–—]+) +(.+)"
+    rf"(?:({SERIES})[ -]?|([A-Z]{{1,3}}[EI]P) (?!(?:19|20)\d\d))0*(\d{{1,5}})(?::|\.| [-–—]+) +(.+)"
 )
 _NOT_SERIES = frozenset("ID ISBN ISSN DOI PMID PMCID TEL FAX ZIP PIN VAT YEAR DATE PAGE PAGES AGE NO".split())
 _DOI = re.compile(r"(?:doi:\s*|https?://(?:dx\.)?doi\.org/)?(10\.\d{4,9}/\S{1,200}?)[.,;]?", re.IGNORECASE)
@@ -33,19 +29,19 @@ _ARXIV = re.compile(
     r"(\d{4}\.\d{4,5}|[a-z.-]{2,20}/\d{7})(?:v\d+)?(?:\.pdf)?/?",
     re.IGNORECASE,
 )
-_BYLINE = re.compile(r"(?:(?:first )?published|posted|last updated|updated)?(?: on)?:? ?(.{6,40})", re.IGNORECASE)
 
 
 def build_document(outline: Outline, uri: str) -> Document:
     """Settle the metadata, in which the outline's own wins over its header fields, and pack the passages."""
-    fields = _header_fields(outline.blocks)
+    fields = _header_fields([*field_blocks(outline.properties), *outline.blocks])
     stated = one_line(outline.title or "") or _first(fields, TITLE_KEYS)
     title, blocks = _take_title(outline.blocks, stated)
+    blocks = dating.date_sections(blocks)
     passages = pack(blocks) or pack(Block("prose", block.text) for block in outline.blocks)
     if not passages:
         raise DocumentError("There is no text in it.")
     designation, title = _designate(fields, title[:_LONGEST_TITLE])
-    dates = (stated_date(fields.get(key, "")) for key in DATE_KEYS)
+    dated = dating.date_document(outline, fields, title, blocks)
     authors = outline.authors or split_authors(_first(fields, AUTHOR_KEYS))
     return Document(
         uri=uri,
@@ -53,17 +49,11 @@ def build_document(outline: Outline, uri: str) -> Document:
         title=title or None,
         designation=designation,
         authors=tuple(filter(None, map(one_line, authors))),
-        published=outline.published or next(filter(None, dates), None) or _dateline(blocks),
+        published=dated.day,
+        published_at=dated.moment,
+        dated_by=dated.origin,
         work_ids=work_ids(*outline.work_ids, uri, fields.get("doi", ""), "arxiv:" + fields.get("arxiv", "")),
     )
-
-
-def stated_date(text: str) -> str | None:
-    """The date that a field holds. One that is ambiguous, or no date, stays unknown."""
-    try:
-        return parse_date(re.sub(r"\(.*\)", "", text[:80])) if text else None
-    except UsageError:
-        return None
 
 
 def split_authors(text: str) -> tuple[str, ...]:
@@ -98,7 +88,7 @@ def _header_fields(blocks: Sequence[Block]) -> dict[str, str]:
         if block.kind == "fields":
             key, _, value = one_line(block.text).partition(": ")
             fields.setdefault("", f"{key} {value}")
-            fields.setdefault(re.sub("[-_]", " ", key.lower()), value)
+            fields.setdefault(dating.field_name(key), value)
         elif block.kind != "heading" or (n and blocks[n - 1].kind == "heading" and n > 1):
             break
     return fields
@@ -131,22 +121,10 @@ def _designate(fields: dict[str, str], title: str) -> tuple[str | None, str]:
         name = f"{match[1] or match[2]} {match[3]}"
         return name, f"{name}: {match[4]}"
     headers = [f"RFC {fields.get('request for comments')}", fields.get("", "")]
-    headers += (f"{series} {fields.get(series.lower())}" for series in _SERIES.split("|"))
+    headers += (f"{series} {fields.get(series.lower())}" for series in SERIES.split("|"))
     for header in headers:
         match = re.fullmatch(r"([A-Z]{2,6}) 0*(\d{1,5})", header)
-        if match and match[1] not in _NOT_SERIES and (title or re.fullmatch(_SERIES, match[1])):
+        if match and match[1] not in _NOT_SERIES and (title or re.fullmatch(SERIES, match[1])):
             name = f"{match[1]} {match[2]}"
             return name, title if re.match(rf"{name}\b", title) else f"{name}: {title}".removesuffix(": ")
     return None, title
-
-
-def _dateline(blocks: Sequence[Block]) -> str | None:
-    """A date on a line of its own at the head of the text."""
-    for block in takewhile(lambda block: block.kind != "heading" and len(block.text) < 100, blocks[:3]):
-        if (
-            block.kind == "prose"
-            and (match := _BYLINE.fullmatch(block.text.strip()))
-            and (when := stated_date(match[1]))
-        ):
-            return when
-    return None

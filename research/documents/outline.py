@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from kg.records import PassageKind
+from kg.records import DateOrigin, PassageKind
 from research.documents.charsets import one_line
 
 _FIELD = re.compile(r"([^\W\d_][\w-]{0,30}(?: [\w-]{1,20}){0,3})(?::(?:[ \t]+|$)|：)(.*)")
@@ -23,6 +23,8 @@ class Block:
     page: int | None = None
     header: str = ""
     """Of a table."""
+    date: str | None = None
+    """Of a heading: when its section was written."""
 
 
 @dataclass(slots=True)
@@ -31,7 +33,11 @@ class Outline:
     title: str | None = None
     authors: tuple[str, ...] = ()
     published: str | None = None
+    """As the file gives it, perhaps with a time of day."""
     work_ids: tuple[str, ...] = ()
+    dated_by: DateOrigin = "metadata"
+    properties: list[tuple[str, str]] = field(default_factory=list)
+    """Fields that describe the file and are no part of its text, such as front matter."""
 
 
 def table_blocks(rows: Iterable[Sequence[str]], *, header: bool = True) -> list[Block]:

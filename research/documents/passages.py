@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ class _Place(NamedTuple):
     page: int | None
     kind: PassageKind
     lead: str
+    date: str | None
 
 
 def pack(blocks: Iterable[Block]) -> tuple[Passage, ...]:
@@ -59,15 +61,17 @@ def pack(blocks: Iterable[Block]) -> tuple[Passage, ...]:
 
 def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
     placed: list[tuple[_Place, str]] = []
-    headings: list[tuple[int, str]] = []
+    headings: list[Block] = []
+    date: str | None = None
     section: tuple[str, ...] = ()
     section_kind: PassageKind | None = None
     lead = ""
     for block in blocks:
         if block.kind == "heading":
             if name := one_line(block.text)[:_LONGEST_HEADING]:
-                headings = [*(pair for pair in headings if pair[0] < block.level), (block.level, name)]
-                section = tuple(name for _, name in headings)
+                headings = [*(above for above in headings if above.level < block.level), replace(block, text=name)]
+                section = tuple(heading.text for heading in headings)
+                date = next((heading.date for heading in reversed(headings) if heading.date), None)
                 section_kind, lead = _section_kind(section), ""
             continue
         kind = section_kind if section_kind and block.kind != "code" else block.kind
@@ -80,7 +84,7 @@ def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
             lead = _take_lead(placed)
         elif kind not in ("list", "code"):  # A list goes on after an item's example.
             lead = ""
-        place = _Place(section, block.page, kind, {"list": lead, "table": block.header[:WHOLE]}.get(kind, ""))
+        place = _Place(section, block.page, kind, {"list": lead, "table": block.header[:WHOLE]}.get(kind, ""), date)
         placed.extend((place, line) for line in lines)
     return placed
 

@@ -12,7 +12,8 @@ import pypdfium2.raw as pdfium
 from kg.errors import DocumentError
 from kg.names import words
 from research.documents import limits
-from research.documents.metadata import split_authors, stated_date
+from research.documents.dating import stated_date
+from research.documents.metadata import split_authors
 from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
 from research.documents.pdf_blocks import body_size, pdf_blocks
 from research.documents.pdf_lines import CELL_GAP, WIDE_SPACE, Line, page_lines, reading_order

@@ -3,7 +3,8 @@
 import re
 from itertools import groupby, pairwise
 
-from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS, TITLE_KEYS, stated_date
+from research.documents.dating import DATE_KEYS, stated_date
+from research.documents.metadata import AUTHOR_KEYS, TITLE_KEYS
 from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
 
 _BULLET = re.compile(r"\s*+(?:[-*+•◦▪·–]|\(?\d{1,3}[.)])\s+")

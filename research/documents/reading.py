@@ -14,6 +14,7 @@ from kg.errors import DocumentError
 from kg.records import Document
 from research.documents import limits
 from research.documents.charsets import decode, one_line
+from research.documents.dating import date_of_path
 from research.documents.formats import Format, recognise
 from research.documents.jsonl import read_jsonl
 from research.documents.metadata import build_document
@@ -37,7 +38,7 @@ def read_file(path: Path) -> Iterator[Document | Skipped]:
         with path.open("rb") as file:
             for line, found in _read_stream(_unpacked(file), real.as_uri(), path.name, status.st_size):
                 if isinstance(found, Document):
-                    yield replace(found, path=printable_path(real))
+                    yield _dated_by_path(replace(found, path=printable_path(real)), real)
                 else:
                     yield skip(path, str(found), line=line)
     except DocumentError as error:
@@ -61,6 +62,13 @@ def read_bytes(data: bytes, uri: str, content_type: str | None = None) -> Docume
     if form in ("jsonl", "bibtex"):
         raise DocumentError("It holds records (JSON or BibTeX), not one document: save it and add the file.")
     return build_document(_outline(data, form, charset[1] if charset else None), one_line(uri))
+
+
+def _dated_by_path(document: Document, path: Path) -> Document:
+    if document.published or document.uri != path.as_uri():
+        return document
+    day, moment, origin = date_of_path(path)
+    return replace(document, published=day, published_at=moment, dated_by=origin)
 
 
 def _unpacked(file: IO[bytes]) -> IO[bytes]:

@@ -39,9 +39,10 @@ def read_text(
     outline.authors = tuple(authors) or outline.authors
     if published and published.strip():
         try:
-            outline.published = parse_date(one_line(published)[:100])
+            parse_date(one_line(published)[:100])
         except UsageError as error:
             raise DocumentError(str(error)) from error
+        outline.published, outline.dated_by = one_line(published)[:100], "user"
     return build_document(outline, one_line(uri))
 
 

@@ -12,8 +12,9 @@ from lxml.html import HtmlElement, HTMLParser, document_fromstring
 from kg.errors import DocumentError
 from research.documents import limits
 from research.documents.charsets import clean, decode, one_line
+from research.documents.dating import stated_date
 from research.documents.html_blocks import html_blocks
-from research.documents.metadata import split_authors, stated_date
+from research.documents.metadata import split_authors
 from research.documents.outline import Block, Outline
 
 with warnings.catch_warnings():

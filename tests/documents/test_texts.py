@@ -43,7 +43,7 @@ def test_markdown():
     document = read_text(MARKDOWN, "x:1")
     assert (document.title, document.designation) == ("ADR 7: Use tide tables", "ADR 7")
     assert (document.authors, document.published) == (("Ana Ruiz", "Bo Chen"), "2024-03")
-    assert shape(document)[1:] == [
+    assert shape(document) == [
         ("prose", (), "", "We chose tables over `guess()` & a List<String>."),
         ("list", ("Ports",), "Two ports matter:", "Brest, which is deep\nand old\nCork"),
         ("table", ("Ports",), "Port | Height", "Brest | 7.1"),
