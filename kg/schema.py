@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 
-TRAIL_LABELS = ("Question", "Round", "Search", "Action", "Hypothesis", "Lesson", "Call", "Report")
+TRAIL_LABELS = ("Question", "Round", "Search", "Action", "Hypothesis", "Lesson", "Call", "Report", "Experiment")
 LABELS = ("Source", "Version", "Episodic", "Entity", "Alias", "Fact", "Belief", "Retraction", "Session", *TRAIL_LABELS)
 
 # Constraints come first: Graphiti's own plain indexes on `uuid` would block them.

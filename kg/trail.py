@@ -6,6 +6,20 @@ from pydantic import BaseModel, ConfigDict
 
 GapKind = Literal["unanswered", "one_origin", "dispute", "stale", "unexplored", "untested", "empty_cell"]
 Role = Literal["web", "academic", "verification"]
+StepKind = Literal[
+    "create_file",
+    "modify_file",
+    "delete_file",
+    "read_file",
+    "list_files",
+    "run_command",
+    "analyze_code",
+    "get_logs",
+    "get_errors",
+    "navigate_to",
+    "refresh_preview",
+]
+ActionKind = Literal["search", "fetch", "download", "list", "read", "write", "workspace", StepKind]
 
 
 class Record(BaseModel):
@@ -129,7 +143,7 @@ class Search(Record):
 class Action(Record):
     """One thing that was done outside the graph."""
 
-    kind: Literal["search", "fetch", "download", "list", "read", "write"]
+    kind: ActionKind
     target: str
     outcome: Literal["done", "failed", "refused", "skipped"]
     started_at: str

@@ -19,7 +19,8 @@ DEFAULT_TRUST: dict[str, float] = {
         "sciencedirect.com oup.com cambridge.org plos.org python.org w3.org ietf.org rfc-editor.org iso.org",
         0.85: "edu ac.uk ac.kr ac.jp edu.cn edu.au semanticscholar.org openalex.org openreview.net reuters.com "
         "apnews.com developer.mozilla.org",
-        0.8: "file: biorxiv.org medrxiv.org bbc.com bbc.co.uk nytimes.com ft.com economist.com theguardian.com",
+        0.8: "file: experiment: biorxiv.org medrxiv.org bbc.com bbc.co.uk nytimes.com ft.com economist.com "
+        "theguardian.com",
         0.75: "wikipedia.org",
         0.7: "github.com",
         0.6: "stackoverflow.com stackexchange.com",
@@ -32,8 +33,8 @@ DEFAULT_TRUST: dict[str, float] = {
 
 
 def trust_of(uri: str, table: Mapping[str, float]) -> float:
-    if uri.startswith("file:"):
-        return table["file:"]
+    if uri.startswith(("file:", "experiment:")):
+        return table[uri[: uri.index(":") + 1]]
     try:
         labels = (urlsplit(uri).hostname or "").split(".")
     except ValueError:

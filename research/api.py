@@ -24,6 +24,7 @@ from research.user import User
 
 if TYPE_CHECKING:
     from evaluation import Scores
+    from research.loop.rerunning import Rerun
     from research.loop.session import Context
     from research.loop.standing import Status
     from research.report.files import Format
@@ -57,11 +58,14 @@ class Knowhen(Knowledge):
         out_dir: str | Path | None = None,
         user: User | None = None,
         take_up: bool = False,
+        workspace: str | Path | None = None,
+        run: Sequence[str] = (),
     ) -> Research:
         """Research a question and write a cited report.
 
         With `docs` or `urls` and no `sources`, only those are cited or shown to a model; the source "graph" adds all
         that the graph holds. With `take_up`, an unfinished session that was started in just this way is resumed.
+        With a `workspace`, the commands `run` and the mind's own experiments are made on a copy of it, in a sandbox.
         """
         question, settings = checked(question, "question"), self._workspace.settings
         if preset not in PRESETS:
@@ -70,12 +74,17 @@ class Knowhen(Knowledge):
             raise UsageError("Approval needs someone to ask. Run it in a terminal, without --yes.")
         typed = _addresses([urls] if isinstance(urls, str) else urls)
         named = None if sources is None else [n.strip() for n in ([sources] if isinstance(sources, str) else sources)]
+        from research.loop.experimenter import prepared
+
+        lab = prepared(self._workspace, workspace, run)
         options = Options(
             mind="claude" if settings.uses_claude else "local",
-            docs=_existing([docs] if isinstance(docs, str | Path) else docs),
+            docs=_existing([docs] if isinstance(docs, str | Path) else docs) + lab.readmes,
+            workspace=lab.folder,
+            run=lab.commands,
             urls=tuple(typed),
             guarded_urls=tuple(url for url in typed if typed[url] != url),
-            sources=self._sources(named, own=bool(docs or urls)),
+            sources=self._sources(named, own=bool(docs or urls or workspace)),
             whole_graph=_WHOLE_GRAPH in (named or ()),
             preset=preset,
             max_rounds=_rounds(max_rounds),
@@ -151,6 +160,16 @@ class Knowhen(Knowledge):
         path, cost = context.report_path, round(_cost(context.journal) - paid, 6)
         failures = tuple(dict.fromkeys(context.failures))
         return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), failures)
+
+    def rerun(self, session: str | None = None, *, user: User | None = None) -> "Rerun":
+        """Repeat a session's experiments on its workspace as it is now, and bring the report up to date."""
+        from research.loop.rerunning import rerun
+
+        found, options = self._session(session)
+        if options.approve and user is None:
+            raise UsageError("That session asks for approval. Rerun it in a terminal.")
+        with self._context(found, options, user) as context:
+            return rerun(context)
 
     def sessions(self) -> list[SessionSummary]:
         """Newest first."""

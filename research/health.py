@@ -9,6 +9,8 @@ from pathlib import Path
 
 from kg import integrity
 from kg.errors import FormatError, KnowhenError
+from research.experiments.browser import chromium_of
+from research.experiments.errors import NoSandboxError, StepError
 from research.sources.protocol import Query
 from research.workspace import Workspace
 
@@ -32,6 +34,7 @@ def examine(workspace: Workspace, *, graph: bool, live: bool) -> list[Check]:
         "models": partial(_models, workspace),
         "mind": partial(_mind, workspace),
         "sources": partial(_sources, workspace),
+        "sandbox": partial(_sandbox, workspace),
     }
     if graph:
         checks["graph"] = partial(_invariants, workspace)
@@ -90,6 +93,20 @@ def _sources(workspace: Workspace) -> str:
     usual = workspace.catalogue.defaults()
     others = [name for name in (*workspace.catalogue.names(), "claude") if name not in usual]
     return f"{', '.join(usual)} by default; {', '.join(others)} when set up"
+
+
+def _sandbox(workspace: Workspace) -> str:
+    """Only experiments need one, so its absence is a fault only if the settings name one."""
+    try:
+        sandbox = workspace.sandbox
+    except NoSandboxError as error:
+        if workspace.settings.sandbox or workspace.settings.sandbox_paths:
+            raise
+        return f"none, so --workspace is off. {error}"
+    try:
+        return f"{sandbox.system}; pages are rendered by {chromium_of(sandbox)[0]}"
+    except StepError as error:
+        return f"{sandbox.system}. {error}"
 
 
 def _invariants(workspace: Workspace) -> str:

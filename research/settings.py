@@ -13,6 +13,7 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationError
 
 from kg.errors import UsageError
+from research.experiments.settings import SandboxSettings
 from research.minds.claude.settings import ClaudeSettings
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
 from research.sources.settings import Key, SourceSettings
@@ -46,7 +47,7 @@ def _folder(path: Path) -> Path:
 Folder = Annotated[Path, AfterValidator(_folder)]
 
 
-class Settings(SourceSettings, ClaudeSettings):
+class Settings(SourceSettings, ClaudeSettings, SandboxSettings):
     home: Folder = Field(
         default_factory=lambda: platformdirs.user_data_path("knowhen"),
         description="Where the managed database and the reports are kept.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from kg.connection import Address, connect
@@ -17,6 +17,7 @@ from research.settings import Settings
 
 if TYPE_CHECKING:
     from kg.journal import Journal
+    from research.experiments.sandbox import Sandbox
     from research.sources.catalogue import Catalogue
     from research.thinker import Thinker
 
@@ -60,10 +61,17 @@ class Workspace:
     def catalogue(self) -> "Catalogue":
         return self.open_catalogue(self.settings)
 
+    @cached_property
+    def sandbox(self) -> "Sandbox":
+        from research.experiments.sandbox import Sandbox
+
+        return Sandbox(self.settings, (self.settings.home, self.settings.cache))
+
     def open_catalogue(self, settings: Settings) -> "Catalogue":
+        from research.experiments.scripted import read_page
         from research.sources.catalogue import Catalogue
 
-        catalogue = Catalogue(settings, settings.cache)
+        catalogue = Catalogue(settings, settings.cache, read_typed=partial(read_page, sandbox=lambda: self.sandbox))
         self._open.callback(catalogue.close)
         return catalogue
 

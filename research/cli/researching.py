@@ -59,6 +59,12 @@ def research(
     ] = None,
     forever: Annotated[bool, typer.Option("--forever", help="Go on until q; s pauses and r goes on.")] = False,
     approve: Annotated[bool, typer.Option("--approve", help="Ask before each plan and outward action.")] = False,
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Experiment on a copy of this folder, in a sandbox.")
+    ] = None,
+    to_run: Annotated[
+        list[str] | None, _many("--run", "CMD", "A command to run there; its output is evidence.")
+    ] = None,
     yes: Yes = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write the report.")] = None,
     out_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write findings and logs here.")] = None,
@@ -80,6 +86,8 @@ def research(
         "until": until,
         "constraints": constraints or (),
         "playbook": playbook,
+        "workspace": workspace,
+        "run": to_run or (),
     }
     if question is not None and batch is None:
         user = _user(run, yes, forever=forever and not approve)
@@ -114,6 +122,19 @@ def refresh(run: Run, session: SessionId = None, budget: Budget = None) -> None:
     for failure in done.failures:
         output.warn(failure)
     finish(done.skipped)
+
+
+@command(commands)
+def rerun(run: Run, session: SessionId = None) -> None:
+    """Repeat a session's experiments, and show what changed."""
+    done = run.engine.rerun(session, user=_user(run, yes=False))
+    results = ["\n    ".join([f"{one.outcome:<10}{one.title}", *one.detail]) for one in done.results]
+    changed = [f"{counted(len(done.edits), 'sentence')} changed in {done.report}"] * bool(done.edits)
+    run.show(done, lambda: "\n\n".join(["\n".join(results), *map(_edit, done.edits), *changed]))
+    for failure in done.failures:
+        output.warn(failure)
+    if any(one.outcome == "failed" for one in done.results):
+        raise typer.Exit(SOME_SKIPPED)
 
 
 def _user(run: Run, yes: bool, *, forever: bool = False) -> "User | None":

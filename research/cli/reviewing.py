@@ -45,12 +45,15 @@ def report(
     out_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write findings and logs here.")] = None,
 ) -> None:
     """Show a session's report."""
-    from research.report import files
+    from kg.journal import Journal, find_session
+    from research.report import experiments, files
 
     chosen = format.value if format else files.format_of(out) if out else "json" if run.json else "md"
     text = run.engine.report(session, format=chosen, out_dir=out_dir)
     if out:
         files.write(out, text)
+        graph = run.workspace.graph
+        experiments.write_beside(out, Journal(graph, find_session(graph, session).id))
     if written := out or out_dir:
         run.show({"report": written.absolute()}, lambda: str(written))
     elif chosen == "json":

@@ -9,17 +9,35 @@ from typing import Literal, TypeVar
 from kg.dates import stamp
 from kg.errors import DocumentError, KnowhenError, SourceError
 from kg.journal import Journal
-from kg.trail import Action
+from kg.trail import Action, ActionKind
 from research.progress import Progress
 from research.sources.errors import BusyError, QueryRefusedError, TimedOutError
 from research.thinker import tally
 from research.user import User
 
 T = TypeVar("T")
-Kind = Literal["search", "fetch", "download", "list", "read", "write"]
 Outcome = Literal["done", "failed", "refused", "skipped"]
 
-ICONS: dict[str, str] = {"search": "🔍", "fetch": "🌐", "download": "📥", "list": "📂", "read": "📄", "write": "📝"}
+ICONS: dict[str, str] = {
+    "search": "🔍",
+    "fetch": "🌐",
+    "download": "📥",
+    "list": "📂",
+    "read": "📄",
+    "write": "📝",
+    "workspace": "🧪",
+    "create_file": "🆕",
+    "modify_file": "🔧",
+    "delete_file": "❌",
+    "read_file": "📖",
+    "list_files": "📁",
+    "run_command": "⚡",
+    "analyze_code": "🔬",
+    "get_logs": "📜",
+    "get_errors": "🐛",
+    "navigate_to": "🧭",
+    "refresh_preview": "🔄",
+}
 TRIES = 3
 _LONGEST_WAIT = 30.0
 _RECOVERABLE = (SourceError, DocumentError, OSError)
@@ -41,13 +59,13 @@ class StoppedError(KnowhenError):
 class Attempt:
     """One try at an action. A later try may have more patience, or a reworded target."""
 
-    kind: Kind
+    kind: ActionKind
     target: str
     provider: str | None = None
     patience: float = 1.0
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.target}" if self.provider is None else f"{self.kind} {self.provider}: {self.target}"
+        return " ".join(filter(None, [self.kind, self.provider and f"{self.provider}:", self.target]))
 
     @property
     def sort(self) -> tuple[str, str]:
@@ -59,7 +77,8 @@ class Attempt:
 
 def line(action: Action) -> str:
     """An action as it is shown live and by `knowhen log`."""
-    what = Attempt(action.kind, action.target, action.provider)
+    first, *more = action.target.split("\n")
+    what = Attempt(action.kind, f"{first} …" if more else first, action.provider)
     outcome = ": ".join(filter(None, [action.outcome if action.outcome != "done" else "", action.detail]))
     cost = f", ${action.cost_usd:.4f}" if action.cost_usd else ""
     return f"{ICONS[action.kind]} {what}{f' → {outcome}' if outcome else ''} ({action.seconds:.1f} s{cost})"
@@ -81,19 +100,19 @@ class Actions:
     ) -> T:
         """Do it, in up to three tries suited to the error. Raises `DeclinedError` or `GaveUpError`."""
         tried: list[str] = []
-        self._approve(attempt)
+        self.approve(attempt)
         while True:
             try:
-                return self._once(attempt, do, describe)
+                return self.once(attempt, do, describe)
             except _RECOVERABLE as error:
-                if not tried and self._ask_after(attempt, error) == "retry":
+                if not tried and self.ask_after(attempt, error) == "retry":
                     continue
                 mended = self._mend(attempt, error, reword) if len(tried) + 1 < TRIES else None
                 if mended is None:
                     also = f" Also tried: {', then '.join(tried)}." if tried else ""
                     raise GaveUpError(f"Could not {attempt}. {_cause(error)}{also}") from error
                 if mended[0].target != attempt.target:
-                    self._approve(mended[0])
+                    self.approve(mended[0])
                 attempt = mended[0]
                 tried.append(mended[1])
 
@@ -108,7 +127,8 @@ class Actions:
         if self._stopped.is_set():
             raise StoppedError("The session was stopped: resume it to go on.")
 
-    def _once(self, attempt: Attempt, do: Callable[[Attempt], T], describe: Callable[[T], str]) -> T:
+    def once(self, attempt: Attempt, do: Callable[[Attempt], T], describe: Callable[[T], str]) -> T:
+        """One recorded try, for a caller that asks for approval and recovers by itself."""
         self.check_running()
         began, clock = stamp(), time.monotonic()
         with tally() as costs:
@@ -121,13 +141,15 @@ class Actions:
         self._record(attempt, "done", describe(result), began, time.monotonic() - clock, sum(costs))
         return result
 
-    def _approve(self, attempt: Attempt) -> None:
+    def approve(self, attempt: Attempt, details: str = "") -> None:
+        """Raises `DeclinedError` unless the user, if there is one to ask, approves. `details` may be a diff."""
         if self._approver is None:
             return
         with self._asking:
             self.check_running()
+            asked = f"{ICONS[attempt.kind]} {attempt}\n{details}".rstrip("\n")
             refused = attempt.sort in self._refused
-            answer = "refuse" if refused else self._approver.approve(f"{ICONS[attempt.kind]} {attempt}")
+            answer = "refuse" if refused else self._approver.approve(asked)
             if answer == "refuse":
                 self._refused.add(attempt.sort)
         if answer != "approve":
@@ -135,7 +157,8 @@ class Actions:
             self._record(attempt, outcome, "", stamp(), 0, 0)
             raise DeclinedError(f"You {outcome} this: {attempt}.")
 
-    def _ask_after(self, attempt: Attempt, error: Exception) -> str:
+    def ask_after(self, attempt: Attempt, error: Exception) -> Literal["recover", "retry"]:
+        """What the user wants done about a failure. Raises `DeclinedError` if they skip the action."""
         if self._approver is None:
             return "recover"
         with self._asking:

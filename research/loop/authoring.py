@@ -15,7 +15,7 @@ from research.loop.session import Context
 from research.minds.local.mind import LocalMind
 from research.minds.protocol import Dossier
 from research.playbooks.editor import Editor
-from research.report import annex, checking, files
+from research.report import annex, checking, experiments, files
 
 ResearchMore = Callable[[Sequence[Question]], bool]
 
@@ -107,6 +107,7 @@ class Author:
                 lambda _: files.write(path, files.render(graph, report, embed, files.format_of(path))),
             )
             context.written = True
+            experiments.write_beside(path, context.journal)
             if out_dir:
                 context.actions.run(
                     Attempt("write", out_dir),

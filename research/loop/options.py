@@ -62,11 +62,14 @@ class Options(BaseModel):
     approve: bool = False
     out: str | None = None
     out_dir: str | None = None
+    workspace: str | None = None
+    run: tuple[str, ...] = ()
+    """Commands that the user wants run in the workspace."""
 
     @property
     def own_only(self) -> bool:
-        """Whether only `docs` and `urls` may be cited, or shown to a model."""
-        return bool(self.docs or self.urls) and not (self.sources or self.whole_graph)
+        """Whether only `docs`, `urls` and the results of experiments may be cited, or shown to a model."""
+        return bool(self.docs or self.urls or self.workspace) and not (self.sources or self.whole_graph)
 
     @property
     def limits(self) -> Preset:

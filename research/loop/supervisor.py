@@ -9,7 +9,7 @@ from typing import Literal
 
 from kg.errors import BudgetError, ModelError, SourceError
 from kg.trail import Hypothesis, Plan, Question, Report, Round, Search
-from research.loop import course, findings, standing
+from research.loop import course, experimenter, findings, standing
 from research.loop.authoring import Author
 from research.loop.fieldwork import Fieldwork
 from research.loop.planning import Planner
@@ -42,6 +42,7 @@ class Supervisor:
             context.begin_round()
             brief = self._planner.brief()
             self._planner.checkpoint(0, brief, Plan(thought="", questions=brief.questions))
+        experimenter.conduct(context)
         reason = self._rounds()
         notes = findings.notes_of(self._journal)
         if notes and all(note.failed for note in notes):

@@ -31,7 +31,7 @@ def as_data(view: View, scores: Scores) -> Data:
         "facts": [_fact(fact) for fact in view.facts.values()],
         "sources": [_source(number, source) for number, source in enumerate(view.sources.values(), 1)],
         "scores": asdict(scores),
-    }
+    } | ({"experiments": view.experiments.data()} if view.experiments else {})
 
 
 def _section(section: Section, view: View) -> Data:

@@ -12,7 +12,7 @@ from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import TAG_MARKS
 from kg.trail import Hypothesis, Report, Round, Search
-from research.report import markdown
+from research.report import experiments, markdown
 from research.report.markdown import escaped
 from research.report.view import view_of
 
@@ -75,6 +75,7 @@ def write_folder(folder: Path, journal: Journal, report: Report, embed: Embed) -
         ],
     }
     write(folder / "report.md", render(journal.graph, report, embed, "md"))
+    experiments.write_beside(folder / "report.md", journal)
     for name, lines in pages.items():
         write(folder / f"{name}.md", "\n".join([f"# {name.title()}", "", *lines, ""]).replace("\n\n\n", "\n\n"))
 

@@ -74,6 +74,8 @@ class _Page:
                 if block.title:
                     yield f"### {escaped(block.title)}"
                 yield self._block(block, section)
+        if self._view.experiments:
+            yield from self._view.experiments.markdown(escaped)
         yield from _listed("Hypotheses", map(_hypothesis, self._view.hypotheses))
         yield from _listed("Still unknown", map(escaped, report.draft.unknown))
         yield from _listed("What could not be searched or read", map(escaped, report.failures))

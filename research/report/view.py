@@ -8,6 +8,7 @@ from kg.belief import When
 from kg.graph import Graph
 from kg.records import Fact, Source, Tag
 from kg.trail import Hypothesis, Report, Sentence
+from research.report.experiments import Shown, of_report
 
 LEAST_AGREEMENT = 0.7
 _WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
@@ -20,6 +21,7 @@ class View:
     """As they were believed when the report was written: those cited, with their forerunners and rivals."""
     sources: Mapping[str, Source]
     """Those cited, by URI, in order of first citation."""
+    experiments: Shown | None = None
 
     def number(self, uri: str) -> int:
         return list(self.sources).index(uri) + 1
@@ -49,4 +51,4 @@ def view_of(graph: Graph, report: Report) -> View:
     found = facts.with_relatives(graph, cited, When(report.as_of, report.known_at))
     uris = list(dict.fromkeys(evidence.uri for id in cited for evidence in found[id].evidence))
     listed = {source.uri: source for source in sources.listing(graph, uris)}
-    return View(report, found, {uri: listed[uri] for uri in uris})
+    return View(report, found, {uri: listed[uri] for uri in uris}, of_report(graph, report))

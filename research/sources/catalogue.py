@@ -14,7 +14,7 @@ from kg.records import Document
 from research.sources.errors import BlockedError, FinalError, QueryRefusedError
 from research.sources.hits import completed, date_of, described, text_document
 from research.sources.http import Http
-from research.sources.network import Network
+from research.sources.network import Network, Reply
 from research.sources.protocol import Citations, Fetcher, Hit, Provider, Query, Retractions
 from research.sources.providers.arxiv import Arxiv
 from research.sources.providers.mcp_tools import McpFetch, McpSearch
@@ -31,13 +31,21 @@ log = logging.getLogger(__name__)
 
 _KEYLESS = (Arxiv, SemanticScholar, OpenAlex, Wikipedia)
 _BUILT_IN: dict[str, Callable[[Http], Provider]] = {kind.name: kind for kind in (*_KEYLESS, Tavily, Searxng)}
-_UNSAFE_SCHEMES = ("file", "data", "javascript", "vbscript")
+_UNSAFE_SCHEMES = ("file", "experiment", "data", "javascript", "vbscript")
 
 
 class Catalogue:
     """Searches the sources and turns hits and URLs into documents. Thread-safe."""
 
-    def __init__(self, settings: SourceSettings, cache: Path, network: Network | None = None) -> None:
+    def __init__(
+        self,
+        settings: SourceSettings,
+        cache: Path,
+        network: Network | None = None,
+        read_typed: Callable[[Reply, str, Http], Document] | None = None,
+    ) -> None:
+        """`read_typed` reads the reply to an address that the user typed, and may run the page's scripts."""
+        self._read_typed = read_typed
         if taken := sorted(settings.mcp_sources.keys() & _BUILT_IN.keys()):
             raise UsageError(f"mcp_sources.{taken[0]} has the name of a built-in source: rename it.")
         self._settings, self._http = settings, Http(settings, cache, network)
@@ -141,6 +149,8 @@ class Catalogue:
         reply = self._http.page(url, trusted=trusted, patience=patience)
         if reply.url != address and (document := self._by_provider(str(reply.url), patience)):
             return document, True
+        if trusted and self._read_typed:
+            return self._read_typed(reply, url, self._http), False
         from research.documents import read_bytes
 
         # It is named for where it came from, so that a redirect cannot borrow another site's trust.
