@@ -1,4 +1,4 @@
-"""Turns a BERT or DeBERTa-v3 classifier into an ONNX graph with mostly 8-bit weights.
+"""Turns a BERT or DeBERTa-v3 classifier, or a RoBERTa reader, into an ONNX graph with mostly 8-bit weights.
 
 Exporting through torch would take gigabytes on a user's first run; this takes a few seconds and numpy. The graph reads
 one sequence, so there is no padding and a score never depends on what else was asked.
@@ -97,13 +97,14 @@ class _Graph:
 
 
 class _Encoder:
-    """The two architectures differ in how they know position: BERT adds it once, DeBERTa attends to it."""
+    """The architectures differ in how they know position: BERT and RoBERTa add it once, DeBERTa attends to it."""
 
     def __init__(self, graph: _Graph, config: dict[str, Any]) -> None:
         self._g = graph
         self._config = config
         self._relative = config["model_type"] == "deberta-v2"
-        self._root = "deberta" if self._relative else "bert"
+        self._root = "deberta" if self._relative else config["model_type"]
+        self._finds_spans = config["architectures"][0].endswith("QuestionAnswering")
         self._heads = config["num_attention_heads"]
         self._width = config["hidden_size"]
         self._length = graph.node("Shape", "ids")
@@ -114,7 +115,8 @@ class _Encoder:
         g, embeddings = self._g, f"{self._root}.embeddings"
         x = g.lookup(f"{embeddings}.word_embeddings", "ids")
         if not self._relative:
-            places = self._first(g.integers(*range(self._config["max_position_embeddings"])), self._length)
+            first = self._config["pad_token_id"] + 1 if self._root == "roberta" else 0
+            places = self._first(g.integers(*range(first, self._config["max_position_embeddings"])), self._length)
             x = g.node("Add", x, g.lookup(f"{embeddings}.position_embeddings", places))
             x = g.node("Add", x, g.lookup(f"{embeddings}.token_type_embeddings", "types"))
         x = g.norm(embeddings, x)
@@ -122,13 +124,15 @@ class _Encoder:
         for n in range(layers):
             layer = f"{self._root}.encoder.layer.{n}"
             attended = self._attention(f"{layer}.attention.self", x)
-            if n == layers - 1:  # Only the first token is classified.
+            if n == layers - 1 and not self._finds_spans:  # Only the first token is classified.
                 x, attended = self._first(x, g.integers(1)), self._first(attended, g.integers(1))
             attended = g.dense(f"{layer}.attention.output.dense", attended)
             x = g.norm(f"{layer}.attention.output", g.node("Add", x, attended))
             inner = g.node("Gelu", g.dense(f"{layer}.intermediate.dense", x))
             # This layer's inputs have outliers that 8 bits cannot hold: rounding them triples the error of the logits.
             x = g.norm(f"{layer}.output", g.node("Add", x, g.exact(f"{layer}.output.dense", inner)))
+        if self._finds_spans:
+            return g.exact("qa_outputs", x)
         pooler, activation = ("pooler.dense", "Gelu") if self._relative else ("bert.pooler.dense", "Tanh")
         return g.exact("classifier", g.node(activation, g.exact(pooler, x)))
 

@@ -10,16 +10,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from research.models.hub import explained
+from research.models.spans import Tokens
 
 _CHARACTERS_PER_TOKEN = 12
 """A generous bound, so that a huge text is not tokenised only to be cut."""
 _MOST_WORKERS = 8
+_Result = TypeVar("_Result")
 
 
 class _Session:
@@ -42,24 +45,23 @@ class _Session:
         self._tokenizer.enable_truncation(longest)
         self._characters = longest * _CHARACTERS_PER_TOKEN
 
-    def _each(
-        self, inputs: Sequence[tuple[str, ...]], run: Callable[[Encoding], NDArray[np.float32]]
-    ) -> NDArray[np.float32]:
-        def one(texts: tuple[str, ...]) -> NDArray[np.float32]:
+    def _each(self, inputs: Sequence[tuple[str, ...]], run: Callable[[Encoding], _Result]) -> list[_Result]:
+        def one(texts: tuple[str, ...]) -> _Result:
             first, *rest = (text[: self._characters].encode(errors="replace").decode() for text in texts)
             return run(self._tokenizer.encode(first, rest[0] if rest else None))
 
         distinct = list(dict.fromkeys(inputs))
         with ThreadPoolExecutor(min(_cores(), _MOST_WORKERS)) as pool:
             rows = dict(zip(distinct, pool.map(one, distinct), strict=True))
-        return np.array([rows[texts] for texts in inputs], np.float32)
+        return [rows[texts] for texts in inputs]
 
 
 class OnnxEmbedder(_Session):
     """A mean-pooled sentence embedder."""
 
     def run(self, inputs: Sequence[tuple[str, ...]]) -> NDArray[np.float32]:
-        return self._each(inputs, self._vector).reshape(len(inputs), self._session.get_outputs()[0].shape[-1])
+        vectors = np.array(self._each(inputs, self._vector), np.float32)
+        return vectors.reshape(len(inputs), self._session.get_outputs()[0].shape[-1])
 
     def _vector(self, encoding: Encoding) -> NDArray[np.float32]:
         ids = np.array([encoding.ids], np.int64)
@@ -78,11 +80,23 @@ class OnnxCrossEncoder(_Session):
         self.labels = [names[str(n)] for n in range(len(names))]
 
     def run(self, inputs: Sequence[tuple[str, ...]]) -> NDArray[np.float32]:
-        return self._each(inputs, self._logits)
+        return np.array(self._each(inputs, self._logits), np.float32)
 
     def _logits(self, encoding: Encoding) -> NDArray[np.float32]:
         feed = {"ids": np.array(encoding.ids, np.int64), "types": np.array(encoding.type_ids, np.int64)}
         return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+
+
+class OnnxReader(_Session):
+    """An extractive reader, as `research.models.conversion` wrote it."""
+
+    def run(self, inputs: Sequence[tuple[str, str]]) -> list[Tokens]:
+        return self._each(inputs, self._tokens)
+
+    def _tokens(self, encoding: Encoding) -> Tokens:
+        feed = {"ids": np.array(encoding.ids, np.int64), "types": np.zeros(len(encoding.ids), np.int64)}
+        logits = self._session.run(None, feed)[0]
+        return Tokens.of(logits, encoding.offsets, encoding.sequence_ids)
 
 
 def _whole(folder: Path) -> AbstractContextManager[None]:
