@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kg.graph import Graph
 
-FORMAT = 1
+FORMAT = 2
 
 TRAIL_LABELS = ("Question", "Round", "Search", "Action", "Hypothesis", "Lesson", "Call", "Report", "Experiment")
-LABELS = ("Source", "Version", "Episodic", "Entity", "Alias", "Fact", "Belief", "Retraction", "Session", *TRAIL_LABELS)
+_RECORDS = ("Source", "Version", "Episodic", "Entity", "Alias", "Slot", "Fact", "Belief", "Retraction", "Session")
+LABELS = (*_RECORDS, *TRAIL_LABELS)
 
 # Constraints come first: Graphiti's own plain indexes on `uuid` would block them.
 _SHARED = {
@@ -74,5 +75,5 @@ def drop_vector_indexes(graph: "Graph") -> None:
     graph.change_schema([f"DROP INDEX {name} IF EXISTS" for name in _own_indexes(graph) if name.endswith("_vector")])
 
 
-MIGRATIONS: dict[int, Callable[["Graph"], None]] = {1: create_indexes}
+MIGRATIONS: dict[int, Callable[["Graph"], None]] = {1: create_indexes, 2: create_indexes}
 """The step that brings a graph up to each format. A kill may cut one short, so each must be safe to run again."""

@@ -10,12 +10,15 @@ from kg.errors import NotFoundError
 from kg.evidence import Case, Claim, History, Quote, Version
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest
-from kg.records import Relation
+from kg.records import Excerpt, Relation
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 from kg.statements import STATEMENT, statement
 
 _SETTLED_AT_ONCE = 500
 _CONTEXT = 300
+
+SET_ASIDE = "Beside its slot's other values, it answers some other question."
+"""Why a value is retracted when none of its quotes counts. A later judgement may bring it back."""
 
 AWAITS_EVIDENCE = "(f:Uncompared OR EXISTS { (f)-[:QUOTES]->()<-[:HAS_PASSAGE]-(:Revised) })"
 """Deciding such a fact now would record a belief that the work in hand is about to overturn."""
@@ -26,14 +29,17 @@ def settle(graph: Graph) -> None:
     waiting = f"MATCH (f:Unsettled {{group_id: $graph}}) WHERE NOT {AWAITS_EVIDENCE} RETURN f.id AS id LIMIT $limit"
     while graph.read(waiting, limit=1):
         with graph.write() as tx:
-            case, held = load_case(tx, [row["id"] for row in tx.read(waiting, limit=_SETTLED_AT_ONCE)])
-            decided = decide(case)
-            changed = {id: belief for id, belief in decided.items() if belief != held.get(id)}
-            _append(tx, changed, held)
-            views.refresh(
-                tx, {id: b for id, b in decided.items() if id in changed or b.merged_into in changed}, decided
-            )
-            tx.run("UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Unsettled", ids=list(decided))
+            settle_now(tx, [row["id"] for row in tx.read(waiting, limit=_SETTLED_AT_ONCE)])
+
+
+def settle_now(tx: Transaction, ids: Collection[str]) -> None:
+    """Decide these facts and all that they are related to."""
+    case, held = load_case(tx, ids)
+    decided = decide(case)
+    changed = {id: belief for id, belief in decided.items() if belief != held.get(id)}
+    _append(tx, changed, held)
+    views.refresh(tx, {id: b for id, b in decided.items() if id in changed or b.merged_into in changed}, decided)
+    tx.run("UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Unsettled", ids=list(decided))
 
 
 def retract_source(graph: Graph, uri: str, reason: str) -> None:
@@ -64,6 +70,7 @@ def load_case(
                     | p {{.id, .uri, .page, .section, .content, start: q.start, end: q.end,
                     versions: [(v)-[:CONTAINS]->(p) | v.id]}}] AS quotes,
                 [(f)-[c:COMPARED]-(other) | [other.id, c.relation]] AS related,
+                head([(f)-[l:FILLS]->() | l.passages]) AS counted,
                 [(r)-[:RETRACTS]->(f) WHERE r.recorded_at <= $known_at | r.reason] AS retractions,
                 head(COLLECT {{ MATCH (b)-[:OF]->(f) WHERE b.recorded_at <= $known_at
                     RETURN b ORDER BY b.recorded_at DESC LIMIT 1 }}).body AS belief""",
@@ -73,13 +80,21 @@ def load_case(
         for row in rows:
             id = row["f"]["id"]
             quotes = tuple(map(_quote, row["quotes"]))
-            claims[id] = Claim(id, statement(row["f"]), quotes, min(row["retractions"], default=None))
+            counted = tuple(one for one in quotes if row["counted"] is None or one.passage in row["counted"])
+            reason = min(row["retractions"], default=None if counted or not quotes else SET_ASIDE)
+            claims[id] = Claim(id, statement(row["f"]), counted or quotes, reason)
             relations |= {(min(id, other), max(id, other)): relation for other, relation in row["related"]}
             if row["belief"]:
                 held[id] = Belief.loads(row["belief"])
         frontier = {other for row in rows for other, _ in row["related"]} - claims.keys()
     uris = {quote.uri for claim in claims.values() for quote in claim.quotes}
-    return Case(claims, _histories(reader, uris, known_at), relations), held
+    return Case(claims, histories(reader, uris, known_at), relations), held
+
+
+def quote_of(excerpt: Excerpt, start: int, end: int, versions: Collection[str]) -> Quote:
+    passage = excerpt.passage
+    place = {"id": excerpt.id, "uri": excerpt.uri, "page": passage.page, "section": passage.section}
+    return _quote(place | {"content": passage.text, "start": start, "end": end, "versions": versions})
 
 
 def _quote(row: Row) -> Quote:
@@ -89,7 +104,7 @@ def _quote(row: Row) -> Quote:
     return Quote(content[start:end], row["uri"], frozenset(row["versions"]), *place, *around)
 
 
-def _histories(reader: Graph | Transaction, uris: Collection[str], known_at: str | None) -> dict[str, History]:
+def histories(reader: Graph | Transaction, uris: Collection[str], known_at: str | None) -> dict[str, History]:
     rows = reader.read(
         """UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})
         RETURN s.uri AS uri, s.trust AS trust,

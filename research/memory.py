@@ -52,6 +52,10 @@ class Memory:
         self._being_read: set[str] = set()
         self._deciding = threading.Lock()
 
+    @property
+    def mind(self) -> "Mind":
+        return self._mind()
+
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         self.graph.check_embedder()
         vectors: list[Vector] = self.models.embed(texts).tolist()

@@ -32,9 +32,9 @@ def in_context(fact: Fact) -> str:
 class Relevance:
     """Scores are remembered, since later rounds meet the same texts again."""
 
-    def __init__(self, models: Models, reranker: str) -> None:
+    def __init__(self, models: Models) -> None:
         self._models = models
-        self._english_only = reranker == DEFAULT_RERANKER
+        self._english_only = models.reranker_name == DEFAULT_RERANKER
         self._known: dict[tuple[str, str], float] = {}
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:

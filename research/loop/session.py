@@ -57,7 +57,7 @@ class Context:
         if self.thinker.claude and (earlier := self.journal.latest(Search)):
             self.thinker.claude.dropped.update(earlier.dropped)
         self.memory = workspace.memory(lambda: self.thinker, self.graph)
-        self.relevance = Relevance(workspace.models, self.settings.reranker)
+        self.relevance = Relevance(workspace.models)
         self.bounds = Bounds(workspace.graph, options)
         self.likeness = Likeness(workspace.models)
         self.lessons = Lessons(self.journal, self.memory, session.question)

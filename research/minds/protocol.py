@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from kg.records import Excerpt, Fact, Reading, Relation, Source, Statement
+from kg.slot_search import Dated
+from kg.slot_values import Judgement, Sighting
+from kg.slots import Fill, Slot
 from kg.trail import Brief, Draft, Gap, Hypothesis, Lesson, Note, Plan, Review
 
 Strategy = Literal["continue", "change", "first_principles", "simplify", "conclude"]
@@ -50,8 +53,46 @@ class Dossier:
     """For each fact, the position of its passage in the document and of its quote in the passage."""
 
 
+@dataclass(frozen=True)
+class Extract:
+    """What a mind is given to read for a slot: `text[start:end]` of a passage."""
+
+    passage: Dated
+    start: int
+    end: int
+    relevance: float | None = None
+    """The reranker's logit, where that chose it."""
+
+    @property
+    def text(self) -> str:
+        return self.passage.excerpt.passage.text[self.start : self.end]
+
+    @property
+    def heading(self) -> str:
+        """Its document's title, its last headings, and what introduces its list or table."""
+        excerpt = self.passage.excerpt
+        parts = [excerpt.title, *excerpt.passage.section[-2:], excerpt.passage.lead[-160:]]
+        return "".join(f"{part.rstrip('.:')}. " for part in dict.fromkeys(parts) if part)
+
+
 class Mind(Protocol):
     """Any method may be called from several threads at once."""
+
+    @property
+    def reader(self) -> str:
+        """The name under which a slot remembers what this mind has read.
+
+        `kg.slots.LOCAL` is given a few short extracts that the reranker chose, and any other about 40 whole passages.
+        """
+
+    def slot(self, question: str, near: Sequence[Slot]) -> Slot:
+        """The one of the graph's nearby slots that asks the very same thing, or else a new one."""
+
+    def answer(self, slot: Slot, extracts: Sequence[Extract], known: Sequence[Sighting]) -> list[list[Fill]]:
+        """The values that each extract gives. `known` is what earlier reading found."""
+
+    def judge(self, slot: Slot, sightings: Sequence[Sighting]) -> Judgement:
+        """Which of a slot's values are the same, which are rivals, and which answer some other question."""
 
     def brief(self, question: str, constraints: Sequence[str]) -> Brief: ...
 

@@ -1,8 +1,7 @@
-"""The small local models: an embedder, a reranker and an entailment model. Importing this loads none of them."""
+"""The small local models: an embedder, a reranker, a reader and an entailment model. Importing this loads none."""
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,12 +11,16 @@ from kg.errors import ModelError
 
 if TYPE_CHECKING:
     from research.models.loading import Network, Scores
+    from research.models.onnx_networks import OnnxReader
+    from research.models.spans import Tokens
 
 __all__ = ["DEFAULT_EMBEDDER", "DEFAULT_ENTAILER", "DEFAULT_RERANKER", "Models"]
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+READER = "deepset/tinyroberta-squad2"
 
 _RELATIONS = ("entail", "neutral", "contradict")
 
@@ -35,11 +38,12 @@ class Models:
         say: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.embedder_name = embedder
-        self._reranker = reranker
+        self.reranker_name = reranker
         self._entailer = entailer
         self._folder = cache / "models"
         self._say = say
         self._loaded: dict[str, Network] = {}
+        self._reader: OnnxReader | None = None
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> Scores:
@@ -52,10 +56,20 @@ class Models:
         if not texts:
             return []
         with self._lock:
-            logits = self._network(self._reranker, pairs=True).run([(query, text) for text in texts])
+            logits = self._network(self.reranker_name, pairs=True).run([(query, text) for text in texts])
         if logits.shape[1] != 1:
-            raise ModelError(f"{self._reranker} is not a reranker: choose a cross-encoder that gives one score.")
+            raise ModelError(f"{self.reranker_name} is not a reranker: choose a cross-encoder that gives one score.")
         return [float(logit) for logit in logits[:, 0]]
+
+    def read(self, question: str, texts: Sequence[str]) -> list[Tokens]:
+        """Where in each text the answer to a question stands."""
+        from research.models import loading
+
+        if not texts:
+            return []
+        with self._lock:
+            self._reader = self._reader or loading.reader(self._folder, self._say)
+            return self._reader.run([(question, text) for text in texts])
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> Scores:
         """For each (premise, hypothesis), the probabilities of entailment, neutrality and contradiction."""
@@ -81,7 +95,6 @@ class Models:
 
         key = f"{pairs}:{name}"
         if key not in self._loaded:
-            os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
             load = loading.cross_encoder if pairs else loading.embedder
             self._loaded[key] = load(name, self._folder, self._say)
         return self._loaded[key]

@@ -1,12 +1,15 @@
 """Model files from the Hugging Face hub. Once they are here, neither the network nor the hub's client is touched."""
 
 import logging
+import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from kg.errors import ModelError
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _LIBRARIES = ("huggingface_hub", "transformers", "sentence_transformers", "torch")
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
+from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER, READER
 from research.models.hub import explained, fetch, home
+
+if TYPE_CHECKING:
+    from research.models.onnx_networks import OnnxReader
 
 Scores = NDArray[np.float32]
 
@@ -45,14 +48,23 @@ def cross_encoder(name: str, folder: Path, say: Callable[[str], None]) -> Networ
     if name in (DEFAULT_RERANKER, DEFAULT_ENTAILER):
         from research.models.onnx_networks import OnnxCrossEncoder
 
-        if not (home(name, folder) / _CONVERTED_GRAPH).is_file():
-            _prepare(name, folder, say)
-        files = fetch(name, _COMPANIONS, folder, say)
-        return OnnxCrossEncoder(files, _CONVERTED_GRAPH, _PAIR_TOKENS)
+        return OnnxCrossEncoder(_converted(name, folder, say), _CONVERTED_GRAPH, _PAIR_TOKENS)
     from research.models.torch_networks import TorchCrossEncoder
 
     say(f"Loading {name}")
     return TorchCrossEncoder(name)
+
+
+def reader(folder: Path, say: Callable[[str], None]) -> "OnnxReader":
+    from research.models.onnx_networks import OnnxReader
+
+    return OnnxReader(_converted(READER, folder, say), _CONVERTED_GRAPH, _PAIR_TOKENS)
+
+
+def _converted(name: str, folder: Path, say: Callable[[str], None]) -> Path:
+    if not (home(name, folder) / _CONVERTED_GRAPH).is_file():
+        _prepare(name, folder, say)
+    return fetch(name, _COMPANIONS, folder, say)
 
 
 def _prepare(name: str, folder: Path, say: Callable[[str], None]) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from kg.records import Fact
 from kg.text.values import quantities
 from kg.trail import Brief, Remit
-from research.answers.particulars import are_rivals, significant
+from research.language.particulars import are_rivals, significant
 from research.language.entities import names
 from research.minds.local import wording
 from research.playbooks.subject import mentions

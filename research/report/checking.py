@@ -8,7 +8,7 @@ from kg.names import keywords
 from kg.records import Excerpt, Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Draft, Section, Sentence
-from research.answers.particulars import unbacked_names
+from research.language.particulars import unbacked_names
 from research.answers.support import supported
 from research.language.extracts import is_extract
 from research.memory import Memory

@@ -3,16 +3,29 @@
 from collections.abc import Sequence
 
 from kg.records import Excerpt, Reading, Relation, Statement
+from kg.slot_values import Judgement, Sighting
+from kg.slots import LOCAL, Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.language import comparing, reading
-from research.minds.local import briefing, planning, writing
-from research.minds.protocol import Dossier, Situation
+from research.minds.local import answering, briefing, judging, planning, questions, sides, writing
+from research.minds.protocol import Dossier, Extract, Situation
 from research.models import Models
 
 
 class LocalMind:
+    reader = LOCAL
+
     def __init__(self, models: Models) -> None:
         self._models = models
+
+    def slot(self, question: str, near: Sequence[Slot]) -> Slot:
+        return next((one for one in near if questions.ask_the_same(question, one.question)), questions.slot(question))
+
+    def answer(self, slot: Slot, extracts: Sequence[Extract], known: Sequence[Sighting]) -> list[list[Fill]]:
+        return (sides.read if slot.shape == "yes_no" else answering.read)(slot, extracts, self._models)
+
+    def judge(self, slot: Slot, sightings: Sequence[Sighting]) -> Judgement:
+        return judging.judge(slot, sightings)
 
     def brief(self, question: str, constraints: Sequence[str]) -> Brief:
         return briefing.brief(question, constraints)

@@ -1,4 +1,4 @@
-"""The period that a question asks about, and how well a fact's dates fit it."""
+"""The period that a question asks about, and how well a text's dates fit it."""
 
 import math
 import re
@@ -7,11 +7,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 from kg.dates import first_day, last_day
-from kg.records import Fact
 from kg.text.values import dates
-from research.answers.wording import body
-from research.documents.sentences import sentence_spans
-from research.language.grammar import main_clause
 
 Period = tuple[str | None, str | None]
 """First and last date, each with its own precision. None leaves that side open."""
@@ -25,11 +21,6 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _ENDING = re.compile(r"until|till|up to|before|prior to")
-_ONSET = re.compile(
-    r"\b(?:bec[ao]mes?|joined|moved|relocated|settled|appointed|elected|named|renamed|promoted|succeeded|replaced|took"
-    r"|began|started|married|acquired|bought|purchased|sold|transferred|hired|founded|formed|established|debuted)\b"
-)
-_LIFE_SPAN = re.compile(r"\([^()]{0,200}\d{4} ?[-–—][^()]{0,30}\d{4}\) (?:was|is) (?:an?|the) ")
 _YEAR_DAYS = 365.25
 
 
@@ -65,39 +56,14 @@ def without_period(question: str) -> str:
     return question.strip(" ,")
 
 
-def fit(fact: Fact, asked: Period) -> float | None:
-    """From -1, for a fact about another time, to 1, for one about just that period. None if it does not say when."""
-    if (stated := stated_fit(fact.text, asked)) is not None:
-        return stated
-    if tense(fact) == "past":  # It was over by the time of writing, which is all that its valid time tells.
-        return None
-    first, last = fact.valid_from or fact.valid_to, fact.valid_to or fact.valid_from
-    if not first or not last:
-        return None
-    return _fit(_Span(first, last, "until" if not fact.valid_from else "range" if fact.valid_to else "since"), asked)
-
-
-def tense(fact: Fact) -> str | None:
-    """The tense of the fact's last sentence, if that can be taken apart."""
-    text = body(fact)
-    clauses = [main_clause(text[start:end]) for start, end in sentence_spans(text)[-1:]]
-    return clauses[0].tense if clauses and clauses[0] else None
-
-
-def misses(text: str, asked: Period) -> bool:
-    """Whether the text tells only of moments outside the period, and not of the start of something that lasts."""
-    first, last = asked
-    spans = _spans(text)
-    if not spans or first != last or not first or _ONSET.search(text):
-        return False
-    return all(span.kind == "point" and (_gap(span.last, first) > 0 or _gap(first, span.first) > 0) for span in spans)
-
-
 def stated_fit(text: str, asked: Period) -> float | None:
-    """The fit of the dates that a text states. A life span tells little of any one time in that life."""
-    lives = [match.span() for match in _LIFE_SPAN.finditer(text)]
-    fits = (-0.7 if any(a <= span.end <= b for a, b in lives) else _fit(span, asked) for span in _spans(text))
-    return max(fits, default=None)
+    """From -1, for a text about another time, to 1, for one about just that period. None if it states no date."""
+    return max((_fit(span, asked) for span in _spans(text)), default=None)
+
+
+def written_fit(written: str, asked: Period) -> float:
+    """The same for a text that tells of its own day."""
+    return _fit(_Span(written, written, "point"), asked)
 
 
 def _spans(text: str) -> list[_Span]:

@@ -4,7 +4,7 @@ import re
 
 from kg.names import words
 from kg.text.figures import spellings
-from research.answers.wording import root, roots
+from research.language.roots import root, roots
 from research.language.entities import names
 from research.language.grammar import main_clause
 from research.language.tokens import written as spelled

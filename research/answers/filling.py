@@ -1,0 +1,223 @@
+"""Filling a slot: retrieve across time, read what is new, judge the values together, and settle beliefs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from kg import passage_search, passages, slot_search, slot_states, slot_values, slots
+from kg.belief import When
+from kg.graph import Graph
+from kg.slot_search import Dated, Reach
+from kg.slot_states import Filled
+from kg.slot_values import Sighting, Verdicts
+from kg.slots import LOCAL, Fill, Readings, Slot, Stored, Window
+from research.answers import rows, windows
+from research.language.entities import names
+from research.language.periods import period
+from research.memory import Memory
+from research.minds.local import judging
+from research.minds.local.questions import searched
+from research.minds.protocol import Extract
+from research.relevance import Relevance
+
+_NEAR_SLOT, _NEAR_SLOTS = 0.6, 8
+_EMBEDDED_ON_DEMAND = 60
+_WHOLE_PASSAGES = Reach(best=22, newest=7, periods=6)
+ROWS = "rows"
+"""The reader's name for what code finds in tables and in lines of the form "label: value"."""
+
+
+class Filler:
+    """With `stores` off, or for a past recorded time, a slot is worked out from what was known and nothing is kept."""
+
+    def __init__(self, memory: Memory, *, stores: bool = True) -> None:
+        self._memory, self._graph, self._stores = memory, memory.graph, stores
+        self._relevance = Relevance(memory.models)
+        self._met: dict[str, Stored] = {}
+
+    def slot(self, question: str, *, made: Slot | None = None) -> Slot:
+        """The graph's slot for a question. If there is none, it is `made`, or else the mind makes one."""
+        if found := slots.find(self._graph, question):
+            self._met[found.slot.id] = found
+            return found.slot
+        [vector] = self._memory.embed([searched(made) if made else question])
+        near = slots.near(self._graph, vector, _NEAR_SLOT, _NEAR_SLOTS)
+        slot = made or self._memory.mind.slot(question, near)
+        if same := slots.by_id(self._graph, [slot.id]):
+            slot, vector = same[0].slot, same[0].vector
+        elif not made and searched(slot) != question:
+            [vector] = self._memory.embed([searched(slot)])
+        if self._stores:
+            slots.save(self._graph, slot, vector, question)
+        self._met[slot.id] = Stored(slot, vector)
+        return slot
+
+    def fill(self, slot: Slot, when: When, reach: Reach | None = None) -> Filled:
+        """Read what has not been read for the slot, and say how it stands."""
+        reader, began = self._memory.mind.reader, self._graph.clock()
+        work = _Work(slots.readings(self._graph, slot))
+        reach = self._reach(slot, reach or (Reach() if reader == LOCAL else _WHOLE_PASSAGES))
+        found = self._search(slot, when, reach)
+        self._read_rows(slot, found, when, work)
+        if reader == LOCAL:
+            open_ = [one for one in found if work.readings.get(one.excerpt.id, {}).keys() <= {LOCAL}]
+            known = {id: own.get(LOCAL, []) for id, own in work.readings.items()}
+            weighed = windows.weighed(slot, open_, known, self._relevance, reach)
+            for one in weighed:
+                work.note(LOCAL, one.passage.excerpt.id, Window(one.start, one.end, one.relevance))
+            extracts = [one for one in windows.chosen(slot, weighed, when, reach) if not work.has_read(one)]
+        else:
+            extracts = _whole(found, work.readings)
+        if extracts:
+            fills = self._memory.mind.answer(slot, extracts, _sightings(self._graph, work.readings, when))
+            self._take(reader, dict(zip(map(windows.place, extracts), fills, strict=True)), extracts, when, work)
+        if self._keeps(when):
+            filled_at = began if not when.as_of and self._graph.narrowed() is None else ""
+            work.save(self._graph, slot, filled_at, self._stored(slot).filled_at)
+        return self._judged(slot, work.readings, when)
+
+    def state(self, slot: Slot, when: When) -> Filled:
+        """How the slot stands on what has been read for it."""
+        return self._judged(slot, slots.readings(self._graph, slot), when)
+
+    def unread(self, slot: Slot, when: When) -> list[Extract]:
+        """The passages for a slot that no reader but the local mind has seen."""
+        found = self._search(slot, when, self._reach(slot, _WHOLE_PASSAGES))
+        return _whole(found, slots.readings(self._graph, slot))
+
+    def accept(self, slot: Slot, reader: str, fills: Mapping[str, Sequence[Fill]], when: When) -> Filled:
+        """Take what another reader found in whole passages, given by id. One with no fills gives no value."""
+        extracts = [_all_of(one) for one in slot_search.dated(self._graph, list(fills))]
+        work = _Work(slots.readings(self._graph, slot))
+        self._take(reader, {windows.place(one): fills[one.passage.excerpt.id] for one in extracts}, extracts, when, work)
+        work.save(self._graph, slot)
+        return self._judged(slot, work.readings, when)
+
+    def _keeps(self, when: When) -> bool:
+        return self._stores and when.known_at is None
+
+    def _stored(self, slot: Slot) -> Stored:
+        if found := slots.by_id(self._graph, [slot.id]):
+            return found[0]
+        if slot.id not in self._met:
+            self.slot(slot.question, made=slot)
+        return self._met[slot.id]
+
+    @staticmethod
+    def _reach(slot: Slot, reach: Reach) -> Reach:
+        """What cannot change needs no search across time."""
+        return reach if slot.changeable else replace(reach, newest=0, periods=0)
+
+    def _search(self, slot: Slot, when: When, reach: Reach) -> list[Dated]:
+        texts, vector = [searched(slot), *slot.wordings], self._stored(slot).vector
+        if self._keeps(when):
+            self._memory.index(list(passage_search.by_keyword(self._graph, " ".join(texts), _EMBEDDED_ON_DEMAND)))
+        found = slot_search.search(self._graph, texts, vector, when, reach)
+        if (named := period(slot.question)) and named[1] and not when.as_of:  # The documents of that time.
+            found += slot_search.search(self._graph, texts, vector, replace(when, as_of=named[1]), Reach(2, 4, 0))
+        return list({one.excerpt.id: one for one in found}.values())
+
+    def _read_rows(self, slot: Slot, found: Sequence[Dated], when: When, work: "_Work") -> None:
+        """A row that answers leads to the rest of its table or list, in every version."""
+        fills = {one: rows.read(slot, one.excerpt) for one in found if one.excerpt.id not in work.readings}
+        givers = {(one.excerpt.uri, one.excerpt.passage.lead): one for one, some in fills.items() if some}
+        givers |= {
+            (one.excerpt.uri, one.excerpt.passage.lead): one
+            for one in found
+            if ROWS in work.readings.get(one.excerpt.id, {})
+        }
+        more = {id for one in givers.values() for id in slot_search.siblings(self._graph, one.excerpt)}
+        more -= work.readings.keys() | {one.excerpt.id for one in fills}
+        fills |= {one: rows.read(slot, one.excerpt) for one in slot_search.dated(self._graph, sorted(more), when.known_at)}
+        for one, some in fills.items():
+            if some:
+                work.note(ROWS, one.excerpt.id, Window(0, len(one.excerpt.passage.text), None, tuple(some)))
+
+    def _take(
+        self,
+        reader: str,
+        fills: Mapping[tuple[str, int, int], Sequence[Fill]],
+        extracts: Sequence[Extract],
+        when: When,
+        work: "_Work",
+    ) -> None:
+        """Note what was read. A quote gives its value in every version of its source that has it."""
+        for one in extracts:
+            excerpt, text = one.passage.excerpt, one.passage.excerpt.passage.text
+            found = tuple(fill for fill in fills[windows.place(one)] if 0 <= fill.start < fill.end <= len(text))
+            work.note(reader, excerpt.id, Window(one.start, one.end, one.relevance, found))
+            for fill in found if one.passage.revised else ():
+                quote = text[fill.start : fill.end]
+                for other in passages.by_id(self._graph, slot_search.siblings(self._graph, excerpt, quote)):
+                    start = other.passage.text.index(quote)
+                    copy = replace(fill, start=start, end=start + len(quote))
+                    work.note(reader, other.id, Window(copy.start, copy.end, None, (copy,)))
+
+    def _judged(self, slot: Slot, readings: Readings, when: When) -> Filled:
+        graph = self._graph
+        sightings = _sightings(graph, readings, when)
+        is_part = graph.narrowed() is not None
+        whole = _sightings(graph.within(None), readings, when) if is_part else sightings
+        unchanged = self._stored(slot).judged == slot_values.evidence_digest(whole) and when.known_at is None
+        if unchanged and len(whole) == len(sightings):
+            verdicts = slot_values.stored(graph, slot)
+            return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts), when)
+        verdicts = Verdicts.of(slot, sightings, self._memory.mind.judge(slot, sightings)) if sightings else Verdicts()
+        if not self._keeps(when):
+            held = slot_values.believed(graph, slot, sightings, verdicts, when)
+            return slot_states.filled(slot, sightings, verdicts, held, when)
+        kept = verdicts
+        if len(whole) > len(sightings):  # What lies outside the scope is shown to no model but the local one.
+            rest = Verdicts.of(slot, whole, judging.judge(slot, whole))
+            kept = Verdicts(verdicts.weights | rest.weights, rest.relations | verdicts.relations)
+        if not unchanged or kept.weights != slot_values.stored(graph, slot).weights:
+            slot_values.store(graph, slot, whole, kept, self._memory.embed, names(searched(slot)))
+        return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts), when)
+
+
+@dataclass
+class _Work:
+    """A slot's readings, and which of them are not stored yet."""
+
+    readings: Readings
+
+    def __post_init__(self) -> None:
+        self._changed: set[tuple[str, str]] = set()
+
+    def note(self, reader: str, passage: str, window: Window) -> None:
+        own = self.readings.setdefault(passage, {}).setdefault(reader, [])
+        old = next((one for one in own if (one.start, one.end) == (window.start, window.end)), None)
+        if old is None or (old.fills is None and window.fills is not None):
+            own[:] = sorted([*(one for one in own if one is not old), window], key=lambda one: (one.start, one.end))
+            self._changed.add((reader, passage))
+
+    def has_read(self, extract: Extract) -> bool:
+        own = self.readings.get(extract.passage.excerpt.id, {}).get(LOCAL, [])
+        return any((one.start, one.end) == (extract.start, extract.end) and one.fills is not None for one in own)
+
+    def save(self, graph: Graph, slot: Slot, filled_at: str = "", was_filled_at: str = "") -> None:
+        readers = {reader for reader, _ in self._changed}
+        if not readers and filled_at and slots.has_unseen(graph, was_filled_at):
+            readers = {LOCAL}
+        for reader in readers:
+            own = {id: self.readings[id][reader] for one, id in self._changed if one == reader}
+            slots.record(graph, slot, reader, own, filled_at)
+
+
+def _all_of(passage: Dated) -> Extract:
+    return Extract(passage, 0, len(passage.excerpt.passage.text))
+
+
+def _whole(found: Sequence[Dated], readings: Readings) -> list[Extract]:
+    return [_all_of(one) for one in found if readings.get(one.excerpt.id, {}).keys() <= {LOCAL}]
+
+
+def _sightings(graph: Graph, readings: Readings, when: When) -> list[Sighting]:
+    """In an order that depends only on the evidence. Another reader's word on a passage stands over the local mind's."""
+    fills: dict[str, set[Fill]] = {}
+    for id, by_reader in readings.items():
+        readers = by_reader.keys() - {LOCAL} or {LOCAL}
+        if found := {fill for one in readers for window in by_reader[one] for fill in window.fills or ()}:
+            fills[id] = found
+    dated = slot_search.dated(graph, sorted(fills), when.known_at)
+    found = [Sighting(fill, one) for one in dated for fill in fills[one.excerpt.id]]
+    return sorted(found, key=lambda one: (one.since or "", one.passage.excerpt.id, one.fill.start, repr(one.fill)))

@@ -1,0 +1,83 @@
+"""Which short extracts the local mind reads for a slot. The reranker weighs many, and the reader gets a few."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kg.belief import When
+from kg.slot_search import Dated, Reach
+from kg.slots import Slot, Window
+from research.documents.sentences import sentence_spans
+from research.language.periods import period
+from research.language.roots import roots
+from research.minds.local.answering import timeliness
+from research.minds.local.questions import searched
+from research.minds.protocol import Extract
+from research.relevance import Relevance
+
+_WINDOW = 380
+"""Characters. A longer sentence stays whole."""
+_OF_A_PASSAGE = 3
+_RERANKED = 4
+"""Windows, for each of the best passages that the reach asks for."""
+_NEAR = 5.0
+_FAR = 9.0
+"""Logits behind the best window. There is no fixed cut, since a long or casual question lowers every logit."""
+
+
+def weighed(slot: Slot, passages: Sequence[Dated], known: dict[str, list[Window]], relevance: Relevance, reach: Reach) -> list[Extract]:
+    """The likeliest windows of these passages, each with its relevance. `known` holds those weighed before."""
+    query, when = searched(slot), period(slot.question)
+    asked = roots(query)
+    ranked = []
+    for rank, passage in enumerate(passages):
+        own = [Extract(passage, *span) for span in _spans(passage)]
+        own.sort(key=lambda one: -len(asked & roots(one.text)) - timeliness(one, one.text, when))
+        ranked += [(place * (1 + rank / 6), rank, one) for place, one in enumerate(own[: 2 * _OF_A_PASSAGE])]
+    most = max(len(passages), _RERANKED * reach.best)
+    extracts = [one for *_, one in sorted(ranked, key=lambda item: item[:2])[:most]]
+    scores = {(id, one.start, one.end): one.relevance for id, windows in known.items() for one in windows}
+    new = [one for one in extracts if scores.get(place(one)) is None]
+    logits = relevance.scores(query, [one.heading + one.text for one in new])
+    scores |= {place(one): round(logit, 2) for one, logit in zip(new, logits, strict=True)}
+    return [replace(one, relevance=scores[place(one)]) for one in extracts]
+
+
+def chosen(slot: Slot, extracts: Sequence[Extract], when: When, reach: Reach) -> list[Extract]:
+    """The best, the newest that come near them, and a near one from each earlier period."""
+    named = period(slot.question)
+    merit = {place(one): (one.relevance or 0) + timeliness(one, one.text, named) for one in extracts}
+    ranked = sorted(extracts, key=lambda one: (-merit[place(one)], place(one)))
+    begun = [one for one in ranked if not when.as_of or one.passage.stretches[0].begun(when.day)]
+    best = merit[place(begun[0])] if begun else 0
+    picked = [one for one in begun if merit[place(one)] >= best - _FAR][: reach.best * 2 // 3]
+    by_document: dict[tuple[str, str], list[Extract]] = {}
+    for one in begun:
+        if one.passage.date and merit[place(one)] >= best - _NEAR:
+            by_document.setdefault((one.passage.date, one.passage.excerpt.uri), []).append(one)
+    documents = [by_document[key] for key in sorted(by_document, reverse=True)]
+    newest = reach.newest * 3 // 4
+    picked += [one for n, own in enumerate(documents[:newest]) for one in own[: 2 if n < 2 else 1]]
+    earlier = [own[0] for own in documents[newest:]]
+    picked += earlier[:: -(-len(earlier) // reach.periods)] if reach.periods and earlier else []
+    picked += [one for one in ranked if one not in begun and merit[place(one)] >= best - _NEAR][: reach.periods // 2]
+    return list({place(one): one for one in picked}.values())
+
+
+def place(extract: Extract) -> tuple[str, int, int]:
+    return extract.passage.excerpt.id, extract.start, extract.end
+
+
+def _spans(passage: Dated) -> Iterator[tuple[int, int]]:
+    """Whole sentences, or whole lines of a list or table, packed into windows."""
+    text, kind = passage.excerpt.passage.text, passage.excerpt.passage.kind
+    units: list[tuple[int, int]] = []
+    for line in re.finditer(r".+", text):
+        whole = kind != "prose" and len(line[0]) <= _WINDOW
+        units += [line.span()] if whole else [(line.start() + a, line.start() + b) for a, b in sentence_spans(line[0])]
+    start = None
+    for n, (first, last) in enumerate(units):
+        start = first if start is None else start
+        if n + 1 == len(units) or units[n + 1][1] - start > _WINDOW:
+            yield start, last
+            start = None
