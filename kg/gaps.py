@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from kg import entities, facts
+from kg import entities, facts, slot_gaps
 from kg import journal as journals
 from kg.belief import When
 from kg.graph import Graph
@@ -11,7 +11,6 @@ from kg.journal import Journal
 from kg.names import name_key
 from kg.trail import Gap, GapKind, Hypothesis, Question, Search
 
-STALE_DAYS = 730
 SUCCESSION = ("superseded by", "replaces")
 """Attributes that lead from a document to its successor or its forerunner."""
 
@@ -27,8 +26,9 @@ _DOUBTS: dict[GapKind, tuple[str, str]] = {
 
 
 def of_graph(graph: Graph, limit: int) -> list[Gap]:
-    """Up to `limit` gaps of each kind."""
-    found = [gap for kind in _DOUBTS for gap in _doubts(graph, kind, "(f:Fact {group_id: $graph})", limit)]
+    """Up to `limit` gaps of each kind. Those of slots come first, the most useful first."""
+    found = slot_gaps.of_graph(graph, limit)
+    found += [gap for kind in _DOUBTS for gap in _doubts(graph, kind, "(f:Fact {group_id: $graph})", limit)]
     sessions = [Journal(graph, session.id) for session in journals.sessions(graph)[:_RECENT_SESSIONS]]
     found += list(dict.fromkeys(gap for session in sessions for gap in open_questions(session)))[:limit]
     rows = graph.read(
@@ -96,11 +96,12 @@ def key_entities(graph: Graph, findings: Sequence[str], limit: int) -> list[str]
 def _doubts(graph: Graph, kind: GapKind, match: str, limit: int, **parameters: object) -> list[Gap]:
     standing, condition = _DOUBTS[kind]
     rows = graph.read(
-        f"""MATCH {match} WHERE f.standing = $standing AND {condition} WITH f LIMIT $limit
+        f"""MATCH {match} WHERE f.standing = $standing AND {condition} AND NOT EXISTS {{ (f)-[:FILLS]->() }}
+        WITH f LIMIT $limit
         RETURN f.text AS text, [f.id] + [(f)-[:DISPUTED_BY]->(rival) | rival.id] AS facts""",
         standing=standing,
         limit=2 * limit,
-        stale_before=date.fromordinal(When().today - STALE_DAYS).isoformat(),
+        stale_before=date.fromordinal(When().today - slot_gaps.STALE_DAYS).isoformat(),
         **parameters,
     )
     # Both sides of a dispute make one gap.

@@ -65,6 +65,10 @@ class Reach:
     periods: int = 5
 
 
+ACROSS_TIME = Reach(best=18, newest=10, periods=16)
+"""For the whole run of a slot's values, and not only the latest."""
+
+
 @dataclass(frozen=True, slots=True)
 class _Hit:
     id: str
@@ -200,5 +204,7 @@ def _stretches(history: History, holding: set[str], own_date: str | None) -> tup
         if holds:
             after = indexes[-1] + 1
             dropped = (history.date(after) or history.versions[after].fetched[:10]) if after < count else None
-            stretches.append(Stretch(own_date or history.date(indexes[0]), own_date or history.date(after - 1), dropped))
+            stretches.append(
+                Stretch(own_date or history.date(indexes[0]), own_date or history.date(after - 1), dropped)
+            )
     return tuple(stretches)

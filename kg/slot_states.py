@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from kg import slot_values, slots
 from kg.belief import When
 from kg.dates import first_day, last_day
 from kg.facts import Held
+from kg.graph import Graph
 from kg.records import Fact, Status
 from kg.slot_values import LEADING, Sighting, Verdicts, value_id
 from kg.slots import Slot
@@ -78,7 +80,16 @@ class Filled:
 _Weighed = tuple[Sighting, float]
 
 
-def filled(slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts, held: Mapping[str, Held], when: When) -> Filled:
+def stored(graph: Graph, slot: Slot, when: When) -> Filled:
+    """The slot as it was last judged. Nothing is read, and no model is needed."""
+    verdicts = slot_values.stored(graph, slot)
+    sightings = slot_values.sightings(graph, slots.readings(graph, slot), when.known_at)
+    return filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
+
+
+def filled(
+    slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts, held: Mapping[str, Held], when: When
+) -> Filled:
     own: dict[str, list[_Weighed]] = {}
     for one in sightings:
         id = value_id(slot, one)
@@ -99,7 +110,9 @@ def filled(slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts, held: 
         return leads, newest, weight if slot.shape == "text" or not slot.single else weight + support(id) / 4, id
 
     ranked = sorted(own, key=rank, reverse=True)
-    first = next((id for id in ranked if _standing(slot, *own[id][0], when)[0] and beliefs[id].belief.holds(when)), None)
+    first = next(
+        (id for id in ranked if _standing(slot, *own[id][0], when)[0] and beliefs[id].belief.holds(when)), None
+    )
     run = _run(own, entries) if slot.changeable or any(one.passage.revised for one in sightings) else ()
     if first is None:
         return Filled(slot, others=tuple(entries[id] for id in ranked), run=run)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from kg import entities, facts, settling, statements
+from kg import entities, facts, settling, slot_search, statements
 from kg.belief import When
 from kg.deciding import decide
 from kg.entities import Embed
@@ -14,10 +14,13 @@ from kg.graph import Graph, Row
 from kg.names import digest, name_key
 from kg.records import Relation, Statement
 from kg.slot_search import Dated
-from kg.slots import Fill, Slot
+from kg.slots import LOCAL, Fill, Readings, Slot
 
 LEADING = 0.5
 """A sighting with less weight than this is shown, but is never the answer."""
+
+ANSWERS = "answers"
+"""The attribute of every value."""
 
 _ALL_PAIRS = 40
 """Among more rivals than this, only neighbours are linked, so a long series costs in proportion to its length."""
@@ -98,6 +101,18 @@ class Verdicts:
         return made
 
 
+def sightings(graph: Graph, readings: Readings, known_at: str | None = None) -> list[Sighting]:
+    """In an order that depends only on the evidence. Another reader's word on a passage stands over the local one's."""
+    fills: dict[str, set[Fill]] = {}
+    for id, by_reader in readings.items():
+        readers = by_reader.keys() - {LOCAL} or {LOCAL}
+        if own := {fill for one in readers for window in by_reader[one] for fill in window.fills or ()}:
+            fills[id] = own
+    dated = slot_search.dated(graph, sorted(fills), known_at)
+    found = [Sighting(fill, one) for one in dated for fill in fills[one.excerpt.id]]
+    return sorted(found, key=lambda one: (one.since or "", one.passage.excerpt.id, one.fill.start, repr(one.fill)))
+
+
 def statement(slot: Slot, sighting: Sighting) -> Statement:
     """The fact that a sighting states. Its text holds all that `decide` uses, since the text makes its id."""
     fill = sighting.fill
@@ -107,7 +122,7 @@ def statement(slot: Slot, sighting: Sighting) -> Statement:
     notes = ", ".join(mark for mark in marks if mark)
     return Statement(
         " ".join(f"{slot.question} {fill.value}{f' ({notes})' if notes else ''}".split()),
-        attribute="answers",
+        attribute=ANSWERS,
         value=fill.value,
         entities=(fill.value,) if slot.shape == "name" and name_key(fill.value) else (),
         valid_from=start,
@@ -188,7 +203,9 @@ def store(
         settling.settle_now(tx, {*counted, *(row["id"] for row in before)})
 
 
-def believed(graph: Graph, slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts, when: When) -> dict[str, Held]:
+def believed(
+    graph: Graph, slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts, when: When
+) -> dict[str, Held]:
     """What `store` would come to believe, by fact id. Nothing is written."""
     counted = _counted(slot, sightings, verdicts)
     known, _ = settling.load_case(graph, counted, when.known_at)
@@ -206,9 +223,9 @@ def believed(graph: Graph, slot: Slot, sightings: Sequence[Sighting], verdicts: 
     return {id: Held(one, claims[one].statement.text, moment, beliefs[one]) for id, one in speakers.items()}
 
 
-def held(graph: Graph, verdicts: Verdicts) -> Mapping[str, Held]:
+def held(graph: Graph, verdicts: Verdicts, when: When) -> Mapping[str, Held]:
     """The stored beliefs about the values that count."""
-    return facts.held(graph, {id for id, _ in verdicts.weights}, When())
+    return facts.held(graph, {id for id, _ in verdicts.weights}, when)
 
 
 def _counted(slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts) -> dict[str, list[Sighting]]:

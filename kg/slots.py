@@ -174,6 +174,16 @@ def of_facts(graph: Graph, facts: Sequence[str]) -> dict[str, Slot]:
     return {row["id"]: _slot(row["slot"]) for row in graph.read(cypher, ids=list(facts))}
 
 
+def exist(graph: Graph) -> bool:
+    return bool(graph.read(f"{_ALL} RETURN 1 LIMIT 1"))
+
+
+def resting_on(graph: Graph, uris: Sequence[str]) -> list[Slot]:
+    """The slots that have a value from one of these sources."""
+    cypher = f"{_ALL} AND EXISTS {{ (s)<-[:FILLS]-()-[:QUOTES]->(p) WHERE p.uri IN $uris }} RETURN {_SLOT}"
+    return [_slot(row["slot"]) for row in graph.read(cypher, uris=list(uris))] if uris else []
+
+
 def readings(graph: Graph, slot: Slot) -> Readings:
     found: Readings = {}
     for row in graph.read(

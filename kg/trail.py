@@ -4,7 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-GapKind = Literal["unanswered", "one_origin", "dispute", "stale", "unexplored", "untested", "empty_cell"]
+GapKind = Literal[
+    "empty", "thin", "disputed", "stale", "hole", "unanswered", "one_origin", "dispute", "unexplored", "untested",
+    "empty_cell",
+]  # fmt: skip
+"""The first five are those of a slot. A sentence can be `stale` too, or have `one_origin`, or be in `dispute`."""
 Role = Literal["web", "academic", "verification"]
 StepKind = Literal[
     "create_file",
@@ -57,6 +61,8 @@ class Question(Record):
     topic: str = ""
     """What it is about, where its own words do not say: "What does it cost?"."""
     remit: Remit | None = None
+    slots: tuple[str, ...] = ()
+    """The narrow questions that answer it, each a slot; `kg.slots.find` gives one. Empty if it wants an account."""
 
     @property
     def query(self) -> str:
@@ -81,6 +87,10 @@ class Gap(Record):
     facts: tuple[str, ...] = ()
     uri: str | None = None
     """A stored source that would fill it."""
+    slot: str | None = None
+    detail: str = ""
+    before: str | None = None
+    """For a hole, the date on which it closes."""
 
 
 class Task(Record):

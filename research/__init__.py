@@ -15,9 +15,12 @@ _EXPORTS = {
     "kg.graph": "GraphSummary",
     "kg.records": "Evidence Fact Source",
     "kg.reindexing": "Reindexed",
+    "kg.shifts": "Shift",
+    "kg.slot_states": "Value",
     "kg.trail": "Action Gap Plan Task",
     "research.answers.asking": "Answer",
     "research.answers.verifying": "Verdict",
+    "research.answers.watching": "Moved Watched",
     "research.api": "Knowhen",
     "research.documents": "Skipped",
     "research.loop.refreshing": "Edit",
@@ -47,12 +50,16 @@ if TYPE_CHECKING:
     from kg.records import Fact as Fact
     from kg.records import Source as Source
     from kg.reindexing import Reindexed as Reindexed
+    from kg.shifts import Shift as Shift
+    from kg.slot_states import Value as Value
     from kg.trail import Action as Action
     from kg.trail import Gap as Gap
     from kg.trail import Plan as Plan
     from kg.trail import Task as Task
     from research.answers.asking import Answer as Answer
     from research.answers.verifying import Verdict as Verdict
+    from research.answers.watching import Moved as Moved
+    from research.answers.watching import Watched as Watched
     from research.api import Knowhen as Knowhen
     from research.documents import Skipped as Skipped
     from research.loop.refreshing import Edit as Edit

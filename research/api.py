@@ -16,7 +16,7 @@ from kg.errors import KnowhenError, ModelError, NotFoundError, UsageError
 from kg.journal import Journal
 from kg.names import digest
 from kg.trail import Action, Call, Gap, Report, Session
-from research.knowledge import Day, Knowledge, checked, when_of
+from research.knowledge import Day, Knowledge, Paths, checked, existing, when_of
 from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
 from research.playbooks import shelf
 from research.results import Refreshed, Research, SessionSummary
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from research.loop.session import Context
     from research.loop.standing import Status
     from research.report.files import Format
-
-Paths = Sequence[str | Path] | str | Path
 
 _NO_SOURCES, _WHOLE_GRAPH = "none", "graph"
 
@@ -79,7 +77,7 @@ class Knowhen(Knowledge):
         lab = prepared(self._workspace, workspace, run)
         options = Options(
             mind="claude" if settings.uses_claude else "local",
-            docs=_existing([docs] if isinstance(docs, str | Path) else docs) + lab.readmes,
+            docs=existing(docs) + lab.readmes,
             workspace=lab.folder,
             run=lab.commands,
             urls=tuple(typed),
@@ -155,11 +153,12 @@ class Knowhen(Knowledge):
         with self._context(found, options, user) as context:
             if budget is not None:
                 journal.set_options(self._graph, found.id, options.model_dump_json())
-            paid = _cost(context.journal)
+            paid, watch = _cost(context.journal), self._watch()
             _, edits = refresh(context)
+        moved = watch.update() if watch else ()
         path, cost = context.report_path, round(_cost(context.journal) - paid, 6)
         failures = tuple(dict.fromkeys(context.failures))
-        return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), failures)
+        return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), failures, moved)
 
     def rerun(self, session: str | None = None, *, user: User | None = None) -> "Rerun":
         """Repeat a session's experiments on its workspace as it is now, and bring the report up to date."""
@@ -325,15 +324,6 @@ class Knowhen(Knowledge):
 
 def _cost(trail: Journal) -> float:
     return round(sum((call.cost_usd for call in trail.entries(Call)), 0.0), 6)
-
-
-def _existing(paths: Sequence[str | Path]) -> tuple[str, ...]:
-    for path in paths:
-        if not Path(path).expanduser().exists():
-            if str(path).lower().startswith(("http:/", "https:/")):
-                raise UsageError("--docs takes files and folders. Give a page with --url.")
-            raise UsageError(f"There is no file or folder {path}. Check the path.")
-    return tuple(str(Path(path).expanduser().resolve()) for path in paths)
 
 
 def _addresses(urls: Sequence[str]) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """The half of the Python API that adds to the graph and asks it questions."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, time
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg import entities, fact_search, facts, passage_search, passages, settling, sources
+from kg import entities, fact_search, facts, passage_search, passages, settling, slots, sources
 from kg.belief import When
-from kg.dates import parse_date, parse_moment, stamp
-from kg.errors import NotFoundError, UsageError
+from kg.dates import clearly_before, parse_date, parse_moment, stamp
+from kg.errors import DocumentError, NotFoundError, UsageError
 from kg.facts import Change
 from kg.graph import Graph, GraphSummary
 from kg.legs import Mode, Query
@@ -24,9 +25,15 @@ if TYPE_CHECKING:
     from kg.archive import Exported, Imported
     from kg.journal import Journal
     from kg.reindexing import Reindexed
+    from kg.shifts import Shift
+    from kg.slot_states import Value
     from research.answers.asking import Answer
+    from research.answers.filling import Filler
     from research.answers.verifying import Verdict
+    from research.answers.watching import Watch, Watched
+    from research.documents import Skipped
 
+Paths = Sequence[str | Path] | str | Path
 Day = str | date | None
 Moment = str | datetime | None
 
@@ -48,6 +55,27 @@ def checked(text: str, what: str) -> str:
     return " ".join(text.encode(errors="replace").decode().split())
 
 
+def existing(paths: Paths) -> tuple[str, ...]:
+    """The files and folders of `--docs`, as absolute paths."""
+    paths = [paths] if isinstance(paths, str | Path) else paths
+    for path in paths:
+        if not Path(path).expanduser().exists():
+            if str(path).lower().startswith(("http:/", "https:/")):
+                raise UsageError("--docs takes files and folders. Give a page with --url.")
+            raise UsageError(f"There is no file or folder {path}. Check the path.")
+    return tuple(str(Path(path).expanduser().resolve()) for path in paths)
+
+
+def is_question(text: str) -> bool:
+    return text.endswith(("?", "？")) or text.split()[0].lower() in ("who", "what", "which", "when", "where", "how")
+
+
+def _filler(memory: Memory, when: When) -> "Filler":
+    from research.answers.filling import Filler
+
+    return Filler(memory, stores=when.known_at is None)
+
+
 class Knowledge:
     def __init__(self, *, progress: Progress | None = None, **settings: Any) -> None:
         """Keyword arguments are settings, such as `graph` and `home`. Nothing is started until it is needed."""
@@ -66,7 +94,6 @@ class Knowledge:
     def add(self, *items: str | Path, index_only: bool = False, uri: str | None = None, published: Day = None) -> Added:
         """Add files, folders and URLs, and read their facts. With `index_only`, facts are read on demand."""
         from research import library
-        from research.documents import Skipped
 
         day = when_of(published).as_of
         skipped: list[Skipped] = []
@@ -78,14 +105,17 @@ class Knowledge:
                 lambda url: self._workspace.catalogue.fetch(url, trusted=True),
             ),
         )
+        watch = self._watch()
         intake = self._memory.store(library.relabelled(documents, uri and checked(uri, "URI"), day))
+        new = passages.of_sources(self._graph, list(intake.uris), lacking="embedding")
         if intake.uris:
             self._memory.check_language()
-            self._memory.index(passages.of_sources(self._graph, list(intake.uris), lacking="embedding"))
+            self._memory.index(new)
             if not index_only:
                 self._memory.read(passages.of_sources(self._graph, list(intake.uris), lacking="read_at"))
                 self._memory.decide()
-        return Added(intake.added, intake.unchanged, tuple(skipped))
+        moved = watch.update(() if index_only else new) if watch else ()
+        return Added(intake.added, intake.unchanged, tuple(skipped), moved)
 
     def search(
         self, query: str, *, k: int = 10, mode: Mode = "hybrid", as_of: Day = None, known_at: Moment = None
@@ -110,24 +140,63 @@ class Knowledge:
             for one in [hit.excerpt]
         ]
 
-    def ask(self, question: str, *, as_of: Day = None, known_at: Moment = None) -> "Answer":
-        """A short answer from the graph, or None if it does not know."""
-        from research.answers import asking, lookup
+    def ask(self, question: str, *, as_of: Day = None, known_at: Moment = None, docs: Paths = ()) -> "Answer":
+        """The value that answers a question, with its quote and with earlier and rival values.
+
+        With `docs`, these files and folders are stored first, and only they are asked.
+        """
+        from research.answers import asking
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
+        memory = self._with_documents(docs) if docs else self._memory
         if not self._graph.exists():
             return asking.Answer(None, ())
-        found = lookup.candidates(self._memory, question, when, retired=asking.period(question) is not None)
-        return asking.answer(question, found, self._workspace.models, as_of=when.as_of)
+        filler = _filler(memory, when)
+        return asking.answer(filler.fill(filler.slot(question), when))
 
     def verify(self, claim: str, *, as_of: Day = None, known_at: Moment = None) -> "Verdict":
         """Whether the graph supports a claim, contradicts it, is in dispute over it, or does not know."""
-        from research.answers import lookup, verifying
+        from research.answers import verifying
 
         claim, when = checked(claim, "claim"), when_of(as_of, known_at)
         if not self._graph.exists():
             return verifying.Verdict("unknown", ())
-        return verifying.verify(claim, lookup.candidates(self._memory, claim, when), self._workspace.models)
+        return verifying.verify(claim, _filler(self._memory, when), when)
+
+    def values(self, question: str, *, as_of: Day = None, known_at: Moment = None) -> "list[Value]":
+        """The run of values that have answered a question or a topic, oldest first."""
+        from kg.slot_search import ACROSS_TIME
+
+        question, when = checked(question, "question"), when_of(as_of, known_at)
+        if not self._graph.exists():
+            return []
+        filler = _filler(self._memory, when)
+        asked = question if is_question(question) else f"What is {question}?"
+        filled = filler.fill(filler.slot(asked), when, ACROSS_TIME)
+        return list(filled.run) or [one.value for one in filled.entries[:1]]
+
+    def watch(self, question: str) -> "Watched":
+        """Keep a question's answer current: `add` and `refresh` then say when it moves."""
+        from research.answers import watching
+
+        filler = _filler(self._memory, When())
+        self._graph.create()
+        slot = filler.slot(checked(question, "question"))
+        slots.watch(self._graph, slot, watched=True)
+        return watching.watched(filler.fill(slot, When()))
+
+    def watched(self) -> "list[Watched]":
+        """The watched questions with their answers, oldest first."""
+        from kg import slot_states
+        from research.answers import watching
+
+        found = slots.listing(self._graph, watched=True) if self._graph.exists() else []
+        return [watching.watched(slot_states.stored(self._graph, slot, When())) for slot in found]
+
+    def unwatch(self, question: str) -> None:
+        """Stop watching a question, given as it is or by the start of its id. What is known of it stays."""
+        self._graph.exists()
+        slots.watch(self._graph, slots.watched_by(self._graph, checked(question, "question")), watched=False)
 
     def facts(
         self, *, all: bool = False, entity: str | None = None, as_of: Day = None, known_at: Moment = None
@@ -137,9 +206,17 @@ class Knowledge:
         return facts.listing(self._graph, when, everything=all, entity=entity) if self._graph.exists() else []
 
     def timeline(self, entity: str, *, as_of: Day = None, known_at: Moment = None) -> list[Fact]:
-        """The facts about an entity in the order in which they held. One that held twice appears twice."""
-        when = when_of(as_of, known_at)
-        return facts.timeline(self._graph, checked(entity, "name"), when) if self._graph.exists() else []
+        """The facts about an entity in the order in which they held. One that held twice appears twice.
+
+        For a question, they are the facts of its `values`.
+        """
+        entity, when = checked(entity, "name"), when_of(as_of, known_at)
+        if not self._graph.exists():
+            return []
+        found = [] if entity.endswith("?") else facts.timeline(self._graph, entity, when)
+        if found or not is_question(entity):
+            return found
+        return [one.facts[0] for one in self.values(entity, as_of=as_of, known_at=known_at)]
 
     def sources(self) -> list[Source]:
         return sources.listing(self._graph) if self._graph.exists() else []
@@ -161,6 +238,15 @@ class Knowledge:
         moment = stamp(parse_moment(str(since), day_edge=time.min))
         return facts.changes(self._graph, moment) if self._graph.exists() else []
 
+    def changes_between(self, start: str | date, end: str | date) -> "list[Shift]":
+        """What changed in the world between two dates: the answers of slots first, and the latest change first."""
+        from kg import shifts
+
+        first, last = parse_date(str(start)), parse_date(str(end))
+        if clearly_before(last, first):
+            raise UsageError(f"{last} is before {first}. Swap the dates.")
+        return shifts.between(self._graph, first, last) if self._graph.exists() else []
+
     def retract(self, target: str, reason: str) -> list[Change]:
         """Retract a source (by URI or path) or a fact (by id) for good. Returns the beliefs that this changed."""
         reason, target = checked(reason, "reason"), checked(target, "source or fact")
@@ -176,6 +262,8 @@ class Knowledge:
             settling.retract_source(self._graph, uri, reason)
         if fact:
             settling.retract_fact(self._graph, fact, reason)
+        for slot in slots.resting_on(self._graph, named):
+            _filler(self._memory, When()).judge(slot, When())
         return self._decided_since(began)
 
     def merge(self, one: str, other: str, *, undo: bool = False) -> list[Change]:
@@ -221,6 +309,33 @@ class Knowledge:
     @cached_property
     def _memory(self) -> Memory:
         return self._workspace.memory(cache(lambda: self._workspace.thinker(self._reading_journal)))
+
+    def _watch(self) -> "Watch | None":
+        """Call it before documents are stored. None if the graph has no slot to keep current."""
+        if not (self._graph.exists() and slots.exist(self._graph)):
+            return None
+        from research.answers.watching import Watch
+
+        return Watch(self._graph, _filler(self._memory, When()), self._workspace.progress)
+
+    def _with_documents(self, docs: Paths) -> Memory:
+        """Store files and folders, and give a memory that holds only them."""
+        from research import library
+
+        paths = existing(docs)
+        graph = self._graph.within(())
+        memory = self._workspace.memory(cache(lambda: self._workspace.thinker(self._reading_journal)), graph)
+        skipped: list[Skipped] = []
+        uris: set[str] = set()
+        for path in paths:
+            uris.update(library.store_changed(memory, Path(path), skipped, self._workspace.progress).uris)
+        if skipped and not uris:
+            raise DocumentError(f"Nothing could be read. {skipped[0].path}: {skipped[0].reason}")
+        for one in skipped:
+            self._workspace.progress.say(f"Skipped {one.path}: {one.reason}")
+        graph.set_scope({*uris, *sources.under(graph, paths)})
+        memory.index_if_few(sorted(graph.scope or ()))
+        return memory
 
     def _reading_journal(self) -> "Journal":
         """Where calls that were paid for outside any research are recorded."""

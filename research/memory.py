@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _STORED_AT_ONCE = 1500
 _READ_AT_ONCE = 250
+_EMBEDDED_WHOLE = 2500
 _WORTH_A_BAR = 100
 _LANGUAGE_SAMPLE = 100
 
@@ -97,6 +98,11 @@ class Memory:
                 linking = linker.submit(self._link, excerpts, vectors)
             if linking:
                 linking.result()
+
+    def index_if_few(self, uris: Sequence[str]) -> None:
+        """Embed all of a small corpus, since a question seldom has its answer's words. A large one waits to be asked."""
+        if len(ids := passages.of_sources(self.graph, uris, lacking="embedding")) <= _EMBEDDED_WHOLE:
+            self.index(ids)
 
     def read(self, ids: Sequence[str]) -> list[str]:
         """Read those of these passages that are unread. Returns the new statements, which `decide` makes facts."""

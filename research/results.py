@@ -8,6 +8,7 @@ from kg.facts import Change
 from kg.records import Fact
 
 if TYPE_CHECKING:
+    from research.answers.watching import Moved
     from research.documents import Skipped
     from research.loop.refreshing import Edit
 
@@ -17,6 +18,8 @@ class Added:
     added: int
     unchanged: int
     skipped: "tuple[Skipped, ...]"
+    moved: "tuple[Moved, ...]" = ()
+    """The watched answers that the documents changed."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class Refreshed:
     cost_usd: float
     skipped: "tuple[Skipped, ...]"
     failures: tuple[str, ...]
+    moved: "tuple[Moved, ...]" = ()
+    """The watched answers that changed."""
 
 
 @dataclass(frozen=True)

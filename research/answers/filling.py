@@ -8,7 +8,7 @@ from kg.belief import When
 from kg.graph import Graph
 from kg.slot_search import Dated, Reach
 from kg.slot_states import Filled
-from kg.slot_values import Sighting, Verdicts
+from kg.slot_values import Verdicts
 from kg.slots import LOCAL, Fill, Readings, Slot, Stored, Window
 from research.answers import rows, windows
 from research.language.entities import names
@@ -68,15 +68,17 @@ class Filler:
         else:
             extracts = _whole(found, work.readings)
         if extracts:
-            fills = self._memory.mind.answer(slot, extracts, _sightings(self._graph, work.readings, when))
+            fills = self._memory.mind.answer(
+                slot, extracts, slot_values.sightings(self._graph, work.readings, when.known_at)
+            )
             self._take(reader, dict(zip(map(windows.place, extracts), fills, strict=True)), extracts, when, work)
         if self._keeps(when):
             filled_at = began if not when.as_of and self._graph.narrowed() is None else ""
             work.save(self._graph, slot, filled_at, self._stored(slot).filled_at)
         return self._judged(slot, work.readings, when)
 
-    def state(self, slot: Slot, when: When) -> Filled:
-        """How the slot stands on what has been read for it."""
+    def judge(self, slot: Slot, when: When) -> Filled:
+        """How the slot stands on what has been read for it. It is judged again if any of that was retracted."""
         return self._judged(slot, slots.readings(self._graph, slot), when)
 
     def unread(self, slot: Slot, when: When) -> list[Extract]:
@@ -88,7 +90,9 @@ class Filler:
         """Take what another reader found in whole passages, given by id. One with no fills gives no value."""
         extracts = [_all_of(one) for one in slot_search.dated(self._graph, list(fills))]
         work = _Work(slots.readings(self._graph, slot))
-        self._take(reader, {windows.place(one): fills[one.passage.excerpt.id] for one in extracts}, extracts, when, work)
+        self._take(
+            reader, {windows.place(one): fills[one.passage.excerpt.id] for one in extracts}, extracts, when, work
+        )
         work.save(self._graph, slot)
         return self._judged(slot, work.readings, when)
 
@@ -127,7 +131,9 @@ class Filler:
         }
         more = {id for one in givers.values() for id in slot_search.siblings(self._graph, one.excerpt)}
         more -= work.readings.keys() | {one.excerpt.id for one in fills}
-        fills |= {one: rows.read(slot, one.excerpt) for one in slot_search.dated(self._graph, sorted(more), when.known_at)}
+        fills |= {
+            one: rows.read(slot, one.excerpt) for one in slot_search.dated(self._graph, sorted(more), when.known_at)
+        }
         for one, some in fills.items():
             if some:
                 work.note(ROWS, one.excerpt.id, Window(0, len(one.excerpt.passage.text), None, tuple(some)))
@@ -154,13 +160,13 @@ class Filler:
 
     def _judged(self, slot: Slot, readings: Readings, when: When) -> Filled:
         graph = self._graph
-        sightings = _sightings(graph, readings, when)
+        sightings = slot_values.sightings(graph, readings, when.known_at)
         is_part = graph.narrowed() is not None
-        whole = _sightings(graph.within(None), readings, when) if is_part else sightings
+        whole = slot_values.sightings(graph.within(None), readings, when.known_at) if is_part else sightings
         unchanged = self._stored(slot).judged == slot_values.evidence_digest(whole) and when.known_at is None
         if unchanged and len(whole) == len(sightings):
             verdicts = slot_values.stored(graph, slot)
-            return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts), when)
+            return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
         verdicts = Verdicts.of(slot, sightings, self._memory.mind.judge(slot, sightings)) if sightings else Verdicts()
         if not self._keeps(when):
             held = slot_values.believed(graph, slot, sightings, verdicts, when)
@@ -171,7 +177,7 @@ class Filler:
             kept = Verdicts(verdicts.weights | rest.weights, rest.relations | verdicts.relations)
         if not unchanged or kept.weights != slot_values.stored(graph, slot).weights:
             slot_values.store(graph, slot, whole, kept, self._memory.embed, names(searched(slot)))
-        return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts), when)
+        return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
 
 
 @dataclass
@@ -209,15 +215,3 @@ def _all_of(passage: Dated) -> Extract:
 
 def _whole(found: Sequence[Dated], readings: Readings) -> list[Extract]:
     return [_all_of(one) for one in found if readings.get(one.excerpt.id, {}).keys() <= {LOCAL}]
-
-
-def _sightings(graph: Graph, readings: Readings, when: When) -> list[Sighting]:
-    """In an order that depends only on the evidence. Another reader's word on a passage stands over the local mind's."""
-    fills: dict[str, set[Fill]] = {}
-    for id, by_reader in readings.items():
-        readers = by_reader.keys() - {LOCAL} or {LOCAL}
-        if found := {fill for one in readers for window in by_reader[one] for fill in window.fills or ()}:
-            fills[id] = found
-    dated = slot_search.dated(graph, sorted(fills), when.known_at)
-    found = [Sighting(fill, one) for one in dated for fill in fills[one.excerpt.id]]
-    return sorted(found, key=lambda one: (one.since or "", one.passage.excerpt.id, one.fill.start, repr(one.fill)))

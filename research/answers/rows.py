@@ -82,7 +82,9 @@ def _table(slot: Slot, excerpt: Excerpt, asked: frozenset[str], around: frozense
         yield Fill(value, *line.span(), valid_from=dated, score=EXACT - _WORD_COST * len(unmet) / 2)
 
 
-def _column(open_: Sequence[int], columns: Sequence[frozenset[str]], asked: frozenset[str], cells: list[str]) -> int | None:
+def _column(
+    open_: Sequence[int], columns: Sequence[frozenset[str]], asked: frozenset[str], cells: list[str]
+) -> int | None:
     """The one column that the question names best, or else the only one that could be meant."""
     wanted = asked | _MONEY if asked & _MONEY else asked
     merits = {n: (len(columns[n] & wanted), -len(columns[n] - wanted)) for n in open_ if columns[n] & wanted}

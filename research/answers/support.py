@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from kg.names import keywords, words
 from kg.text.figures import unbacked_figure
+from research.documents.sentences import sentence_spans
 from research.language.particulars import swaps_roles, unbacked_names
 from research.language.roots import roots
-from research.documents.sentences import sentence_spans
 from research.language.vocabulary import is_adverb, verb, word_set
 from research.models import Models
 

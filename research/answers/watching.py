@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg import slots
+from kg import slot_states, slots
 from kg.belief import When
 from kg.graph import Graph
 from kg.records import Evidence
@@ -49,7 +49,7 @@ class Watch:
 
     def __init__(self, graph: Graph, filler: Filler, progress: Progress) -> None:
         self._graph, self._filler, self._progress = graph, filler, progress
-        self._before = {slot: filler.state(slot, When()) for slot in slots.listing(graph, watched=True)}
+        self._before = {slot: slot_states.stored(graph, slot, When()) for slot in slots.listing(graph, watched=True)}
 
     def update(self, passages: Sequence[str] = ()) -> tuple[Moved, ...]:
         """Fill the watched slots again, and those that these new passages bear on most."""

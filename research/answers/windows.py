@@ -25,7 +25,9 @@ _FAR = 9.0
 """Logits behind the best window. There is no fixed cut, since a long or casual question lowers every logit."""
 
 
-def weighed(slot: Slot, passages: Sequence[Dated], known: dict[str, list[Window]], relevance: Relevance, reach: Reach) -> list[Extract]:
+def weighed(
+    slot: Slot, passages: Sequence[Dated], known: dict[str, list[Window]], relevance: Relevance, reach: Reach
+) -> list[Extract]:
     """The likeliest windows of these passages, each with its relevance. `known` holds those weighed before."""
     query, when = searched(slot), period(slot.question)
     asked = roots(query)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from kg.errors import UsageError
-from research.cli import batches, output, wording
+from research.cli import answers_text, batches, output, wording
 from research.cli.application import AsOf, Batch, KnownAt, Run, command, group
 
 commands = group()
@@ -37,16 +37,16 @@ def ask(
     as_of: AsOf = None,
     known_at: KnownAt = None,
     batch: Batch = None,
+    docs: Annotated[
+        list[Path] | None,
+        typer.Option("--docs", metavar="PATH", help="Store these files or folders, and ask only them."),
+    ] = None,
 ) -> None:
-    """Answer in a sentence or two from what is known."""
+    """Give the value that answers a question, its quote, and earlier and rival values."""
 
     def one(text: str, day: str | None) -> _Result:
-        found = run.engine.ask(text, as_of=day, known_at=known_at)
-        unknown = "Not known. `knowhen research` can look for it."
-        return (
-            found,
-            lambda: f"{found.answer}\n\n{wording.facts(found.facts, quotes=True)}" if found.answer else unknown,
-        )
+        found = run.engine.ask(text, as_of=day, known_at=known_at, docs=docs or ())
+        return found, lambda: answers_text.answer(found)
 
     _each(run, question, batch, as_of, one)
 
@@ -63,7 +63,7 @@ def verify(
 
     def one(text: str, day: str | None) -> _Result:
         found = run.engine.verify(text, as_of=day, known_at=known_at)
-        return found, lambda: f"{found.verdict.capitalize()}.\n\n{wording.facts(found.facts, quotes=True)}".rstrip()
+        return found, lambda: answers_text.verdict(found)
 
     _each(run, claim, batch, as_of, one)
 
@@ -105,14 +105,39 @@ def facts(
     run.show({"facts": found}, lambda: wording.facts(found, _NO_FACTS))
 
 
-@command(commands)
+@command(commands, mind=True)
 def timeline(
-    run: Run, entity: Annotated[str, typer.Argument(metavar="ENTITY")], as_of: AsOf = None, known_at: KnownAt = None
+    run: Run,
+    entity: Annotated[str, typer.Argument(metavar="ENTITY|QUESTION|TOPIC")],
+    as_of: AsOf = None,
+    known_at: KnownAt = None,
 ) -> None:
-    """Show what held about an entity, and when."""
-    found = run.engine.timeline(entity, as_of=as_of, known_at=known_at)
+    """Show what held about an entity, or the values that have answered a question, and when."""
+    from research.knowledge import is_question
+
+    asks = bool(entity.strip()) and is_question(entity.strip())
+    found = [] if asks and "?" in entity else run.engine.timeline(entity, as_of=as_of, known_at=known_at)
+    values = run.engine.values(entity, as_of=as_of, known_at=known_at) if asks or not found else []
     nothing = f"No facts are about {entity!r}. `knowhen search` shows how the sources spell a name."
-    run.show({"facts": found}, lambda: wording.timeline(found) or nothing)
+    run.show(
+        {"facts": found or [one.facts[0] for one in values], "values": values},
+        lambda: answers_text.run_of_values(values) or wording.timeline(found) or nothing,
+    )
+
+
+@command(commands, mind=True)
+def watch(
+    run: Run,
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION", help="Without one, list them.")] = None,
+    drop: Annotated[bool, typer.Option("--drop", help="Stop watching it. The start of its id will do.")] = False,
+) -> None:
+    """Keep a question's answer current, and be told when it moves."""
+    if drop and question is None:
+        raise UsageError("--drop needs the question, or the start of its id. `knowhen watch` lists them.")
+    if drop and question is not None:
+        run.engine.unwatch(question)
+    found = [run.engine.watch(question)] if question is not None and not drop else run.engine.watched()
+    run.show({"watched": found}, lambda: answers_text.watched(found) or "Nothing is watched.")
 
 
 @command(commands)
@@ -123,8 +148,23 @@ def why(run: Run, fact: Annotated[str, typer.Argument(metavar="FACT", help="The 
 
 
 @command(commands)
-def changes(run: Run, since: Annotated[str, typer.Option(metavar="TIME", help="A recorded time, or a date.")]) -> None:
-    """List the beliefs recorded since a time."""
+def changes(
+    run: Run,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="The beliefs recorded since this time.")] = None,
+    between: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="DATE DATE", help="What changed in the world between these.")
+    ] = None,
+) -> None:
+    """Say what changed in the world between two dates, or in the graph since a time."""
+    if between and since is None:
+        shifts = run.engine.changes_between(*between)
+        nothing = (
+            "No change is known in that period. Changes show for what was asked or watched, and for what was read."
+        )
+        run.show({"changes": shifts}, lambda: answers_text.shifts(shifts) or nothing)
+        return
+    if between or since is None:
+        raise UsageError("Give either --since TIME or --between DATE DATE.")
     found = run.engine.changes(since)
     run.show({"changes": found}, lambda: wording.changes(found) or "Nothing has changed.")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg.errors import UsageError
-from research.cli import wording
+from research.cli import answers_text, wording
 from research.cli.application import SOME_SKIPPED, Run, command, group
 from research.cli.output import warn
 from research.presentation import counted
@@ -40,7 +40,7 @@ def add(
     """Add documents and read their facts."""
     done = run.engine.add(*items, index_only=index_only, uri=uri, published=published)
     summary = f"Added {counted(done.added, 'document')}; {done.unchanged:,} unchanged, {len(done.skipped):,} skipped."
-    run.show(done, lambda: summary)
+    run.show(done, lambda: "\n\n".join([summary, *answers_text.moved(done.moved)]))
     finish(done.skipped)
 
 

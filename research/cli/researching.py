@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kg.errors import DatabaseError, KnowhenError, UsageError
-from research.cli import batches, output
+from research.cli import answers_text, batches, output
 from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
 from research.cli.keeping import finish
 from research.presentation import counted
@@ -118,7 +118,8 @@ def refresh(run: Run, session: SessionId = None, budget: Budget = None) -> None:
     done = run.engine.refresh(session, budget=budget, user=_user(run, yes=False))
     changed = f"{counted(len(done.edits), 'sentence')} changed in {done.report}"
     same = "Nothing changed in what could be checked." if done.failures or done.skipped else "Nothing changed."
-    run.show(done, lambda: "\n\n".join([*map(_edit, done.edits), changed]) if done.edits else same)
+    told = [*map(_edit, done.edits), changed if done.edits else same, *answers_text.moved(done.moved)]
+    run.show(done, lambda: "\n\n".join(told))
     for failure in done.failures:
         output.warn(failure)
     finish(done.skipped)

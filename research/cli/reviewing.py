@@ -19,8 +19,12 @@ if TYPE_CHECKING:
 commands = group()
 
 _GAP_HEADINGS = {
-    "dispute": "In dispute",
-    "stale": "May be out of date",
+    "disputed": "Disputed",
+    "stale": "Stale: may be out of date",
+    "empty": "Empty: asked, and not answered",
+    "hole": "Holes in a run of values",
+    "thin": "Thin: one origin",
+    "dispute": "Sentences in dispute",
     "unanswered": "Unanswered",
     "empty_cell": "Empty cells of a comparison",
     "untested": "Never searched against",
@@ -111,7 +115,8 @@ def gaps(run: Run, limit: Annotated[int, typer.Option(metavar="N", help="How man
         for kind, heading in _GAP_HEADINGS.items()
         if (
             lines := [
-                f"  {gap.text} {' '.join(f'[{id[: wording.SHORT_ID]}]' for id in gap.facts)}".rstrip()
+                f"  {gap.text} {' '.join(f'[{id[: wording.SHORT_ID]}]' for id in gap.facts[:4])}".rstrip()
+                + (f"\n    {gap.detail}" if gap.detail else "")
                 for gap in found
                 if gap.kind == kind
             ]

@@ -4,9 +4,9 @@ import re
 
 from kg.names import words
 from kg.text.figures import spellings
-from research.language.roots import root, roots
 from research.language.entities import names
 from research.language.grammar import main_clause
+from research.language.roots import root, roots
 from research.language.tokens import written as spelled
 from research.language.vocabulary import FUNCTION_WORDS
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from kg.records import Fact
 from kg.text.values import quantities
 from kg.trail import Brief, Remit
-from research.language.particulars import are_rivals, significant
 from research.language.entities import names
+from research.language.particulars import are_rivals, significant
 from research.minds.local import wording
 from research.playbooks.subject import mentions
 

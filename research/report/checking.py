@@ -8,9 +8,9 @@ from kg.names import keywords
 from kg.records import Excerpt, Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Draft, Section, Sentence
-from research.language.particulars import unbacked_names
 from research.answers.support import supported
 from research.language.extracts import is_extract
+from research.language.particulars import unbacked_names
 from research.memory import Memory
 from research.minds.protocol import Dossier
 from research.threads import side_by_side

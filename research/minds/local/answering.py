@@ -19,7 +19,7 @@ from research.models.spans import Span
 LONGEST_VALUE = 12
 _SPANS_TRIED = 12
 _SURE_MARGIN = 8.0
-_TOKEN_BEFORE, _TOKEN_AFTER = re.compile(r"(?:[$€£¥]|\w+[-./]?)*$"), re.compile(r"(?:[-./]?\w+)*%?")
+_TOKEN_BEFORE, _TOKEN_AFTER = re.compile(r"(?:[$€£¥]|\w+[-./]?)*\Z"), re.compile(r"(?:[-./]?\w+)*%?")
 _CHANGE = re.compile(
     r"\b(?:now|new(?:ly)?|no longer|effective|tak(?:es?|ing|en) over|took over|bec[ao]m(?:es?|ing)|succe(?:ed|ssor)\w*"
     r"|replac\w+|switch\w+|mov(?:ed|ing)|migrat\w+|chang(?:ed|ing)|appoint\w+|re-?assigned|handed|renamed|updated"
@@ -40,6 +40,12 @@ def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[F
         _fills(slot, one, list(islice(tokens.spans(len(one.heading)), _SPANS_TRIED)), when)
         for one, tokens in zip(extracts, read, strict=True)
     ]
+
+
+def units(text: str) -> list[tuple[int, int]]:
+    """The sentences of a text. A line's end ends one too."""
+    lines = re.finditer(r".+", text)
+    return [(line.start() + a, line.start() + b) for line in lines for a, b in sentence_spans(line[0])]
 
 
 def timeliness(extract: Extract, text: str, when: Period | None) -> float:
@@ -68,7 +74,7 @@ def _fills(slot: Slot, extract: Extract, spans: Sequence[Span], when: Period | N
     found = [(*_whole(text, span.start - shift, span.end - shift, figures), span.margin) for span in spans]
     asked = roots(slot.question)
     found = [one for one in found if roots(text[one[0] : one[1]]) - asked or not keywords(text[one[0] : one[1]])]
-    found = [one for one in found if words(text[one[0] : one[1]])]
+    found = [one for one in found if words(text[one[0] : one[1]]) and "\n" not in text[one[0] : one[1]]]
     if not found:
         return []
 
@@ -78,7 +84,7 @@ def _fills(slot: Slot, extract: Extract, spans: Sequence[Span], when: Period | N
 
     start, end, margin = max(found, key=merit)
     value = text[start:end]
-    sentences = [(a, b) for a, b in sentence_spans(text) if a < end and start < b] or [(0, len(text))]
+    sentences = [(a, b) for a, b in units(text) if a < end and start < b] or [(0, len(text))]
     first, last = min(sentences[0][0], start), max(sentences[-1][1], end)
     quote = text[first:last]
     features = {
@@ -92,7 +98,16 @@ def _fills(slot: Slot, extract: Extract, spans: Sequence[Span], when: Period | N
         "time": timeliness(extract, quote, when),
         "long": len(words(value)),
     }
-    FEATURES.append(features | {"id": extract.passage.excerpt.id, "at": extract.start + first, "value": value, "window": text, "heading": extract.heading})
+    FEATURES.append(
+        features
+        | {
+            "id": extract.passage.excerpt.id,
+            "at": extract.start + first,
+            "value": value,
+            "window": text,
+            "heading": extract.heading,
+        }
+    )
     score = (
         features["relevance"]
         + 0.3 * min(margin, _SURE_MARGIN)
@@ -116,7 +131,7 @@ def _whole(text: str, start: int, end: int, figures: Sequence[Quantity | Date]) 
     if text[end - 1 : end].isascii() and text[end - 1 : end].isalnum():
         end += len(match[0]) if (match := _TOKEN_AFTER.match(text, end)) else 0
     value = text[start:end]
-    return start + len(value) - len(value.lstrip(" ,;:“\"")), end - len(value) + len(value.rstrip(" ,;:.”\"\n"))
+    return start + len(value) - len(value.lstrip(' ,;:“"')), end - len(value) + len(value.rstrip(' ,;:.”"\n'))
 
 
 def _has_shape(slot: Slot, value: str) -> bool:

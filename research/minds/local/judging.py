@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, groupby
+from itertools import groupby
 from urllib.parse import urlsplit
 
-from kg.dates import clearly_before
 from kg.names import words
 from kg.slot_values import LEADING, Judgement, Sighting
 from kg.slots import Slot

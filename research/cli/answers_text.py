@@ -1,0 +1,140 @@
+"""Answers, verdicts and runs of values as text for the terminal."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from kg.dates import spell_date
+from kg.records import TAG_MARKS, Evidence, Fact
+from research.cli.wording import SHORT_ID
+from research.presentation import counted
+
+if TYPE_CHECKING:
+    from kg.shifts import Shift
+    from kg.slot_states import Value
+    from research.answers.asking import Answer
+    from research.answers.verifying import Verdict
+    from research.answers.watching import Moved, Watched
+
+_OTHERS_SHOWN = 5
+_A_SCREENFUL = 10
+_WIDTH = 100
+_HEADINGS = {"disputed": "Against it", "earlier": "Earlier", "other": "Also found"}
+
+
+def answer(found: "Answer") -> str:
+    if found.answer is None:
+        ended = [one for one in found.others if one.status != "current"][:1]
+        return "\n\n".join(["Not known. `knowhen research` can look for it.", *_groups({"earlier": ended})])
+    lead = found.facts[0]
+    groups: dict[str, list[Value]] = {kind: [] for kind in _HEADINGS}
+    for one in found.others:
+        retired = one.status in ("superseded", "ended", "withdrawn") and _is_before(one, found)
+        groups["disputed" if one.facts[0].id in lead.disputed_by else "earlier" if retired else "other"].append(one)
+    notes = [
+        "inferred" * found.inferred,
+        counted(found.origins, "origin"),
+        f"last seen {spell_date(found.last_seen)}" if found.last_seen else "undated",
+    ]
+    head = f"{found.value or 'See the passage'}  {TAG_MARKS[lead.tag]} {', '.join(filter(None, notes))}"
+    if rivals := groups["disputed"]:
+        against = f"{counted(sum(one.origins for one in rivals), 'origin')} for {counted(len(rivals), 'other value')}"
+        against = f"{rivals[0].origins} for {rivals[0].value}" if len(rivals) == 1 else against
+        head += f"\nSources disagree: {counted(found.origins, 'origin')} for this, {against}."
+    return "\n\n".join([head, _quoted(lead, found.passage), *_groups(groups)])
+
+
+def verdict(found: "Verdict") -> str:
+    head = f"{found.verdict.capitalize()}."
+    if found.last_held:
+        head += f" It was last seen to hold on {spell_date(found.last_held)}."
+    if found.replaced_by:
+        since = f", first seen {spell_date(found.replaced_on)}" if found.replaced_on else ""
+        head += f" Replaced by {found.replaced_by}{since}."
+    sides = [
+        f"{fact.text}  {counted(len({e.uri for e in fact.evidence}), 'source')}\n{_quoted(fact)}"
+        for fact in found.facts
+    ]
+    return "\n\n".join([head, *sides[: 1 + _OTHERS_SHOWN], *_more(len(sides) - 1 - _OTHERS_SHOWN)])
+
+
+def run_of_values(values: Sequence["Value"]) -> str:
+    lines = [
+        f"{one.first_seen or 'undated':<12}{one.last_seen or '':<12}{one.value}  [{one.facts[0].id[:SHORT_ID]}]\n"
+        f"{'':<24}{_source(one.facts[0].evidence[0])}"
+        for one in values
+    ]
+    return "\n".join([f"{'First seen':<12}{'Last seen':<12}Value", *lines]) if lines else ""
+
+
+def shifts(found: Sequence["Shift"]) -> str:
+    lines = []
+    for one in found[:_A_SCREENFUL]:
+        steps = f", in {one.steps} steps" if one.steps > 1 else ""
+        after = one.after or "no longer holds"
+        told = f"{one.question}\n{'':<12}{one.before} → {after}" if one.question else f"{one.before}\n{'':<10}→ {after}"
+        lines.append(f"{one.on or 'undated':<12}{told}{steps}  [{one.facts[-1].id[:SHORT_ID]}]")
+    return "\n".join([*lines, *_more(len(found) - _A_SCREENFUL)])
+
+
+def watched(found: Iterable["Watched"]) -> str:
+    return "\n".join(
+        f"{one.id[:SHORT_ID]}  {one.question}\n{'':<10}{one.value or 'not known'}"
+        + (" (disputed)" if one.state == "disputed" else "")
+        + (f", last seen {spell_date(one.last_seen)}" if one.last_seen else "")
+        for one in found
+    )
+
+
+def moved(found: Iterable["Moved"]) -> list[str]:
+    lines = []
+    for one in found:
+        change = f"{one.before or 'not known'} → {one.after or 'not known'}" if one.before != one.after else one.after
+        disputed = " (now disputed)" if one.state == "disputed" else " (no longer disputed)" * (one.before == one.after)
+        word = f"\n{_indented(f'“{one.evidence.quote}”')}\n  {_source(one.evidence)}" if one.evidence else ""
+        lines.append(f"Watched: {one.question}\n  {change}{disputed}{word}")
+    return lines
+
+
+def _is_before(one: "Value", found: "Answer") -> bool:
+    return not (one.first_seen and found.last_seen) or one.first_seen <= found.last_seen
+
+
+def _groups(groups: dict[str, list["Value"]]) -> list[str]:
+    parts = []
+    for kind, values in groups.items():
+        most = _OTHERS_SHOWN if kind != "other" else 2
+        lines = [_other(one, quote=kind == "disputed") for one in values[:most]]
+        parts += ["\n".join([_HEADINGS[kind], *lines, *_more(len(values) - most)])] if values else []
+    return parts
+
+
+def _other(one: "Value", *, quote: bool) -> str:
+    seen = " to ".join(map(spell_date, dict.fromkeys(filter(None, (one.first_seen, one.last_seen)))))
+    notes = [f"seen {seen}" if seen else "undated", counted(one.origins, "origin")]
+    notes += [f"replaced by {one.replaced_by}"] if one.replaced_by and not quote else []
+    fact = one.facts[0]
+    below = _quoted(fact) if quote else f"  {_source(fact.evidence[0])} [{fact.id[:SHORT_ID]}]"
+    return f"  {one.value} ({'; '.join(notes)})\n{textwrap.indent(below, '  ')}"
+
+
+def _quoted(fact: Fact, passage: str | None = None) -> str:
+    evidence = fact.evidence[0]
+    return (
+        f"{_indented(f'“{passage or evidence.quote}”')}\n  {_source(evidence)} [{fact.id[:SHORT_ID]}]\n  {evidence.uri}"
+    )
+
+
+def _source(evidence: Evidence) -> str:
+    where = " › ".join(dict.fromkeys(filter(None, [evidence.title, *evidence.section[-2:]]))) or evidence.uri
+    page = f", p. {evidence.page}" if evidence.page else ""
+    return f"{where}{page}, {spell_date(evidence.published) if evidence.published else 'undated'}"
+
+
+def _indented(text: str) -> str:
+    lines = (textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="  ") for line in text.splitlines())
+    return "\n".join(line for line in lines if line)
+
+
+def _more(count: int) -> list[str]:
+    return [f"  and {count:,} more; --json has them all"] if count > 0 else []
