@@ -37,6 +37,8 @@ def by_model(notebook: Notebook, ask: Callable[[str, Json], Json], room: int) ->
     if _size(material | trouble) > room // 2:
         material |= {"claims": [], "files": "Use list_files."}
     reply = ask("experiment", material | {"history": _history(notebook, room - _size(material | trouble))} | trouble)
+    # JSON can spell half a character, which could not be stored.
+    reply = json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
     steps = (Step(**step | {"repeats": min(max(step["repeats"], 1), MOST_REPEATS)}) for step in reply["steps"])
     return Move(reply["thought"], tuple(steps)[:_MOST_STEPS], tuple(reply["discard"]))
 

@@ -85,23 +85,44 @@ class Watch:
 
     def _passed(self, seconds: float) -> str:
         used = dict.fromkeys(("Threads", "RssAnon", "RssShmem", "VmSwap"), 0)
-        for status in Path("/proc").glob("[0-9]*/status"):
+        for process in _processes():
             with contextlib.suppress(OSError):
-                for line in status.read_text(errors="replace").split("\n") if status.parent.name != "1" else ():
+                for line in (process / "status").read_text(errors="replace").split("\n"):
                     name, _, value = line.partition(":")
                     if name in used:
                         used[name] += int(value.split()[0])
         disk = os.statvfs("/tmp")
         passed = {
             "processes": used.pop("Threads") > self._job["processes"],
-            "memory": 1024 * sum(used.values()) > self._job["memory"],
+            "memory": 1024 * sum(used.values()) + _unmapped() > self._job["memory"],
             "disk": not disk.f_bavail or disk.f_files - disk.f_ffree > _MOST_FILES,
             "time": seconds > self._job["seconds"],
         }
         return next((cap for cap, is_passed in passed.items() if is_passed), "")
 
 
+def _processes() -> list[Path]:
+    """The command's. Any of them may end at any moment."""
+    return [path for path in Path("/proc").iterdir() if path.name.isdigit() and path.name != "1"]
+
+
+def _unmapped() -> int:
+    """The bytes in memory files and shared segments, which count as no process's own."""
+    files = {}
+    for process in _processes():
+        with contextlib.suppress(OSError):
+            for descriptor in (process / "fd").iterdir():
+                if str(descriptor.readlink()).startswith("/memfd:"):
+                    found = descriptor.stat()
+                    files[found.st_ino] = 512 * found.st_blocks
+    table = Path("/proc/sysvipc/shm")
+    segments = table.read_text().splitlines()[1:] if table.exists() else []
+    return sum(files.values()) + sum(int(line.split()[3]) for line in segments)
+
+
 def _confine(job: dict[str, Any]) -> None:
+    with contextlib.suppress(OSError):  # If the host runs out of memory, these processes go first.
+        Path("/proc/self/oom_score_adj").write_text("1000")
     # The kernel does not count root's processes, and root could read more of the system's files.
     if os.getuid() == 0:
         os.setgroups([])

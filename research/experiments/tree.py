@@ -16,6 +16,7 @@ from kg.errors import UsageError
 from research.experiments.errors import StepError
 
 _MOST_FILES = 50_000
+_LARGEST_PATCHED = 1_000_000
 _LONGEST_PATH, _LONGEST_NAME = 1000, 255
 _KEYS = re.compile(r"knowhen\.toml|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:env|pem|key|p12|pfx)", re.IGNORECASE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -102,12 +103,16 @@ class Tree:
 
     def patch(self) -> str:
         """The changes to text files, for `patch -p1`. It touches nothing that was left out of the copy."""
-        return "".join(
-            diff(name, self.original.get(name), file)
-            for name, file in self.changes().items()
-            if not any(part.startswith(".") for part in name.split("/"))
-            and not self.left_out.keys() & {name, *map(str, Path(name).parents)}
-        )
+        diffs = dict.fromkeys(self.changes(), "")
+        for name in diffs:
+            old, new = self.original.get(name), self.files.get(name)
+            hidden = any(part.startswith(".") for part in name.split("/"))
+            small = all(len(file.content) <= _LARGEST_PATCHED for file in (old, new) if file)
+            if small and not hidden and not self.left_out.keys() & {name, *map(str, Path(name).parents)}:
+                diffs[name] = diff(name, old, new)
+        absent = [name for name in diffs if not diffs[name]][:20]
+        note = f"Left out, as binary, hidden or over 1 MB: {', '.join(absent)}\n\n" if absent else ""
+        return note + "".join(diffs.values()) if any(diffs.values()) else ""
 
     def lend(self, folder: Path) -> None:
         """Write the copy to an empty folder, for the user to mend."""

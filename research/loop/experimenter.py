@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,6 +127,8 @@ class Experimenter:
         context, claude = self.context, self.context.thinker.claude
         if claude is None:
             return choosing.by_rule(self._notebook(trouble))
+        from research.minds.claude.asker import ReplyError
+
         spent = sum(call.cost_usd for call in context.journal.entries(Call))
         if not self._turns_left or spent > _BUDGET_SHARE * context.options.budget:
             limit = "half of the budget" if self._turns_left else "the setting experiment_turns"
@@ -135,8 +138,8 @@ class Experimenter:
             context.begin_round()
             move = choosing.by_model(self._notebook(trouble), claude.asker.ask, claude.asker.room("experiment"))
         except (BudgetError, ModelError) as error:
-            if not self._entries:  # Nothing is lost by stopping, and `resume` can then make the experiments.
-                raise
+            if not self._entries and not isinstance(error, BudgetError | ReplyError):
+                raise  # Nothing is lost by stopping, and `resume` can then make the experiments.
             self.failures.append(f"The experiments were cut short. {error}")
             return Move()
         self._turns_left -= 1
@@ -216,16 +219,20 @@ class Experimenter:
         """Tell the mind of a failure that no single step shows."""
         self._entries.append(Entry(f"S{len(self._entries) + 1}", replace(step, purpose=""), result, failed=True))
 
+    @cached_property
+    def _claims(self) -> list[dict[str, str]]:
+        hits = self.context.memory.reach(self.context.session.question, None, _CLAIMS)
+        said = self.context.bounds.within([hit.excerpt for hit in hits])
+        return [{"document": one.title or one.uri.rpartition("/")[2], "text": one.passage.text} for one in said]
+
     def _notebook(self, trouble: Trouble | None) -> Notebook:
         context, sandbox = self.context, self.bench.sandbox
         brief = context.latest_round().brief
-        hits = context.memory.reach(brief.question, None, _CLAIMS) if context.thinker.claude else []
-        said = context.bounds.within([hit.excerpt for hit in hits])
         return Notebook(
             question=brief.question,
             parts=[question.text for question in brief.questions],
             constraints=brief.constraints,
-            claims=[{"document": one.title or one.uri.rpartition("/")[2], "text": one.passage.text} for one in said],
+            claims=self._claims if context.thinker.claude else [],
             project=self._folder.name,
             files=self.bench.listing(),
             environment=f"{sandbox.system}. Programs: {', '.join(sandbox.programs)}. "

@@ -93,8 +93,10 @@ class Recovery:
 
     def _retry(self, how: str, *, approved: bool = False) -> bool:
         self._tried += [how] * bool(how)
+        first, cause = self._first[0].target, str(self._first[1])
+        first_error = cause if first == self._step.target else f"{cause.rstrip('.')}, run as `{first}`."
         try:
-            self._lab.take(self._step, self._patience, first_error=str(self._first[1]), approved=approved)
+            self._lab.take(self._step, self._patience, first_error=first_error, approved=approved)
         except CommandError as error:
             self._error = error
         except StepError:

@@ -42,6 +42,8 @@ class Shown:
         when = f"{run.ran_at[:16].replace('T', ' at ')} UTC"
         said = [f"{verb[run.action]} on {when} ({run.environment}). Files: {files or 'none'}."]
         said += evidence.circumstances(run, Path(self.experiment.workspace).name)
+        if run.first_error and not run.altered:
+            said.append(f"The first try failed: {run.first_error}")
         if cause := self.experiment.unrepeated.get(run.uri):
             said.append(f"⚠ It could not be repeated on {self.experiment.ended_at[:10]}. {cause}")
         return " ".join(said)
