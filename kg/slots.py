@@ -51,8 +51,8 @@ class Fill:
     """It was worked out from the quote, which does not state it."""
     score: float | None = None
     """The local mind's confidence, in logits. Other readers give only what they are sure of."""
-    announced: bool = False
-    """The text itself tells of a change."""
+    doubtful: bool = False
+    """The local mind's reader would much rather have given no answer. Such fills alone answer nothing."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ GapKind = Literal[
     "empty_cell",
 ]  # fmt: skip
 """The first five are those of a slot. A sentence can be `stale` too, or have `one_origin`, or be in `dispute`."""
+EARLIER_VALUE = "{value}"
 Role = Literal["web", "academic", "verification"]
 StepKind = Literal[
     "create_file",
@@ -63,6 +64,8 @@ class Question(Record):
     remit: Remit | None = None
     slots: tuple[str, ...] = ()
     """The narrow questions that answer it, each a slot; `kg.slots.find` gives one. Empty if it wants an account."""
+    hops: tuple[str, ...] = ()
+    """Slots to fill in turn if those give no sure answer. `EARLIER_VALUE` in one stands for the value before it."""
 
     @property
     def query(self) -> str:
@@ -104,6 +107,8 @@ class Task(Record):
     """Look in this stored source alone."""
     focus: str = ""
     """What findings are judged against, if not the query itself."""
+    fills: bool = False
+    """The query is the question of a slot, and the findings are that slot's values."""
 
 
 class Plan(Record):
@@ -129,6 +134,8 @@ class Note(Record):
     """It could not search, or could not read what it found."""
     unfinished: bool = False
     """The round's money ran out, so a later round may take it up again."""
+    links: tuple[str, ...] = ()
+    """Those of `facts` that a chain of documents leads through, each the best of its passage, in the chain's order."""
 
 
 class Round(Record):
@@ -220,6 +227,8 @@ class Sentence(Record):
     """The citation check could not confirm it."""
     remark: bool = False
     """Code's own words, such as an assumption or a sum. No source is asked to back them."""
+    quoted: bool = False
+    """Code put it together from a value, its dates and a stretch of a cited passage, which stands last, in “ ”."""
 
 
 class Block(Record):

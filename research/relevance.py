@@ -1,6 +1,6 @@
 """How much a passage or a fact bears on a question, on the reranker's scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rank_bm25 import BM25Plus
 
@@ -10,9 +10,18 @@ from research.foreign import in_other_script
 from research.models import DEFAULT_RERANKER, Models
 
 RELEVANT = -2.0
-"""A score below this is off the subject."""
+"""A score above this is on the subject. A lower one may be too, if the question is long or casual."""
+
+_BEHIND = 6.0
+_AKIN = 0.33
+_TRIED = 5
 
 _REMEMBERED = 50_000
+
+
+def cut(scores: Iterable[float]) -> float:
+    """The least score worth keeping among these. It never throws away the best."""
+    return min(RELEVANT, max(scores, default=0) - _BEHIND)
 
 
 def screen(query: str, excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
@@ -36,6 +45,14 @@ class Relevance:
         self._models = models
         self._english_only = models.reranker_name == DEFAULT_RERANKER
         self._known: dict[tuple[str, str], float] = {}
+
+    def any_bears_on(self, query: str, scores: Mapping[str, float]) -> bool:
+        """Whether any of these texts, given with their scores, is on the subject: by its score, or by its meaning."""
+        best = sorted(scores, key=lambda text: -scores[text])[:_TRIED]
+        if not best or scores[best[0]] >= RELEVANT:
+            return bool(best)
+        vectors = self._models.embed([query, *best])
+        return float((vectors[1:] @ vectors[0]).max()) >= _AKIN
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         if self._english_only and in_other_script(query):

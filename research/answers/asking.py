@@ -7,9 +7,8 @@ from kg.dates import spell_date
 from kg.names import words
 from kg.records import Fact
 from kg.slot_states import Entry, Filled, State, Value
-from kg.slot_values import Sighting
-from research.documents.sentences import sentence_spans
 from research.minds.local.answering import LONGEST_VALUE
+from research.minds.local.excerpting import around
 
 _LONGEST = 400
 _OTHERS_NAMED = 3
@@ -63,36 +62,6 @@ def tally(filled: Filled) -> str:
     if filled.slot.shape == "yes_no":
         return " and ".join(f"{side.origins} for {side.value.lower()}" for side in sides)
     return f"{len(sides)} values from {sum(side.origins for side in sides)} origins"
-
-
-def around(sighting: Sighting, room: int) -> str:
-    """The quote, with as many of its neighbours as fit. A row or a line of a list stands alone, after its lead."""
-    fill, passage = sighting.fill, sighting.passage.excerpt.passage
-    text, start, end = passage.text, fill.start, fill.end
-    if passage.kind != "prose" and (fill.score is None or passage.kind != "list" or ": " in sighting.quote):
-        led = f"{passage.lead}\n{sighting.quote}".strip()
-        return led if len(led) <= room else _cut(sighting, room)
-    if end - start > room:
-        return _cut(sighting, room)
-    spans = list(sentence_spans(text))
-    before, after = [a for a, _ in spans if a < start], [b for _, b in spans if b > end]
-    while before or after:
-        if after:
-            end, after = (after[0], after[1:]) if after[0] - start <= room else (end, [])
-        if before:
-            start, before = (before[-1], before[:-1]) if end - before[-1] <= room else (start, [])
-    return text[start:end]
-
-
-def _cut(sighting: Sighting, room: int) -> str:
-    """The part of a quote that has its value."""
-    quote, value = sighting.quote, sighting.fill.value
-    if len(quote) <= room:
-        return quote
-    start = min(max(quote.find(value) + len(value) // 2 - room // 2, 0), len(quote) - room + 2)
-    part = quote[start : start + room - 2].split(" ")
-    ends = start + room - 2 >= len(quote)
-    return "…" * bool(start) + " ".join(part[bool(start) : None if ends else -1] or part) + "…" * (not ends)
 
 
 def _text(filled: Filled, lead: Entry, value: str) -> str:

@@ -133,7 +133,7 @@ class Author:
             if revising and draft == revising[0]:
                 return
             drafts.append(Written(dossier, draft, known_at, extractive=context.thinker.claude is None))
-            if not limit:
+            if not limit or drafts[-1].extractive:  # Rules cannot judge a draft better than its scores do.
                 return
             review = self._writer.review(dossier, draft)
             reviews.append(review)
@@ -175,7 +175,7 @@ class Author:
         failures += [failure for note in latest for failure in note.failures] + context.failures
         if unread := sum(note.unfinished for note in latest):
             failures.append(f"The budget cut short the reading for {unread} of {len(latest)} searches.")
-        graph, draft = context.graph, annex.extended(draft, dossier)
+        graph, draft = context.graph, annex.extended(draft, dossier, early=written.extractive and not context.options.playbook)
         return Report(
             session=context.session.id,
             brief=dossier.brief,

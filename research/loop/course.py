@@ -70,7 +70,7 @@ def idle(rounds: Sequence[Round], searches: Sequence[Search]) -> bool:
 
 def failing(searches: Sequence[Search]) -> list[str]:
     """The errors of the last three tasks if all of them failed, or of fewer if nothing has worked yet."""
-    last = [search.note for search in searches[-FAILURES_IN_A_ROW:]]
+    last = [search.note for search in searches if not search.note.task.fills][-FAILURES_IN_A_ROW:]
     if not last or not all(note.failed for note in last):
         return []
     return list(dict.fromkeys(failure for note in last for failure in note.failures)) or ["Every source is down."]

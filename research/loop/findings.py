@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from kg import facts, passages, sources
+from kg import facts, passages, slot_states, slots, sources
 from kg.belief import When
 from kg.journal import Journal
+from kg.slot_states import Filled
 from kg.trail import Brief, Hypothesis, Note, Search
 from research.minds.protocol import Dossier
 
@@ -29,6 +30,15 @@ def hypotheses_of(journal: Journal) -> list[Hypothesis]:
     return list({hypothesis.id: hypothesis for hypothesis in journal.entries(Hypothesis)}.values())
 
 
+def slots_of(journal: Journal, brief: Brief, when: When) -> dict[str, list[Filled]]:
+    """For each question, the slots that were filled for it, as they stand."""
+    filled = [note.task for note in notes_of(journal) if note.task.fills]
+    asked = {text: slots.find(journal.graph, text) for text in {task.query for task in filled}}
+    stand = {text: slot_states.stored(journal.graph, one.slot, when) for text, one in asked.items() if one}
+    own = {q.text: [*q.slots, *(task.query for task in filled if task.question == q.text)] for q in brief.questions}
+    return {text: [stand[one] for one in dict.fromkeys(some) if one in stand] for text, some in own.items()}
+
+
 def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:
     notes, graph = notes_of(journal), journal.graph
     asked = [question.text for question in brief.questions]
@@ -45,7 +55,10 @@ def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:
         for id, score in found.items():
             if id in held and held[id].belief.spans and len(scores[text]) < _MOST_FOR_A_QUESTION:
                 scores[text].setdefault(held[id].id, score)
-    known = facts.with_relatives(graph, [id for found in scores.values() for id in found], when)
+    filled = slots_of(journal, brief, when)
+    values = [entry.fact for some in filled.values() for one in some for entry in one.entries]
+    known = facts.with_relatives(graph, [*(id for found in scores.values() for id in found), *(f.id for f in values)], when)
+    known |= {fact.id: fact for fact in values}
     uris = list({evidence.uri for fact in known.values() for evidence in fact.evidence})
     return Dossier(
         brief=brief,
@@ -56,4 +69,7 @@ def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:
         as_of=when.as_of,
         scores=scores,
         places=passages.places(graph, list(known)),
+        slots=filled,
+        links=list(dict.fromkeys(held[id].id for note in notes for id in note.links if id in held)),
+        excerpts={one.id: one for one in passages.by_id(graph, [f.evidence[0].passage for f in known.values()])},
     )

@@ -6,14 +6,13 @@ from dataclasses import replace
 from kg import gaps
 from kg.names import digest
 from kg.trail import Brief, Gap, Plan, Question, Round, Search, Task
-from research.loop import course, findings, opening
+from research.loop import course, findings, opening, slotwork
 from research.loop.authoring import Author
 from research.loop.fieldwork import is_whole
 from research.loop.session import Context
 from research.minds.protocol import Situation
 
 _GAPS_OF_A_KIND = 8
-_SCORED_EVERY = 5
 _STRATEGIES = {
     "change": "The last rounds repeated themselves or found little, so the strategy changes.",
     "first_principles": "The research is stuck, so it goes back to first principles.",
@@ -37,7 +36,7 @@ class Planner:
         if strategy != "continue":
             context.say(_STRATEGIES[strategy])
         weakest = None
-        if last.number and last.number % _SCORED_EVERY == 0:
+        if last.number and findings.ranked(notes):
             scores = self._author.scores(self._author.interim())
             weakest = scores.weakest
             context.say(f"The findings so far score {scores.race.overall:.2f}; the weakest side is {weakest}.")
@@ -46,12 +45,16 @@ class Planner:
             round=last.number + 1,
             max_rounds=self._options.round_limit,
             max_tasks=self._options.limits.tasks,
-            gaps=gaps.of_session(self._journal, list(findings.ranked(notes)), _GAPS_OF_A_KIND),
+            gaps=[
+                *slotwork.gaps(context, last.brief),
+                *gaps.of_session(self._journal, list(findings.ranked(notes)), _GAPS_OF_A_KIND),
+            ],
             notes=notes,
             hypotheses=findings.hypotheses_of(self._journal),
             lessons=context.lessons.recalled,
             strategy=strategy,
             weakest=weakest,
+            searches_outside=bool(self._options.sources),
         )
 
     def plan(self, situation: Situation) -> tuple[Plan, str]:
@@ -107,8 +110,8 @@ class Planner:
     def _trimmed(self, plan: Plan, situation: Situation) -> Plan:
         """The plan without repeats, with what the last round could not pay for and a search against a hypothesis."""
         latest = {note.task: note for note in situation.notes}
-        earlier = [task for task, note in latest.items() if is_whole(note)]
-        owed = [task for task, note in latest.items() if note.unfinished]
+        earlier = [task for task, note in latest.items() if is_whole(note) and not task.fills]
+        owed = [task for task, note in latest.items() if note.unfinished and not task.fills]
         proposed = list(dict.fromkeys([*owed[: situation.max_tasks // 2], *(() if plan.complete else plan.tasks)]))
         tasks, skipped = course.novel(proposed, earlier, self._context.likeness)
         if skipped:

@@ -3,7 +3,7 @@
 from kg import facts, sources
 from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.trail import Report, Search, Task
-from research.loop import elsewhere, findings, retractions
+from research.loop import elsewhere, findings, retractions, slotwork
 from research.loop.actions import DeclinedError, GaveUpError
 from research.loop.authoring import Author
 from research.loop.edits import Edit, edits
@@ -38,6 +38,7 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
         news = {change.fact for change in facts.changes(graph, old.known_at)}
         if fresh or news:
             _study_again(context, list(searches), fresh, news)
+            slotwork.fill(context, Fieldwork(context), context.latest_round())
     except (BudgetError, ModelError) as error:
         raise type(error)(
             f"The sources have changed, but the report could not be brought up to date. {error}"
@@ -59,7 +60,7 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
 
 def _searches(context: Context) -> dict[Task, bool]:
     """The best search of each question and then the most fruitful others, each with whether it went to every source."""
-    made = [search for search in context.journal.entries(Search) if not search.note.task.uri]
+    made = [search for search in context.journal.entries(Search) if not (search.note.task.uri or search.note.task.fills)]
     made.sort(key=lambda search: (search.round, -search.note.new_facts, search.note.task.query))
     firsts = {search.note.task.question: search for search in reversed(made)}
     others = sorted((search for search in made if search.note.new_facts), key=lambda search: -search.note.new_facts)

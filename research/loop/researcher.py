@@ -1,10 +1,10 @@
 """A researcher: given one task, it searches, reads into the graph, and brings back a short note."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kg import fact_search, facts, passage_search, passages, settling
+from kg import fact_search, facts, passage_search, passages, settling, slots
 from kg.belief import When
 from kg.errors import BudgetError, ModelError
 from kg.legs import Query
@@ -16,7 +16,7 @@ from research.loop.bounds import Bounds
 from research.loop.options import Options
 from research.loop.searching import Haul
 from research.memory import Memory
-from research.relevance import RELEVANT, Relevance, in_context, screen
+from research.relevance import RELEVANT, Relevance, cut, in_context, screen
 
 _OPENING_PASSAGES = 4
 _OPENING_FACTS = 45
@@ -26,6 +26,7 @@ _SUMMING_UP = re.compile(
 _SURVEYED_PASSAGES = 150
 _SCREENED_OF_A_HIT = 4
 _MOST_FACTS = 40
+_LINKS = 5
 _GRACE = 3.0
 """A document that the findings point to is read at a lower relevance than one that a search turned up."""
 
@@ -42,7 +43,7 @@ class Researcher:
 
     def study(self, task: Task, haul: Haul) -> Note:
         """Read what the task reaches, among the documents in `haul` and all that the graph holds."""
-        scored = self._in_document(task, task.uri) if task.uri else self._anywhere(task, haul)
+        scored, links = (self._in_document(task, task.uri), []) if task.uri else self._anywhere(task, haul)
         ranked = sorted(scored, key=lambda fact: -scored[fact])
         return Note(
             task=task,
@@ -50,25 +51,38 @@ class Researcher:
             facts=tuple(fact.id for fact in ranked),
             scores=tuple(round(scored[fact], 2) for fact in ranked),
             failures=tuple(haul.failures),
+            links=tuple(fact.id for fact in links),
         )
 
-    def _anywhere(self, task: Task, haul: Haul) -> dict[Fact, float]:
+    def _anywhere(self, task: Task, haul: Haul) -> tuple[dict[Fact, float], list[Fact]]:
+        """The findings with their scores, and the best fact of each of the search's first passages.
+
+        A long or casual question lowers every logit, so findings are cut by how far they lie behind the best. The
+        search follows chains of entities, and a link of a chain may share no word with the question: it always stays.
+        """
         focus, limit = task.focus or task.query, self.options.limits.passages
         fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
         reached = self._reached(task.query, 2 * limit)
         others = self._of_other_documents(task.query, reached, limit // 2 + 1)
-        chosen = self._best(focus, [*reached, *others, *fresh], limit, RELEVANT)
+        scores = self._of_passages(focus, [*reached, *others, *fresh])
+        if not self.relevance.any_bears_on(focus, {one.searchable: score for one, score in scores.items()}):
+            return {}, []
+        chain = reached[:_LINKS] if focus == task.query else []
+        chosen = list(dict.fromkeys([*self._best(scores, limit, cut(scores.values())), *chain]))
         self._read(chosen)
         known = fact_search.search(self.memory.graph, self.memory.query(task.query), self._when, limit, retired=True)
-        return self._scored(focus, self._facts_of(chosen) + known, RELEVANT)
+        rated = self._of_facts(focus, self._facts_of(chosen) + known)
+        own = ([fact for fact in rated if any(e.passage == one.id for e in fact.evidence)] for one in chain)
+        links = [max(some, key=rated.__getitem__) for some in own if some]
+        return _leading(rated, cut(rated.values())) | {fact: rated[fact] for fact in links}, links
 
     def _in_document(self, task: Task, uri: str) -> dict[Fact, float]:
         focus, limit, least = task.focus or task.query, self.options.limits.passages, RELEVANT - _GRACE
         whole = self._passages(uri)
-        chosen = self._best(focus, screen(task.query, whole, limit), limit // 2, least)
+        chosen = self._best(self._of_passages(focus, screen(task.query, whole, limit)), limit // 2, least)
         named, framing = _named_for(task.query, whole), _framing(whole)
         self._read([*framing, *named, *chosen])
-        scored = self._scored(focus, self._facts_of(chosen), least)
+        scored = _leading(self._of_facts(focus, self._facts_of(chosen)), least)
         # A section that is named for the question answers it, whatever words its sentences use.
         floor = max([RELEVANT, *scored.values()]) - 1
         scored |= {fact: max(floor, scored.get(fact, floor)) for fact in self._facts_of(named)}
@@ -107,11 +121,14 @@ class Researcher:
             best.setdefault(hit.excerpt.uri, hit.excerpt)
         return list(best.values())[heard : heard + most]
 
-    def _best(self, focus: str, excerpts: Sequence[Excerpt], most: int, least: float) -> list[Excerpt]:
-        """The best few, and besides them the best passage of each other document that is relevant."""
+    def _of_passages(self, focus: str, excerpts: Sequence[Excerpt]) -> dict[Excerpt, float]:
         unique = list(dict.fromkeys(excerpts))
-        scores = dict(zip(unique, self.relevance.scores(focus, [one.searchable for one in unique]), strict=True))
-        ranked = sorted((one for one in unique if scores[one] >= least), key=lambda one: -scores[one])
+        return dict(zip(unique, self.relevance.scores(focus, [one.searchable for one in unique]), strict=True))
+
+    @staticmethod
+    def _best(scores: Mapping[Excerpt, float], most: int, least: float) -> list[Excerpt]:
+        """The best few, and besides them the best passage of each other document that is relevant."""
+        ranked = sorted((one for one in scores if scores[one] >= least), key=lambda one: -scores[one])
         firsts = {one.uri: one for one in reversed(ranked)}
         return list(dict.fromkeys([*ranked[:most], *[one for one in ranked if firsts[one.uri] is one][:most]]))
 
@@ -126,12 +143,18 @@ class Researcher:
         ]
         return [one.fact(self._when) for one in begun]
 
-    def _scored(self, focus: str, found: Sequence[Fact], least: float) -> dict[Fact, float]:
-        unique = list(dict.fromkeys(found))
-        scores = zip(unique, self.relevance.scores(focus, [in_context(fact) for fact in unique]), strict=True)
-        ranked = sorted((pair for pair in scores if pair[1] >= least), key=lambda pair: -pair[1])
-        firsts = {fact.evidence[0].uri: (fact, score) for fact, score in reversed(ranked)}
-        return dict(ranked[:_MOST_FACTS]) | dict(firsts.values())
+    def _of_facts(self, focus: str, found: Sequence[Fact]) -> dict[Fact, float]:
+        """The values of slots are left out: a question gets those of its own slots."""
+        values = slots.of_facts(self.memory.graph, [fact.id for fact in found])
+        unique = [fact for fact in dict.fromkeys(found) if fact.id not in values]
+        return dict(zip(unique, self.relevance.scores(focus, [in_context(fact) for fact in unique]), strict=True))
+
+
+def _leading(scores: Mapping[Fact, float], least: float) -> dict[Fact, float]:
+    """The best facts, and besides them the best of each other document."""
+    ranked = sorted((pair for pair in scores.items() if pair[1] >= least), key=lambda pair: -pair[1])
+    firsts = {fact.evidence[0].uri: (fact, score) for fact, score in reversed(ranked)}
+    return dict(ranked[:_MOST_FACTS]) | dict(firsts.values())
 
 
 def _framing(whole: Sequence[Excerpt]) -> list[Excerpt]:

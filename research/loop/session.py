@@ -182,6 +182,7 @@ class Context:
             earlier = (report.scope or ()) if (report := self.journal.latest(Report)) else ()
             stored = sources.under(self.graph, self.options.docs)
             self.graph.set_scope({*self.own_uris, *self.options.urls, *earlier, *stored})
+        self.memory.index_if_few(sorted(self.own_uris))
 
     def _fetch(self, url: str) -> Document:
         return self.outside.fetch(self._logins.get(url, url), trusted=True)

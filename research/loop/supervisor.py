@@ -9,7 +9,7 @@ from typing import Literal
 
 from kg.errors import BudgetError, ModelError, SourceError
 from kg.trail import Hypothesis, Plan, Question, Report, Round, Search
-from research.loop import course, experimenter, findings, standing
+from research.loop import course, experimenter, findings, slotwork, standing
 from research.loop.authoring import Author
 from research.loop.fieldwork import Fieldwork
 from research.loop.planning import Planner
@@ -44,7 +44,7 @@ class Supervisor:
             self._planner.checkpoint(0, brief, Plan(thought="", questions=brief.questions))
         experimenter.conduct(context)
         reason = self._rounds()
-        notes = findings.notes_of(self._journal)
+        notes = [note for note in findings.notes_of(self._journal) if not note.task.fills]
         if notes and all(note.failed for note in notes):
             errors = " ".join(course.failing(self._journal.entries(Search)))
             instead = ", or use `--sources none` to answer from what is known" if self._options.sources else ""
@@ -99,8 +99,8 @@ class Supervisor:
             return "failures"
         if not plan.tasks and not self._options.forever:
             context.say(plan.thought if plan.complete else "No search is left that has not been made.")
-            unanswered = any(gap.kind == "unanswered" for gap in situation.gaps)
-            return "complete" if plan.complete and not unanswered else "nothing_new"
+            still_open = any(gap.kind in ("unanswered", "empty", "disputed", "hole") for gap in situation.gaps)
+            return "complete" if plan.complete and not still_open else "nothing_new"
         return None if self._carry_out(last, plan, proposed) else "user"
 
     def _carry_out(self, last: Round, plan: Plan, proposed: str = "") -> bool:
@@ -119,6 +119,7 @@ class Supervisor:
         """Do what is not yet done of a round: its tasks, and then its hypotheses."""
         context = self._context
         self._fieldwork.carry_out(round)
+        slotwork.fill(context, self._fieldwork, round)
         if not self._found_anything(round) or self._journal.since_latest(Hypothesis, Search):
             return
         try:

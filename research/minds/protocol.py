@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 from kg.records import Excerpt, Fact, Reading, Relation, Source, Statement
 from kg.slot_search import Dated
+from kg.slot_states import Filled
 from kg.slot_values import Judgement, Sighting
 from kg.slots import Fill, Slot
 from kg.trail import Brief, Draft, Gap, Hypothesis, Lesson, Note, Plan, Review
@@ -29,6 +30,8 @@ class Situation:
     strategy: Strategy = "continue"
     weakest: str | None = None
     """The dimension on which the findings so far score worst."""
+    searches_outside: bool = True
+    """False if only stored documents can be searched."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ class Dossier:
     """For each question's text, the relevance of each of its findings."""
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     """For each fact, the position of its passage in the document and of its quote in the passage."""
+    slots: Mapping[str, Sequence[Filled]] = field(default_factory=dict)
+    """For each question's text, its slots as they stand. Where one led to another, that one comes last."""
+    links: Sequence[str] = ()
+    """The facts that chains of documents lead through. A link of a chain need not look relevant by itself."""
+    excerpts: Mapping[str, Excerpt] = field(default_factory=dict)
+    """The passage of each fact's first quote, by its id."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """The sections that code adds to any draft: what changed, and what is in dispute."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from textwrap import shorten
 
 from kg.dates import spell_date
 from kg.records import Fact
+from kg.slot_states import Filled
 from kg.trail import Block, Draft, Section, Sentence
 from research.minds.protocol import Dossier
 
@@ -12,32 +14,63 @@ DISPUTED = "In dispute"
 ANNEXES = (CHANGED, DISPUTED)
 
 _MOST_STEPS = 8
+_MOST_VALUES = 30
 
 
-def extended(draft: Draft, dossier: Dossier) -> Draft:
+def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
+    """With `early`, what changed comes right after the answer."""
     cited = [dossier.facts[id] for id in draft.cited()]
-    annexes = [
-        Section(heading=heading, blocks=blocks)
-        for heading, blocks in ((CHANGED, _changes(cited, dossier)), (DISPUTED, _disputes(cited, dossier.facts)))
-        if blocks
+    stated = {fact.id for fact in cited}
+    slots = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
+    runs = [one for one in slots if any(entry.fact.id in stated for entry in one.entries) and _has_changed(one)]
+    values = {entry.fact.id for one in slots for entry in one.entries}
+    told = {one.quote for filled in runs for value in filled.run for one in value.facts[0].evidence}
+    sentences = [fact for fact in cited if fact.id not in values and fact.evidence[0].quote not in told]
+    changed, disputed = (
+        (Section(heading=heading, blocks=blocks),) if blocks else ()
+        for heading, blocks in (
+            (CHANGED, (*map(_of_slot, runs), *_of_sentences(sentences, dossier))),
+            (DISPUTED, _disputes(cited, dossier.facts)),
+        )
+    )
+    at = 1 if early else len(draft.sections)
+    return draft.model_copy(update={"sections": (*draft.sections[:at], *changed, *draft.sections[at:], *disputed)})
+
+
+def _has_changed(filled: Filled) -> bool:
+    return any(value.replaced_by for value in filled.run)
+
+
+def _of_slot(filled: Filled) -> Block:
+    """Someone else may have held the place in between, so the next value's start is never given as this one's end."""
+    lead = filled.lead and filled.lead.fact.id
+    run = [value for value in filled.run if value.replaced_by or value.facts[0].id == lead][-_MOST_VALUES:]
+    rows = [
+        (
+            Sentence(text=value.value, facts=(value.facts[0].id,)),
+            _date(value.first_seen, "undated"),
+            _date(value.last_seen, "undated"),
+            Sentence(text=value.replaced_by or "—"),
+        )
+        for value in run
     ]
-    return draft.model_copy(update={"sections": (*draft.sections, *annexes)})
+    header = tuple(Sentence(text=text) for text in ("Value", "First seen", "Last seen", "Replaced by"))
+    return Block(kind="table", rows=(header, *rows), title=filled.slot.question)
 
 
-def _changes(cited: list[Fact], dossier: Dossier) -> tuple[Block, ...]:
-    """A table for each value that replaced another, oldest first."""
-    tables, shown = [], set[str]()
+def _of_sentences(cited: list[Fact], dossier: Dossier) -> Iterator[Block]:
+    """A table for each sentence that replaced another, oldest first."""
+    shown = set[str]()
     for fact in cited:
         chain = [one for one in _lineage(fact, dossier.facts) if not _is_later(one, dossier.as_of)]
         if len(chain) > 1 and fact.id not in shown:
             shown |= {one.id for one in chain}
             rows = [
-                (_date(one.valid_from, "unknown"), _until(one, dossier.as_of), Sentence(text=one.text, facts=(one.id,)))
+                (Sentence(text=one.text, facts=(one.id,)), _date(one.valid_from, "undated"), _last_seen(one))
                 for one in chain[-_MOST_STEPS:]
             ]
-            header = tuple(Sentence(text=text) for text in ("From", "Until", "What held"))
-            tables.append(Block(kind="table", rows=(header, *rows)))
-    return tuple(tables)
+            header = tuple(Sentence(text=text) for text in ("What was said", "First seen", "Last seen"))
+            yield Block(kind="table", rows=(header, *rows), title=f"Up to “{shorten(chain[-1].text, 80, placeholder='…')}”")
 
 
 def _lineage(fact: Fact, facts: Mapping[str, Fact]) -> list[Fact]:
@@ -60,8 +93,8 @@ def _date(when: str | None, otherwise: str) -> Sentence:
     return Sentence(text=spell_date(when) if when else otherwise)
 
 
-def _until(fact: Fact, as_of: str | None) -> Sentence:
-    return _date(fact.valid_to, "now" if fact.status in ("current", "disputed") else "unknown")
+def _last_seen(fact: Fact) -> Sentence:
+    return _date(max((one.published for one in fact.evidence if one.published), default=None), "undated")
 
 
 def _disputes(cited: list[Fact], facts: Mapping[str, Fact]) -> tuple[Block, ...]:

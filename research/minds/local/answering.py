@@ -1,44 +1,83 @@
 """The local mind's reading for a slot: an extractive model finds the value, and code weighs how far to believe it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 from kg.names import keywords, words
 from kg.slots import Fill, Slot
-from kg.text.values import Date, Quantity, values
+from kg.text.values import Date, Quantity, dates, values
 from research.documents.sentences import sentence_spans
+from research.language import vocabulary as v
 from research.language.entities import names
 from research.language.periods import Period, period, stated_fit, without_period, written_fit
 from research.language.roots import roots
 from research.language.validity import validity
 from research.minds.protocol import Extract
 from research.models import Models
-from research.models.spans import Span
+from research.models.spans import Tokens
 
 LONGEST_VALUE = 12
-_SPANS_TRIED = 12
-_SURE_MARGIN = 8.0
-_TOKEN_BEFORE, _TOKEN_AFTER = re.compile(r"(?:[$€£¥]|\w+[-./]?)*\Z"), re.compile(r"(?:[-./]?\w+)*%?")
+"""Words."""
+
+_SPANS_TRIED = 40
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"(?:[$€£¥]|\w+[-./]?)*\Z"), re.compile(r"(?:[-./]?\w+)*%?")
 _CHANGE = re.compile(
     r"\b(?:now|new(?:ly)?|no longer|effective|tak(?:es?|ing|en) over|took over|bec[ao]m(?:es?|ing)|succe(?:ed|ssor)\w*"
     r"|replac\w+|switch\w+|mov(?:ed|ing)|migrat\w+|chang(?:ed|ing)|appoint\w+|re-?assigned|handed|renamed|updated"
-    r"|rais(?:ed|ing)|lowered|increased|reduced)\b",
+    r"|rais(?:ed|ing)|lowered|increased|reduced|surpass\w+|overt(?:ook|aken)|broke)\b",
     re.IGNORECASE,
 )
-_FORMER = re.compile(r"\b(?:former(?:ly)?|outgoing|previous(?:ly)?|ex-|used to|predecessor)\W+(?:\S+ ){0,4}$", re.I)
+_FORMER = re.compile(
+    r"\b(?:former(?:ly)?|outgoing|previous(?:ly)?|predecessor|succeed(?:s|ing)?|replac(?:es|ing)|instead of"
+    r"|(?:over|away|up|down|moved|migrated|switched|changed) from)\W+(?:\S+ ){0,3}$",
+    re.IGNORECASE,
+)
 _LEAVING = re.compile(
-    r"^\W*(?:\S+ ){0,3}?(?:is |will be |has |will )?(?:leaving|left|leaves|step(?:s|ped|ping)? down|resign\w+|retir\w+)\b"
+    r"\W*(?:\([^()]*\) )?(?:who |also |now )*(?P<will>will (?:be )?)?(?:is |are |has |have )?(?:also |now )?"
+    r"(?:leav(?:e|es|ing)|left|(?:step(?:s|ped|ping)?|st(?:and|ands|anding|ood)) (?:down|aside|back)|resign\w*|retir\w+"
+    r"|mov(?:es|ed|ing) on|no longer)\b(?P<rest>(?:(?! to | and |[,;]).)*)"
 )
 FEATURES: list[dict[str, object]] = []
+W = {"relevance": 1.0, "margin": 0.3, "misshapen": -3, "lacking": -3, "time": 1, "former": -3}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A value at `text[start:end]` of an extract, in the sentence `text[first:last]`."""
+
+    text: str
+    start: int
+    end: int
+    first: int
+    last: int
+    margin: float
+
+    @property
+    def value(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def quote(self) -> str:
+        return self.text[self.first : self.last]
+
+    @property
+    def leaving(self) -> re.Match[str] | None:
+        return _LEAVING.match(self.text[self.end : self.last])
+
+    @property
+    def is_former(self) -> bool:
+        return bool(self.leaving or _FORMER.search(self.text[self.first : self.start]))
 
 
 def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[Fill]]:
-    when = period(slot.question)
-    read = models.read(slot.question, [one.heading + one.text for one in extracts])
+    texts = [one.heading + one.text for one in extracts]
+    vectors = models.embed([slot.question, *texts])
+    cosines = (vectors[1:] @ vectors[0]).tolist()
     return [
-        _fills(slot, one, list(islice(tokens.spans(len(one.heading)), _SPANS_TRIED)), when)
-        for one, tokens in zip(extracts, read, strict=True)
+        list(_fills(slot, one, _candidates(slot, one, tokens), cosine))
+        for one, tokens, cosine in zip(extracts, models.read(slot.question, texts), cosines, strict=True)
     ]
 
 
@@ -68,77 +107,131 @@ def names_lacking(question: str, extract: Extract) -> float:
     return sum(len(own - told) / len(own) for own in wanted) / max(len(wanted), 1)
 
 
-def _fills(slot: Slot, extract: Extract, spans: Sequence[Span], when: Period | None) -> list[Fill]:
-    text, shift = extract.text, len(extract.heading)
-    figures = values(text)
-    found = [(*_whole(text, span.start - shift, span.end - shift, figures), span.margin) for span in spans]
+def announces(quote: str) -> bool:
+    """Whether a sentence has a word of change."""
+    return bool(_CHANGE.search(quote))
+
+
+def _candidates(slot: Slot, extract: Extract, tokens: Tokens) -> list[_Candidate]:
+    """Those that tell the asker something new, best first."""
+    text, shift, asked = extract.text, len(extract.heading), roots(slot.question)
+    figures, sentences = values(text), units(text)
+    found: dict[tuple[int, int], _Candidate] = {}
+    for span in islice(tokens.spans(shift), _SPANS_TRIED):
+        start, end = _whole(text, span.start - shift, span.end - shift, figures, asked)
+        value = text[start:end]
+        sentence = next(((a, b) for a, b in sentences if a <= start and end <= b + 1), None)
+        if sentence and words(value) and (roots(value) - asked or not keywords(value) or values(value)):
+            found.setdefault((start, end), _Candidate(text, start, end, sentence[0], max(sentence[1], end), span.margin))
+
+    when = period(slot.question)
+
+    def merit(one: _Candidate) -> float:
+        awkward = (not _has_shape(slot, one.value)) + (len(words(one.value)) > LONGEST_VALUE)
+        return one.margin - 4 * awkward + 2 * timeliness(extract, one.quote, when)
+
+    return sorted(found.values(), key=merit, reverse=True)
+
+
+def _fills(slot: Slot, extract: Extract, candidates: Sequence[_Candidate], cosine: float) -> Iterator[Fill]:
+    """The best value. If the text calls that one a former value, then also the one that it names beside it."""
+    if not candidates:
+        return
+    best = candidates[0]
+    yield _fill(slot, extract, best, best.margin, cosine)
+    if slot.changeable and best.is_former:
+        apart = (one for one in candidates if one.end <= best.start or best.end <= one.start)
+        heir = next((one for one in apart if not one.is_former and _is_like(one.value, best.value)), None)
+        if heir and heir.margin > best.margin - 15:
+            yield _fill(slot, extract, heir, (best.margin + heir.margin) / 2, cosine)
+
+
+def _fill(slot: Slot, extract: Extract, one: _Candidate, margin: float, cosine: float) -> Fill:
     asked = roots(slot.question)
-    found = [one for one in found if roots(text[one[0] : one[1]]) - asked or not keywords(text[one[0] : one[1]])]
-    found = [one for one in found if words(text[one[0] : one[1]]) and "\n" not in text[one[0] : one[1]]]
-    if not found:
-        return []
-
-    def merit(one: tuple[int, int, float]) -> float:
-        value = text[one[0] : one[1]]
-        return one[2] - 4 * (not _has_shape(slot, value)) - 4 * (len(words(value)) > LONGEST_VALUE)
-
-    start, end, margin = max(found, key=merit)
-    value = text[start:end]
-    sentences = [(a, b) for a, b in units(text) if a < end and start < b] or [(0, len(text))]
-    first, last = min(sentences[0][0], start), max(sentences[-1][1], end)
-    quote = text[first:last]
     features = {
         "relevance": extract.relevance or 0.0,
-        "margin": margin,
-        "shape": _has_shape(slot, value),
+        "margin": min(margin, 8),
+        "cosine": cosine,
+        "misshapen": not _has_shape(slot, one.value),
         "lacking": names_lacking(slot.question, extract),
-        "covered": len(asked & roots(extract.heading + text)) / max(len(asked), 1),
-        "own": len(asked & roots(quote)) / max(len(asked), 1),
-        "former": bool(_FORMER.search(text[first:start]) or _LEAVING.search(text[end:last])) and slot.changeable,
-        "time": timeliness(extract, quote, when),
-        "long": len(words(value)),
+        "covered": len(asked & roots(extract.heading + one.text)) / max(len(asked), 1),
+        "own": len(asked & roots(one.quote)) / max(len(asked), 1),
+        "former": slot.changeable and one.is_former,
+        "time": timeliness(extract, one.quote, period(slot.question)),
+        "long": len(words(one.value)) > 6,
+        "echo": len(roots(one.value) & asked) / max(len(roots(one.value)), 1),
     }
-    FEATURES.append(
-        features
-        | {
-            "id": extract.passage.excerpt.id,
-            "at": extract.start + first,
-            "value": value,
-            "window": text,
-            "heading": extract.heading,
-        }
+    score = sum(W.get(name, 0) * value for name, value in features.items())
+    fill = Fill(
+        one.value,
+        extract.start + one.first,
+        extract.start + one.last,
+        *_validity(slot, extract, one),
+        score=round(score, 2),
+        doubtful=margin + max(extract.relevance or 0, -1) < -11,
     )
-    score = (
-        features["relevance"]
-        + 0.3 * min(margin, _SURE_MARGIN)
-        - 3 * (not features["shape"])
-        - 3 * features["lacking"]
-        + features["time"]
-    )
-    valid = validity(quote) if slot.changeable and slot.shape != "date" else None
-    since, until = (date if date and date[0] != "-" else None for date in (valid and valid.start, valid and valid.end))
-    place = extract.start + first, extract.start + last
-    return [Fill(value, *place, since, until, score=round(score, 2), announced=bool(_CHANGE.search(quote)))]
+    FEATURES.append(features | {"fill": fill, "x": extract, "raw": margin})
+    return fill
 
 
-def _whole(text: str, start: int, end: int, figures: Sequence[Quantity | Date]) -> tuple[int, int]:
-    """A span widened to whole words and whole figures."""
+def _validity(slot: Slot, extract: Extract, one: _Candidate) -> tuple[str | None, str | None]:
+    """From when and until when the text says that the value holds. Leaving some other post ends nothing."""
+    if not slot.changeable or slot.shape == "date":
+        return None, None
+    if leaving := one.leaving:
+        post = roots(slot.question) - roots(extract.passage.excerpt.title or "") or roots(slot.question)
+        if 2 * len(post & roots(leaving["rest"])) >= len(post) > 0:
+            stated = next((date.when for date in dates(leaving["rest"]) if date.when[0] != "-"), None)
+            return None, stated or (None if leaving["will"] else extract.passage.date)
+    valid = validity(one.quote)
+    start, end = (date if date and date[0] != "-" else None for date in (valid.start, valid.end))
+    return start, end
+
+
+def _whole(
+    text: str, start: int, end: int, figures: Sequence[Quantity | Date], asked: frozenset[str]
+) -> tuple[int, int]:
+    """A span widened to whole words and whole figures. A bare number takes the word that says what it counts."""
     for figure in figures:
         if figure.start < end and start < figure.end:
             start, end = min(start, figure.start), max(end, figure.end)
     if text[start : start + 1].isascii() and text[start : start + 1].isalnum():
-        start -= len(match[0]) if (match := _TOKEN_BEFORE.search(text[max(start - 20, 0) : start])) else 0
+        start -= len(match[0]) if (match := _WORD_BEFORE.search(text[max(start - 20, 0) : start])) else 0
     if text[end - 1 : end].isascii() and text[end - 1 : end].isalnum():
-        end += len(match[0]) if (match := _TOKEN_AFTER.match(text, end)) else 0
+        end += len(match[0]) if (match := _WORD_AFTER.match(text, end)) else 0
     value = text[start:end]
-    return start + len(value) - len(value.lstrip(' ,;:“"')), end - len(value) + len(value.rstrip(' ,;:.”"\n'))
+    core = value.strip(' ,;:.“”"\n[]`*')
+    core = core.strip("()") if core.count("(") != core.count(")") else core
+    start += max(value.find(core), 0)
+    end = start + len(core)
+    if core.isdigit() and len(core) < 4:
+        before, after = re.search(r"(\w+) \Z", text[:start]), re.match(r"(?: [^\W\d]+){1,3}", text[end:])
+        counted = [word for word in (after[0].split() if after else ()) if v.is_noun(word) and v.is_plural(word)]
+        if before and roots(before[1]) & asked and v.is_noun(before[1].lower()) and not v.is_plural(before[1].lower()):
+            start = before.start()
+        elif after and counted and v.FUNCTION_WORDS.isdisjoint(after[0].partition(counted[0])[0].split()):
+            end = text.index(counted[0], end) + len(counted[0])
+    return start, end
 
 
 def _has_shape(slot: Slot, value: str) -> bool:
     if slot.shape == "name":
-        return not value.islower() and not value[0].isdigit()
+        return value[0].isupper() or not (value.islower() or value[0].isdigit() or len(value.split()) > 4)
     if slot.shape == "date":
-        return any(isinstance(one, Date) for one in values(value))
+        return bool(dates(value))
     if slot.shape == "number":
-        return any(isinstance(one, Quantity) for one in values(value)) or any(map(str.isdigit, value))
+        return any(isinstance(one, Quantity) for one in values(value)) or (not dates(value) and kind(value) == "figure")
     return True
+
+
+def kind(value: str) -> str:
+    """What sort of thing a value looks like: a "date", a "figure", a "name" or "words"."""
+    if found := values(value):
+        return "date" if isinstance(found[0], Date) else "figure"
+    if any(map(str.isdigit, value)):
+        return "figure"
+    return "name" if any(word[0].isupper() for word in value.split()[-2:]) else "words"
+
+
+def _is_like(one: str, other: str) -> bool:
+    return kind(one) == kind(other) and len(one.split()) <= len(other.split()) + 2

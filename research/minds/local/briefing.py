@@ -6,12 +6,13 @@ from typing import Literal
 
 from kg.names import STOP_WORDS, keywords
 from kg.trail import Brief, Question
+from research.minds.local import narrowing
 
 _WH = "what|which|why|how|who|whom|whose|when|where"
 _AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|should"
 _CLAUSE_BREAK = re.compile(
     rf"(?<=[?？])\s+|;\s+|,\s+(?:and|but|or)\s+(?=(?:{_WH}|{_AUXILIARY}|(?:to|at|in|for|by) (?:{_WH}))\b)"
-    rf"|(?:,|\s+and)\s+(?=(?:what|why|how)\s+(?:{_AUXILIARY}|much|many)\b)",
+    rf"|(?:,|\s+and)\s+(?=(?:what|why|how|when|where|which \w+s)\s+(?:{_AUXILIARY}|must|much|many)\b)",
     re.IGNORECASE,
 )
 _MOST_QUESTIONS = 5
@@ -31,7 +32,7 @@ FRAME_WORDS = frozenset(
     become became happen happened first last early earlier later one ones original originally finally eventually
     much many tell explain describe known know say says way ways developed proposed proposal proposals approach
     approaches replaced replace force introduced added rejected accepted adopted work works
-    tried before previously predecessors""".split()
+    tried before previously predecessors applies apply""".split()
 )
 """Words that say what kind of answer is wanted, and not what it is about."""
 
@@ -49,12 +50,12 @@ def brief(question: str, constraints: Sequence[str]) -> Brief:
     if not 1 < len(clauses) <= _MOST_QUESTIONS:
         clauses = [question]
     subject = topic(clauses[0]) or clauses[0]
-    questions = [
-        Question(
-            text=_as_question(clause) if len(clauses) > 1 else clause, kind=_kind(clause), topic=subject if n else ""
-        )
-        for n, clause in enumerate(clauses)
-    ]
+    first = _as_question(clauses[0]) if len(clauses) > 1 else clauses[0]
+    slots = narrowing.of_first(first)
+    questions = [Question(text=first, kind=_kind(first), slots=slots, hops=narrowing.hops(first) if slots else ())]
+    for clause in map(_as_question, clauses[1:]):
+        slots = narrowing.of_follow_up(clause, first, questions[0].slots, subject, bool(topic(clause)))
+        questions.append(Question(text=clause, kind=_kind(clause), topic=subject, slots=slots))
     simple = len(questions) == 1 and questions[0].kind == "factual"
     return Brief(
         question=question,
@@ -66,7 +67,7 @@ def brief(question: str, constraints: Sequence[str]) -> Brief:
 
 def topic(text: str) -> str:
     """The words that say what a question is about, as they were typed."""
-    found = [word.strip('.,;:!?()"“”') for word in re.sub(r"['’]s\b", "", text).split()]
+    found = [word.strip('.,;:!?()"“”') for word in re.sub(r"['’](?:s|m|ve|re|d|ll)\b", "", text).split()]
     return " ".join(word for word in found if word and word.lower() not in STOP_WORDS | FRAME_WORDS)
 
 

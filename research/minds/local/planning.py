@@ -8,7 +8,14 @@ from kg.trail import Gap, Hypothesis, Plan, Question, Task
 from research.minds.local import briefing
 from research.minds.protocol import Dossier, Situation
 
-_WEAKEST_GAPS = {"accuracy": "one_origin", "evidence": "one_origin", "completeness": "unexplored"}
+_WEAKEST_GAPS = {"accuracy": "stale", "evidence": "thin", "completeness": "empty"}
+_SLOT_REASONS = {
+    "empty": "look further for",
+    "disputed": "seek to settle",
+    "stale": "seek news of",
+    "thin": "seek a second origin for",
+    "hole": "fill a hole in",
+}
 _THIN = 30
 """With fewer findings than this, the names that they mention are looked into as well."""
 _DOCUMENTS_OPENED = 10
@@ -25,7 +32,8 @@ def plan(situation: Situation) -> Plan:
 def hypothesise(dossier: Dossier) -> list[Hypothesis]:
     """The best answer so far, and each side of a dispute, are held as hypotheses and searched against."""
     main = dossier.brief.questions[0]
-    found = [dossier.facts[id] for ids in dossier.findings.values() for id in ids]
+    values = {entry.fact.id for some in dossier.slots.values() for one in some for entry in one.entries}
+    found = [dossier.facts[id] for ids in dossier.findings.values() for id in ids if id not in values]
     known = {hypothesis.id: hypothesis for hypothesis in dossier.hypotheses}
     leading = [] if known else [fact for fact in found if fact.status == "current"][:1]
     held = [fact for fact in dossier.facts.values() if digest("hypothesis", fact.id) in known]
@@ -63,7 +71,7 @@ class _Planner:
         self._situation = situation
         self._questions = situation.brief.questions
         self._topic = briefing.topic(self._questions[0].query)
-        self._done = {(note.task.query, note.task.uri) for note in situation.notes if not note.failed}
+        self._done = {(note.task.query, note.task.uri) for note in situation.notes if not (note.failed or note.task.fills)}
         self._opened = len({note.task.uri for note in situation.notes if note.task.uri})
         self._found = len({id for note in situation.notes for id in note.facts})
         self._fruitless = {lesson.query for lesson in situation.lessons if not lesson.worked}
@@ -76,7 +84,7 @@ class _Planner:
 
     def plan(self) -> Plan:
         preferred = _WEAKEST_GAPS.get(self._situation.weakest or "")
-        gaps = sorted(self._situation.gaps, key=lambda gap: (gap.kind != preferred, gap.kind != "dispute"))
+        gaps = sorted(self._situation.gaps, key=lambda gap: (gap.kind != preferred, gap.kind not in ("dispute", "disputed")))
         reasons = dict(self._follow_ups())
         for gap in gaps:
             for task, reason in self._tasks(gap):
@@ -93,7 +101,15 @@ class _Planner:
         """Tasks that might close a gap, the most promising first, each with the reason for it."""
         main, strategy = self._questions[0], self._situation.strategy
         widening = strategy in ("change", "first_principles")
-        if gap.kind in ("unanswered", "empty_cell"):
+        if gap.slot:
+            served = next((one.text for one in self._questions if gap.text in one.slots), main.text)
+            if self._situation.searches_outside and (gap.kind != "thin" or self._situation.round == 2):
+                words = {"stale": "latest", "hole": (gap.before or "")[:4]}.get(gap.kind, "")
+                task = Task(query=f"{gap.text} {words}".strip(), question=served, focus=gap.text, role="web")
+                yield task, f"{_SLOT_REASONS[gap.kind]} “{gap.text}”"
+            elif gap.kind == "hole":  # The stored documents of that time are read when the round's slots are filled.
+                yield Task(query=gap.text, question=served), f"{_SLOT_REASONS[gap.kind]} “{gap.text}”"
+        elif gap.kind in ("unanswered", "empty_cell"):
             question = next((one for one in self._questions if one.text == gap.text), Question(text=gap.text))
             yield _search(question), f"search for “{gap.text}”"
             learnt = [lesson.query for lesson in self._situation.lessons if lesson.worked and lesson.query]
@@ -120,13 +136,12 @@ class _Planner:
         return bool(re.fullmatch(r"[A-Z]{2,5}[ -]\d+", gap.text)) and self._situation.round <= 3
 
     def _doubts(self, gap: Gap) -> bool:
-        """Only the leading findings are worth checking, unless the scores ask for more."""
+        """Only the leading findings are worth checking."""
         notes = self._situation.notes
         checked = any(note.task.role == "verification" and note.task.focus for note in notes)
         leading = any(gap.facts[0] in note.facts[:3] for note in notes if not note.task.uri)
         rested_on = any(gap.facts[0] in hypothesis.supporting for hypothesis in self._situation.hypotheses)
-        asked_for = _WEAKEST_GAPS.get(self._situation.weakest or "") == gap.kind
-        return asked_for or rested_on or (gap.kind == "stale" and leading and not checked)
+        return rested_on or (gap.kind == "stale" and leading and not checked)
 
     def _follow_ups(self) -> Iterator[tuple[Task, str]]:
         """The document that says most on the topic is asked each narrower question too."""

@@ -35,7 +35,7 @@ def slot(question: str) -> Slot:
     said = words(plain)
     if plain.startswith(_IS_IT_TRUE.lower()):
         return claim_slot(asked[len(_IS_IT_TRUE) :])
-    changeable = period(question) is None and (bool(_RECENT.search(plain)) or not _is_past(said))
+    changeable = period(question) is None and (bool(_RECENT.search(plain)) or not _is_past(asked))
     if said and said[0] in v.AUXILIARIES and not _CHOICE.search(plain) and not re.match(r"\w+ you tell", plain):
         return Slot(question, "yes_no", changeable=changeable, claim=statement(asked))
     shape = next((shape for shape, pattern in _SHAPES.items() if pattern.search(plain)), "text")
@@ -44,7 +44,7 @@ def slot(question: str) -> Slot:
 
 def claim_slot(claim: str) -> Slot:
     stated = claim.rstrip(".?! ")
-    return Slot(f"{_IS_IT_TRUE}{stated}?", "yes_no", changeable=not _is_past(words(stated)), claim=f"{stated}.")
+    return Slot(f"{_IS_IT_TRUE}{stated}?", "yes_no", changeable=not _is_past(stated), claim=f"{stated}.")
 
 
 def open_questions(claim: str) -> list[tuple[str, str]]:
@@ -119,8 +119,9 @@ def _predicate(auxiliary: str, rest: list[str], plain: list[str]) -> int:
     return min([*found, *adverbs], default=len(rest) - 1)
 
 
-def _is_past(said: list[str]) -> bool:
-    """By the first word that shows a tense."""
+def _is_past(text: str) -> bool:
+    """By the first word that shows a tense. A capital in mid-sentence makes a name, such as "the Fed"."""
+    said = words(re.sub(r"(?<=\s)[A-Z][\w'’]*", "", text))
     for word in said:
         if word in v.AUXILIARIES or word == "s":
             return word in ("was", "were", "did", "had")

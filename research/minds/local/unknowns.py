@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
+from kg import slot_gaps
+from kg.belief import When
 from kg.dates import spell_date
 from kg.names import stems
 from kg.trail import Block, Draft, Section, Sentence
 from research.language.entities import names as names_in
 from research.minds.local import briefing
-from research.minds.local.profiles import Profile
+from research.minds.local.designations import Numbered
 from research.minds.protocol import Dossier
-from research.relevance import in_context
 
+_MOST_GAPS = 4
 _NOTHING = "No relevant evidence was found, so this report makes no claim and cites nothing."
 
 
@@ -20,14 +22,27 @@ def nothing_found(dossier: Dossier) -> Draft:
 
 
 def misses_the_subject(dossier: Dossier) -> bool:
-    """A reranker finds something for nearly any question. Findings that lack half of its words are about another."""
+    """A reranker finds something for nearly any question. Findings that lack most of its words are about another."""
     asked = briefing.topic(dossier.brief.questions[0].query).split()
-    return 2 * len(_unmet(asked, dossier)) >= max(len(asked), 2) and all(word.isascii() for word in asked)
+    return len(_unmet(asked, dossier)) >= 0.6 * max(len(asked), 2) and all(word.isascii() for word in asked)
 
 
-def of(dossier: Dossier, draft: Draft, central: Sequence[Profile]) -> tuple[str, ...]:
+def is_spread(dossier: Dossier) -> bool:
+    """Whether no one passage among the findings has most of the question's words, so that it takes several."""
+    asked = set(stems(briefing.topic(dossier.brief.questions[0].query)))
+    return all(len(asked & set(stems(one.searchable))) < 0.8 * len(asked) for one in dossier.excerpts.values())
+
+
+def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str, ...]:
     answered = {text for section in draft.sections for text in section.questions}
     found = [f"Nothing found answers “{q.text}”" for q in dossier.brief.questions if q.text not in answered]
+    filled = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
+    found += [
+        f"“{gap.text}” {gap.detail}"
+        for one in filled
+        for gap in slot_gaps.of_slot(one, When(dossier.as_of))
+        if gap.kind in ("stale", "hole") and one.lead and one.lead.fact.id in draft.cited()
+    ][:_MOST_GAPS]
     asked = [word for question in dossier.brief.questions for word in briefing.topic(question.text).split()]
     if names := [word for word in _unmet(asked, dossier) if not word.islower()]:
         found.append(f"No finding mentions {' or '.join(f'“{name}”' for name in names)}.")
@@ -51,5 +66,5 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Profile]) -> tuple[str,
 
 
 def _unmet(asked: list[str], dossier: Dossier) -> list[str]:
-    met = {stem[:5] for fact in dossier.facts.values() for stem in stems(in_context(fact))}
+    met = {stem[:5] for one in dossier.excerpts.values() for stem in stems(one.searchable)}
     return [word for word in asked if not met.intersection(stem[:5] for stem in stems(word))]

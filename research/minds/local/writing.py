@@ -1,28 +1,28 @@
-"""The extractive report: a direct answer, then each part of the question by date or by theme, then what is unknown."""
+"""The extractive report: the answer to each part, then what each source says, then what is unknown."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
 
 from kg.dates import spell_date
+from kg.names import words
 from kg.records import Fact
+from kg.slot_states import Entry, Filled
+from kg.slots import NO, YES
 from kg.trail import Block, Draft, Question, Section, Sentence
-from research.minds.local import briefing, profiles, themes, unknowns, wording
-from research.minds.local.choosing import Chooser
-from research.minds.local.profiles import Profile
+from research.minds.local import briefing, quoting, themes, unknowns
+from research.minds.local.answering import LONGEST_VALUE
+from research.minds.local.excerpting import around
+from research.minds.local.selection import Selection, Witness
 from research.minds.protocol import Dossier
 from research.models import Models
 
 ANSWER = "Answer"
 
-_CENTRAL_WITHIN, _MOST_CENTRAL = 3.0, 5
-_RELATED_WITHIN, _MOST_RELATED = 10.0, 8
+_OPENING_WORDS = 120
+_CHARACTERS_A_WORD = 5.6
+_OF_A_QUESTION, _OF_A_FOLLOW_UP, _OF_A_NARROW_ONE = 18, 8, 5
 _OF_A_DOCUMENT = 5
-_OF_A_QUESTION = 20
-_OF_A_FOLLOW_UP = 8
-_WORTH_THEMES = 6
-_WORTH_A_POINT = (0.6, 1.9)
-"""The least merit of a point, when a report rests on one or two documents, and when on more."""
+_PASSAGE = 900
+_WORTH_THEMES = 8
 
 
 def write(dossier: Dossier, models: Models) -> Draft:
@@ -31,227 +31,223 @@ def write(dossier: Dossier, models: Models) -> Draft:
     return _Writer(dossier, models).draft()
 
 
-def _paragraph(sentences: Sequence[Sentence], title: str = "") -> Block:
-    return Block(kind="paragraph", rows=(tuple(sentences),), title=title)
-
-
-def _list(rows: Sequence[Sequence[Sentence]], title: str = "") -> Block:
-    return Block(kind="list", rows=tuple(map(tuple, rows)), title=title)
-
-
 class _Writer:
     def __init__(self, dossier: Dossier, models: Models) -> None:
         self._dossier, self._questions = dossier, dossier.brief.questions
-        self._topic = briefing.topic(self._questions[0].query) or self._questions[0].query
-        self._chooser = Chooser(dossier, models)
-        self._profiles = {one.source.uri: one for one in profiles.of(dossier, self._topic, models)}
-        self._central = profiles.central(
-            list(self._profiles.values()),
-            _CENTRAL_WITHIN,
-            _MOST_CENTRAL,
-            with_origins=self._questions[0].kind == "temporal",
-        )
+        self._selection = Selection(dossier, models)
+        self._witnesses = {one.text: self._selection.witnesses(one) for one in self._questions}
+        self._numbered = [one for one in self._witnesses[self._questions[0].text] if one.numbered]
+        self._slots = {one.text: self._answering(one) for one in self._questions}
+        self._stated: set[str] = set()
 
     def draft(self) -> Draft:
-        answers = {question.text: self._answer(question) for question in self._questions}
-        # Follow-ups choose first, since the main question could use nearly any finding.
-        bodies = {question.text: self._body(question) for question in reversed(self._questions)}
-        sections = [
-            Section(
-                heading=ANSWER,
-                blocks=tuple(_paragraph(sentences) for sentences in answers.values() if sentences),
-                questions=tuple(text for text, sentences in answers.items() if sentences),
-            ),
-            *self._sections(bodies),
-            Section(heading="Related documents", blocks=self._related()),
-        ]
-        draft = Draft(sections=tuple(section for section in sections if section.blocks))
-        if not draft.cited():
+        rows = self._opening()
+        answered = tuple(one.text for one in self._questions if self._slots[one.text] or self._witnesses[one.text])
+        opening = Section(heading=ANSWER, blocks=(Block(kind="paragraph", rows=tuple(rows)),), questions=answered)
+        bodies = {question.text: self._body(question) for question in self._questions}
+        draft = Draft(sections=(opening, *self._sections(bodies, answered)))
+        if not rows:
             return unknowns.nothing_found(self._dossier)
-        return draft.model_copy(update={"unknown": unknowns.of(self._dossier, draft, self._central)})
+        numbered = [one.numbered for one in self._numbered if one.numbered]
+        return draft.model_copy(update={"unknown": unknowns.of(self._dossier, draft, numbered)})
 
-    def _sections(self, bodies: dict[str, tuple[Block, ...]]) -> Iterator[Section]:
-        for heading, asked in self._dossier.headings.items():
-            yield Section(
-                heading=heading, blocks=sum((bodies.pop(text, ()) for text in asked), ()), questions=tuple(asked)
-            )
-        for question in self._questions:
-            alone = "How it changed" if question.kind == "temporal" else "What the sources say"
-            heading = question.text if len(self._questions) > 1 else alone
-            yield Section(heading=heading, blocks=bodies.get(question.text, ()), questions=(question.text,))
-
-    def _answer(self, question: Question) -> list[Sentence]:
-        chooser, main = self._chooser, question is self._questions[0]
-        if self._asks_what_stands(question):
-            return self._what_stands()
-        if question.kind == "temporal" and len(self._central) > 1:
-            asked_later = any(map(self._asks_what_stands, self._questions))
-            return self._order_of_events() + ([] if asked_later else self._what_stands())
-        facts = []
-        retired = [profile for profile in profiles.by_date(self._central) if profile.retired]
-        if question.topic and briefing.is_about_forerunners(question.text):
-            facts = chooser.take((fact for profile in retired for fact in (profile.thesis, profile.fate)), 4)
-        elif question.kind == "causal" and briefing.is_about_failure(question.text):
-            facts = chooser.take((profile.fate for profile in retired), 1)
-        elif main and self._central and briefing.is_broad(question.text):
-            leading = next((profile for profile in self._central if not profile.retired), self._central[0])
-            if sentences := self._gist(leading, 2):
-                return sentences
-        ranked = chooser.ranked(question)
-        close = [fact for fact in ranked if chooser.merit(question, fact) >= chooser.merit(question, ranked[0]) - 2]
-        if question.kind == "temporal" and len({_year(fact) for fact in ranked}) > 2:
-            dated = sorted(ranked[:_OF_A_QUESTION], key=_published)
-            thirds = (dated[n * len(dated) // 3 : (n + 1) * len(dated) // 3] for n in range(3))
-            close = [min(third, key=ranked.index) for third in thirds]
-        if briefing.intent_words(question.text):
-            close[1:1] = [fact for fact in ranked if wording.QUANTITY.search(fact.text)][:1]
-        facts = facts or chooser.take(close, 2 if self._central or not main else 3)
-        sides = [[fact, *chooser.take((self._dossier.facts[id] for id in fact.disputed_by), 2)] for fact in facts]
-        # The two sides of a dispute stand together, and before anything else.
-        ordered = sorted((fact for side in sides for fact in side), key=lambda fact: not fact.disputed_by)
-        disagree = [Sentence(text="The sources disagree.", remark=True)] if ordered and ordered[0].disputed_by else []
-        return disagree + self._in_a_run(ordered)
+    def _answering(self, question: Question) -> list[Filled]:
+        """The slots whose values answer it. Numbered documents tell by their headers how a matter stands."""
+        filled = [one for one in self._dossier.slots.get(question.text, ()) if one.lead]
+        if len(self._numbered) > 1 and (question.kind == "temporal" or self._asks_what_stands(question)):
+            return []
+        own = len(self._dossier.slots.get(question.text, ())) - len(question.slots)
+        return filled[-own:][::-1] if question.hops and own == len(question.hops) else filled
 
     def _asks_what_stands(self, question: Question) -> bool:
-        has_statuses = any(profile.status or profile.successor for profile in self._central)
-        return has_statuses and bool(question.topic) and briefing.is_about_the_present(question.text)
+        return bool(self._numbered and question.topic) and briefing.is_about_the_present(question.text)
 
-    def _order_of_events(self) -> list[Sentence]:
-        """The one sentence that is put together here and not quoted. It is marked as an inference."""
+    def _opening(self) -> list[tuple[Sentence, ...]]:
+        """A row for each part. What holds now comes before how it came about."""
+        parts = sorted(self._questions, key=lambda one: one.kind == "temporal")
+        distinct = {one.slot.id: one for question in parts for one in self._slots[question.text]}
+        left = len(distinct) + sum(not self._slots[one.text] for one in parts)
+        rows, spent = [], 0
+        for question in parts:
+            for filled in [one for one in self._slots[question.text] if distinct.pop(one.slot.id, None)] or (
+                [] if self._slots[question.text] else [None]
+            ):
+                room = (_OPENING_WORDS - spent) // left
+                row = self._of_slot(filled, room) if filled else self._of_account(question, room)
+                rows += [tuple(row)] if row else []
+                spent, left = spent + _length(row), left - 1
+        return rows
+
+    def _of_slot(self, filled: Filled, room: int) -> list[Sentence]:
+        lead, rivals = filled.entries[0], filled.rivals
+        if lead.sightings[0].quote in self._stated:
+            return []
+        if not rivals:
+            return [self._value(lead, _since(filled), room)]
+        if filled.slot.shape == "yes_no":
+            count = {one.value.value: one.value.origins for one in (lead, *rivals)}
+            split = f"The sources are split, {count.get(YES, 0)} for yes to {count.get(NO, 0)} for no."
+        else:
+            split = f"The sources disagree, with {len(rivals) + 1} values."
+        share = (room - len(split.split())) // 2
+        return [Sentence(text=split, remark=True), self._value(lead, "", share), self._value(rivals[0], "", share)]
+
+    def _value(self, entry: Entry, since: str, room: int) -> Sentence:
+        """The value, since when, on whose word, and as much of the passage as there is room for."""
+        shown, value = entry.sightings[0], entry.value.value
+        short = len(words(value)) <= LONGEST_VALUE
+        frame = f"{value[0].upper()}{value[1:]}{since}, " * short + f"according to {quoting.whose(entry.fact.evidence[0])}"
+        frame = frame[0].upper() + frame[1:]
+        quote = _fitted(lambda characters: around(shown, characters), room - len(frame.split()))
+        self._stated.add(shown.quote)
+        self._selection.note(quote)
+        return quoting.sentence([entry.fact], quote, frame)
+
+    def _of_account(self, question: Question, room: int) -> list[Sentence]:
+        witnesses = self._witnesses[question.text]
+        if len(self._numbered) > 1 and question.kind == "temporal":
+            stands = [] if any(map(self._asks_what_stands, self._questions)) else self._what_stands()
+            return self._filling([self._order_of_events()], stands, room)
+        if self._asks_what_stands(question):
+            return self._filling([], self._what_stands(), room)
+        leading = [one.facts[0] for one in witnesses if one.facts][:4]
+        if question.kind == "temporal" or briefing.is_about_the_present(question.text):
+            leading.sort(key=lambda fact: fact.evidence[0].published or "", reverse=True)
+        own = witnesses[0].numbered if witnesses else None
+        fates = [one.numbered.fate for one in witnesses if one.numbered and briefing.is_about_failure(question.text)]
+        thesis = own.thesis if own and not question.topic else None
+        sides = [self._dossier.facts[id] for fact in leading[:1] for id in fact.disputed_by[:1]]
+        disagree = [Sentence(text="The sources disagree.", remark=True)] if sides else []
+        return self._filling(disagree, [*fates, thesis, *leading[:1], *sides, *leading[1:2]], room)
+
+    def _filling(self, row: list[Sentence], facts: Sequence[Fact | None], room: int) -> list[Sentence]:
+        """Whole sentences while there is room. The first is cut short if it must be."""
+        for fact in filter(None, facts):
+            sentence, left = self._sentence(fact, named=True), room - _length(row)
+            if (_length([sentence]) <= left or not any(one.facts for one in row)) and self._selection.take([fact], 1):
+                said = sentence.text.split()
+                cut = " ".join(said[: max(left, len(sentence.text.partition("“")[0].split()) + 8)])
+                row.append(sentence if cut == sentence.text else sentence.model_copy(update={"text": f"{cut}…”"}))
+        return row
+
+    def _order_of_events(self) -> Sentence:
         steps, premises = [], []
-        for profile in profiles.by_date(self._central):
-            status = profile.header("status|state")
-            notes = [(profile.source.published or "")[:4], profile.status.lower() if profile.retired else ""]
-            steps.append(f"{profile.name} ({', '.join(filter(None, notes)) or 'undated'})")
-            premises.append((status or profile.thesis or profile.facts[0]).id)
+        for one in _by_date(self._numbered[:5]):
+            if one.numbered and (premise := one.numbered.status or next(iter(one.facts), None)):
+                notes = [(one.source.published or "")[:4], one.numbered.standing.lower() * one.numbered.retired]
+                steps.append(f"{one.numbered.name} ({', '.join(filter(None, notes)) or 'undated'})")
+                premises.append(premise.id)
         text = f"In order of date, the main documents are {', '.join(steps[:-1])} and {steps[-1]}."
-        return [Sentence(text=text, facts=tuple(dict.fromkeys(premises)), inference=True)]
+        return Sentence(text=text, facts=tuple(dict.fromkeys(premises)), inference=True)
 
-    def _what_stands(self) -> list[Sentence]:
-        """What was retired, then the documents that took its place or, failing that, the latest settled one."""
-        retired = [profile for profile in profiles.by_date(self._central) if profile.retired]
-        standing = [profile for profile in self._central if not profile.retired]
-        heirs = [profile for profile in standing if any(profile.follows(other) for other in retired)]
-        settled = [profile for profile in standing if profile.settled] or standing
-        latest = profiles.by_date(settled[:3])[-1:]
-        shown = profiles.by_date(heirs)[-2:]
-        if not shown and any(profile.successor for profile in retired):
-            latest = []  # A successor that was not found is still the successor: nothing else may take its place.
-        if latest and (not shown or (latest[0].source.published or "") > (shown[-1].source.published or "")):
-            shown = latest
-        sentences = [sentence for n, profile in enumerate(shown) for sentence in self._gist(profile, 1 if n else 2)]
-        fates = self._chooser.take((profile.successor for profile in retired[-4:]), 4)
-        return sentences + [self._sentence(fact) for fact in fates]
+    def _what_stands(self) -> list[Fact | None]:
+        """The documents that took the place of retired ones or, if none was retired, the weightiest."""
+        documents = [one.numbered for one in self._numbered if one.numbered]
+        retired = [one for one in documents if one.retired]
+        heirs = [one for one in documents if not one.retired and any(one.follows(other) for other in retired)]
+        if not heirs and not any(one.successor for one in retired):
+            heirs = [one for one in documents if not one.retired][:1]
+        return [*(one.thesis for one in heirs[:2]), *(one.successor for one in retired[:4])]
 
-    def _gist(self, profile: Profile, most: int) -> list[Sentence]:
-        """Its thesis, what follows that, and its status."""
-        said = self._chooser.take([profile.thesis, *self._after_thesis(profile)], most) if profile.thesis else []
-        header = self._chooser.take(self._standing(profile), 2)
-        if not said:
-            return [self._sentence(fact) for fact in header]
-        return [self._sentence(said[0]), *map(wording.sentence, said[1:]), *map(wording.as_in_header, header)]
-
-    def _after_thesis(self, profile: Profile) -> list[Fact]:
-        thesis = profile.thesis
-        return [
-            fact
-            for fact in profile.opening
-            if thesis
-            and fact.evidence[0].section == thesis.evidence[0].section
-            and self._place(fact) > self._place(thesis)
-            and wording.blemishes(fact) < 2
-        ]
-
-    def _standing(self, profile: Profile) -> list[Fact | None]:
-        version = None if profile.retired else profile.header(r"\w+ version")
-        return [profile.successor or profile.header("status|state"), version]
+    def _sections(self, bodies: dict[str, tuple[Block, ...]], answered: Sequence[str]) -> Iterator[Section]:
+        """A part that the opening answered in full needs no section. One that nothing answers says so."""
+        nothing = (Block(kind="paragraph", rows=((Sentence(text="Nothing found answers this.", remark=True),),)),)
+        for heading, asked in self._dossier.headings.items():
+            blocks = sum((bodies.pop(text, ()) for text in asked), ())
+            yield Section(heading=heading, blocks=blocks or nothing, questions=tuple(asked) if blocks else ())
+        for text, blocks in bodies.items():
+            heading = text if len(self._questions) > 1 else "What the sources say"
+            if blocks or text not in answered:
+                yield Section(heading=heading, blocks=blocks or nothing, questions=(text,) if blocks else ())
 
     def _body(self, question: Question) -> tuple[Block, ...]:
-        if self._asks_what_stands(question) or (self._central and briefing.is_about_forerunners(question.text)):
+        main, filled = question is self._questions[0], self._slots[question.text]
+        if not main and (self._asks_what_stands(question) or (filled and question.slots == self._questions[0].slots)):
             return ()
-        ranked, main = self._chooser.ranked(question), question is self._questions[0]
-        if self._central and main:
-            order = profiles.by_date(self._central) if question.kind == "temporal" else self._central
-            most = max(_OF_A_DOCUMENT, _OF_A_QUESTION * 3 // 4 // len(order))
-            return tuple(block for profile in order for block in self._account(profile, question, most))
-        if self._central:
-            ranked.sort(key=lambda fact: self._profiles[fact.evidence[0].uri] not in self._central)
-        facts = self._chooser.take(self._spread(ranked), _OF_A_QUESTION if main else _OF_A_FOLLOW_UP)
-        if len({fact.evidence[0].uri for fact in facts}) < _WORTH_THEMES:
-            groups = [("", sorted(facts, key=_published) if question.kind == "temporal" else facts)]
-        elif question.kind == "temporal":
-            groups = [(year, list(some)) for year, some in groupby(sorted(facts, key=_published), _year)]
-        else:
-            groups = themes.grouped(facts, self._topic, self._chooser.vectors)
-        attributed = len({fact.evidence[0].uri for fact in facts} | {one.source.uri for one in self._central}) > 1
-        return tuple(_list(self._rows(some, attributed=attributed), title) for title, some in groups if some)
+        witnesses = self._witnesses[question.text]
+        narrow = bool(filled) and question.kind != "temporal"
+        most = _OF_A_NARROW_ONE if narrow else _OF_A_QUESTION if main else _OF_A_FOLLOW_UP
+        blocks = [block for one in filled if narrow for block in self._passage(one.entries[0])]
+        links = self._links() if main and len(self._questions) == 1 and question.slots and narrow else []
+        if main and self._numbered and not narrow:
+            order = _by_date(witnesses) if question.kind == "temporal" else witnesses
+            each = max(2, min(_OF_A_DOCUMENT, most // len(order)))
+            return tuple(block for one in order for block in self._account(one, each))
+        facts = self._selection.take(links, len(links)) + self._selection.take(_in_turns(witnesses), most)
+        if question.kind == "temporal":
+            facts.sort(key=lambda fact: fact.evidence[0].published or "9999")
+        by_document: dict[str, list[Fact]] = {}
+        for fact in facts:
+            by_document.setdefault(fact.evidence[0].uri, []).append(fact)
+        groups = [("", facts)]
+        if len(by_document) >= _WORTH_THEMES and question.kind != "temporal" and not narrow:
+            groups = themes.grouped(facts, briefing.topic(question.query), self._selection.vectors)
+        return (*blocks, *(Block(kind="list", rows=self._rows(some), title=title) for title, some in groups if some))
 
-    def _account(self, profile: Profile, question: Question, most: int) -> list[Block]:
+    def _links(self) -> list[Fact]:
+        """The documents through which the search went from what the question names to what it asks."""
+        if not any(question.hops for question in self._questions) and not unknowns.is_spread(self._dossier):
+            return []
+        return [fact for id in self._dossier.links if (fact := self._selection.holding(self._dossier.facts[id]))]
+
+    def _passage(self, entry: Entry) -> Iterator[Block]:
+        """The passage that gave a value, where it says more than the opening had room for."""
+        shown = entry.sightings[0]
+        text = around(shown, _PASSAGE)
+        if len(text) > 1.5 * len(around(shown, _PASSAGE // 3)):
+            self._selection.note(text)
+            where = " › ".join([quoting.whose(entry.fact.evidence[0]), *shown.passage.excerpt.passage.section[-1:]])
+            yield Block(kind="paragraph", rows=((quoting.sentence([entry.fact], text, where),),))
+
+    def _account(self, witness: Witness, most: int) -> list[Block]:
         """One document: what it set out to do, what became of it, and its points that bear most on the question."""
-        chooser = self._chooser
-        thesis = chooser.take([profile.thesis, *self._after_thesis(profile)[:1]], 2)
-        lead = [*map(wording.sentence, thesis), *map(wording.as_in_header, chooser.take(self._standing(profile), 2))]
-        lead += map(wording.sentence, chooser.take([profile.fate], 1))
-        worthy = chooser.within(profile.facts, question, _WORTH_A_POINT[len(self._central) > 2])
-        points = chooser.in_reading_order(chooser.take(worthy, most - len(thesis)))
-        date = spell_date(profile.source.published[:7]) if profile.source.published else "undated"
-        title = f"{profile.source.title or profile.name} ({date})"
-        blocks = [_paragraph(lead)] if lead else []
-        blocks += [_list(self._rows(points, attributed=False))] if points else []
+        take, own = self._selection.take, witness.numbered
+        header = [fact for fact in (own.status, own.successor) if fact] if own else []
+        lead = [*take([own.thesis], 1), *header, *take([own.fate], 1)] if own else []
+        points = sorted(take(witness.facts, most), key=lambda fact: self._dossier.places[fact.id])
+        date = spell_date(witness.source.published[:7]) if witness.source.published else "undated"
+        title = f"{witness.source.title or witness.source.designation or witness.source.uri} ({date})"
+        blocks = [Block(kind="paragraph", rows=(tuple(map(self._sentence, lead)),))] if lead else []
+        blocks += [Block(kind="list", rows=tuple((self._sentence(fact),) for fact in points))] if points else []
         return [block.model_copy(update={"title": "" if n else title}) for n, block in enumerate(blocks)]
 
-    def _related(self) -> tuple[Block, ...]:
-        if not self._central:
-            return ()
-        least = max(profile.weight for profile in self._central) - _RELATED_WITHIN
-        others = [
-            one
-            for one in self._profiles.values()
-            if one not in self._central
-            and (one.weight >= least + (0 if one.thesis else _RELATED_WITHIN / 2) or one.builds_on(self._central[0]))
-        ]
-        rows = []
-        for profile in profiles.by_date(others[:_MOST_RELATED]):
-            fit = [fact for fact in profile.facts if wording.blemishes(fact) < 4 and fact.status == "current"]
-            if lead := self._chooser.take([profile.thesis, *fit], 1):
-                status = self._chooser.take(self._standing(profile)[:1], 1) if not profile.settled else []
-                rows.append([self._sentence(lead[0]), *map(wording.as_in_header, status)])
-        return (_list(rows),) if rows else ()
-
-    def _spread(self, ranked: Sequence[Fact]) -> Iterator[Fact]:
-        """With many documents to hear from, each gets two sentences at most."""
-        many = len({fact.evidence[0].uri for fact in ranked}) >= _WORTH_THEMES and not self._central
-        heard: Counter[str] = Counter()
-        for fact in ranked:
-            heard[fact.evidence[0].uri] += 1
-            if not many or heard[fact.evidence[0].uri] <= 2:
-                yield fact
-
-    def _rows(self, facts: Sequence[Fact], *, attributed: bool) -> list[list[Sentence]]:
-        """Sentences from one passage stay together, in their own order."""
-        passages: dict[str, list[Fact]] = {}
+    def _rows(self, facts: Sequence[Fact]) -> tuple[tuple[Sentence, ...], ...]:
+        """A row for each document, with its sentences in their own order."""
+        documents: dict[str, list[Fact]] = {}
         for fact in facts:
-            passages.setdefault(fact.evidence[0].passage, []).append(fact)
-        return [
-            [self._sentence(first) if attributed else wording.sentence(first), *map(wording.sentence, rest)]
-            for first, *rest in map(self._chooser.in_reading_order, passages.values())
-        ]
+            documents.setdefault(fact.evidence[0].uri, []).append(fact)
+        in_order = (sorted(own, key=lambda fact: self._dossier.places[fact.id]) for own in documents.values())
+        return tuple(tuple(self._sentence(fact, named=not n) for n, fact in enumerate(own)) for own in in_order)
 
-    def _in_a_run(self, facts: Sequence[Fact]) -> list[Sentence]:
-        """A document is named once for all its sentences that stand together."""
-        runs = (list(run) for _, run in groupby(facts, lambda fact: fact.evidence[0].uri))
-        return [sentence for first, *rest in runs for sentence in (self._sentence(first), *map(wording.sentence, rest))]
-
-    def _sentence(self, fact: Fact) -> Sentence:
-        return wording.sentence(fact, self._dossier.sources[fact.evidence[0].uri])
-
-    def _place(self, fact: Fact) -> tuple[int, int]:
-        return self._dossier.places[fact.id]
+    def _sentence(self, fact: Fact, *, named: bool = False) -> Sentence:
+        evidence = fact.evidence[0]
+        name = self._dossier.sources[evidence.uri].designation or quoting.whose(evidence)
+        return quoting.sentence([fact], quoting.understood(evidence, self._dossier.excerpts.get(evidence.passage)), name * named)
 
 
-def _published(fact: Fact) -> str:
-    return fact.valid_from or fact.evidence[0].published or "9999"
+def _since(filled: Filled) -> str:
+    """Only a value that replaced another has a start worth telling."""
+    first = filled.run[-1].first_seen if filled.state == "changed" and filled.run else None
+    return f" (first seen {spell_date(first)})" if first and filled.run[-1].value == filled.entries[0].value.value else ""
 
 
-def _year(fact: Fact) -> str:
-    return _published(fact)[:4].replace("9999", "Undated")
+def _fitted(stretch: Callable[[int], str], room: int) -> str:
+    """The longest stretch with at most so many words, or else a short one."""
+    characters = int(max(room, 12) * _CHARACTERS_A_WORD * 1.2)
+    while len((text := stretch(characters)).split()) > max(room, 12):
+        characters = characters * 9 // 10
+    return text
+
+
+def _length(row: Sequence[Sentence]) -> int:
+    return sum(len(sentence.text.split()) for sentence in row)
+
+
+def _in_turns(witnesses: Sequence[Witness]) -> Iterator[Fact]:
+    """Each document's best sentence, then each one's second, and so on."""
+    for turn in range(_OF_A_DOCUMENT if len(witnesses) < 5 else 2):
+        yield from (one.facts[turn] for one in witnesses if turn < len(one.facts))
+
+
+def _by_date(witnesses: Sequence[Witness]) -> list[Witness]:
+    return sorted(witnesses, key=lambda one: (one.source.published or "9999", one.source.uri))

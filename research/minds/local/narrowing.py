@@ -1,0 +1,106 @@
+"""From the parts of a research question to the narrow questions that answer them."""
+
+import re
+from collections.abc import Sequence
+
+from kg.names import keywords
+from kg.trail import EARLIER_VALUE
+from research.language import vocabulary as v
+from research.language.entities import names
+from research.minds.local import questions
+
+_TIME_TAIL = re.compile(
+    r",? (?:over (?:time|the \w+(?: \w+)?)|since .*|so far|through the years|to date|in the past)$", re.IGNORECASE
+)
+_NOW = re.compile(r" (?:today|now|nowadays|currently|at present)\b", re.IGNORECASE)
+_HOW_CHANGED = re.compile(
+    r"how (?P<auxiliary>has|have|did) (?P<subject>.+?) (?:chang|evol|mov|develop|grow|shift|var)\w*\b", re.IGNORECASE
+)
+_HAS_HELD = re.compile(r"(?P<asks>who|what|which \w+) ha(?:s|ve) (?P<verb>[a-z]+) (?P<rest>.+)", re.IGNORECASE)
+_BOTH = re.compile(
+    r"(?P<head>(?:.* )?)(?P<one>the (?:\S+ ){1,4})and (?P<other>the (?:\S+ ){0,3}?\S+)(?P<tail> (?:of|on|for|in|at) .*|)"
+)
+_OWNS_BOTH = re.compile(r"(?P<head>.*['’]s? )(?P<one>(?:\S+ ){1,3})and (?P<other>(?:\S+ ){0,2}\S+)(?P<tail>)")
+_PRONOUN = re.compile(r"\b(?:it|they|them)\b|(?P<owner>\b(?:its|their)\b)")
+_BROAD = re.compile(
+    r"(?:why|how (?:do|does|did|is|are|was|were|can|could|should|would|to)|what (?:are|were|\w+s (?:can|have|were|are))"
+    r"|(?:are|is) there|do we know|explain|describe|compare|summari[sz]e|tell|give)\b",
+    re.IGNORECASE,
+)
+_RELATIVE = re.compile(
+    r"the (?P<noun>(?:[a-z]+ ){1,2})(?P<clause>(?:which|that|who|(?:in|of|from) which|where) .+|(?:known|named) .+)$"
+)
+_ROLE = re.compile(r"the (?P<noun>[a-z]+) of (?=[A-Z])")
+_LONGEST = 30
+"""Words. A longer question wants an account."""
+
+
+def of_first(clause: str) -> tuple[str, ...]:
+    """The slots of a question's first part. There are none if it wants an account."""
+    asked = questions.core(clause)
+    plain = _TIME_TAIL.sub("", asked.rstrip("?. "))
+    if changed := _HOW_CHANGED.match(asked):
+        several = changed["auxiliary"].lower() == "have"
+        return tuple(f"What is {one}?" for one in (_each(changed["subject"]) if several else [changed["subject"]]))
+    if (held := _HAS_HELD.fullmatch(plain)) and (form := v.verb(held["verb"])) and form[1] == "past":
+        return tuple(f"{held['asks']} {_present(form[0])} {rest}?" for rest in _each(held["rest"]))
+    return () if _is_broad(clause) else (clause,)
+
+
+def of_follow_up(clause: str, first: str, earlier: Sequence[str], topic: str, has_own_topic: bool) -> tuple[str, ...]:
+    """A later part may ask again for the slots before it, or lean on the first part for its subject."""
+    plain = _NOW.sub("", clause)
+    asks_who = plain.lower().startswith("who")
+    points_back = not has_own_topic or re.search(r"\b(?:those|these|that) \w+\?$", plain)
+    if earlier and points_back and (not asks_who or earlier[0].lower().startswith("who")):
+        return tuple(earlier)
+    if _is_broad(plain):
+        return ()
+    subject = _subject(first)
+    if subject and _PRONOUN.search(plain):
+        return (_PRONOUN.sub(lambda found: subject + "'s" * bool(found["owner"]), plain, count=1),)
+    return (plain if names(plain) else f"{topic}: {plain}",)
+
+
+def hops(question: str) -> tuple[str, ...]:
+    """For a question about something that it only describes: one that finds the thing, and then one about it."""
+    plain = question.rstrip("?. ")
+    if (found := _RELATIVE.search(plain)) and found.start() and names(found["clause"]):
+        opening, _, rest = found["clause"].partition(" ")
+        inner = f"Which {found['noun']}{rest}?" if opening in ("which", "that", "who") else f"What is {found[0]}?"
+        return inner, f"{plain[: found.start()]}{EARLIER_VALUE}?"
+    for role in _ROLE.finditer(plain):
+        name = next(iter(names(plain[role.end() :])), "")
+        before, after = plain[: role.start()], plain[role.end() + len(name) :]
+        if name and plain.startswith(name, role.end()) and keywords(before) and keywords(after):
+            return f"Who or what is {role[0]}{name}?", f"{before}{EARLIER_VALUE}{after}?"
+    return ()
+
+
+def _is_broad(clause: str) -> bool:
+    asked = questions.core(clause)
+    if len(clause.split()) > _LONGEST or _BROAD.match(asked):
+        return True
+    made = questions.slot(clause)
+    return made.shape == "text" and not re.search(r"\b(?:what|which|where)\b", asked, re.IGNORECASE)
+
+
+def _each(phrase: str) -> list[str]:
+    """"the chair and the treasurer of X" is two things."""
+    if both := _BOTH.fullmatch(phrase) or _OWNS_BOTH.fullmatch(phrase):
+        return [f"{both['head']}{both[part].strip()}{both['tail']}" for part in ("one", "other")]
+    return [phrase]
+
+
+def _subject(first: str) -> str:
+    """What "it" stands for: the owner of what changed, or else the first part's longest name."""
+    if changed := _HOW_CHANGED.match(questions.core(first)):
+        if " of " in changed["subject"]:
+            return changed["subject"].partition(" of ")[2]
+    return max(names(questions.core(first)), key=len, default="")
+
+
+def _present(lemma: str) -> str:
+    from lemminflect import getInflection
+
+    return str(getInflection(lemma, "VBZ")[0])

@@ -1,0 +1,71 @@
+"""A finding as a sentence of a report: its source's own words, with enough around them to be understood alone."""
+
+import re
+
+from kg.dates import spell_date
+from kg.records import Evidence, Excerpt, Fact
+from kg.trail import Sentence
+from research.minds.local.answering import units
+
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(?:the following|as follows|(?:see|shown|listed|given|described|discussed|noted|mentioned) (?:\w+ )?"
+    r"(?:above|below|earlier|later|here)|the (?:above|former|latter)|(?:this|next|previous|that) (?:sub)?"
+    r"(?:section|example|table|figure|thread)|(?:Figure|Table|Section|Appendix) [\dA-Z]\b|(?:above|below)[.,)])",
+    re.IGNORECASE,
+)
+_LEANS_ON_ANOTHER = re.compile(
+    r"(?:(?:however|thus|so|and|but|hence|therefore|instead|since then),? )?"
+    r"(?:it|they|these|those|that|such|he|she|his|her|its|their|both|in other words|for example|for instance|then"
+    r"|otherwise|likewise|similarly|here|again|doing so|the same|in (?:this|that) case|another|also"
+    r"|this(?! (?:\w+ )?(?:pep|paper|work|study|document|proposal|article|report|rfc|post|page)\b))\b",
+    re.IGNORECASE,
+)
+_SHORTEST, _LONGEST = 25, 480
+_TITLE_WORDS = 9
+
+
+def blemishes(fact: Fact) -> float:
+    """In logits, how much worse than a plain, whole sentence its quote would read."""
+    text = fact.evidence[0].quote
+    code = sum(map(len, re.findall(r"`[^`]*`", text))) / len(text)
+    faults = (
+        (4, text.isascii() and len(text) < _SHORTEST),
+        (2, len(text) > _LONGEST),
+        (4, text.rstrip().endswith((":", "?"))),
+        (3, _POINTS_ELSEWHERE.search(text)),
+        (1, _LEANS_ON_ANOTHER.match(text)),
+        (1, not re.search(r"[.!。”\"')%]$", text)),
+        (2, code > 0.25 or "://" in text),
+    )
+    return float(sum(weight for weight, present in faults if present))
+
+
+def understood(evidence: Evidence, excerpt: Excerpt | None) -> str:
+    """The quote, after the sentence that it leans on, or after what introduces its list or table."""
+    quote = evidence.quote
+    if excerpt is None or (start := excerpt.passage.text.find(quote)) < 0:
+        return quote
+    passage = excerpt.passage
+    if passage.kind != "prose":
+        return f"{passage.lead} … {quote}" if 0 < len(passage.lead) < _LONGEST // 2 else quote
+    before = [first for first, last in units(passage.text) if last <= start]
+    if before and _LEANS_ON_ANOTHER.match(quote) and start - before[-1] < _LONGEST:
+        return passage.text[before[-1] : start + len(quote)]
+    return quote
+
+
+def sentence(facts: list[Fact], words: str, frame: str = "") -> Sentence:
+    """`words` are a stretch of the first fact's passage, and `frame` says whose they are or what they give."""
+    frame = frame.replace("“", '"').replace("”", '"')
+    text = f"{frame}{': ' * bool(frame)}“{' '.join(words.split())}”"
+    return Sentence(text=text, facts=tuple(fact.id for fact in facts), quoted=True)
+
+
+def whose(evidence: Evidence) -> str:
+    """A short name for a source."""
+    title = (evidence.title or evidence.uri.rstrip("/").rsplit("/", 1)[-1]).split()
+    return " ".join(title[:_TITLE_WORDS]).rstrip(".:,") + "…" * (len(title) > _TITLE_WORDS)
+
+
+def dated(evidence: Evidence) -> str:
+    return spell_date(evidence.published) if evidence.published else "undated"
