@@ -2,72 +2,54 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 
-from kg import trust
+from kg import sweeps, trust
 from kg.belief import Belief, Dispute, Span
 from kg.evidence import Case, Claim, History, Quote
-from kg.origins import origins
 from kg.records import Evidence
-from kg.runs import Run, in_dispute, runs_of, supersede
+from kg.rivalry import Rivalry, linked_rivals
+from kg.runs import Run, runs_of
+from kg.voices import Voices
 
 
 def decide(case: Case) -> dict[str, Belief]:
     """The belief about each claim."""
-    rivals = _rivals(case)
-    facts = _facts(case, rivals)
-    fact_of = {claim.id: fact for fact, claims in facts.items() for claim in claims}
+    facts = _facts(case)
+    rivalry, voices = Rivalry(case, facts), Voices(case.sources)
     runs = {
-        fact: [] if _retraction(claims) is not None else runs_of(fact, claims, case.sources)
+        fact: [] if _retraction(claims) is not None else runs_of(fact, claims, case.sources, voices)
         for fact, claims in facts.items()
     }
-    changeable: dict[tuple[str, str], bool] = {}
-    for claim, others in rivals.items():
-        for rival, changes in others.items():
-            pair = fact_of[claim], fact_of[rival]
-            changeable[pair] = changeable.get(pair, True) and changes
+    disputes: dict[str, tuple[Dispute, ...]] = {}
+    for contest in rivalry.contests():
+        rival_runs = [run for fact in sorted(contest) for run in runs[fact]]
+        sweeps.replace(rival_runs, rivalry)
+        disputes |= sweeps.disputes(rival_runs, rivalry)
 
-    # The nearest later version goes first, so that it is named as the replacement.
-    rivalries = [(old, new) for a, b in changeable for old, new in product(runs[a], runs[b])]
-    for old, new in sorted(rivalries, key=lambda pair: _replacing_order(*pair)):
-        supersede(old, new, changeable=changeable[old.fact, new.fact])
-    disputes: dict[str, dict[str, int]] = {fact: {} for fact in facts}
-    for one, other in rivalries:
-        if in_dispute(one, other):
-            last = min(one.last_standing, other.last_standing)
-            disputes[one.fact][other.fact] = max(last, disputes[one.fact].get(other.fact, last))
-
-    beliefs = {claim: Belief(merged_into=fact) for claim, fact in fact_of.items()}
-    return beliefs | {fact: _belief(facts[fact], runs[fact], disputes[fact], case.sources) for fact in facts}
-
-
-def _replacing_order(old: Run, new: Run) -> tuple[bool, int, str]:
-    return old.source.uri != new.source.uri, new.versions.start, new.fact
-
-
-def _rivals(case: Case) -> dict[str, dict[str, bool]]:
-    """Each claim's rivals, and whether their value is one that changes. A wording of retracted sources has none."""
-    standing = {
-        id for id, claim in case.claims.items() if any(case.sources[q.uri].retraction is None for q in claim.quotes)
+    beliefs = {claim.id: Belief(merged_into=fact) for fact, claims in facts.items() for claim in claims}
+    return beliefs | {
+        fact: _belief(claims, runs[fact], disputes.get(fact, ()), case.sources, voices)
+        for fact, claims in facts.items()
     }
-    rivals: dict[str, dict[str, bool]] = {claim: {} for claim in case.claims}
-    for (a, b), relation in case.relations.items():
-        if relation in ("changes", "conflicts") and a in standing and b in standing:
-            rivals[a][b] = rivals[b][a] = relation == "changes"
-    return rivals
 
 
-def _facts(case: Case, rivals: Mapping[str, Mapping[str, bool]]) -> dict[str, list[Claim]]:
+def _facts(case: Case) -> dict[str, list[Claim]]:
     """Claims that say the same, under the id of the one that speaks for them. Rivals are never joined."""
     group = {claim: {claim} for claim in case.claims}
-    for a, b in sorted(sorted(pair) for pair, relation in case.relations.items() if relation == "same"):
-        if group[a] is not group[b] and all(group[b].isdisjoint(rivals[member]) for member in group[a]):
-            group[a] |= group[b]
-            group.update(dict.fromkeys(group[b], group[a]))
+    rivals: dict[str, set[str]] = {}
+    for a, b in linked_rivals(case):
+        rivals.setdefault(a, set()).add(b)
+        rivals.setdefault(b, set()).add(a)
+    for pair in sorted(sorted(pair) for pair, link in case.relations.items() if link == "same"):
+        small, large = sorted((group.setdefault(id, {id}) for id in pair), key=len)
+        if small is not large and all(large.isdisjoint(rivals.get(member, ())) for member in small):
+            large |= small
+            group.update(dict.fromkeys(small, large))
     facts = {}
     for members in {id(members): members for members in group.values()}.values():
-        claims = sorted((case.claims[member] for member in members), key=lambda c: _seniority(c, case.sources))
-        facts[claims[0].id] = claims
+        present = (case.claims[member] for member in members if member in case.claims)
+        if claims := sorted(present, key=lambda claim: _seniority(claim, case.sources)):
+            facts[claims[0].id] = claims
     return facts
 
 
@@ -77,7 +59,7 @@ def _seniority(claim: Claim, sources: Mapping[str, History]) -> tuple[tuple[bool
 
 
 def _quote_order(quote: Quote, source: History) -> tuple[bool, bool, str]:
-    first = next(version for version in source.versions if version.id in quote.versions)
+    first = source.versions[source.indexes(quote.versions)[0]]
     return source.retraction is not None, source.versions[-1].id not in quote.versions, first.published or "9999"
 
 
@@ -85,7 +67,9 @@ def _retraction(claims: Sequence[Claim]) -> str | None:
     return min((claim.retraction for claim in claims if claim.retraction is not None), default=None)
 
 
-def _belief(claims: list[Claim], runs: list[Run], disputes: dict[str, int], sources: Mapping[str, History]) -> Belief:
+def _belief(
+    claims: list[Claim], runs: list[Run], disputes: tuple[Dispute, ...], sources: Mapping[str, History], voices: Voices
+) -> Belief:
     quotes = [quote for claim in claims for quote in claim.quotes]
     if not runs:
         reason = _retraction(claims) or min(sources[quote.uri].retraction or "" for quote in quotes)
@@ -94,12 +78,12 @@ def _belief(claims: list[Claim], runs: list[Run], disputes: dict[str, int], sour
     spans = _joined([run.span for run in runs])
     # A value that came back is as sure as its present witnesses make it.
     witnesses = [run for run in runs if run.span.last == spans[-1].last]
-    voices = origins({run.source.uri for run in witnesses}, quotes, sources)
-    ratings = [max(sources[uri].trust for uri in origin) for origin in voices]
+    origins = voices.of({run.source.uri for run in witnesses}, quotes)
+    ratings = [max(sources[uri].trust for uri in origin) for origin in origins]
     published = [date for run in witnesses if (date := run.source.versions[run.versions[-1]].published)]
     return Belief(
         spans=spans,
-        disputes=tuple(Dispute(*dispute) for dispute in sorted(disputes.items())),
+        disputes=disputes,
         evidence=_evidence(quotes, sources),
         origins=len(ratings),
         confidence=trust.confidence(ratings),
@@ -134,7 +118,7 @@ def _evidence(quotes: list[Quote], sources: Mapping[str, History]) -> tuple[Evid
         places.setdefault((quote.uri, quote.text), []).append(quote)
     found = []
     for (uri, text), alike in places.items():
-        first = next(version for version in sources[uri].versions if any(version.id in q.versions for q in alike))
+        first = sources[uri].versions[sources[uri].indexes(id for quote in alike for id in quote.versions)[0]]
         shown = alike[0]
         found.append(Evidence(uri, first.title, first.published, shown.page, text, shown.section, shown.passage))
     return tuple(found)

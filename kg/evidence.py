@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
 from kg.records import Relation, Statement
+
+Link = Relation | Literal["all_change", "all_conflict"]
+"""What is stored of a pair. The last two are `changes` and `conflicts` within a series: they also hold between any two
+statements that a path of such links joins, unless their values are equal, or linked as `same` or `independent`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,13 +21,14 @@ class Version:
     fetched: str
     title: str | None = None
     origin_keys: tuple[str, ...] = ()
+    published_at: str | None = None
 
     @property
-    def order(self) -> tuple[str, int]:
-        return self.published or self.fetched[:10], self.number
+    def order(self) -> tuple[str, str, int]:
+        return self.published or self.fetched[:10], self.published_at or "", self.number
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class History:
     """A source with all its versions, oldest first."""
 
@@ -33,8 +40,23 @@ class History:
     def date(self, index: int) -> str | None:
         """When a version took effect. An edit that left the stated date alone counts from the day it was seen."""
         published = self.versions[index].published
-        restated = all(version.published == published for version in self.versions[max(index - 1, 0) :])
+        timed = self.versions[index].published_at != self.versions[index - 1].published_at
+        restated = index > self._last_dated and not timed
         return self.versions[index].fetched[:10] if index and (restated or not published) else published
+
+    def indexes(self, ids: Iterable[str]) -> list[int]:
+        """The places of these versions, in order."""
+        return sorted(self._places[id] for id in ids if id in self._places)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {version.id: n for n, version in enumerate(self.versions)}
+
+    @cached_property
+    def _last_dated(self) -> int:
+        """The last version that states another date than the one before it."""
+        dates = [version.published for version in self.versions]
+        return max((n for n in range(1, len(dates)) if dates[n] != dates[n - 1]), default=0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +88,8 @@ class Case:
 
     claims: Mapping[str, Claim]
     sources: Mapping[str, History]
-    relations: Mapping[tuple[str, str], Relation] = field(default_factory=dict)
+    relations: Mapping[tuple[str, str], Link] = field(default_factory=dict)
+    """A link may name a claim that was left out. It then only joins others, as one fact or as a series."""
 
 
 def partition(keyed: Iterable[tuple[str, Iterable[str]]]) -> list[set[str]]:

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR
+from functools import cached_property
 from itertools import groupby
 
 from kg.belief import FOREVER, Span
 from kg.dates import clearly_before, first_day, last_day
 from kg.evidence import Claim, History
-from kg.origins import origins
 from kg.trust import far_less_trusted
+from kg.voices import Voices
 
 _Period = tuple[str | None, str | None]
+End = tuple[int, bool, str, str]
+"""Orders the ways in which a run may end: by its last day, then by the moment and the id of what replaces it."""
 
 
 @dataclass(eq=False)
@@ -26,18 +29,25 @@ class Run:
     span: Span
     reprint: bool = False
     """It copies an earlier source, so its date is no sign that the fact still held."""
+    closed_at: str = ""
+    """The `moment` of the run that replaced it."""
 
     @property
     def dropped(self) -> bool:
         return self.versions.stop < len(self.source.versions)
 
-    @property
+    @cached_property
     def began(self) -> str | None:
         """The start as far as the source itself dates it. The day we happened to fetch it orders nothing."""
         published = self.source.versions[self.versions.start].published
         return self.stated_from or (None if clearly_before(self.stated_to, published) else published)
 
-    @property
+    @cached_property
+    def moment(self) -> str:
+        """The time of day at which it began, if its source gives one."""
+        return "" if self.stated_from else self.source.versions[self.versions.start].published_at or ""
+
+    @cached_property
     def affirmed(self) -> str | None:
         """The latest date on which the source vouches for it."""
         published = self.source.versions[self.versions[-1]].published
@@ -50,19 +60,23 @@ class Run:
         """The last day on which the source stands by it. A period that is merely over is still asserted."""
         return FOREVER if self.span.ending == "ended" else self.span.last
 
-    def close(self, span: Span) -> None:
+    @property
+    def end(self) -> End:
+        return _end(self.span, self.closed_at)
+
+    def close(self, span: Span, moment: str = "") -> None:
         """End it there, unless it already ends sooner."""
-        if (span.last, span.by is None, span.by or "") < (self.span.last, self.span.by is None, self.span.by or ""):
-            self.span = span
+        if _end(span, moment) < self.end:
+            self.span, self.closed_at = span, moment
 
 
-def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) -> list[Run]:
+def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History], voices: Voices) -> list[Run]:
     """The runs of one fact, given its wordings. Retracted sources give none."""
     stated: dict[str, dict[_Period, dict[int, list[Claim]]]] = {}
     for claim in claims:
         for quote in claim.quotes:
             source = sources[quote.uri]
-            indexes = [n for n, version in enumerate(source.versions) if version.id in quote.versions]
+            indexes = source.indexes(quote.versions)
             if source.retraction is None and indexes:
                 published = source.versions[indexes[0]].published
                 start = _with_year(claim.statement.valid_from, published, past=True)
@@ -71,11 +85,12 @@ def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) 
                 for index in indexes:
                     by_index.setdefault(index, []).append(claim)
     runs = [run for uri, periods in stated.items() for run in _runs_in(fact, sources[uri], periods)]
+    open_ended = [run for run in runs if not run.stated_to]
     for closed in [run for run in runs if run.stated_to and not run.dropped and not run.hedged]:
-        for run in runs:
+        for run in open_ended:
             if _is_closed_by(run, closed):
                 run.close(Span(run.span.start, closed.stated_to, "ended"))
-    for origin in origins(stated, [quote for claim in claims for quote in claim.quotes], sources, certain=True):
+    for origin in voices.of(stated, [quote for claim in claims for quote in claim.quotes], certain=True):
         if len(origin) > 1:
             _mark_reprints([run for run in runs if run.source.uri in origin and run.began])
     return runs
@@ -83,25 +98,35 @@ def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History]) 
 
 def supersede(old: Run, new: Run, *, changeable: bool) -> None:
     """End `old` if the rival `new` replaces it."""
-    if _periods_apart(old, new):
+    if periods_apart(old, new):
         return
     one_source = old.source is new.source
     if one_source and new.versions.start >= old.versions.stop:
         if old.span.ending == "withdrawn" or new.versions.start == old.versions.stop:
-            old.close(Span(old.span.start, old.span.end, "superseded", new.fact))
+            old.close(Span(old.span.start, old.span.end, "superseded", new.fact), old.closed_at)
         return
     if (one_source and old.versions.start >= new.versions.stop) or not _has_standing(new, old):
         return
     if _corrects(new, old):
         old.close(Span(old.span.start, new.source.date(new.versions.start), "superseded", new.fact))
     elif changeable and _precedes(old, new) and not _corrects(old, new):
-        old.close(Span(old.span.start, new.began, "superseded", new.fact))
+        old.close(Span(old.span.start, new.began, "superseded", new.fact), new.moment)
 
 
 def in_dispute(a: Run, b: Run) -> bool:
     """Whether two rivals, once all replacing is done, are asserted together by different sources."""
     together = a.span.first <= b.last_standing and b.span.first <= a.last_standing
-    return a.source.uri != b.source.uri and together and not _periods_apart(a, b)
+    return a.source.uri != b.source.uri and together and not periods_apart(a, b)
+
+
+def periods_apart(a: Run, b: Run) -> bool:
+    """Whether one's stated period is over when the other's begins. "To 1998" and "from 1998" follow each other."""
+    for first, second in ((a, b), (b, a)):
+        if not first.stated_to or (first.stated_from, first.stated_to) == (second.stated_from, second.stated_to):
+            continue
+        if second.began is None or first_day(first.stated_to) <= last_day(second.began):
+            return True
+    return False
 
 
 def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Claim]]]) -> list[Run]:
@@ -109,20 +134,20 @@ def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, 
     stretches = [
         (versions, period) for period, by_index in periods.items() for versions in _stretches(sorted(by_index))
     ]
-    runs: list[Run] = []
+    ending_at: dict[int, list[Run]] = {}
     for versions, (start, end) in sorted(stretches, key=lambda stretch: stretch[0].start):
         continued = [
             run.versions.start
-            for run in runs
-            if run.versions.stop == versions.start
-            and not clearly_before(run.stated_to, source.date(versions.start))
+            for run in ending_at.get(versions.start, ())
+            if not clearly_before(run.stated_to, source.date(versions.start))
             and not clearly_before(end, run.span.start)
         ]
         claims = [claim for n in versions for claim in periods[start, end][n]]
         first = min(continued, default=versions.start)
-        runs.append(_run(fact, source, range(first, versions.stop), start, end, claims))
+        run = _run(fact, source, range(first, versions.stop), start, end, claims)
+        ending_at.setdefault(versions.stop, []).append(run)
     stating = {index for versions, _ in stretches for index in versions}
-    return [run for run in runs if run.versions.stop not in stating]
+    return [run for stop, runs in ending_at.items() if stop not in stating for run in runs]
 
 
 def _run(fact: str, source: History, versions: range, start: str | None, end: str | None, claims: list[Claim]) -> Run:
@@ -134,6 +159,10 @@ def _run(fact: str, source: History, versions: range, start: str | None, end: st
         span = Span(opened, end if clearly_before(end, dropped) else dropped, "withdrawn")
     correction = any(claim.statement.correction for claim in claims)
     return Run(fact, source, versions, start, end, correction, all(claim.statement.hedged for claim in claims), span)
+
+
+def _end(span: Span, moment: str) -> End:
+    return span.last, span.by is None, moment, span.by or ""
 
 
 def _mark_reprints(copies: list[Run]) -> None:
@@ -166,22 +195,11 @@ def _with_year(when: str | None, anchor: str | None, *, past: bool) -> str | Non
 def _is_closed_by(run: Run, closed: Run) -> bool:
     """One source says "is", and another says until when: the end applies to both."""
     return (
-        not run.stated_to
-        and run.affirmed is not None
+        run.affirmed is not None
         and not clearly_before(closed.stated_to, run.affirmed)
         and not clearly_before(run.affirmed, closed.stated_from)
         and not far_less_trusted(closed.source.trust, run.source.trust)
     )
-
-
-def _periods_apart(a: Run, b: Run) -> bool:
-    """Whether one's stated period is over when the other's begins. "To 1998" and "from 1998" follow each other."""
-    for first, second in ((a, b), (b, a)):
-        if not first.stated_to or (first.stated_from, first.stated_to) == (second.stated_from, second.stated_to):
-            continue
-        if second.began is None or first_day(first.stated_to) <= last_day(second.began):
-            return True
-    return False
 
 
 def _has_standing(new: Run, old: Run) -> bool:
@@ -196,6 +214,9 @@ def _corrects(new: Run, old: Run) -> bool:
 
 
 def _precedes(old: Run, new: Run) -> bool:
+    last_said = old.source.versions[old.versions[-1]].published_at
+    if new.moment and last_said and old.affirmed == new.began and not clearly_before(new.began, old.began):
+        return last_said < new.moment
     if not clearly_before(old.began, new.began):
         return False
     if clearly_before(old.affirmed, new.began):

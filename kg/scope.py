@@ -35,8 +35,7 @@ def beliefs(graph: Graph, ids: Collection[str], known_at: str | None) -> dict[st
         for id, claim in case.claims.items()
         if id in stored and (quotes := tuple(quote for quote in claim.quotes if quote.uri in scope))
     }
-    relations = {pair: relation for pair, relation in case.relations.items() if claims.keys() >= set(pair)}
-    found = decide(Case(claims, case.sources, relations))
+    found = decide(Case(claims, case.sources, case.relations))
     # Where the rest of the graph has no say, the stored belief stands, since it alone replays exactly.
     for related in partition([*((id, [id]) for id in case.claims), *((a, [b]) for a, b in case.relations)]):
         if all(claims.get(id) == case.claims[id] for id in related & stored.keys()):

@@ -7,10 +7,10 @@ from kg import views
 from kg.belief import Belief, When, explain_change
 from kg.deciding import decide
 from kg.errors import NotFoundError
-from kg.evidence import Case, Claim, History, Quote, Version
+from kg.evidence import Case, Claim, History, Link, Quote, Version
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest
-from kg.records import Excerpt, Relation
+from kg.records import Excerpt
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 from kg.statements import STATEMENT, statement
 
@@ -60,7 +60,7 @@ def load_case(
     """
     claims: dict[str, Claim] = {}
     held: dict[str, Belief] = {}
-    relations: dict[tuple[str, str], Relation] = {}
+    relations: dict[tuple[str, str], Link] = {}
     frontier = set(ids)
     while frontier:
         rows = reader.read(
@@ -110,7 +110,7 @@ def histories(reader: Graph | Transaction, uris: Collection[str], known_at: str 
         RETURN s.uri AS uri, s.trust AS trust,
             [(r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at | r.reason] AS retractions,
             [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
-                | v {.id, .number, .published, .fetched, .title, .origin_keys}] AS versions""",
+                | v {.id, .number, .published, .fetched, .title, .origin_keys, .published_at}] AS versions""",
         ids=[source_id(uri) for uri in uris],
         known_at=known_at or "9",
     )

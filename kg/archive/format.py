@@ -7,7 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from kg.belief import Ending
 from kg.dates import stamp
-from kg.records import DateOrigin, PassageKind, Relation, Status, Tag
+from kg.evidence import Link
+from kg.records import DateOrigin, PassageKind, Status, Tag
 from kg.schema import TRAIL_LABELS
 from kg.statements import is_stated_date
 
@@ -153,7 +154,7 @@ class Quote(Record):
 class Comparison(State):
     one: Id
     other: Id
-    relation: Relation
+    relation: Link
 
 
 class Alias(Record):

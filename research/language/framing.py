@@ -24,7 +24,7 @@ _KEEPING_HOURS = v.word_set("be open close begin end")
 _AMOUNT_ROLES = v.word_set("object by to for over")
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4096)
 def frame(text: str) -> Frame | None:
     """The frame of a sentence's main clause. It is shared between callers, who must not change it."""
     clause = main_clause(text)

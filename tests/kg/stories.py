@@ -73,7 +73,7 @@ def case_of(documents, retracted=()):
     versions, quotes, said = {}, {}, {}
     for number, document in enumerate(documents):
         keys = tuple(sources._origin_keys(document))
-        version = Version(str(number), number, document.published, FETCHED, document.title, keys)
+        version = Version(str(number), number, document.published, FETCHED, document.title, keys, document.published_at)
         versions.setdefault(document.uri, []).append(version)
         for text in (passage.text for passage in document.passages):
             for reading in readings(text):

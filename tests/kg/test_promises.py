@@ -24,7 +24,7 @@ def _sentences(draw):
     return f"{mood}The CEO of Acme {verb} {value}{period}."
 
 
-def _libraries(*, versions=True):
+def libraries(*, versions=True):
     """Documents with any mix of precisions, periods, rumours and corrections. No page has two versions of one date."""
     page = st.tuples(st.sampled_from([*"abcde", "medium.com"]), st.none() | _DATES, st.lists(_sentences(), max_size=2))
     pages = st.lists(page, min_size=2, max_size=7, unique_by=lambda one: one[: 1 + versions])
@@ -42,7 +42,7 @@ def test_beliefs_are_those_of_the_reference_model(history):
 
 
 @settings(max_examples=200)
-@given(_libraries(), st.randoms(use_true_random=False))
+@given(libraries(), st.randoms(use_true_random=False))
 def test_arrival_order_does_not_matter(documents, random):
     beliefs = decide(case_of(documents))
     assert decide(case_of(random.sample(documents, len(documents)))) == beliefs
@@ -53,7 +53,7 @@ def test_arrival_order_does_not_matter(documents, random):
 
 
 @settings(max_examples=100)
-@given(_libraries())
+@given(libraries())
 def test_a_retracted_source_counts_for_as_much_as_one_never_met(documents):
     gone = documents[0]
     retracted = decide(case_of(documents, [gone]))
@@ -62,7 +62,7 @@ def test_a_retracted_source_counts_for_as_much_as_one_never_met(documents):
 
 
 @settings(max_examples=150)
-@given(_libraries(versions=False))
+@given(libraries(versions=False))
 def test_rivals_never_all_retire_each_other_and_disputes_have_two_sides(documents):
     beliefs = {id: belief for id, belief in decide(case_of(documents)).items() if belief.spans}
     assert not beliefs or any(span.ending != "superseded" for belief in beliefs.values() for span in belief.spans)
