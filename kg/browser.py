@@ -42,6 +42,21 @@ WITH s ORDER BY s.started_at DESC LIMIT 1
 MATCH step = (s)-[:RECORDED]->(n:Question|Round|Search|Hypothesis|Lesson|Report)
 RETURN step, COLLECT { MATCH used = (n)-[:USED]->(:Fact) RETURN used LIMIT 3 } AS facts
 ORDER BY n.recorded_at DESC LIMIT 40""",
+    "Questions and the values that stand": """\
+MATCH (s:Slot {group_id: $graph})
+WITH s, duration.inDays(date('0001-01-01'), date()).days + 1 AS today
+ORDER BY s.watched DESC, s.recorded_at DESC LIMIT 20
+RETURN s, COLLECT {
+  MATCH answer = (f:Fact)-[l:FILLS]->(s) WHERE f.standing <> 'merged' AND f.last_day >= today AND l.weights <> []
+  RETURN answer ORDER BY f.affirmed DESC, f.origins DESC LIMIT 3 } AS answers""",
+    "A question's values over time": """\
+WITH '' AS words // Some words of a question, or none for the one with most values.
+MATCH (s:Slot {group_id: $graph}) WHERE toLower(s.question) CONTAINS toLower(words)
+WITH s ORDER BY COUNT { (s)<-[:FILLS]-() } DESC, s.question LIMIT 1
+MATCH value = (f:Fact)-[:FILLS]->(s) WHERE NOT f.standing IN ['merged', 'retracted']
+WITH f, value ORDER BY f.last_day DESC LIMIT 25
+RETURN value, COLLECT { MATCH rival = (f)-[:SUPERSEDED_BY|DISPUTED_BY]->(:Fact) RETURN rival LIMIT 3 } AS rivals,
+  COLLECT { MATCH quote = (f)-[:QUOTES]->(:Episodic) RETURN quote LIMIT 1 } AS quotes""",
 }
 
 # Label: fill, text colour and diameter.
@@ -50,6 +65,7 @@ _LOOKS = {
     "Source": ("#3f7d58", "#ffffff", 80),
     "Version": ("#b9dcc5", "#1f2328", 50),
     "Episodic": ("#d9d4c7", "#1f2328", 65),
+    "Slot": ("#1f6f6b", "#ffffff", 120),
     "Belief": ("#f3d9a4", "#1f2328", 50),
     "Retraction": ("#b3402f", "#ffffff", 65),
     "Session": ("#5b4b9a", "#ffffff", 100),
@@ -61,7 +77,7 @@ _LOOKS = {
     "Report": ("#8f3f71", "#ffffff", 80),
     "Fact": ("#fbe7b2", "#1f2328", 120),
 }
-_LINES = {"SUPERSEDED_BY": "#b26b00", "DISPUTED_BY": "#b3402f"}
+_LINES = {"SUPERSEDED_BY": "#b26b00", "DISPUTED_BY": "#b3402f", "FILLS": "#1f6f6b"}
 
 
 def _rule(selector: str, properties: dict[str, str]) -> str:

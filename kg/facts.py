@@ -1,17 +1,19 @@
 """Facts as they were believed at any recorded time, and the history of those beliefs."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kg import entities, scope
+from kg import entities, outdating, scope
 from kg.belief import Belief, When
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row
 from kg.records import Fact
+from kg.sweeps import MOST_RIVALS
 
 _BELIEVED = """
     CALL (f) { MATCH (b)-[:OF]->(f) WHERE b.recorded_at <= $known_at RETURN b ORDER BY b.recorded_at DESC LIMIT 1 }
-    RETURN f.id AS id, f.text AS text, b.body AS body, b.recorded_at AS recorded_at"""
+    RETURN f.id AS id, f.text AS text, b.body AS body, b.recorded_at AS recorded_at, """
+_BELIEVED += f"{outdating.VALUES_READ} AS values"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +24,13 @@ class Held:
     text: str
     recorded_at: str
     belief: Belief
+    values: tuple[tuple[str, str, str], ...] = ()
+    """See `outdating.VALUES_READ`."""
+    outdated_by: str | None = None
 
     def fact(self, when: When) -> Fact:
-        return self.belief.fact(self.id, self.text, self.recorded_at, when)
+        found = self.belief.fact(self.id, self.text, self.recorded_at, when)
+        return replace(found, outdated_by=self.outdated_by) if self.outdated_by else found
 
 
 @dataclass(frozen=True)
@@ -48,10 +54,10 @@ def held(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
     """By the id asked for. The id of a wording that was merged leads to the fact that speaks for it."""
     found = _believed(graph, ids, when)
     if found and graph.narrowed() is not None:
-        return _within_scope(graph, found, when)
+        return _outdated(graph, _within_scope(graph, found, when), when)
     speakers = {id: one.belief.merged_into for id, one in found.items() if one.belief.merged_into}
     targets = _believed(graph, speakers.values(), when) if speakers else {}
-    return found | {id: targets[speaker] for id, speaker in speakers.items()}
+    return _outdated(graph, found | {id: targets[speaker] for id, speaker in speakers.items()}, when)
 
 
 def by_id(graph: Graph, ids: Sequence[str], when: When) -> list[Fact]:
@@ -70,7 +76,10 @@ def with_relatives(graph: Graph, ids: Sequence[str], when: When) -> dict[str, Fa
         CALL (f) {
             MATCH (f)-[:SUPERSEDED_BY]-(other) RETURN other
             UNION
-            MATCH (f)-[:COMPARED {relation: 'same'}]-{0,1}()-[:COMPARED]-(other) WHERE $replay RETURN other }
+            MATCH (f)-[:COMPARED {relation: 'same'}]-{0,1}()-[:COMPARED]-(other) WHERE $replay RETURN other
+            UNION
+            MATCH (f)-[:COMPARED*1..4]-(other) WHERE $replay AND EXISTS { (f)-[:COMPARED {relation: 'all_change'}]-() }
+            RETURN DISTINCT other }
         RETURN DISTINCT other.id AS id""",
         ids=list(wanted),
         replay=when.known_at is not None,
@@ -79,16 +88,41 @@ def with_relatives(graph: Graph, ids: Sequence[str], when: When) -> dict[str, Fa
     near = held(graph, successors | {row["id"] for row in rows}, when).values()
     replaced = [one for one in near if one.id in successors or any(span.by in wanted for span in one.belief.spans)]
     found = {one.id: one.fact(when) for one in (*wanted.values(), *sorted(replaced, key=lambda one: one.id))}
-    while missing := {id for fact in found.values() for id in (fact.superseded_by, *fact.disputed_by) if id} - {*found}:
-        more = held(graph, missing, when)
-        found |= {id: more[id].fact(when) for id in sorted(missing)}
+    loaded: dict[str, Held] = {}
+    newest = list(found.values())
+    while missing := {id for fact in newest for id in _named(fact)} - found.keys():
+        if unloaded := missing - loaded.keys():
+            loaded |= held(graph, unloaded | _later(graph, unloaded), when)
+        more = {id: loaded[id].fact(when) for id in sorted(missing)}
+        found |= more
+        newest = list(more.values())
     return found
+
+
+def are_sides(one: Fact, other: Fact) -> bool:
+    """Whether two facts are in one dispute. In a large one, each names only some rivals, and mostly the same ones."""
+    if one.id in other.disputed_by or other.id in one.disputed_by:
+        return True
+    is_large = len(one.disputed_by) >= MOST_RIVALS and one.id != other.id
+    return is_large and not set(one.disputed_by).isdisjoint(other.disputed_by)
+
+
+def sides(graph: Graph, fact: Fact) -> int:
+    """How many facts, with this one, are in its dispute. It is 0 if there is none."""
+    if len(fact.disputed_by) < MOST_RIVALS:
+        return len(fact.disputed_by) + bool(fact.disputed_by)
+    rows = graph.read(
+        "UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})<-[:DISPUTED_BY]-(f) RETURN DISTINCT f.id AS id",
+        ids=list(fact.disputed_by),
+    )
+    return len({fact.id, *fact.disputed_by, *(row["id"] for row in rows)})
 
 
 def listing(graph: Graph, when: When, *, everything: bool = False, entity: str | None = None) -> list[Fact]:
     """The facts that hold, or all of them, in order of their text."""
     found = _all(graph, when) if entity is None else _about(graph, entity, when)
-    shown = [one.fact(when) for one in found if everything or one.belief.holds(when)]
+    wanted = {one.id: one for one in found if everything or one.belief.holds(when)}
+    shown = [one.fact(when) for one in (_outdated(graph, wanted, when) if entity is None else wanted).values()]
     return sorted(shown, key=lambda fact: (fact.text, fact.id))
 
 
@@ -152,6 +186,28 @@ def _believed(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
     return {row["id"]: _held(row) for row in graph.read(cypher, ids=list(set(ids)), known_at=when.known_at or "9")}
 
 
+def _outdated(graph: Graph, found: Mapping[str, Held], when: When) -> dict[str, Held]:
+    """The same facts, with `outdated_by` set on the sentences whose value was replaced."""
+    marked = dict(found)
+    if ids := {value for one in found.values() for _, value, _ in one.values}:
+        values = held(graph, ids, when)
+        for id, one in found.items():
+            own = [(slot, uri, values[value].belief) for slot, value, uri in one.values if value in values]
+            if own and (by := outdating.outdated_by(one.belief, own, when)):
+                marked[id] = replace(one, outdated_by=by)
+    return marked
+
+
+def _named(fact: Fact) -> list[str]:
+    return [id for id in (fact.superseded_by, fact.outdated_by, *fact.disputed_by) if id]
+
+
+def _later(graph: Graph, ids: Collection[str]) -> set[str]:
+    """All that succeeded these facts, so that a long series is loaded at once."""
+    cypher = "UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:SUPERSEDED_BY*]->(f) RETURN DISTINCT f.id AS id"
+    return {row["id"] for row in graph.read(cypher, ids=list(ids))}
+
+
 def _within_scope(graph: Graph, ids: Collection[str], when: When) -> dict[str, Held]:
     beliefs = scope.beliefs(graph, ids, when.known_at)
     speakers = {id: beliefs[id].merged_into or id for id in ids if id in beliefs}
@@ -160,7 +216,7 @@ def _within_scope(graph: Graph, ids: Collection[str], when: When) -> dict[str, H
 
 
 def _held(row: Row) -> Held:
-    return Held(row["id"], row["text"], row["recorded_at"], Belief.loads(row["body"]))
+    return Held(row["id"], row["text"], row["recorded_at"], Belief.loads(row["body"]), tuple(map(tuple, row["values"])))
 
 
 def _all(graph: Graph, when: When) -> Iterable[Held]:

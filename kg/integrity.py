@@ -1,6 +1,7 @@
 """The graph's invariants. Work that a killed or lazy command left to the next one breaks none of them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from kg import views
@@ -9,8 +10,13 @@ from kg.deciding import decide
 from kg.evidence import partition
 from kg.graph import Graph, Row
 from kg.settling import AWAITS_EVIDENCE, load_case
+from kg.slot_values import ANSWERS
+from kg.slots import Window, windows_of
+from kg.statements import is_stated_date
+from kg.sweeps import MOST_RIVALS
 
 _AT_ONCE = 1000
+_SLOTS = "MATCH (s:Slot) WHERE s.uuid STARTS WITH $prefix "
 _FACTS = "MATCH (f:Fact) WHERE f.uuid STARTS WITH $prefix "
 
 # What beliefs are decided from. Each query finds the records that break a rule.
@@ -25,12 +31,24 @@ _EVIDENCE_RULES = {
     + "AND EXISTS { (f)--(other) WHERE other.group_id <> $graph } RETURN f.id AS id",
     "Passage {} is in no version of its source.": """MATCH (p:Episodic) WHERE p.uuid STARTS WITH $prefix
         AND NOT EXISTS { (p)<-[:CONTAINS]-()<-[:HAS_VERSION]-()-[:HAS_PASSAGE]->(p) } RETURN p.id AS id""",
+    "Value {} does not fill exactly one slot.": _FACTS
+    + """AND (EXISTS { (f)-[:FILLS]->() } OR (f.attribute = $answers AND f.subject = ''))
+        AND COUNT { (f)-[:FILLS]->(:Slot) } <> 1 RETURN f.id AS id""",
+    "Value {} is weighed by a passage that it does not quote, or that its slot never read.": _SLOTS
+    + """MATCH (f)-[l:FILLS]->(s) WHERE NOT coalesce(size(l.passages) = size(l.weights), false)
+        OR any(id IN l.passages WHERE NOT EXISTS {
+            MATCH (p:Episodic {uuid: $prefix + id}) WHERE EXISTS { (f)-[:QUOTES]->(p) } AND EXISTS { (s)-[:READ]->(p) } })
+        RETURN f.id AS id""",
+    "Slot {} is linked to another graph.": _SLOTS
+    + "AND EXISTS { (s)--(other) WHERE other.group_id <> $graph } RETURN s.id AS id",
     "Belief {} is of no fact.": """MATCH (b:Belief) WHERE b.uuid STARTS WITH $prefix
         AND NOT EXISTS { (b)-[:OF]->(:Fact) } RETURN b.id AS id""",
 }
 _INDEX_RULES = {
     "Fact {} cannot be found by search.": _FACTS
     + "AND (f.embedding IS NULL OR NOT $label IN labels(f)) RETURN f.id AS id",
+    "Slot {} cannot be found by its question.": _SLOTS
+    + "AND (s.embedding IS NULL OR coalesce(s.keys, []) = []) RETURN s.id AS id",
     "Graphiti's view has an edge, {}, of no fact.": """MATCH ()-[e:RELATES_TO]->() WHERE e.uuid STARTS WITH $prefix
         AND NOT EXISTS { (:Fact {uuid: e.uuid}) } RETURN e.uuid AS id""",
 }
@@ -41,15 +59,34 @@ def check(graph: Graph) -> list[str]:
     if not graph.exists():
         return []
     with graph.standstill():
-        faults = [*_broken(graph, _EVIDENCE_RULES), *_unreadable_beliefs(graph)]
+        faults = [*_broken(graph, _EVIDENCE_RULES), *_unreadable_beliefs(graph), *_unsound_readings(graph)]
         # Beliefs cannot be decided again from evidence that is itself damaged.
         faults = faults or list(_wrong_beliefs(graph))
         return sorted({*faults, *_broken(graph, _INDEX_RULES)})
 
 
+def is_sound(window: Window, length: int) -> bool:
+    """Whether what was read for a slot lies within a passage of this length, and its dates are dates."""
+    fills = window.fills or ()
+    dates = [when for fill in fills for when in (fill.valid_from, fill.valid_to) if when is not None]
+    within = 0 <= window.start <= window.end <= length and all(0 <= one.start < one.end <= length for one in fills)
+    return within and all(map(is_stated_date, dates))
+
+
+def _unsound_readings(graph: Graph) -> Iterator[str]:
+    cypher = "MATCH (s)-[r:READ]->(p) RETURN s.id AS id, p.id AS passage, size(p.content) AS length, r.windows AS read"
+    for row in graph.stream(_SLOTS + cypher):
+        try:
+            sound = all(is_sound(window, row["length"]) for window in windows_of(row["read"]))
+        except (ValueError, TypeError):
+            sound = False
+        if not sound:
+            yield f"What slot {row['id']} read in passage {row['passage']} is damaged."
+
+
 def _broken(graph: Graph, rules: Mapping[str, str]) -> Iterator[str]:
     for fault, cypher in rules.items():
-        yield from (fault.format(row["id"]) for row in graph.stream(cypher, label=graph.fact_label))
+        yield from (fault.format(row["id"]) for row in graph.stream(cypher, label=graph.fact_label, answers=ANSWERS))
 
 
 def _unreadable_beliefs(graph: Graph) -> Iterator[str]:
@@ -83,9 +120,16 @@ def _wrong_beliefs(graph: Graph) -> Iterator[str]:
         links = [(id, [id]) for id in case.claims] + [(one, [other]) for one, other in case.relations]
         for related in partition(links):
             if related.isdisjoint(pending):
-                wrong = (id for id in related if decided[id] != held.get(id))
+                wrong = (id for id in related if not _agree(decided[id], held.get(id)))
                 yield from (f"The belief about fact {id} is not what its evidence gives." for id in wrong)
         yield from _wrong_views(graph, list(case.claims))
+
+
+def _agree(decided: Belief, held: Belief | None) -> bool:
+    """Format 1 named every rival, however many."""
+    if held and len(held.disputes) > MOST_RIVALS and set(decided.disputes) <= set(held.disputes):
+        return decided == replace(held, disputes=decided.disputes)
+    return decided == held
 
 
 def _wrong_views(graph: Graph, ids: list[str]) -> Iterator[str]:

@@ -109,6 +109,8 @@ class Reading:
     statement: Statement
     start: int
     end: int
+    marks: tuple[str, ...] = ()
+    """What the passage tells of which thing its subject is, as `kind=value`. Values that differ mean namesakes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +141,10 @@ class Fact:
     recorded_at: str
     superseded_by: str | None
     disputed_by: tuple[str, ...]
+    """At most 50 of its rivals."""
     evidence: tuple[Evidence, ...]
+    outdated_by: str | None = None
+    """For a sentence that gave a slot a value: the value that has replaced that one."""
 
 
 @dataclass(frozen=True, slots=True)

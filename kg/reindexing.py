@@ -1,6 +1,7 @@
 """Embedding a graph again with another model. Its header keeps the place, so a run that was cut short goes on."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from kg import schema
 from kg.archive.exporting import Bar
@@ -8,6 +9,7 @@ from kg.entities import Embed
 from kg.errors import FormatError, NotFoundError
 from kg.graph import Graph, Row, Transaction
 from kg.passages import EXCERPT, excerpt
+from kg.slots import Slot
 
 _AT_ONCE = 250
 # For each label: the property that holds its vector, and what is embedded.
@@ -16,6 +18,7 @@ _EMBEDDED = {
     "Episodic": ("embedding", EXCERPT),
     "Entity": ("name_embedding", "p.name"),
     **dict.fromkeys(schema.TRAIL_LABELS, ("embedding", "p.name")),
+    "Slot": ("embedding", "p {.question, .claim}"),
 }
 _LABELS = list(_EMBEDDED)
 _HEADER = """MATCH (g:Graph {name: $graph})
@@ -45,7 +48,7 @@ def reindex(graph: Graph, embed: Embed, bar: Bar) -> Reindexed:
     with bar("Embedding again", _count_after(graph, place)) as advance:
         for label in _LABELS[_LABELS.index(place[0]) :]:
             while rows := _next(graph, label, place):
-                vectors = embed([excerpt(r["what"]).searchable if label == "Episodic" else r["what"] for r in rows])
+                vectors = embed([_text(label, row["what"]) for row in rows])
                 with graph.write(reindexing=True) as tx:
                     place = _move(tx, place, [label, rows[-1]["uuid"]])
                     _save(tx, label, [{"uuid": r["uuid"], "vector": v} for r, v in zip(rows, vectors, strict=True)])
@@ -58,6 +61,10 @@ def reindex(graph: Graph, embed: Embed, bar: Bar) -> Reindexed:
         tx.run("MATCH (g:Graph {name: $graph}) SET g.embedder = g.reindexing REMOVE g.reindexing, g.reindexed_to")
     graph.check_embedder()
     return Reindexed(header["embedder"], graph.embedder, done)
+
+
+def _text(label: str, what: Any) -> str:
+    return excerpt(what).searchable if label == "Episodic" else Slot(**what).searched if label == "Slot" else str(what)
 
 
 def _begin(graph: Graph) -> list[str]:

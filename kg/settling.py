@@ -1,6 +1,6 @@
 """Settling: load the evidence of the facts that something touched, decide, and append the beliefs that changed."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from kg import views
@@ -24,12 +24,16 @@ AWAITS_EVIDENCE = "(f:Uncompared OR EXISTS { (f)-[:QUOTES]->()<-[:HAS_PASSAGE]-(
 """Deciding such a fact now would record a belief that the work in hand is about to overturn."""
 
 
-def settle(graph: Graph) -> None:
-    """Bring beliefs, and the views of them, up to the evidence."""
-    waiting = f"MATCH (f:Unsettled {{group_id: $graph}}) WHERE NOT {AWAITS_EVIDENCE} RETURN f.id AS id LIMIT $limit"
-    while graph.read(waiting, limit=1):
+def settle(graph: Graph, only: Sequence[str] | None = None, advance: Callable[[int], None] = lambda _: None) -> None:
+    """Bring beliefs, and the views of them, up to the evidence: all, or `only` these and their relatives."""
+    each = "MATCH (f:Unsettled {group_id: $graph})"
+    some = "UNWIND $ids AS wanted MATCH (f:Fact:Unsettled {uuid: $prefix + wanted})"
+    waiting = f"{each if only is None else some} WHERE NOT {AWAITS_EVIDENCE} RETURN f.id AS id LIMIT $limit"
+    while graph.read(waiting, ids=only, limit=1):
         with graph.write() as tx:
-            settle_now(tx, [row["id"] for row in tx.read(waiting, limit=_SETTLED_AT_ONCE)])
+            ids = [row["id"] for row in tx.read(waiting, ids=only, limit=_SETTLED_AT_ONCE)]
+            settle_now(tx, ids)
+        advance(len(ids))
 
 
 def settle_now(tx: Transaction, ids: Collection[str]) -> None:

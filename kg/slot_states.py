@@ -7,7 +7,7 @@ from typing import Literal
 from kg import slot_values, slots
 from kg.belief import When
 from kg.dates import first_day, last_day
-from kg.facts import Held
+from kg.facts import Held, are_sides
 from kg.graph import Graph
 from kg.records import Fact, Status
 from kg.slot_values import LEADING, Sighting, Verdicts, value_id
@@ -74,7 +74,7 @@ class Filled:
 
     @property
     def rivals(self) -> tuple[Entry, ...]:
-        return tuple(one for one in self.others if self.lead and one.fact.id in self.lead.fact.disputed_by)
+        return tuple(one for one in self.others if self.lead and are_sides(self.lead.fact, one.fact))
 
 
 _Weighed = tuple[Sighting, float]
@@ -116,7 +116,7 @@ def filled(
     run = _run(own, entries) if slot.changeable or any(one.passage.revised for one in sightings) else ()
     if first is None:
         return Filled(slot, others=tuple(entries[id] for id in ranked), run=run)
-    rivals = set(entries[first].fact.disputed_by) & own.keys()
+    rivals = {id for id in own if are_sides(entries[first].fact, entries[id].fact)}
     others = tuple(entries[id] for id in sorted(ranked, key=lambda id: id not in rivals) if id != first)
     changed = any(span.by == first for id in own for span in beliefs[id].belief.spans)
     return Filled(slot, "disputed" if rivals else "changed" if changed else "settled", entries[first], others, run)

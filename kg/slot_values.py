@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 
 from kg import entities, facts, settling, slot_search, statements
 from kg.belief import When
 from kg.deciding import decide
 from kg.entities import Embed
-from kg.evidence import Case, Claim
+from kg.evidence import Case, Claim, Link
 from kg.facts import Held
 from kg.graph import Graph, Row
 from kg.names import digest, name_key
 from kg.records import Relation, Statement
+from kg.rivalry import IN_SERIES
 from kg.slot_search import Dated
 from kg.slots import LOCAL, Fill, Readings, Slot
 
@@ -23,8 +24,7 @@ ANSWERS = "answers"
 """The attribute of every value."""
 
 _ALL_PAIRS = 40
-"""Among more rivals than this, only neighbours are linked, so a long series costs in proportion to its length."""
-_NEIGHBOURS = 3
+"""More values than this are linked as a series, which costs in proportion to its length."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class Verdicts:
 
     weights: dict[tuple[str, str], float] = field(default_factory=dict)
     """By fact id and passage id, for the quotes that count."""
-    relations: dict[tuple[str, str], Relation] = field(default_factory=dict)
+    relations: dict[tuple[str, str], Link] = field(default_factory=dict)
 
     @classmethod
     def of(cls, slot: Slot, sightings: Sequence[Sighting], judgement: Judgement) -> "Verdicts":
@@ -90,14 +90,15 @@ class Verdicts:
         for id in sorted(group):
             by_group.setdefault(group[id], []).append(id)
         for alike in by_group.values():
-            made.relations |= dict.fromkeys(_pairs(alike), "same")
+            made.relations |= dict.fromkeys(_pairs(alike, alike[:1]), "same")
         kinds: list[tuple[Relation, Sequence[Sequence[int]]]]
         kinds = [("changes", judgement.successions), ("conflicts", judgement.disputes)]
         for relation, sets in kinds:
             for members in sets:
-                in_time = sorted((n for n in members if n in ids), key=lambda n: (sightings[n].since or "", ids[n]))
-                pairs = _pairs([ids[n] for n in in_time])
-                made.relations |= {(a, b): relation for a, b in pairs if group[a] != group[b]}
+                rivals = sorted({ids[n] for n in members if n in ids})
+                link = IN_SERIES[relation] if len(rivals) > _ALL_PAIRS else relation
+                hubs = list({group[id]: id for id in rivals}.values())[:2]
+                made.relations |= {(a, b): link for a, b in _pairs(rivals, hubs) if group[a] != group[b]}
         return made
 
 
@@ -236,10 +237,7 @@ def _counted(slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts) -> d
     return counted
 
 
-def _pairs(ids: Sequence[str]) -> Iterator[tuple[str, str]]:
-    distinct = list(dict.fromkeys(ids))
-    if len(distinct) <= _ALL_PAIRS:
-        pairs: Iterable[tuple[str, str]] = combinations(distinct, 2)
-    else:
-        pairs = ((a, b) for n, a in enumerate(ids) for b in ids[n + 1 : n + 1 + _NEIGHBOURS])
+def _pairs(ids: Sequence[str], hubs: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Every pair of a few ids. Of many, each is paired with the hubs."""
+    pairs = combinations(ids, 2) if len(ids) <= _ALL_PAIRS else product(ids, hubs)
     return ((min(a, b), max(a, b)) for a, b in pairs if a != b)

@@ -14,6 +14,9 @@ Shape = Literal["name", "number", "date", "text", "yes_no"]
 YES, NO = "Yes", "No"
 """The two values of a slot whose shape is `yes_no`."""
 
+IS_IT_TRUE = "Is it true that "
+"""Begins the question of a slot that was made from a claim."""
+
 LOCAL = "local"
 """The name of the local mind as a reader. What any other reader found in a passage stands in place of its finds."""
 
@@ -33,6 +36,11 @@ class Slot:
     @property
     def id(self) -> str:
         return digest("slot", question_key(self.question))
+
+    @property
+    def searched(self) -> str:
+        """The words to look for, which are also what is embedded."""
+        return self.claim if self.question.startswith(IS_IT_TRUE) else self.question
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,8 +198,12 @@ def readings(graph: Graph, slot: Slot) -> Readings:
         "MATCH (:Slot {uuid: $prefix + $id})-[r:READ]->(p) RETURN p.id AS id, r.reader AS reader, r.windows AS windows",
         id=slot.id,
     ):
-        found.setdefault(row["id"], {})[row["reader"]] = [_window(**one) for one in json.loads(row["windows"])]
+        found.setdefault(row["id"], {})[row["reader"]] = windows_of(row["windows"])
     return found
+
+
+def windows_of(stored: str) -> list[Window]:
+    return [_window(**one) for one in json.loads(stored)]
 
 
 def record(graph: Graph, slot: Slot, reader: str, windows: Mapping[str, Sequence[Window]], filled_at: str = "") -> None:

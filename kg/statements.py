@@ -40,7 +40,8 @@ def store(
                 raise ValueError(f"The quote of {reading.statement.text!r} is not a span of its passage")
             id = fact_id(reading.statement.text)
             read.setdefault(id, (_tidied(reading.statement), _about(reading.statement, excerpt)))
-            quotes.append({"fact": id, "passage": excerpt.id, "start": reading.start, "end": reading.end})
+            place = {"start": reading.start, "end": reading.end, "marks": list(reading.marks) or None}
+            quotes.append({"fact": id, "passage": excerpt.id} | place)
     for row in graph.read("UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id}) RETURN id", ids=list(read)):
         del read[row["id"]]
     vectors = embed([said.text for said, _ in read.values()]) if read else []
@@ -71,7 +72,8 @@ def store(
         tx.run(
             """UNWIND $rows AS row
             MATCH (f:Fact {uuid: $prefix + row.fact}) MATCH (p:Episodic {uuid: $prefix + row.passage})
-            CREATE (f)-[:QUOTES {start: row.start, end: row.end, recorded_at: $now}]->(p) SET f:Unsettled""",
+            CREATE (f)-[:QUOTES {start: row.start, end: row.end, marks: row.marks, recorded_at: $now}]->(p)
+            SET f:Unsettled""",
             rows=quotes,
         )
         entities.note_aliases(tx, aliases)

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from kg import graphiti
 from kg.belief import FOREVER, Belief, Span
 from kg.graph import Graph, Row, Transaction
+from kg.sweeps import MOST_RIVALS
 
 LATEST = "head(COLLECT { MATCH (b)-[:OF]->(f) RETURN b ORDER BY b.recorded_at DESC LIMIT 1 })"
 """The present `Belief` record of the fact `f`."""
@@ -19,8 +20,6 @@ EDGE_PARTS = f"""f.id AS id, f.text AS text, f.attribute AS attribute, f.recorde
     {LATEST}.recorded_at AS decided,
     COLLECT {{ MATCH (f)-[a:ABOUT]->(e) RETURN e.uuid ORDER BY a.position LIMIT 2 }} AS ends"""
 """What `edge` needs to know of the fact `f`."""
-
-_RIVALS_SHOWN = 50
 
 
 def standing(belief: Belief) -> str:
@@ -73,7 +72,7 @@ def of_fact(id: str, belief: Belief, speaker: Belief) -> Row:
         "id": id,
         "shown": not belief.merged_into,
         "successors": sorted({span.by for span in belief.spans if span.by}),
-        "rivals": [dispute.rival for dispute in belief.disputes if dispute.last == FOREVER][:_RIVALS_SHOWN],
+        "rivals": [dispute.rival for dispute in belief.disputes if dispute.last == FOREVER][:MOST_RIVALS],
         "fields": {
             "standing": standing(belief),
             "first_day": min((span.first for span in speaker.spans), default=FOREVER),

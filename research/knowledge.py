@@ -113,7 +113,7 @@ class Knowledge:
             self._memory.index(new)
             if not index_only:
                 self._memory.read(passages.of_sources(self._graph, list(intake.uris), lacking="read_at"))
-                self._memory.decide()
+                self._memory.decide(intake.uris)
         moved = watch.update(() if index_only else new) if watch else ()
         return Added(intake.added, intake.unchanged, tuple(skipped), moved)
 
@@ -231,7 +231,8 @@ class Knowledge:
         history = {
             change: None for one in dict.fromkeys([id, found[0].id]) for change in facts.history(self._graph, one)
         }
-        return Why(found[0], tuple(sorted(history, key=lambda change: change.recorded_at)), tuple(found[1:]))
+        in_order = tuple(sorted(history, key=lambda change: change.recorded_at))
+        return Why(found[0], in_order, tuple(found[1:]), facts.sides(self._graph, found[0]))
 
     def changes(self, since: str | datetime) -> list[Change]:
         """Every belief recorded after a time, oldest first."""

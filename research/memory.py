@@ -5,12 +5,12 @@ one began.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kg import comparisons, passage_search, passages, scope, settling, sources, statements
+from kg import backlog, comparisons, passage_search, passages, scope, settling, sources, statements
 from kg.belief import When
 from kg.entities import Vector
 from kg.graph import Graph
@@ -29,6 +29,11 @@ _READ_AT_ONCE = 250
 _EMBEDDED_WHOLE = 2500
 _WORTH_A_BAR = 100
 _LANGUAGE_SAMPLE = 100
+_FINISHING = "First deciding {:,} statements that still wait, as they do when a command is cut short."
+_LEAVING = (
+    "{:,} statements of other sources are not decided yet, and do not show as facts. "
+    "If the command that read them was cut short, run it again."
+)
 
 
 @dataclass
@@ -52,6 +57,8 @@ class Memory:
         self._claims = threading.Condition()
         self._being_read: set[str] = set()
         self._deciding = threading.Lock()
+        self._own: set[str] = set()
+        """The statements that this command read, or has said that another one left."""
 
     @property
     def mind(self) -> "Mind":
@@ -117,16 +124,32 @@ class Memory:
                 self._being_read -= wanted
                 self._claims.notify_all()
 
-    def decide(self) -> None:
-        """Bring beliefs up to all that was read, by this command or by one that was cut short."""
+    def decide(self, uris: Collection[str] | None = None) -> None:
+        """Bring beliefs up to all that was read, by this command or by one that was cut short.
+
+        With `uris`, much work that was left on other sources is only reported.
+        """
         with self._deciding:
+            left = set(backlog.waiting(self.graph))
+            if uris is not None and len(left) > _WORTH_A_BAR:
+                left.difference_update(backlog.waiting(self.graph, uris))
+            only = uris if len(left) > _WORTH_A_BAR else None
+            if len(left - self._own) > _WORTH_A_BAR:
+                self._progress.say((_FINISHING if only is None else _LEAVING).format(len(left - self._own)))
+                self._own |= left
             sources.rerate(self.graph, self._trust)
-            revised, unread = passages.revised(self.graph)
+            revised, unread = passages.revised(self.graph if only is None else self.graph.within(only))
             if revised:
                 self.read(unread)
                 passages.finish_revisions(self.graph, revised)
-            comparisons.compare_pending(self.graph, self._compare)
-            settling.settle(self.graph)
+            ids = backlog.waiting(self.graph, only)
+            progress = self._progress if len(ids) > _WORTH_A_BAR else Progress()
+            with progress.bar("Comparing statements", len(ids)) as advance:
+                comparisons.compare_pending(self.graph, self._compare, None if only is None else ids, advance)
+            # Comparing, or a change of trust, may have touched the facts of other sources.
+            own = None if only is None else sorted({*ids, *(set(backlog.waiting(self.graph)) - left)})
+            with progress.bar("Deciding beliefs", len(own or ids)) as advance:
+                settling.settle(self.graph, own, advance)
 
     def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
         """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
@@ -164,6 +187,7 @@ class Memory:
 
         readings = dict(zip(excerpts, self._mind().read(excerpts), strict=True))
         stated = [pair for excerpt in excerpts for pair in aliases(excerpt.passage.text)]
+        self._own |= {statements.fact_id(one.statement.text) for found in readings.values() for one in found}
         return statements.store(self.graph, readings, self.embed, stated)
 
     def _undone(self, ids: Sequence[str], lacking: str, label: str) -> Iterator[list[Excerpt]]:

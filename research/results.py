@@ -40,6 +40,8 @@ class Why:
     history: tuple[Change, ...]
     related: tuple[Fact, ...]
     """The facts that it replaced, was replaced by or is disputed by."""
+    sides: int = 0
+    """How many facts are in its dispute, itself included. `related` holds only some of a large one."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from kg.archive import format, lines
 from kg.archive.lines import DamageError
 from kg.dates import stamp
+from kg.integrity import is_sound
 
 _CLOCK_SLACK = timedelta(days=1)
 
@@ -122,6 +123,22 @@ class _Checker:
                 self._owed.pop(("fact", record.fact), None)
             case format.Comparison():
                 self._need("fact", [record.one, record.other])
+            case format.Slot():
+                self._owed["slot", record.id] = self.line, "this slot has no upkeep"
+            case format.Upkeep():
+                self._need("slot", [record.slot])
+                self._owed.pop(("slot", record.slot), None)
+            case format.Reading():
+                self._need("slot", [record.slot])
+                self._need("passage", [record.passage])
+                if not all(is_sound(window, self._passages[record.passage][1]) for window in record.windows):
+                    raise DamageError("what it read is not a span of its passage, or has a date that is none")
+            case format.Value():
+                self._need("slot", [record.slot])
+                self._need("fact", [record.fact])
+                self._need("passage", record.passages)
+                if len(record.passages) != len(record.weights):
+                    raise DamageError("it does not have one weight for each passage")
             case format.Retraction():
                 self._need(record.of, [record.target])
             case format.Belief():

@@ -50,10 +50,19 @@ _QUERIES: dict[type[format.Record], str] = {
         about: COLLECT { MATCH (n)-[a:ABOUT]->(e) RETURN e.id ORDER BY a.position }} AS record""",
     format.Quote: _each("Fact")
     + """CALL (n) { MATCH (n)-[q:QUOTES]->(p) RETURN q, p ORDER BY p.id, q.start, q.end }
-        RETURN q {fact: n.id, passage: p.id, .start, .end, .recorded_at} AS record""",
+        RETURN q {fact: n.id, passage: p.id, .start, .end, .recorded_at, .marks} AS record""",
     format.Comparison: _each("Fact")
     + """CALL (n) { MATCH (n)-[c:COMPARED]->(o) RETURN c, o ORDER BY o.id }
         RETURN {one: n.id, other: o.id, relation: c.relation} AS record""",
+    format.Slot: _each("Slot", _IN_TIME)
+    + "RETURN n {.id, .question, .shape, .single, .changeable, .wordings, .claim, .recorded_at} AS record",
+    format.Upkeep: _each("Slot") + "RETURN n {slot: n.id, .keys, .watched, .judged, .filled_at} AS record",
+    format.Reading: _each("Slot")
+    + """CALL (n) { MATCH (n)-[r:READ]->(p) RETURN r, p ORDER BY p.id, r.reader }
+        RETURN r {slot: n.id, passage: p.id, .reader, .windows, .recorded_at} AS record""",
+    format.Value: _each("Slot")
+    + """CALL (n) { MATCH (f)-[l:FILLS]->(n) RETURN l, f ORDER BY f.id }
+        RETURN l {slot: n.id, fact: f.id, .passages, .weights} AS record""",
     format.Alias: _each("Alias", _IN_TIME) + "RETURN n {.id, .short, .long, .verdict, .recorded_at} AS record",
     format.Retraction: _each("Retraction", _IN_TIME)
     + """MATCH (n)-[:RETRACTS]->(t) RETURN n {.id, of: CASE WHEN t:Source THEN 'source' ELSE 'fact' END,
@@ -99,7 +108,7 @@ def export(graph: Graph, path: Path, bar: Bar) -> Exported:
     counts: Counter[str] = Counter()
 
     def whole(now: str, advance: Callable[[int], None]) -> Iterator[format.Record]:
-        yield format.Header(application="knowhen", format=1, graph=graph.name, exported_at=now)
+        yield format.Header(application="knowhen", format=2, graph=graph.name, exported_at=now)
         for record in records(graph):
             counts[record.type()] += 1
             advance(1)
@@ -128,6 +137,8 @@ def _unpacked(kind: type[format.Record], fields: Row) -> Row:
     """The graph keeps nested values as JSON text. In the file they are plain JSON."""
     if kind is format.Entry:
         fields["body"] = json.loads(fields["body"])
+    elif kind is format.Reading:
+        fields["windows"] = json.loads(fields["windows"])
     elif kind is format.Belief:
         fields.update(json.loads(fields.pop("body")))
         for dispute in fields["disputes"]:

@@ -3,16 +3,17 @@
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from kg.belief import Ending
 from kg.dates import stamp
 from kg.evidence import Link
 from kg.records import DateOrigin, PassageKind, Status, Tag
 from kg.schema import TRAIL_LABELS
+from kg.slots import Shape, Window
 from kg.statements import is_stated_date
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _stated_date(text: str) -> str:
@@ -64,7 +65,7 @@ class State(Record):
 
 class Header(Record):
     application: Literal["knowhen"]
-    format: Literal[1]
+    format: Literal[1, 2]
     graph: str
     exported_at: Time
 
@@ -149,12 +150,54 @@ class Quote(Record):
     start: Count
     end: Count
     recorded_at: Time
+    marks: list[str] | None = None
 
 
 class Comparison(State):
     one: Id
     other: Id
     relation: Link
+
+
+class Slot(Record):
+    id: Id
+    question: str
+    shape: Shape
+    single: bool
+    changeable: bool
+    wordings: list[str]
+    claim: str
+    recorded_at: Time
+
+
+class Upkeep(State):
+    """What changes about a slot."""
+
+    slot: Id
+    keys: list[Id]
+    watched: bool
+    judged: str
+    filled_at: Time | Literal[""]
+
+
+_WINDOWS = TypeAdapter(list[Window], config=ConfigDict(extra="forbid", allow_inf_nan=False))
+
+
+class Reading(State):
+    slot: Id
+    passage: Id
+    reader: str
+    windows: Annotated[list[Window], BeforeValidator(lambda given: _WINDOWS.validate_python(given))]
+    recorded_at: Time
+
+
+class Value(State):
+    """A fact that fills a slot, with the weight of each passage that counts for it."""
+
+    slot: Id
+    fact: Id
+    passages: list[Id]
+    weights: list[Annotated[float, Field(ge=0)]]
 
 
 class Alias(Record):

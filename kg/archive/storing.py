@@ -14,11 +14,13 @@ from kg.entities import Embed
 from kg.graph import Graph, Row, Transaction
 from kg.names import name_key
 from kg.schema import TRAIL_LABELS
+from kg.slots import Slot
 from kg.sources import source_id
 
 _PENDING = {"revise": ("Source", "Revised"), "compare": ("Fact", "Uncompared"), "settle": ("Fact", "Unsettled")}
 _BELIEF_FIELDS = [field.name for field in fields(Belief)]
 _FACT = "MATCH (f:Fact {uuid: $prefix + row.fact}) "
+_SLOT = "MATCH (s:Slot {uuid: $prefix + row.slot}) "
 _COMPARED = "MATCH (a:Fact {uuid: $prefix + row.one}) MATCH (b:Fact {uuid: $prefix + row.other}) "
 
 
@@ -47,6 +49,8 @@ class Storer:
     def _embedded_text(self, kind: type[format.Record], row: Row) -> Any:
         if kind is format.Passage and row["indexed"]:
             return passages.excerpt(row | {"content": row["text"]}).searchable
+        if kind is format.Slot:
+            return Slot(row["question"], claim=row["claim"]).searched
         if kind is format.Entry and row["indexed"]:
             return row["caption"]
         return row["name"] if kind is format.Entity else row["text"] if kind is format.Fact else None
@@ -118,12 +122,36 @@ def _facts(tx: Transaction, rows: list[Row]) -> None:
 
 def _quotes(tx: Transaction, rows: list[Row]) -> None:
     cypher = """MATCH (p:Episodic {uuid: $prefix + row.passage})
-        CREATE (f)-[:QUOTES {start: row.start, end: row.end, recorded_at: row.recorded_at}]->(p)"""
+        CREATE (f)-[:QUOTES {start: row.start, end: row.end, marks: row.marks, recorded_at: row.recorded_at}]->(p)"""
     _each(tx, rows, _FACT + cypher)
 
 
 def _comparisons(tx: Transaction, rows: list[Row]) -> None:
     _each(tx, rows, _COMPARED + "MERGE (a)-[c:COMPARED]->(b) SET c.relation = row.relation")
+
+
+def _slots(tx: Transaction, rows: list[Row]) -> None:
+    _each(
+        tx,
+        [{"fields": _without(row), "vector": row["vector"]} for row in rows],
+        """CREATE (s:Slot {uuid: $prefix + row.fields.id, group_id: $graph, name: row.fields.question,
+            keys: [], watched: false, judged: '', filled_at: ''})
+        SET s += row.fields WITH s, row CALL db.create.setNodeVectorProperty(s, 'embedding', row.vector)""",
+    )
+
+
+def _upkeep(tx: Transaction, rows: list[Row]) -> None:
+    _each(tx, rows, _SLOT + "SET s += row {.keys, .watched, .judged, .filled_at}")
+
+
+def _readings(tx: Transaction, rows: list[Row]) -> None:
+    cypher = """MATCH (p:Episodic {uuid: $prefix + row.passage})
+        MERGE (s)-[r:READ {reader: row.reader}]->(p) SET r += row {.windows, .recorded_at}"""
+    _each(tx, [row | {"windows": json.dumps(row["windows"])} for row in rows], _SLOT + cypher)
+
+
+def _values(tx: Transaction, rows: list[Row]) -> None:
+    _each(tx, rows, _SLOT + _FACT + "MERGE (f)-[l:FILLS]->(s) SET l += row {.passages, .weights}")
 
 
 def _aliases(tx: Transaction, rows: list[Row]) -> None:
@@ -195,6 +223,10 @@ _WRITERS: dict[type[format.Record], Callable[[Transaction, list[Row]], None]] = 
     format.Fact: _facts,
     format.Quote: _quotes,
     format.Comparison: _comparisons,
+    format.Slot: _slots,
+    format.Upkeep: _upkeep,
+    format.Reading: _readings,
+    format.Value: _values,
     format.Alias: _aliases,
     format.Retraction: _retractions,
     format.Belief: _beliefs,

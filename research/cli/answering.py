@@ -102,7 +102,7 @@ def facts(
 ) -> None:
     """List the facts that hold."""
     found = run.engine.facts(all=everything, entity=entity, as_of=as_of, known_at=known_at)
-    run.show({"facts": found}, lambda: wording.facts(found, _NO_FACTS))
+    run.show({"facts": found}, lambda: wording.listing(found, _NO_FACTS))
 
 
 @command(commands, mind=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from kg.evidence import partition
 from kg.records import TAG_MARKS, Evidence, Fact
 
 if TYPE_CHECKING:
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from research.results import FoundPassage, Why
 
 SHORT_ID = 8
+_SIDES_SHOWN = 5
+_RELATED_SHOWN = 8
 
 
 def period(start: str | None, end: str | None) -> str:
@@ -22,11 +25,15 @@ def moment(stamp: str) -> str:
     return stamp[:19] + "Z"
 
 
-def fact(one: Fact, *, quotes: bool = False) -> str:
+def fact(one: Fact, *, quotes: bool = False, sides: int = 0) -> str:
     notes = [one.id[:SHORT_ID], one.status, period(one.valid_from, one.valid_to), f"confidence {one.confidence:.2f}"]
     if one.superseded_by:
         notes.append(f"replaced by {one.superseded_by[:SHORT_ID]}")
-    if one.disputed_by:
+    if one.outdated_by:
+        notes[1] = f"out of date, see {one.outdated_by[:SHORT_ID]}"
+    if len(one.disputed_by) > _SIDES_SHOWN:
+        notes.append(f"one of {sides:,} sides" if sides else f"against {len(one.disputed_by)} or more others")
+    elif one.disputed_by:
         notes.append("against " + ", ".join(id[:SHORT_ID] for id in one.disputed_by))
     lines = [f"{TAG_MARKS[one.tag]:<2} {one.text}", "   " + " · ".join(notes)]
     if quotes:
@@ -39,6 +46,25 @@ def fact(one: Fact, *, quotes: bool = False) -> str:
 
 def facts(some: Sequence[Fact], otherwise: str = "", *, quotes: bool = False) -> str:
     return "\n\n".join(fact(one, quotes=quotes) for one in some) or otherwise
+
+
+def listing(some: Sequence[Fact], otherwise: str) -> str:
+    """Like `facts`, but of a dispute with many sides only the best attested are shown."""
+    many = {one.id: one for one in some if len(one.disputed_by) > 2 * _SIDES_SHOWN}
+    disputes = partition((id, [id, *one.disputed_by]) for id, one in many.items())
+    dispute_of = {id: dispute for dispute in disputes for id in dispute}
+    blocks = []
+    for one in some:
+        if one.id not in many:
+            blocks.append(fact(one))
+        elif dispute := dispute_of[one.id]:
+            sides = sorted((many[id] for id in dispute), key=lambda side: (-side.confidence, side.text))
+            blocks += [fact(side, sides=len({*dispute, *side.disputed_by})) for side in sides[:_SIDES_SHOWN]]
+            if rest := sides[_SIDES_SHOWN:]:
+                sources = len({evidence.uri for side in rest for evidence in side.evidence})
+                blocks.append(f"…  {len(rest):,} more sides of this dispute, from {sources:,} sources. --json has all.")
+            dispute.clear()
+    return "\n\n".join(blocks) or otherwise
 
 
 def passages(found: Iterable["FoundPassage"]) -> str:
@@ -69,8 +95,14 @@ def why(found: "Why") -> str:
         f"confidence {one.confidence:.2f}\n     {_reason(one)}"
         for one in found.history
     ]
-    parts = [fact(found.fact, quotes=True), "\n".join(["History", *history])]
-    return "\n\n".join(parts + ([f"Related\n{facts(found.related)}"] if found.related else []))
+    parts = [fact(found.fact, quotes=True, sides=found.sides), "\n".join(["History", *history])]
+    if found.related:
+        shown = found.related[:_RELATED_SHOWN]
+        sides = [found.sides * (one.id in found.fact.disputed_by) for one in shown]
+        parts.append("Related\n" + "\n\n".join(fact(one, sides=n) for one, n in zip(shown, sides, strict=True)))
+    if (more := max(len(found.related), found.sides - 1) - _RELATED_SHOWN) > 0:
+        parts.append(f"…  and {more:,} more. `knowhen facts --all --json` has all.")
+    return "\n\n".join(parts)
 
 
 def _place(evidence: Evidence) -> str:

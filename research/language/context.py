@@ -10,7 +10,7 @@ from research.language.frames import Frame
 from research.language.framing import frame
 from research.language.holdings import listed
 from research.language.labels import cited_name, context_label, document_name, stance, theme
-from research.language.phrases import Part, part
+from research.language.phrases import Part, is_title, part
 from research.language.tokens import has_name, tokenise, written
 from research.language.verbs import finite_verb
 
@@ -209,6 +209,8 @@ class Narrator:
 
     def _topic(self, found: Frame | None, text: str) -> str:
         """Whom the next pronoun would mean: the subject if that is a name, or a person whom no other has displaced."""
+        if found and is_title(found.opening):  # After "The CEO is Ann Roy", "it" is still the firm.
+            return "" if self._is_human(self._about) else self._about
         if found and part("", found.opening).named and not any(token.word in ("'s", ",") for token in found.opening):
             name = written(found.opening)
             if (

@@ -9,7 +9,7 @@ from kg.text.values import Date, Quantity
 from research.language import vocabulary as v
 from research.language.attributes import ATTRIBUTES, CLASSIFIERS, SYNONYMS, VAGUE_SUBJECTS
 from research.language.clauses import Phrase
-from research.language.entities import HONORIFICS
+from research.language.entities import HONORIFICS, ORGANISATIONS
 from research.language.places import SPELLINGS, STREETS
 from research.language.tokens import Token, Tokens, has_name, position, wording, written
 
@@ -118,11 +118,23 @@ def holder(phrases: Sequence[Phrase]) -> Holder:
         bare, kind = bare[:-1], bare[-1].word
     if len(placed := keys(aspect)) == 1 and placed[0] in _PLACE_KINDS and phrases[at].preposition == "of":
         aspect = ()  # "The town of Marle" is Marle.
-    pointing = first in _POINTING
+    pointing = first in _POINTING or is_title(tokens)
     general = first not in v.FUNCTION_WORDS and tokens[0].kind == "word" and not set(keys(bare)) <= VAGUE_SUBJECTS
     if first in v.DETERMINERS and first != "the":
         kind = f"{first} {kind}"
     return Holder(bare, bool(bare) and not pointing and (has_name(bare) or general), aspect, kind, [*phrases[at + 1 :]])
+
+
+def is_title(tokens: Tokens) -> bool:
+    """Whether capitals only dress up a role, as in "the CEO", "the Managing Director" and "the Company"."""
+    rest = [token.text for token in tokens[1:]]
+    if not rest or tokens[0].word != "the" or not has_name(tokens):
+        return False
+    for n in range(len(rest)):
+        known = ATTRIBUTES.get(" ".join(rest[n:]).lower())
+        if known and known.nature == "office":
+            return all(map(v.is_common, rest[:n]))
+    return len(rest) == 1 and rest[0].lower() in ORGANISATIONS
 
 
 def without_description(tokens: Tokens) -> tuple[Tokens, str]:

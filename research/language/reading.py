@@ -8,7 +8,7 @@ from dataclasses import replace
 from kg.names import digest, name_key
 from kg.records import READABLE_KINDS, Excerpt, Reading, Statement
 from research.documents.sentences import sentence_spans
-from research.language import entries
+from research.language import entries, identity
 from research.language.context import Narrator, Standing
 from research.language.framing import frame
 from research.language.labels import context_label, document_name, theme, without_citation
@@ -45,12 +45,13 @@ def read(excerpt: Excerpt) -> list[Reading]:
     # A key that one passage repeats has many values, so they are no rivals. A repeated "3.10.8" is only a slip.
     keyed = (reading.statement for reading in found if entries.is_entry(reading.statement))
     uses = Counter(entry.topics for entry in keyed if not re.fullmatch(r"\d+(?:\.\d+){2,}", entry.attribute))
-    return [
+    found = [
         replace(reading, statement=replace(reading.statement, topics=()))
         if uses[reading.statement.topics] > 1
         else reading
         for reading in found
     ]
+    return identity.marked(excerpt, found)
 
 
 def _line(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:

@@ -79,6 +79,7 @@ def _fact(fact: Fact) -> Data:
         "recorded_at": fact.recorded_at,
         "superseded_by": fact.superseded_by,
         "disputed_by": list(fact.disputed_by),
+        "outdated_by": fact.outdated_by,
         "evidence": [
             {"uri": e.uri, "title": e.title, "published": e.published, "page": e.page, "quote": e.quote}
             for e in fact.evidence

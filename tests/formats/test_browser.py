@@ -35,7 +35,7 @@ def drawn(library, cypher):
 
 
 def test_each_query_draws_what_its_title_says(library, session):
-    entity, disputes, superseded, trail = (query.cypher for query in browser.queries(library.graph.name))
+    entity, disputes, superseded, trail, *_ = (query.cypher for query in browser.queries(library.graph.name))
     assert {"Marlow ferry", ferry.FARE, ferry.BUILT} <= drawn(library, entity)
     assert ferry.OLD_FARE not in drawn(library, entity)
     assert drawn(library, entity.replace("''", "'tidewater lines'", 1)) == {

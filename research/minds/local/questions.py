@@ -3,7 +3,7 @@
 import re
 
 from kg.names import words
-from kg.slots import Shape, Slot
+from kg.slots import IS_IT_TRUE, Shape, Slot
 from kg.text.values import values
 from research.documents.sentences import sentence_spans
 from research.language import vocabulary as v
@@ -21,7 +21,6 @@ _SHAPES: dict[Shape, re.Pattern[str]] = {
     ),
     "name": re.compile(r"^who\b|\bwhom?\b(?=[^,]*$)(?<![a-z] who)|\b(?:by|to|with|for) whom?\b"),
 }
-_IS_IT_TRUE = "Is it true that "
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _RECENT = re.compile(r"\b(?:latest|last|recent(?:ly)?|newest|current(?:ly)?|now|today|still|nowadays|at present)\b")
 _PRESENT = v.word_set("current currently now today nowadays presently please")
@@ -33,8 +32,8 @@ def slot(question: str) -> Slot:
     asked = core(question)
     plain = asked.lower().replace("’", "'")
     said = words(plain)
-    if plain.startswith(_IS_IT_TRUE.lower()):
-        return claim_slot(asked[len(_IS_IT_TRUE) :])
+    if plain.startswith(IS_IT_TRUE.lower()):
+        return claim_slot(asked[len(IS_IT_TRUE) :])
     changeable = period(question) is None and (bool(_RECENT.search(plain)) or not _is_past(asked))
     if said and said[0] in v.AUXILIARIES and not _CHOICE.search(plain) and not re.match(r"\w+ you tell", plain):
         return Slot(question, "yes_no", changeable=changeable, claim=statement(asked))
@@ -44,7 +43,7 @@ def slot(question: str) -> Slot:
 
 def claim_slot(claim: str) -> Slot:
     stated = claim.rstrip(".?! ")
-    return Slot(f"{_IS_IT_TRUE}{stated}?", "yes_no", changeable=not _is_past(stated), claim=f"{stated}.")
+    return Slot(f"{IS_IT_TRUE}{stated}?", "yes_no", changeable=not _is_past(stated), claim=f"{stated}.")
 
 
 def open_questions(claim: str) -> list[tuple[str, str]]:
@@ -75,7 +74,7 @@ def _uncapitalised(word: str) -> str:
 
 def searched(slot: Slot) -> str:
     """The words to look for."""
-    return slot.claim if slot.question.startswith(_IS_IT_TRUE) else slot.question
+    return slot.searched
 
 
 def core(question: str) -> str:
