@@ -37,8 +37,8 @@ _EVIDENCE_RULES = {
     "Value {} is weighed by a passage that it does not quote, or that its slot never read.": _SLOTS
     + """MATCH (f)-[l:FILLS]->(s) WHERE NOT coalesce(size(l.passages) = size(l.weights), false)
         OR any(id IN l.passages WHERE NOT EXISTS {
-            MATCH (p:Episodic {uuid: $prefix + id}) WHERE EXISTS { (f)-[:QUOTES]->(p) } AND EXISTS { (s)-[:READ]->(p) } })
-        RETURN f.id AS id""",
+            MATCH (p:Episodic {uuid: $prefix + id})
+            WHERE EXISTS { (f)-[:QUOTES]->(p) } AND EXISTS { (s)-[:READ]->(p) } }) RETURN f.id AS id""",
     "Slot {} is linked to another graph.": _SLOTS
     + "AND EXISTS { (s)--(other) WHERE other.group_id <> $graph } RETURN s.id AS id",
     "Belief {} is of no fact.": """MATCH (b:Belief) WHERE b.uuid STARTS WITH $prefix

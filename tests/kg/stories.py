@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from itertools import combinations
 
-from kg import passages, settling, sources
+from kg import passages, settling, slot_values, slots, sources
 from kg.belief import Belief, When
 from kg.deciding import decide
 from kg.evidence import Case, Claim, History, Quote, Version
@@ -151,6 +151,21 @@ class Teller:
             self.memory.index(unread)
         self.memory.read(unread)
         self.memory.decide()
+
+    def answer(self, slot, attribute):
+        """Fill a slot with the value of every stored sentence about an attribute, as values that succeed each other."""
+        slots.save(self.graph, slot, self.memory.embed([slot.searched])[0], slot.question)
+        stored = passages.of_sources(self.graph, [one.uri for one in sources.listing(self.graph)])
+        windows = {}
+        for excerpt in passages.by_id(self.graph, stored):
+            found = [one for one in readings(excerpt.passage.text) if one.statement.attribute == attribute]
+            fills = tuple(slots.Fill(one.statement.value, one.start, one.end, score=1.5) for one in found)
+            windows[excerpt.id] = [slots.Window(0, len(excerpt.passage.text), 0.25, fills)]
+        slots.record(self.graph, slot, slots.LOCAL, windows, self.graph.clock())
+        seen = slot_values.sightings(self.graph, slots.readings(self.graph, slot))
+        judgement = slot_values.Judgement([1.0] * len(seen), successions=[range(len(seen))])
+        verdicts = slot_values.Verdicts.of(slot, seen, judgement)
+        slot_values.store(self.graph, slot, seen, verdicts, self.memory.embed, ["Acme"])
 
     def retract(self, target):
         if isinstance(target, str):

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from kg import archive, integrity, journal
+from kg import archive, integrity, journal, slots
 from kg.archive import lines
 from kg.archive.storing import Storer
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.trail import Lesson
 from research.progress import Progress
-from tests.kg.sample import GHENT, HOSTILE, LILLE, A, B, C
+from tests.kg.sample import GHENT, HOSTILE, LILLE, RATE, A, B, C
 from tests.kg.stories import Teller, ceo, doc
 
 
@@ -58,6 +58,9 @@ def test_a_killed_import_is_completed_by_a_rerun_and_then_works_as_the_original(
 
     for ask in (lambda e: e.search("Who leads Acme?"), lambda e: e.search_passages("born in", mode="semantic")):
         assert ask(teller.engine) == ask(sample.engine) != []
+    [original], [copied] = (slots.by_id(one.graph, [RATE.id]) for one in (sample, teller))
+    assert copied.watched and copied.vector == pytest.approx(original.vector, abs=1e-3)
+    assert slots.readings(teller.graph, RATE) == slots.readings(sample.graph, RATE)
     [vector] = teller.memory.embed(["Asking who runs a company"])
     assert len(journal.similar(teller.graph, Lesson, vector, least=0.5, limit=3)) == 1
     teller.add(doc("wrong", "2025", ceo("Dee")), doc("e", "2025", A, "Back."))
@@ -128,6 +131,10 @@ def _at(n, change):
         (_edited("version", published="2023-02-30"), "'published'"),
         (_edited("belief", recorded_at="yesterday"), "'recorded_at'"),
         (_edited("entry", label="Lesson) DETACH DELETE n //"), "'label'"),
+        (_edited("reading", windows=[{"start": 0, "end": 10_000}]), "not a span"),
+        (_edited("reading", windows=[{"start": 0, "end": 1, "more": 1}]), "'windows"),
+        (_edited("value", weights=[]), "one weight"),
+        (_edited("slot", shape="round"), "'shape'"),
         (_edited("fact", group_id="other"), "'group_id'"),
         (_edited("fact", type="Graph"), "no record of the type"),
     ],
@@ -144,8 +151,8 @@ def test_a_truncated_gzip_and_a_newer_format_are_refused(exported, engine, tmp_p
     (path := tmp_path / "other.jsonl.gz").write_bytes(gzip.compress(exported.read_bytes())[:-4])
     with pytest.raises(FormatError, match=r"line \d+: .*cut short"):
         engine.import_(path)
-    path.write_bytes(exported.read_bytes().replace(b'"format":1', b'"format":2,"more":true', 1))
-    with pytest.raises(FormatError, match=r"format 2.*Upgrade knowhen"):
+    path.write_bytes(exported.read_bytes().replace(b'"format":2', b'"format":3,"more":true', 1))
+    with pytest.raises(FormatError, match=r"format 3.*Upgrade knowhen"):
         engine.import_(path)
     assert not engine._graph.exists()
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from kg import journal, trail
+from kg import integrity, journal, schema, trail
 from kg.archive import format
+from tests.kg.stories import ceo, doc
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -38,6 +39,24 @@ def test_an_export_of_each_format_opens_whole(teller, knowhen, number, tmp_path)
         assert len(journal.Journal(teller.graph, session.id).entries(getattr(trail, label))) == labels.count(label)
     assert "Skarra Tidal" in engine.report()
     assert any("director" in fact.text for fact in engine.search("Who leads Skarra Tidal?"))
+    assert integrity.check(teller.graph) == []
+    assert len(engine.watched()) == sum(record["type"] == "upkeep" and record["watched"] for record in records)
+
+
+def test_a_graph_of_format_1_opens_in_place(teller, new_teller):
+    path = FIXTURES / "format-1.jsonl"
+    teller.engine.import_(path)
+    moments = sorted({json.loads(line).get("recorded_at") for line in path.read_bytes().splitlines()} - {None})[::8]
+
+    def shown(one):
+        return one.engine.report(), [one.facts(known_at=moment) for moment in moments]
+
+    before = shown(teller)
+    teller.graph.read("MATCH (g:Graph {name: $graph}) SET g.format = 1")
+    opened = new_teller(like=teller)
+    opened.add(doc("a", "2019", ceo("Ann")))
+    assert opened.graph.read("MATCH (g:Graph {name: $graph}) RETURN g.format AS n") == [{"n": schema.FORMAT}]
+    assert shown(opened) == before
 
 
 def test_the_docs_list_every_record_and_field():

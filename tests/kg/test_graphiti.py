@@ -6,7 +6,7 @@ import json
 import pytest
 
 from kg import graphiti
-from tests.kg.sample import GHENT, A, B, C
+from tests.kg.sample import GHENT, RATE, A, B, C
 
 
 @pytest.fixture
@@ -64,3 +64,9 @@ def test_advanced_search_finds_edges_entities_and_episodes(sample, stock):
     assert "Ada" in [node["name"] for node in found["nodes"]]
     assert GHENT in [episode["content"] for episode in found["episodes"]]
     assert {one["group_id"] for kind in ("edges", "nodes", "episodes") for one in found[kind]} == {sample.graph.name}
+
+
+def test_search_finds_the_values_of_a_slot(sample, stock):
+    edges = stock(lambda client: client.search(RATE.question, group_ids=[sample.graph.name]))
+    values = {edge.fact.split()[4]: edge for edge in edges if edge.name == "ANSWERS"}
+    assert (values["$5"].invalid_at.year, values["$7"].valid_at.year, values["$7"].expired_at) == (2023, 2023, None)

@@ -2,10 +2,11 @@ import pytest
 
 from kg import comparisons, integrity, passages
 from kg.statements import fact_id
-from tests.kg.sample import GHENT, A, B
+from tests.kg.sample import GHENT, OLD_RATE, A, B
 from tests.kg.stories import ceo, doc
 
 _LATEST = "MATCH (b)-[:OF]->(f) WITH b ORDER BY b.recorded_at DESC LIMIT 1 "
+_VALUE = "MATCH (f)-[:QUOTES]->(p)<-[:QUOTES]-()-[l:FILLS]->(s) "
 _EDGE = "MATCH (x)-[e:RELATES_TO {uuid: f.uuid}]->(y) "
 
 
@@ -38,6 +39,12 @@ def test_work_that_is_only_pending_is_no_fault(teller):
         (A, _LATEST + "SET b.body = '{}'", "cannot be read"),
         (A, _LATEST + "MATCH (b)-[o:OF]->() DELETE o", "of no fact"),
         (GHENT, "MATCH (f)-[c:COMPARED]-() DELETE c", "not what its evidence gives"),
+        (OLD_RATE, _VALUE + "DELETE l", "exactly one slot"),
+        (OLD_RATE, _VALUE + "SET l.passages = ['abc']", "does not quote"),
+        (OLD_RATE, _VALUE + "SET l.passages = [], l.weights = []", "not what its evidence gives"),
+        (OLD_RATE, _VALUE + "MATCH (s)-[r:READ]->(p) DELETE r", "never read"),
+        (OLD_RATE, _VALUE + "MATCH (s)-[r:READ]->(p) SET r.windows = '[1]'", "is damaged"),
+        (OLD_RATE, _VALUE + "REMOVE s.embedding", "by its question"),
         (A, "SET f.standing = 'current'", "does not show"),
         (GHENT, "MATCH (f)-[d:DISPUTED_BY]->() DELETE d", "does not show"),
         (A, _EDGE + "DELETE e", "Graphiti's view of fact"),
