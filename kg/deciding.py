@@ -80,7 +80,7 @@ def _belief(
     witnesses = [run for run in runs if run.span.last == spans[-1].last]
     origins = voices.of({run.source.uri for run in witnesses}, quotes)
     ratings = [max(sources[uri].trust for uri in origin) for origin in origins]
-    published = [date for run in witnesses if (date := run.source.versions[run.versions[-1]].published)]
+    published = [date for run in witnesses if (date := run.written or run.source.versions[run.versions[-1]].published)]
     return Belief(
         spans=spans,
         disputes=disputes,
@@ -120,5 +120,6 @@ def _evidence(quotes: list[Quote], sources: Mapping[str, History]) -> tuple[Evid
     for (uri, text), alike in places.items():
         first = sources[uri].versions[sources[uri].indexes(id for quote in alike for id in quote.versions)[0]]
         shown = alike[0]
-        found.append(Evidence(uri, first.title, first.published, shown.page, text, shown.section, shown.passage))
+        published = shown.date or first.published
+        found.append(Evidence(uri, first.title, published, shown.page, text, shown.section, shown.passage))
     return tuple(found)

@@ -70,6 +70,10 @@ class Quote:
     before: str = ""
     after: str = ""
     """Some of the text on each side, by which a reprint is known."""
+    date: str | None = None
+    """Of its own section, in a log. It then stands for the date of each version."""
+    marks: tuple[str, ...] = ()
+    """See `Reading.marks`."""
 
 
 @dataclass(frozen=True, slots=True)

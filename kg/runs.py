@@ -1,6 +1,6 @@
 """Runs: the stretches of versions in which one source states one fact, and what rival runs do to each other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR
 from functools import cached_property
@@ -12,7 +12,8 @@ from kg.evidence import Claim, History
 from kg.trust import far_less_trusted
 from kg.voices import Voices
 
-_Period = tuple[str | None, str | None]
+_Period = tuple[str | None, str | None, str | None]
+"""The start and end that a statement gives, and the date of its section."""
 End = tuple[int, bool, str, str]
 """Orders the ways in which a run may end: by its last day, then by the moment and the id of what replaces it."""
 
@@ -29,6 +30,10 @@ class Run:
     span: Span
     reprint: bool = False
     """It copies an earlier source, so its date is no sign that the fact still held."""
+    written: str | None = None
+    """The date of its entry in a log, which later versions of the log do not renew."""
+    marks: Set[str] = frozenset()
+    """What its source tells of which thing the subject is."""
     closed_at: str = ""
     """The `moment` of the run that replaced it."""
 
@@ -39,18 +44,18 @@ class Run:
     @cached_property
     def began(self) -> str | None:
         """The start as far as the source itself dates it. The day we happened to fetch it orders nothing."""
-        published = self.source.versions[self.versions.start].published
+        published = self.written or self.source.versions[self.versions.start].published
         return self.stated_from or (None if clearly_before(self.stated_to, published) else published)
 
     @cached_property
     def moment(self) -> str:
         """The time of day at which it began, if its source gives one."""
-        return "" if self.stated_from else self.source.versions[self.versions.start].published_at or ""
+        return "" if self.stated_from or self.written else self.source.versions[self.versions.start].published_at or ""
 
     @cached_property
     def affirmed(self) -> str | None:
         """The latest date on which the source vouches for it."""
-        published = self.source.versions[self.versions[-1]].published
+        published = self.written or self.source.versions[self.versions[-1]].published
         if self.stated_to and not clearly_before(published, self.stated_to):
             return self.stated_to
         return published or self.stated_from
@@ -73,18 +78,22 @@ class Run:
 def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History], voices: Voices) -> list[Run]:
     """The runs of one fact, given its wordings. Retracted sources give none."""
     stated: dict[str, dict[_Period, dict[int, list[Claim]]]] = {}
+    marks: dict[str, set[str]] = {}
     for claim in claims:
         for quote in claim.quotes:
             source = sources[quote.uri]
             indexes = source.indexes(quote.versions)
             if source.retraction is None and indexes:
-                published = source.versions[indexes[0]].published
+                published = quote.date or source.versions[indexes[0]].published
                 start = _with_year(claim.statement.valid_from, published, past=True)
                 end = _with_year(claim.statement.valid_to, start or published, past=False)
-                by_index = stated.setdefault(quote.uri, {}).setdefault((start, end), {})
+                by_index = stated.setdefault(quote.uri, {}).setdefault((start, end, quote.date), {})
+                marks.setdefault(quote.uri, set()).update(quote.marks)
                 for index in indexes:
                     by_index.setdefault(index, []).append(claim)
     runs = [run for uri, periods in stated.items() for run in _runs_in(fact, sources[uri], periods)]
+    for run in runs:
+        run.marks = marks[run.source.uri]
     open_ended = [run for run in runs if not run.stated_to]
     for closed in [run for run in runs if run.stated_to and not run.dropped and not run.hedged]:
         for run in open_ended:
@@ -109,7 +118,7 @@ def supersede(old: Run, new: Run, *, changeable: bool) -> None:
         return
     if _corrects(new, old):
         old.close(Span(old.span.start, new.source.date(new.versions.start), "superseded", new.fact))
-    elif changeable and _precedes(old, new) and not _corrects(old, new):
+    elif changeable and _precedes(old, new) and not _corrects(old, new) and not _namesakes(old, new):
         old.close(Span(old.span.start, new.began, "superseded", new.fact), new.moment)
 
 
@@ -135,30 +144,33 @@ def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, 
         (versions, period) for period, by_index in periods.items() for versions in _stretches(sorted(by_index))
     ]
     ending_at: dict[int, list[Run]] = {}
-    for versions, (start, end) in sorted(stretches, key=lambda stretch: stretch[0].start):
+    for versions, period in sorted(stretches, key=lambda stretch: stretch[0].start):
+        end = period[1]
         continued = [
             run.versions.start
             for run in ending_at.get(versions.start, ())
             if not clearly_before(run.stated_to, source.date(versions.start))
             and not clearly_before(end, run.span.start)
         ]
-        claims = [claim for n in versions for claim in periods[start, end][n]]
+        claims = [claim for n in versions for claim in periods[period][n]]
         first = min(continued, default=versions.start)
-        run = _run(fact, source, range(first, versions.stop), start, end, claims)
+        run = _run(fact, source, range(first, versions.stop), period, claims)
         ending_at.setdefault(versions.stop, []).append(run)
     stating = {index for versions, _ in stretches for index in versions}
     return [run for stop, runs in ending_at.items() if stop not in stating for run in runs]
 
 
-def _run(fact: str, source: History, versions: range, start: str | None, end: str | None, claims: list[Claim]) -> Run:
-    date = source.date(versions.start)
+def _run(fact: str, source: History, versions: range, period: _Period, claims: list[Claim]) -> Run:
+    start, end, written = period
+    date = written or source.date(versions.start)
     opened = start or (None if clearly_before(end, date) else date)
     span = Span(opened, end, "ended" if end else None)
     if versions.stop < len(source.versions):
         dropped = source.date(versions.stop)
         span = Span(opened, end if clearly_before(end, dropped) else dropped, "withdrawn")
     correction = any(claim.statement.correction for claim in claims)
-    return Run(fact, source, versions, start, end, correction, all(claim.statement.hedged for claim in claims), span)
+    hedged = all(claim.statement.hedged for claim in claims)
+    return Run(fact, source, versions, start, end, correction, hedged, span, written=written)
 
 
 def _end(span: Span, moment: str) -> End:
@@ -214,12 +226,23 @@ def _corrects(new: Run, old: Run) -> bool:
 
 
 def _precedes(old: Run, new: Run) -> bool:
-    last_said = old.source.versions[old.versions[-1]].published_at
-    if new.moment and last_said and old.affirmed == new.began and not clearly_before(new.began, old.began):
-        return last_said < new.moment
     if not clearly_before(old.began, new.began):
-        return False
+        return _earlier_that_day(old, new)
     if clearly_before(old.affirmed, new.began):
         return True
     # "Since 2021" replaces an older value that was still being printed in 2022, if it was itself printed no earlier.
     return bool(new.stated_from) and not old.stated_to and not clearly_before(new.affirmed, old.affirmed)
+
+
+def _earlier_that_day(old: Run, new: Run) -> bool:
+    """Whether two documents of one day give their times, and the old one's is the earlier."""
+    last_said = old.source.versions[old.versions[-1]].published_at
+    return bool(old.moment and last_said and old.affirmed == new.began and last_said < new.moment)
+
+
+def _namesakes(a: Run, b: Run) -> bool:
+    """Whether both sources give a mark of one kind, such as a year of birth, and they agree on none."""
+    if not (a.marks and b.marks):
+        return False
+    own, theirs, agreed = ({mark.partition("=")[0] for mark in some} for some in (a.marks, b.marks, a.marks & b.marks))
+    return a.source is not b.source and bool((own & theirs) - agreed)

@@ -71,7 +71,7 @@ def load_case(
             f"""UNWIND $ids AS id MATCH (f:Fact {{uuid: $prefix + id}})
             RETURN f {STATEMENT} AS f,
                 [(f)-[q:QUOTES]->(p) WHERE q.recorded_at <= $known_at
-                    | p {{.id, .uri, .page, .section, .content, start: q.start, end: q.end,
+                    | p {{.id, .uri, .page, .section, .date, .content, start: q.start, end: q.end, marks: q.marks,
                     versions: [(v)-[:CONTAINS]->(p) | v.id]}}] AS quotes,
                 [(f)-[c:COMPARED]-(other) | [other.id, c.relation]] AS related,
                 head([(f)-[l:FILLS]->() | l.passages]) AS counted,
@@ -105,7 +105,8 @@ def _quote(row: Row) -> Quote:
     content, start, end = row["content"], row["start"], row["end"]
     place = row["id"], row["page"], tuple(row["section"])
     around = content[max(start - _CONTEXT, 0) : start], content[end : end + _CONTEXT]
-    return Quote(content[start:end], row["uri"], frozenset(row["versions"]), *place, *around)
+    told = row.get("date"), tuple(row.get("marks") or ())
+    return Quote(content[start:end], row["uri"], frozenset(row["versions"]), *place, *around, *told)
 
 
 def histories(reader: Graph | Transaction, uris: Collection[str], known_at: str | None) -> dict[str, History]:

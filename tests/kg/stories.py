@@ -79,7 +79,7 @@ def case_of(documents, retracted=()):
             for reading in readings(text):
                 id = fact_id(reading.statement.text)
                 said[id] = reading.statement
-                place = (document.uri, text, reading.start, reading.end)
+                place = (document.uri, text, reading.start, reading.end, reading.marks)
                 quotes.setdefault(id, {}).setdefault(place, set()).add(version.id)
     gone = {one if isinstance(one, str) else one.uri: "wrong" for one in retracted}
     claims = {
@@ -94,8 +94,8 @@ def case_of(documents, retracted=()):
     return Case(claims, histories, {pair: how for pair, how in related.items() if how != "independent"})
 
 
-def _quote(uri, text, start, end, versions):
-    return Quote(text[start:end], uri, frozenset(versions), text, before=text[:start], after=text[end:])
+def _quote(uri, text, start, end, marks, versions):
+    return Quote(text[start:end], uri, frozenset(versions), text, before=text[:start], after=text[end:], marks=marks)
 
 
 class Outcome:
