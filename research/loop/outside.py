@@ -145,7 +145,8 @@ class Outside:
         address, title = hit.full_text_url or hit.uri, keywords(hit.title)
         copies = (
             other
-            for other in self.searcher.search(hit.title, names, None, Haul())
+            for name in self._catalogue.free_for(hit, names)
+            for other in self.searcher.search(hit.title, [name], None, Haul())
             if (other.full_text_url or other.uri) != address
             and (other.full_text_url or not (full_text and other.text))
             and (set(other.work_ids) & set(hit.work_ids) or keywords(other.title or "") == title)

@@ -1,6 +1,8 @@
-"""Searching a session's sources, and remembering which of them are down."""
+"""Searching a session's sources, and resting those that fail."""
 
+import math
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,11 +14,13 @@ from research.loop.lessons import Lessons
 from research.loop.options import Options
 from research.presentation import counted
 from research.sources.catalogue import Catalogue
-from research.sources.errors import QueryRefusedError
+from research.sources.errors import BusyError, FinalError, QueryRefusedError, ThrottledError
 from research.sources.protocol import Citations, Hit, Query, Retractions
 from research.threads import side_by_side
 
-_DOWN_AFTER = 2
+_FIRST_REST = 20
+"""Times `http_backoff`. It doubles with each failure in a row."""
+_LONGEST_REST = 600.0
 _MOST_RELATED = 30
 
 
@@ -28,20 +32,33 @@ class Haul:
     """How many sources could be searched."""
 
 
+@dataclass
+class _Health:
+    misses: int = 0
+    missed_at: float = -math.inf
+    rests_until: float = -math.inf
+    throttled: bool = False
+    """It answered, but asked for patience."""
+    fault: str = ""
+
+
 class Searcher:
     def __init__(self, catalogue: Catalogue, options: Options, actions: Actions, lessons: Lessons) -> None:
         self._catalogue, self._options, self._actions, self._lessons = catalogue, options, actions, lessons
         self._lock = threading.Lock()
-        self._misses = dict.fromkeys(options.sources, 0)
-        self._faults: dict[str, str] = {}
+        self._health = {name: _Health() for name in options.sources}
         self._answers: dict[tuple[str, str], list[Hit]] = {}
 
     def try_again(self) -> None:
         """Forget which sources were down and what they answered."""
-        self._misses, self._faults, self._answers = dict.fromkeys(self._misses, 0), {}, {}
+        self._health, self._answers = {name: _Health() for name in self._health}, {}
 
     def search(self, text: str, names: Sequence[str], role: Role | None, haul: Haul) -> list[Hit]:
-        """Search those of the named sources that suit the role; if they all fail, the others."""
+        """Search those of the named sources that suit the role; if they all fail, the others.
+
+        If every source is resting, a throttled one is waited for once.
+        """
+        self._wait_for_one(names)
         suited = [name for name in names if self._catalogue.provider(name).kind == role] or names
         hits = self._search_all(suited, text, haul)
         if not haul.answered:
@@ -78,7 +95,13 @@ class Searcher:
         return found
 
     def _up(self) -> list[str]:
-        return [name for name, misses in self._misses.items() if misses < _DOWN_AFTER]
+        return [name for name, health in self._health.items() if health.rests_until <= time.monotonic()]
+
+    def _wait_for_one(self, names: Sequence[str]) -> None:
+        resting = [health for name, health in self._health.items() if name in names]
+        ends = [health.rests_until for health in resting if health.throttled and health.misses == 1]
+        if ends and not self._up() and (wait := min(ends) - time.monotonic()) <= self._catalogue.settings.http_max_wait:
+            self._catalogue.closed.wait(wait)
 
     def _search_all(self, names: Sequence[str], text: str, haul: Haul) -> list[Hit]:
         def one(name: str) -> list[Hit] | KnowhenError:
@@ -102,7 +125,7 @@ class Searcher:
 
     def _search_one(self, name: str, text: str) -> list[Hit]:
         if name not in self._up():
-            raise GaveUpError(self._faults[name])
+            raise GaveUpError(self._health[name].fault)
         if (known := self._answers.get((name, text))) is not None:
             return known
         options, patience = self._options, self._lessons.patience(name)
@@ -114,24 +137,33 @@ class Searcher:
                 self._lessons.note_slow(name, attempt.patience)
             return hits
 
+        began = time.monotonic()
         try:
             hits = self._actions.run(Attempt("search", text, name, patience), search, _results, _fewer_words)
         except GaveUpError as error:
             if isinstance(error.__cause__, QueryRefusedError):
                 raise
-            raise GaveUpError(self._missed(name, error)) from error
-        self._misses[name], self._answers[name, text] = 0, hits
+            raise GaveUpError(self._missed(name, error, began)) from error
+        self._health[name], self._answers[name, text] = _Health(fault=self._health[name].fault), hits
         return hits
 
-    def _missed(self, name: str, error: GaveUpError) -> str:
-        """The source's first failure stands for them all, so that the report names it once."""
+    def _missed(self, name: str, error: GaveUpError, began: float) -> str:
+        """Rest the source. Its first failure stands for them all, so that the report names it once."""
+        cause = error.__cause__
         with self._lock:
-            first = name not in self._faults
-            fault = self._faults.setdefault(name, str(error))
-            self._misses[name] += 1
+            health, now = self._health[name], time.monotonic()
+            first, health.fault = not health.fault, health.fault or str(error)
+            if began > health.missed_at:  # Searches that were out together fail as one.
+                rest = _FIRST_REST * self._catalogue.settings.http_backoff * 2 ** min(health.misses, 20)
+                if isinstance(cause, FinalError) and health.misses:
+                    rest = _LONGEST_REST
+                asked = cause.wait if isinstance(cause, BusyError) else 0.0
+                health.misses, health.missed_at = health.misses + 1, now
+                health.rests_until = now + max(min(rest, _LONGEST_REST), asked)
+                health.throttled = isinstance(cause, ThrottledError)
         if first:
-            self._lessons.note_down(name, str(error.__cause__))
-        return fault
+            self._lessons.note_down(name, str(cause))
+        return health.fault
 
 
 def _results(hits: list[Hit]) -> str:

@@ -48,7 +48,8 @@ class Catalogue:
         self._read_typed = read_typed
         if taken := sorted(settings.mcp_sources.keys() & _BUILT_IN.keys()):
             raise UsageError(f"mcp_sources.{taken[0]} has the name of a built-in source: rename it.")
-        self._settings, self._http = settings, Http(settings, cache, network)
+        self.settings, self._http = settings, Http(settings, cache, network)
+        self.closed = self._http.closed
         self._lock = threading.RLock()
         tools = settings.mcp_sources.items()
         self._tools = [name for name, tool in tools if tool.kind == "search"]
@@ -63,8 +64,14 @@ class Catalogue:
 
     def defaults(self) -> list[str]:
         """The keyless sources and those that the settings configure. Plug-ins and registered ones must be named."""
-        configured = {Tavily.name: self._settings.tavily_api_key, Searxng.name: self._settings.searxng_url}
+        configured = {Tavily.name: self.settings.tavily_api_key, Searxng.name: self.settings.searxng_url}
         return [kind.name for kind in _KEYLESS] + [name for name, given in configured.items() if given] + self._tools
+
+    def free_for(self, hit: Hit, names: Sequence[str]) -> list[str]:
+        """Those of the named sources that may know of another copy of the hit, and charge nothing for a search."""
+        return [
+            name for name in names if name in ((Arxiv.name, SemanticScholar.name) if hit.work_ids else (Searxng.name,))
+        ]
 
     def provider(self, name: str) -> Provider:
         """The source of that name. Case, hyphens and underscores make no difference."""
@@ -182,7 +189,7 @@ class Catalogue:
     def _checked(self, hit: Hit) -> Hit:
         uri, link = canonical(hit.uri), hit.full_text_url
         if is_web(uri) and not self._http.allows(web_url(uri)):
-            if not link or within(web_url(uri), self._settings.block_domains):
+            if not link or within(web_url(uri), self.settings.block_domains):
                 raise BlockedError(f"{uri} is on a domain that is ruled out.")
             # An index may lead to a work on an allowed domain, although its own record is not to be used.
             self._http.check_domain(web_url(link))
@@ -190,7 +197,7 @@ class Catalogue:
         elif not is_web(uri) and not (_is_safe(uri) and (hit.text or link or self._fetch_tools)):
             raise BlockedError(f"{one_line(uri)!r} is no address of a source.")
         if link and is_web(link) and not self._http.allows(web_url(link)):
-            if not hit.text or within(web_url(link), self._settings.block_domains):
+            if not hit.text or within(web_url(link), self.settings.block_domains):
                 raise BlockedError(f"{uri} describes a work on a domain that is ruled out.")
             link = None
         return replace(hit, uri=uri, full_text_url=link, published=date_of(hit.published))
@@ -200,7 +207,7 @@ class Catalogue:
             return list(self._providers.values())
 
     def _keys(self) -> list[str]:
-        settings = self._settings
+        settings = self.settings
         keys = (settings.tavily_api_key, settings.semantic_scholar_api_key, settings.openalex_api_key)
         return [key.get_secret_value() for key in keys if key]
 

@@ -11,6 +11,10 @@ class BusyError(SourceError):
         self.wait = wait
 
 
+class ThrottledError(BusyError):
+    """The service works, but asks for fewer requests."""
+
+
 class UnreachableError(BusyError):
     """No connection was made, so the service never saw the request."""
 

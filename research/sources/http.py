@@ -55,6 +55,13 @@ class Service:
     """One request at a time, across processes."""
     if_denied: str = "check its base URL and key"
     """The mend for a 401 or 403."""
+    if_busy: str = ""
+    """What would lift its limit, such as a key that is not set."""
+    throttles_with: tuple[int, ...] = ()
+    """Statuses beside 429 by which it asks for fewer requests."""
+    burst: int = 1
+    """Requests that may go together, as long as `interval` holds on average."""
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,7 +238,8 @@ class Http:
             interval = settings.host_interval if service is None or service.interval is None else service.interval
             # A host that saw nothing of the last request is owed no pause, so being offline is found out quickly.
             interval = 0 if host in self._unreached else max(interval, request.delay)
-            with self._pacer.turn(host, interval, exclusive=bool(service and service.exclusive)):
+            exclusive, burst = (service.exclusive, service.burst) if service else (False, 1)
+            with self._pacer.turn(host, interval, exclusive=exclusive, burst=burst):
                 self._unreached.discard(host)
                 try:
                     reply = self._send(request, conditions)
@@ -240,12 +248,15 @@ class Http:
                         self._unreached.add(host)
                     failure = BusyError(str(error), wait)
                 else:
-                    if not refusals.is_busy(reply):
+                    throttled = reply.status in (429, *(service.throttles_with if service else ()))
+                    if not (throttled or refusals.is_busy(reply)):
                         return reply
                     if (asked := refusals.asked_wait(reply, self._clock.now())) is not None:
                         self._pacer.hold(host, asked)
                         wait = asked
-                    failure = refusals.busy(reply, name, wait)
+                    failure = refusals.busy(
+                        reply, name, wait, throttled, service.if_busy if service else "", _secrets(request)
+                    )
             tries += 1
             if tries > settings.http_retries or wait > settings.http_max_wait:
                 raise failure
@@ -256,7 +267,7 @@ class Http:
         timeout, deadline = settings.http_timeout * patience, settings.http_deadline * patience
         limits = Limits(timeout, deadline, settings.http_max_bytes, self.closed)
         headers = {"User-Agent": self._agent, "Accept": _PAGE_TYPES if request.is_page else "*/*"}
-        headers |= {**conditions, **request.credentials}
+        headers |= {**dict(request.service.headers if request.service else ()), **conditions, **request.credentials}
         if request.body is not None:
             headers["Content-Type"] = "application/json"
         method, private = "GET" if request.body is None else "POST", self._may_be_private(request)
@@ -269,6 +280,10 @@ class Http:
         host = f"[{host_of(url)}]" if ":" in url.host else host_of(url)
         names = (host_of(url), host, f"{host}:{port_of(url)}")
         return any(listed.lower() in names for listed in self.settings.private_hosts)
+
+
+def _secrets(request: _Request) -> list[str]:
+    return [request.url.password, *(value.split()[-1] for value in request.credentials.values())]
 
 
 def _site(url: httpx.URL) -> str:

@@ -12,8 +12,10 @@ from functools import cached_property
 from pathlib import Path
 from urllib.request import getproxies, proxy_bypass
 
+import certifi
 import httpcore
 import httpx
+import truststore
 
 from research.sources.connections import Deadline, Route
 from research.sources.errors import BlockedError, BusyError, FinalError, TimedOutError, UnreachableError
@@ -117,11 +119,11 @@ class Network:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        """The system's authorities, which SSL_CERT_FILE and SSL_CERT_DIR move, and those that httpx would use."""
+        """The system's authorities, with the macOS Keychain's, and those that httpx or requests would use."""
         try:
-            context = httpx.create_ssl_context()
-            context.load_default_certs()
-            for bundle in filter(None, map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))):
+            context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            named = map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))
+            for bundle in filter(None, [certifi.where(), *named]):
                 context.load_verify_locations(**{"capath" if Path(bundle).is_dir() else "cafile": bundle})
         except OSError as error:
             names = "SSL_CERT_FILE, REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE"

@@ -35,7 +35,7 @@ class Pacer:
     def __init__(self, folder: Path, clock: Clock, max_wait: float) -> None:
         self._folder, self._clock, self._max_wait = folder, clock, max_wait
         self._lock = threading.Lock()
-        self._last_turn: dict[str, float] = {}
+        self._turns: dict[str, list[float]] = {}
         self._held_until: dict[str, float] = {}
 
     def hold(self, host: str, seconds: float) -> None:
@@ -44,7 +44,7 @@ class Pacer:
             self._held_until[host] = max(self._held_until.get(host, 0), self._clock.now() + seconds)
 
     @contextmanager
-    def turn(self, host: str, interval: float, *, exclusive: bool = False) -> Iterator[None]:
+    def turn(self, host: str, interval: float, *, exclusive: bool = False, burst: int = 1) -> Iterator[None]:
         """Wait for the host. An `exclusive` one gets one request at a time from all processes that share the folder."""
         if exclusive:
             with self._alone(host, interval):
@@ -54,7 +54,9 @@ class Pacer:
         self._wait_out_hold(host)
         with self._lock:
             now = self._clock.now()
-            turn = self._last_turn[host] = max(now, self._last_turn.get(host, now - interval) + interval)
+            latest = self._turns.get(host, [])[-burst:]
+            turn = max(now, latest[0] + burst * interval) if len(latest) == burst else now
+            self._turns[host] = [*latest, turn]
         self._clock.sleep(turn - now)
         self._wait_out_hold(host)
         yield

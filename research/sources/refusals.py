@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from email.utils import mktime_tz, parsedate_tz
 
 from kg.errors import SourceError
-from research.sources.errors import BusyError, FinalError, MissingError, QueryRefusedError
+from research.sources.errors import BusyError, FinalError, MissingError, QueryRefusedError, ThrottledError
 from research.sources.network import Reply
 
 
@@ -37,9 +37,10 @@ def asked_wait(reply: Reply, now: float) -> float | None:
     return min(max(seconds, 0), 86_400) if math.isfinite(seconds) else None
 
 
-def busy(reply: Reply, name: str, wait: float) -> BusyError:
-    state = "is limiting requests" if reply.status == 429 else "is failing"
-    return BusyError(f"{name} {state} (HTTP {reply.status}): try again in {math.ceil(wait)} s.", wait)
+def busy(reply: Reply, name: str, wait: float, throttled: bool, if_busy: str, secrets: Iterable[str]) -> BusyError:
+    state = "is limiting requests" if throttled else "is failing"
+    mend = ", or ".join(filter(None, [f"try again in {math.ceil(wait)} s", if_busy]))
+    return (ThrottledError if throttled else BusyError)(f"{name} {state} ({_status(reply, secrets)}): {mend}.", wait)
 
 
 def page_refusal(reply: Reply, uri: str) -> SourceError:
@@ -49,13 +50,17 @@ def page_refusal(reply: Reply, uri: str) -> SourceError:
 
 
 def service_refusal(reply: Reply, name: str, if_denied: str, secrets: Iterable[str]) -> SourceError:
-    said = one_line(_explanation(reply.body), secrets)
-    status = f"HTTP {reply.status}, {said}" if said else f"HTTP {reply.status}"
+    status = _status(reply, secrets)
     if reply.status in (400, 413, 414, 422):
         return QueryRefusedError(f"{name} refused the query ({status}): reword it.")
     if reply.status in (404, 410):
         return MissingError(f"{name} has nothing there ({status}): check the id and its base URL.")
     return FinalError(f"{name} denied the request ({status}): {if_denied}.")
+
+
+def _status(reply: Reply, secrets: Iterable[str]) -> str:
+    said = one_line(_explanation(reply.body), secrets)
+    return f"HTTP {reply.status}, {said}" if said else f"HTTP {reply.status}"
 
 
 def _explanation(body: bytes) -> str:

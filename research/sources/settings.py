@@ -82,7 +82,7 @@ class SourceSettings(BaseModel):
     http_deadline: float = Field(90, gt=0, description="Seconds that one whole reply may take.")
     http_retries: int = Field(2, ge=0, le=10, description="Further tries when a service is busy or unreachable.")
     http_backoff: float = Field(1, ge=0, description="Seconds before the first further try; doubled each time.")
-    http_max_wait: float = Field(30, ge=0, description="The longest wait between tries, whatever Retry-After asks.")
+    http_max_wait: float = Field(60, ge=0, description="The longest wait between tries, whatever Retry-After asks.")
     http_max_bytes: int = Field(50_000_000, gt=0, description="The largest reply, before or after decompression.")
     http_max_redirects: int = Field(5, ge=0, description="The most redirects to follow.")
     http_cache_seconds: float = Field(3600, ge=0, description="Seconds for which a reply is reused without asking.")
@@ -90,7 +90,7 @@ class SourceSettings(BaseModel):
     host_interval: float = Field(1, ge=0, description="Seconds between requests to one host.")
     arxiv_interval: float = Field(3, ge=0, description="Seconds between requests to arXiv, whose terms ask for 3.")
     wikipedia_interval: float | None = Field(
-        None, ge=0, description="Seconds between requests to Wikipedia; by default 6, or 0.3 with a contact."
+        None, ge=0, description="Seconds between requests to Wikipedia; by default 10 a minute, or 0.3 with a contact."
     )
 
     mcp_sources: dict[str, McpSource] = Field(

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError, fromstring
 
 from kg.dates import first_day, last_day
 from kg.records import Document
-from research.sources.errors import FinalError, MissingError, QueryRefusedError
+from research.sources.errors import BusyError, FinalError, MissingError, QueryRefusedError, TimedOutError
 from research.sources.hits import described, text_document
 from research.sources.http import Http, Service
 from research.sources.protocol import Hit, Query, SourceKind
@@ -42,7 +42,14 @@ class Arxiv:
 
     def __init__(self, http: Http) -> None:
         self._http = http
-        self._service = Service("arXiv", http.settings.arxiv_url, interval=http.settings.arxiv_interval, exclusive=True)
+        self._service = Service(
+            "arXiv",
+            http.settings.arxiv_url,
+            interval=http.settings.arxiv_interval,
+            exclusive=True,
+            if_denied="check arxiv_url, or try again later",
+            throttles_with=(406,),
+        )
         self._versions: dict[str, Hit] = {}
         """The versions seen so far, which never change, so that a PDF costs one request."""
 
@@ -68,7 +75,14 @@ class Arxiv:
             return None
         form, number, version = paper
         hit = self._versions.get(number + version)
-        if not (hit := hit or next(iter(self._ask(patience, 1, id_list=[number + version])), None)):
+        try:
+            hit = hit or next(iter(self._ask(patience, 1, id_list=[number + version])), None)
+        except (BusyError, TimedOutError):
+            if form == "abs":
+                raise
+            # The API is often throttled while PDFs are served, and a PDF can describe itself.
+            hit = Hit(url, full_text_url=f"https://arxiv.org/pdf/{number}{version}", work_ids=work_ids(arxiv=number))
+        if not hit:
             raise MissingError(f"arXiv has no paper {number}{version}: check the id.")
         if form == "abs":
             return text_document(hit)

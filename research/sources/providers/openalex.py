@@ -53,7 +53,11 @@ class OpenAlex:
         self._http = http
         settings = http.settings
         self._service = Service(
-            "OpenAlex", settings.openalex_url, settings.openalex_api_key, if_denied="check openalex_api_key"
+            "OpenAlex",
+            settings.openalex_url,
+            settings.openalex_api_key,
+            if_denied="check openalex_api_key",
+            if_busy="" if settings.openalex_api_key else "set openalex_api_key, which is free",
         )
 
     def search(self, query: Query) -> list[Hit]:

@@ -31,7 +31,9 @@ class Searxng:
         if not http.settings.searxng_url:
             raise UsageError("SearXNG needs an address: set searxng_url (KNOWHEN_SEARXNG_URL).")
         mend = "add json to search.formats in its settings.yml"
-        self._service = Service("SearXNG", http.settings.searxng_url, if_denied=mend)
+        # Its limiter takes a request without these for a bot's.
+        headers = (("Accept", "application/json, text/html;q=0.1"), ("Accept-Language", "en, *;q=0.5"))
+        self._service = Service("SearXNG", http.settings.searxng_url, if_denied=mend, headers=headers)
 
     def search(self, query: Query) -> list[Hit]:
         # A word that starts with one of these marks picks an engine, a language or a timeout, or redirects.

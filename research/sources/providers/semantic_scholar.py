@@ -67,6 +67,7 @@ class SemanticScholar:
             http.settings.semantic_scholar_url,
             http.settings.semantic_scholar_api_key,
             key_header="x-api-key",
+            if_busy="" if http.settings.semantic_scholar_api_key else "set semantic_scholar_api_key",
             if_denied="check semantic_scholar_api_key, which lapses when idle",
         )
 

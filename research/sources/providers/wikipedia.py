@@ -17,6 +17,7 @@ from research.sources.uris import canonical, host_of, web_url
 _HEADING = re.compile(r"(={2,6}) *(.+?) *\1")
 _BUSY_CODES = ("ratelimited", "maxlag", "readonly", "cirrussearch-too-busy-error", "cirrussearch-backend-error")
 _LONGEST_QUERY = 300
+_ANONYMOUS_A_MINUTE = 10
 
 
 class _Revision(BaseModel):
@@ -52,10 +53,19 @@ class Wikipedia:
 
     def __init__(self, http: Http) -> None:
         self._http, settings = http, http.settings
-        interval = settings.wikipedia_interval
-        if interval is None:
-            interval = 0.3 if settings.contact else 6
-        self._service = Service("Wikipedia", settings.wikipedia_url, interval=interval, if_denied="set contact")
+        interval, burst, self._most_hits = settings.wikipedia_interval, 1, 500
+        if interval is None and not settings.contact:
+            # Each article is a request of its own, so only the best two are offered.
+            interval, burst, self._most_hits = 60 / _ANONYMOUS_A_MINUTE, _ANONYMOUS_A_MINUTE, 2
+        mend = "set contact to your e-mail address, as Wikimedia asks of scripts"
+        self._service = Service(
+            "Wikipedia",
+            settings.wikipedia_url,
+            interval=0.3 if interval is None else interval,
+            burst=burst,
+            if_denied=mend,
+            if_busy="" if settings.contact else mend,
+        )
 
     def search(self, query: Query) -> list[Hit]:
         def ask(terms: list[str], operator: str) -> list[Hit]:
@@ -68,7 +78,7 @@ class Wikipedia:
                 for page in self._ask(params, query.patience, reuse=True).search
             ]
 
-        return search_by_terms(query.text, ask)
+        return search_by_terms(query.text, ask)[: self._most_hits]
 
     def fetch(self, url: str, patience: float) -> Document | None:
         address, articles = web_url(canonical(url)), web_url(f"{self._service.url}/wiki/")
