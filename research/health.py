@@ -76,9 +76,11 @@ def _database(workspace: Workspace) -> str:
 
 
 def _models(workspace: Workspace) -> str:
-    models = workspace.models
+    models, settings = workspace.models, workspace.settings
     models.rerank("a question", ["an answer"])
-    return f"{models.embedder_name} ({models.embed(['a sentence']).shape[1]} dimensions), {workspace.settings.reranker}"
+    models.entail([("A premise.", "A claim.")])
+    dimensions = models.embed(["a sentence"]).shape[1]
+    return f"{models.embedder_name} ({dimensions} dimensions), {settings.reranker}, {settings.entailer}"
 
 
 def _mind(workspace: Workspace) -> str:
@@ -86,13 +88,18 @@ def _mind(workspace: Workspace) -> str:
     workspace.check_mind(settings)
     if not settings.uses_claude:
         return "local" + ("" if settings.anthropic_api_key else "; set ANTHROPIC_API_KEY for Claude")
+    if settings.model_url:
+        return f"{settings.model or 'the model'} on your own server; --live tries it"
+    if settings.model:
+        return f"claude ({settings.model})"
     return f"claude ({settings.reading_model}, {settings.writing_model}, {settings.planning_model})"
 
 
 def _sources(workspace: Workspace) -> str:
     usual = workspace.catalogue.defaults()
+    advice = "" if workspace.settings.contact else "; set `contact` to your e-mail address, or Wikipedia is slow"
     others = [name for name in (*workspace.catalogue.names(), "claude") if name not in usual]
-    return f"{', '.join(usual)} by default; {', '.join(others)} when set up"
+    return f"{', '.join(usual)} by default; {', '.join(others)} when set up{advice}"
 
 
 def _sandbox(workspace: Workspace) -> str:

@@ -4,6 +4,8 @@ import hashlib
 import os
 import ssl
 import struct
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies
@@ -34,9 +36,17 @@ def trust_options(folder: Path) -> list[str]:
     for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         if (bundle := os.environ.get(variable)) and Path(bundle).is_file():
             context.load_verify_locations(bundle)
+    if sys.platform == "darwin" and (installed := _keychain()):
+        context.load_verify_locations(cadata=installed)
     (folder / "trusted.jks").write_bytes(_key_store(context.get_ca_certs(binary_form=True)))
     # The path is relative because Maven's launcher splits its options at spaces.
     return ["-Djavax.net.ssl.trustStore=trusted.jks", f"-Djavax.net.ssl.trustStorePassword={_STORE_PASSWORD}"]
+
+
+def _keychain() -> str:
+    """The certificates that an administrator installed, such as that of a company's proxy. Python does not see them."""
+    command = ["security", "find-certificate", "-a", "-p", "/Library/Keychains/System.keychain"]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout
 
 
 def _key_store(certificates: list[bytes]) -> bytes:

@@ -15,6 +15,8 @@ from kg.server.processes import python_module
 
 _SUPPORTED = (17, 21)
 _FETCH_SECONDS = 1800
+_SPEAK_UTF_8 = ("-Dsun.stderr.encoding=UTF-8", "-Dstderr.encoding=UTF-8")
+"""For Java 17 and 21, which would otherwise write in a Windows code page."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _ask_version(program: str) -> Java | None:
     """None for what does not run, such as the stand-in that macOS has where no Java is installed."""
     try:
         answer = subprocess.run(
-            [program, "-Xmx32m", "-XshowSettings:properties", "-version"],
+            [program, "-Xmx32m", *_SPEAK_UTF_8, "-XshowSettings:properties", "-version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=60,
@@ -80,7 +82,7 @@ def _ask_version(program: str) -> Java | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    text = os.fsdecode(answer.stderr)
+    text = answer.stderr.decode(errors="replace")
     home = re.search(r"java\.home = (.+)", text)
     version = re.search(r"java\.version = (\d[\d.]*)", text)
     if answer.returncode or not home or not version:

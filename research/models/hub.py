@@ -12,6 +12,13 @@ from kg.errors import ModelError
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _LIBRARIES = ("huggingface_hub", "transformers", "sentence_transformers", "torch")
+REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+}
+"""Of the default models. Thresholds and stored vectors hold only for these weights."""
 
 
 def home(name: str, folder: Path) -> Path:
@@ -28,7 +35,7 @@ def fetch(name: str, files: Sequence[str], folder: Path, say: Callable[[str], No
         say(f"Downloading {name} (once)")
         with quietly(f"Could not download {name}", f"check the connection and the room in {folder}, then try again"):
             for file in missing:
-                hf_hub_download(name, file, local_dir=target)
+                hf_hub_download(name, file, revision=REVISIONS.get(name), local_dir=target)
     return target
 
 

@@ -1,12 +1,14 @@
 """Which runtime runs a model. The defaults avoid torch, whose import alone takes seconds and half a gigabyte."""
 
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kg.errors import ModelError
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER, READER
 from research.models.hub import explained, fetch, home
 
@@ -38,6 +40,7 @@ def embedder(name: str, folder: Path, say: Callable[[str], None]) -> Network:
 
         files = fetch(_EMBEDDER_COPY, (_EMBEDDER_GRAPH, "tokenizer.json"), folder, say)
         return OnnxEmbedder(files, _EMBEDDER_GRAPH, _EMBEDDER_TOKENS)
+    _require_torch(name)
     from research.models.torch_networks import TorchEmbedder
 
     say(f"Loading {name}")
@@ -49,6 +52,7 @@ def cross_encoder(name: str, folder: Path, say: Callable[[str], None]) -> Networ
         from research.models.onnx_networks import OnnxCrossEncoder
 
         return OnnxCrossEncoder(_converted(name, folder, say), _CONVERTED_GRAPH, _PAIR_TOKENS)
+    _require_torch(name)
     from research.models.torch_networks import TorchCrossEncoder
 
     say(f"Loading {name}")
@@ -80,3 +84,8 @@ def _prepare(name: str, folder: Path, say: Callable[[str], None]) -> None:
         fetch(name, (*_COMPANIONS, _WEIGHTS), folder, say)
         convert(files / "config.json", files / _WEIGHTS, files / _CONVERTED_GRAPH)
         (files / _WEIGHTS).unlink()
+
+
+def _require_torch(name: str) -> None:
+    if not find_spec("sentence_transformers"):
+        raise ModelError(f"{name} needs PyTorch, which has no release for Intel Macs: use the default models.")
