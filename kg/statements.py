@@ -30,8 +30,13 @@ def store(
     readings: Mapping[Excerpt, Sequence[Reading]],
     embed: Embed,
     aliases: Sequence[tuple[str, str]] = (),
+    *,
+    partly: bool = False,
 ) -> list[str]:
-    """Store what was read and mark the passages as read. Returns the ids of the statements that were new."""
+    """Store what was read and mark the passages as read. Returns the ids of the statements that were new.
+
+    Passages that were read only `partly`, for some questions, are not marked, and may have been read before.
+    """
     quotes: list[Row] = []
     read: dict[str, tuple[Statement, list[str]]] = {}
     for excerpt, found in readings.items():
@@ -60,11 +65,11 @@ def store(
             SET p.read_at = $now
             FOREACH (_ IN CASE WHEN COUNT { (s)-[:HAS_VERSION]->() } > 1 THEN [1] ELSE [] END | SET s:Revised)
             RETURN id""",
-            ids=[excerpt.id for excerpt in readings],
+            ids=[] if partly else [excerpt.id for excerpt in readings],
         )
         # Another process may have read some of these passages meanwhile; its reading stands.
         ours = {row["id"] for row in unread}
-        quotes = [quote for quote in quotes if quote["passage"] in ours]
+        quotes = [quote for quote in quotes if partly or quote["passage"] in ours]
         quoted = {quote["fact"] for quote in quotes}
         entities.save(tx, new_entities)
         created = save(tx, [row for row in rows if row["fields"]["id"] in quoted])
@@ -72,8 +77,8 @@ def store(
         tx.run(
             """UNWIND $rows AS row
             MATCH (f:Fact {uuid: $prefix + row.fact}) MATCH (p:Episodic {uuid: $prefix + row.passage})
-            CREATE (f)-[:QUOTES {start: row.start, end: row.end, marks: row.marks, recorded_at: $now}]->(p)
-            SET f:Unsettled""",
+            MERGE (f)-[q:QUOTES {start: row.start, end: row.end}]->(p)
+            ON CREATE SET q.marks = row.marks, q.recorded_at = $now, f:Unsettled""",
             rows=quotes,
         )
         entities.note_aliases(tx, aliases)

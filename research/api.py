@@ -77,6 +77,7 @@ class Knowhen(Knowledge):
         lab = prepared(self._workspace, workspace, run)
         options = Options(
             mind="claude" if settings.uses_claude else "local",
+            own_model=settings.uses_claude and settings.model_url is not None,
             docs=existing(docs) + lab.readmes,
             workspace=lab.folder,
             run=lab.commands,
@@ -228,10 +229,10 @@ class Knowhen(Knowledge):
             has_web_search = settings.tavily_api_key or settings.searxng_url
             return (
                 *self._workspace.catalogue.defaults(),
-                *[CLAUDE_SEARCH] * (settings.uses_claude and not has_web_search),
+                *[CLAUDE_SEARCH] * (settings.uses_claude and not (has_web_search or settings.model_url)),
             )
         names = [name for name in named if name not in ("", _NO_SOURCES, _WHOLE_GRAPH)]
-        if CLAUDE_SEARCH in names and not settings.uses_claude:
+        if CLAUDE_SEARCH in names and (settings.model_url or not settings.uses_claude):
             raise UsageError("The source `claude` needs the Claude mind. Set ANTHROPIC_API_KEY, or leave it out.")
         known = (n if n == CLAUDE_SEARCH else self._workspace.catalogue.provider(n).name for n in names)
         return tuple(dict.fromkeys(known))
@@ -282,7 +283,7 @@ class Knowhen(Knowledge):
         resuming = f"`knowhen resume {session.id}` goes on from here."
         try:
             with self._context(session, options, user, logins) as context:
-                context.say(f"Session {session.id}, with the {options.mind} mind")
+                context.say(f"Session {session.id}, with the {context.options.mind} mind")
                 if options.model_dump_json() != session.options:
                     journal.set_options(self._graph, session.id, options.model_dump_json())
                 if (ended := context.journal.latest(Report)) and ended.stop_reason:

@@ -13,3 +13,8 @@ def harmless(text: str, instead: str = "\ufffd") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    """Small sums keep a third decimal, so that they do not show as nothing."""
+    return f"{'-' * (amount <= -0.0005)}${abs(amount):.{3 if 0 < abs(amount) < 0.1 else 2}f}"

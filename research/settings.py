@@ -23,15 +23,15 @@ FILE_NAME = "knowhen.toml"
 _PREFIX = "KNOWHEN_"
 _USUAL_VARIABLES = (
     "NEO4J_URI NEO4J_USER NEO4J_PASSWORD NEO4J_DATABASE ANTHROPIC_API_KEY ANTHROPIC_BASE_URL TAVILY_API_KEY "
-    "SEMANTIC_SCHOLAR_API_KEY OPENALEX_API_KEY"
+    "ANTHROPIC_WORKSPACE_ID SEMANTIC_SCHOLAR_API_KEY OPENALEX_API_KEY"
 ).split()
 _FILE_VARIABLE = "KNOWHEN_CONFIG"
 _HIDDEN = "**********"
 
 OPEN_TO_ANY_FOLDER = frozenset(
     """graph mind trust clarify_seconds allow_domains block_domains budget round_budget prices reading_model
-    writing_model planning_model context_window claude_timeout http_timeout http_deadline http_retries http_backoff
-    http_max_wait http_max_bytes http_max_redirects http_cache_seconds""".split()
+    writing_model planning_model context_window claude_timeout read_all fallback_model http_timeout http_deadline
+    http_retries http_backoff http_max_wait http_max_bytes http_max_redirects http_cache_seconds""".split()
 )
 """What a file in the current folder may set. It may have come with someone else's documents, so nothing here names
 an address, a key, a program, or a folder or model from which code is loaded."""
@@ -57,7 +57,7 @@ class Settings(SourceSettings, ClaudeSettings, SandboxSettings):
         description="Where downloads are kept: Neo4j, Java, the models and fetched pages.",
     )
     graph: str = Field("default", description="The named graph to work in.")
-    mind: Literal["local", "claude"] | None = Field(None, description="By default `claude` if a key is set.")
+    mind: Literal["local", "claude"] | None = Field(None, description="By default `claude` if a key or a model is set.")
     anthropic_api_key: Key = Field(None, description="The key for the Claude mind.")
     trust: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(
         default_factory=dict, description="Trust from 0 to 1 by domain, `file:` or `unknown`, over the defaults."
@@ -77,7 +77,10 @@ class Settings(SourceSettings, ClaudeSettings, SandboxSettings):
 
     @property
     def uses_claude(self) -> bool:
-        return self.mind == "claude" or (self.mind is None and self.anthropic_api_key is not None)
+        """Whether a language model is the mind: Claude, or the one at `model_url`."""
+        return self.mind == "claude" or (
+            self.mind is None and any((self.anthropic_api_key, self.model, self.model_url))
+        )
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from research.minds.claude.meter import Meter
     from research.minds.claude.mind import ClaudeMind
 
-_TALLY: ContextVar[list[float] | None] = ContextVar("tally", default=None)
+_TALLY: ContextVar[tuple[list[float], ...]] = ContextVar("tally", default=())
 
 
 @contextmanager
 def tally() -> Iterator[list[float]]:
     """The cost of each call made in this block, apart from those of researchers that run beside it."""
     costs: list[float] = []
-    token = _TALLY.set(costs)
+    token = _TALLY.set((*_TALLY.get(), costs))
     try:
         yield costs
     finally:
@@ -47,22 +47,25 @@ class Thinker:
         journal: Callable[[], Journal],
         say: Callable[[str], None],
     ) -> None:
+        from research.minds.local.mind import LocalMind
+
+        self.mind, self._say = LocalMind(models), say
         if settings.uses_claude:
             from research.minds.claude.meter import Meter
             from research.minds.claude.mind import ClaudeMind
+            from research.minds.claude.own_server import resolved
 
+            settings = resolved(settings, say)
             self.meter = Meter(settings, _Ledger(graph, journal()), say)
             # Until a session begins its rounds there is no report to provide for, and no round to cap.
             self.meter.begin_report()
-            self.mind = self.claude = ClaudeMind(settings, self.meter, say)
-        else:
-            from research.minds.local.mind import LocalMind
-
-            self.mind = LocalMind(models)
+            self.mind = self.claude = ClaudeMind(settings, self.meter, say, self.mind)
 
     def close(self) -> None:
         if self.meter:
             self.meter.close()
+            if receipt := self.meter.receipt():
+                self._say(receipt)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class _Ledger:
 
     def record(self, call: Call) -> None:
         self.journal.append(call, f"{call.task} by {call.model}")
-        if (costs := _TALLY.get()) is not None:
+        for costs in _TALLY.get():
             costs.append(call.cost_usd)
 
     def calls(self) -> list[Call]:

@@ -77,8 +77,11 @@ class Workspace:
 
     @staticmethod
     def check_mind(settings: Settings) -> None:
-        if settings.uses_claude and settings.anthropic_api_key is None:
-            raise UsageError("The Claude mind needs a key. Set ANTHROPIC_API_KEY, or use `--mind local`.")
+        if settings.uses_claude and not (settings.anthropic_api_key or settings.model_url):
+            raise UsageError(
+                "The Claude mind needs a key. Set ANTHROPIC_API_KEY, give your own server with --model-url, "
+                "or use `--mind local`."
+            )
 
     def thinker(self, journal: Callable[[], "Journal"], settings: Settings | None = None) -> "Thinker":
         """The mind that the settings choose. What it pays is recorded in the journal."""

@@ -49,6 +49,8 @@ SessionId = Annotated[str | None, typer.Argument(metavar="SESSION", help="The st
 
 _GRAPH = Annotated[str | None, typer.Option("--graph", metavar="NAME", help="The named graph to work in.")]
 _MIND = Annotated[MindName | None, typer.Option("--mind", help="Default: claude if a key is set, else local.")]
+_MODEL = Annotated[str | None, typer.Option("--model", metavar="NAME", help="One model for every task.")]
+_MODEL_URL = Annotated[str | None, typer.Option("--model-url", metavar="URL", help="Your own server of that model.")]
 _JSON = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -92,7 +94,8 @@ def command(
     def register(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)
         def invoke(*, json: bool, graph: str | None = None, mind: MindName | None = None, **arguments: Any) -> None:
-            run = Run({"graph": graph, "mind": mind and mind.value}, json)
+            chosen = {name: arguments.pop(name, None) for name in ("model", "model_url")}
+            run = Run({"graph": graph, "mind": mind and mind.value} | chosen, json)
             try:
                 function(run, **arguments)
             except KeyboardInterrupt:
@@ -103,7 +106,8 @@ def command(
             finally:
                 run.close()
 
-        shared = [("graph", _GRAPH, None)] * graph + [("mind", _MIND, None)] * mind + [("json", _JSON, False)]
+        minds = [("mind", _MIND, None), ("model", _MODEL, None), ("model_url", _MODEL_URL, None)]
+        shared = [("graph", _GRAPH, None)] * graph + minds * mind + [("json", _JSON, False)]
         parameters = list(inspect.signature(function).parameters.values())[1:] + [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             for name, annotation, default in shared

@@ -9,7 +9,7 @@ from kg.errors import UsageError
 from research.cli.application import Run, command, group
 
 commands = group()
-_skill = group(no_args_is_help=True, help="Install the Claude Code skill deep-research.")
+_skill = group(no_args_is_help=True, help="Install the Claude Code skill, /knowhen.")
 commands.add_typer(_skill, name="skill")
 
 

@@ -11,7 +11,7 @@ from kg.errors import DatabaseError, KnowhenError, UsageError
 from research.cli import answers_text, batches, output
 from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
 from research.cli.keeping import finish
-from research.presentation import counted
+from research.presentation import counted, dollars
 
 if TYPE_CHECKING:
     from research.loop.refreshing import Edit
@@ -103,7 +103,7 @@ def research(
         _research_all(run, batch, out, options)
 
 
-@command(commands)
+@command(commands, mind=True)
 def resume(
     run: Run, session: SessionId = None, max_rounds: MaxRounds = None, budget: Budget = None, yes: Yes = False
 ) -> None:
@@ -112,7 +112,7 @@ def resume(
     _show(run, done, printed=True)
 
 
-@command(commands)
+@command(commands, mind=True)
 def refresh(run: Run, session: SessionId = None, budget: Budget = None) -> None:
     """Check a report's sources again, and show what changed."""
     done = run.engine.refresh(session, budget=budget, user=_user(run, yes=False))
@@ -148,11 +148,10 @@ def _user(run: Run, yes: bool, *, forever: bool = False) -> "User | None":
 
 
 def _show(run: Run, done: "Research", *, printed: bool) -> None:
-    from research.loop.standing import dollars
     from research.report.markdown import STOP_REASONS
 
     run.show(done, lambda: run.engine.report(done.session) if printed or not done.written else str(done.report))
-    cost = f" It cost {dollars(done.cost_usd)}." if done.cost_usd else ""
+    cost = f" The session has cost {dollars(done.cost_usd)}." if done.cost_usd else ""
     where = done.report if done.written else f"not written; `knowhen report {done.session} --out FILE` writes it"
     output.warn(
         f"Stopped after {counted(done.rounds, 'round')} because {STOP_REASONS[done.stop_reason]}.{cost}\n"

@@ -1,11 +1,15 @@
 """What a session is started with, and the limits of each preset."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from kg.errors import UsageError
 from research.playbooks.model import Playbook
+
+if TYPE_CHECKING:
+    from research.settings import Settings
 
 PresetName = Literal["fast", "balanced", "deep"]
 FOREVER_ROUNDS = 100
@@ -40,6 +44,8 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     mind: Literal["local", "claude"]
+    own_model: bool = False
+    """The model ran on the user's own server, so what was kept from Anthropic then must be kept from it later."""
     docs: tuple[str, ...] = ()
     urls: tuple[str, ...] = ()
     guarded_urls: tuple[str, ...] = ()
@@ -65,6 +71,15 @@ class Options(BaseModel):
     workspace: str | None = None
     run: tuple[str, ...] = ()
     """Commands that the user wants run in the workspace."""
+
+    def under(self, settings: "Settings") -> "Options":
+        """The options for this run of the session. Nothing goes to a model service that the settings rule out."""
+        unsearched = {"sources": tuple(name for name in self.sources if name != CLAUDE_SEARCH)}
+        if settings.mind == "local" or self.mind == "local":
+            return self.model_copy(update=unsearched | {"mind": "local"})
+        if self.own_model and not settings.model_url:
+            raise UsageError("That session ran on your own model. Give --model-url again, or use `--mind local`.")
+        return self.model_copy(update=unsearched) if settings.model_url else self
 
     @property
     def own_only(self) -> bool:

@@ -43,6 +43,7 @@ class Context:
         logins: Mapping[str, str] | None = None,
     ) -> None:
         """`logins` gives each of `options.guarded_urls` as it was typed. They are held only in memory."""
+        options = options.under(workspace.settings)
         self.workspace, self.session, self.options, self.user = workspace, session, options, user
         self._logins = logins or {}
         self.settings = workspace.settings.model_copy(
@@ -126,7 +127,7 @@ class Context:
     def ask_leave_to_pay(self) -> None:
         """Under `approve`, not even the question goes to Claude unasked."""
         if self.options.approve and self.thinker.meter:
-            host = urlsplit(self.settings.anthropic_base_url).hostname
+            host = urlsplit(self.settings.model_url or self.settings.anthropic_base_url).hostname
             asked = f"🧠 send the question and the passages that it reaches to Claude at {host}"
             if self.user.approve(f"{asked}, for at most ${self.options.budget:.2f}") != "approve":
                 raise KnowhenError("Nothing was sent to Claude. Use `--mind local` to research without it.")

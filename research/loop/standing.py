@@ -11,6 +11,7 @@ from kg.trail import Call, Hypothesis, Report, Round, Search, Session
 from research.loop import findings
 from research.loop.options import Options
 from research.minds.claude.spending import Spending, summarise
+from research.presentation import dollars
 
 _PINNED = 6
 _PINNED_HYPOTHESES = 3
@@ -113,8 +114,3 @@ def money(status: Status) -> str:
         f"{dollars(spending.cost_usd)} of {dollars(status.budget_usd)} spent, {dollars(status.projected_usd)} "
         f"projected, {spending.tokens:,} tokens; caching saved {dollars(spending.saved_usd)}; {shares}"
     )
-
-
-def dollars(amount: float) -> str:
-    """Small sums keep a third decimal, so that they do not show as nothing."""
-    return f"{'-' * (amount <= -0.0005)}${abs(amount):.{3 if 0 < abs(amount) < 0.1 else 2}f}"

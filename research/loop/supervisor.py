@@ -15,6 +15,7 @@ from research.loop.fieldwork import Fieldwork
 from research.loop.planning import Planner
 from research.loop.session import Context
 from research.loop.stages import StagePlanner
+from research.loop.sweep import Sweep
 from research.minds.claude.budget import RoundBudgetError
 
 StopReason = Literal["complete", "nothing_new", "max_rounds", "budget", "failures", "user"]
@@ -57,11 +58,13 @@ class Supervisor:
         return self._author.publish(self._author.draft(None if stopped else self._research_more), reason)
 
     def _rounds(self) -> StopReason:
+        reason: StopReason | None
         try:
-            last = self._context.latest_round()
-            self._planner.record_questions(last)
+            self._planner.record_questions(self._context.latest_round())
+            if reason := Sweep(self._context, self._planner).run():
+                return reason
             self._context.begin_round()
-            self._finish(last)
+            self._finish(self._context.latest_round())
             while (reason := self._limit() or self._round()) is None:
                 pass
         except BudgetError as error:

@@ -4,23 +4,27 @@ Only the models outlive a call. So calls may overlap, each finds Neo4j afresh, a
 """
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import count
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 import anyio.to_thread
 from mcp.server.mcpserver import Context
 
 from kg.records import Document
+from kg.trail import Session
 from research.api import Knowhen
 from research.models import Models
 from research.progress import Progress
+from research.results import Research
 from research.settings import Settings
 from research.sources.catalogue import Catalogue
+from research.thinker import tally
 from research.workspace import Workspace
 
 T = TypeVar("T")
@@ -33,23 +37,68 @@ class Calls:
         self._settings = settings
         self._models = Workspace(settings, log).models
 
+    def start(self, work: Callable[[Knowhen], T]) -> "Job[T]":
+        return Job(lambda relay: _Engine(_Workspace(self._settings, relay, self._models), relay), work)
+
     async def run(self, context: Context, work: Callable[[Knowhen], T]) -> T:
-        relay = _Relay()
-
-        def on_an_engine() -> T:
-            with _Engine(_Workspace(self._settings, relay, self._models)) as engine:
-                return work(engine)
-
-        job = asyncio.ensure_future(anyio.to_thread.run_sync(on_an_engine, abandon_on_cancel=True))
-        job.add_done_callback(lambda _: relay.lines.put_nowait(None))
-        steps = count(1)
+        job = self.start(work)
         try:
-            while (line := await relay.lines.get()) is not None:
-                await context.report_progress(next(steps), message=line)
+            await job.follow(context)
             return job.result()
         finally:
-            relay.abandoned.set()
-            job.cancel()
+            job.stop()
+
+    async def paid(self, context: Context, work: Callable[[Knowhen], T]) -> tuple[T, float]:
+        """The result, and what it cost in US dollars."""
+        with tally() as costs:
+            return await self.run(context, work), round(sum(costs, 0.0), 6)
+
+
+class Job(Generic[T]):
+    """Work that goes on whether or not a call is following it."""
+
+    def __init__(self, engine: Callable[["_Relay"], Knowhen], work: Callable[[Knowhen], T]) -> None:
+        self._relay = relay = _Relay()
+
+        def on_an_engine() -> T:
+            with engine(relay) as opened:
+                return work(opened)
+
+        self._task = asyncio.ensure_future(anyio.to_thread.run_sync(on_an_engine, abandon_on_cancel=True))
+        self._task.add_done_callback(lambda _: relay.end())
+
+    @property
+    def done(self) -> bool:
+        return self._task.done()
+
+    @property
+    def session(self) -> str | None:
+        return self._relay.session
+
+    @property
+    def lines(self) -> list[str]:
+        return self._relay.lines
+
+    async def follow(self, context: Context, seconds: float = math.inf) -> None:
+        """Pass on its progress until it is done or, once it has a session to be found by, for so long."""
+        deadline, sent, steps = time.monotonic() + seconds, len(self.lines), count(1)
+        while True:
+            changed = self._relay.changed
+            for line in self.lines[sent:]:
+                sent += 1
+                await context.report_progress(next(steps), message=line)
+            left = deadline - time.monotonic() if self.session else math.inf
+            if (self.done and sent == len(self.lines)) or left <= 0:
+                return
+            with anyio.move_on_after(left):
+                await changed.wait()
+
+    def result(self) -> T:
+        return self._task.result()
+
+    def stop(self) -> None:
+        self._relay.abandoned.set()
+        self._task.cancel()
 
 
 class _Abandoned(BaseException):
@@ -60,14 +109,25 @@ class _Relay(Progress):
     """Hands lines from the engine's threads to the event loop, and stops those threads once nobody is listening."""
 
     def __init__(self) -> None:
-        self.lines: asyncio.Queue[str | None] = asyncio.Queue()
+        self.lines: list[str] = []
+        self.session: str | None = None
+        self.changed = asyncio.Event()
         self.abandoned = threading.Event()
         self._loop = asyncio.get_running_loop()
 
     def say(self, message: str) -> None:
         if self.abandoned.is_set():
             raise _Abandoned
-        self._loop.call_soon_threadsafe(self.lines.put_nowait, message.strip())
+        self._loop.call_soon_threadsafe(self._hear, message.strip())
+
+    def end(self) -> None:
+        self.abandoned.set()
+        self.changed.set()
+
+    def _hear(self, line: str) -> None:
+        self.lines.append(line)
+        self.changed.set()
+        self.changed = asyncio.Event()
 
     @contextmanager
     def bar(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
@@ -100,5 +160,9 @@ class _Workspace(Workspace):
 
 
 class _Engine(Knowhen):
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, relay: _Relay) -> None:
+        self._workspace, self._relay = workspace, relay
+
+    def _run(self, session: Session, *arguments: Any, **options: Any) -> Research:
+        self._relay.session = session.id
+        return super()._run(session, *arguments, **options)

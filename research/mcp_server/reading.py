@@ -59,8 +59,8 @@ class Reading:
         `answer` is null when the graph does not know. It does not search the web.
         """
         moment = self._moment(known_at)
-        found = await self.calls.run(context, lambda engine: engine.ask(question, as_of=as_of, known_at=moment))
-        return Answered.of(found)
+        found, cost = await self.calls.paid(context, lambda engine: engine.ask(question, as_of=as_of, known_at=moment))
+        return Answered.of(found, cost_usd=cost)
 
     async def verify(
         self,
@@ -74,8 +74,8 @@ class Reading:
         `disputed` means that the sources disagree. `unknown` means that they do not say, not that it is false.
         """
         moment = self._moment(known_at)
-        found = await self.calls.run(context, lambda engine: engine.verify(claim, as_of=as_of, known_at=moment))
-        return Verified.of(found)
+        found, cost = await self.calls.paid(context, lambda engine: engine.verify(claim, as_of=as_of, known_at=moment))
+        return Verified.of(found, cost_usd=cost)
 
     async def timeline(
         self,

@@ -34,31 +34,37 @@ class _Mirror(BaseModel):
         return cls(**asdict(result) | changes)
 
 
-class Answered(_Mirror):
+class _Paid(_Mirror):
+    cost_usd: float = Field(description="What this call spent on a model.")
+
+
+class Answered(_Paid):
     answer: str | None
     facts: list[Fact]
 
 
-class Verified(_Mirror):
+class Verified(_Paid):
     verdict: Literal["supported", "contradicted", "disputed", "unknown"]
     facts: list[Fact]
 
 
-class Stored(_Mirror):
+class Stored(_Paid):
     added: int
     unchanged: int
     skipped: list[Skipped]
 
 
 class Researched(_Mirror):
-    markdown: str = Field(description="The report.")
+    state: Literal["done", "running", "stopped"] = Field("done", description="Unless done, the report is not here yet.")
     session: str
-    stop_reason: str
-    rounds: int
-    report: Path = Field(description="Where the report was saved.")
-    facts: list[Fact] = Field(description="Those that the report cites.")
-    new_facts: int
-    reused_facts: int
-    cost_usd: float
-    skipped: list[Skipped]
-    failures: list[str] = Field(description="What could not be searched or read.")
+    progress: list[str] = Field([], description="Its latest steps, while it runs.")
+    markdown: str | None = Field(None, description="The report.")
+    stop_reason: str | None = None
+    rounds: int | None = None
+    report: Path | None = Field(None, description="Where the report was saved.")
+    facts: list[Fact] = Field([], description="Those that the report cites.")
+    new_facts: int | None = None
+    reused_facts: int | None = None
+    cost_usd: float | None = None
+    skipped: list[Skipped] = []
+    failures: list[str] = Field([], description="What could not be searched or read.")

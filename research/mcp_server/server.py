@@ -50,6 +50,7 @@ def build(settings: Settings, log: Progress, *, read_only: bool, allow: Sequence
         writing = Writing(calls, folders)
         offer(writing.add, "Add documents", writes=True, outward=True, note=folders.rule)
         offer(writing.research, "Research a question", writes=True, outward=True, note=folders.rule)
+        offer(writing.research_result, "Wait for research", writes=True)
     return server
 
 

@@ -4,7 +4,7 @@ They take no output path and no budget. `research` takes no URL either: a sessio
 `knowhen refresh` would fetch them as if the user had typed them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -15,15 +15,23 @@ from research.api import Knowhen
 from research.library import is_url
 from research.loop.options import PresetName
 from research.mcp_server.access import Folders
-from research.mcp_server.calls import Calls
+from research.mcp_server.calls import Calls, Job
 from research.mcp_server.reading import AsOf
 from research.mcp_server.replies import Researched, Stored
+from research.results import Added
+
+Wait = Annotated[float, Field(ge=0, le=600, description="Seconds to wait for the report. 0 returns at once.")]
+_WAIT = 30
+"""Some clients drop a result that takes about a minute."""
+_LINES_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Writing:
     calls: Calls
     folders: Folders
+    jobs: dict[str, Job[Researched]] = field(default_factory=dict)
+    """Research that outlasted its call, by session."""
 
     async def add(
         self,
@@ -37,12 +45,13 @@ class Writing:
         `skipped` says what could not be read, and why.
         """
 
-        def work(engine: Knowhen) -> Stored:
+        def work(engine: Knowhen) -> Added:
             paths, left_out = self.folders.readable([item for item in items if not is_url(item)])
             done = engine.add(*paths, *filter(is_url, items), index_only=index_only, published=published)
-            return Stored.of(done, skipped=[*left_out, *done.skipped])
+            return replace(done, skipped=(*left_out, *done.skipped))
 
-        return await self.calls.run(context, work)
+        added, cost = await self.calls.paid(context, work)
+        return Stored.of(added, cost_usd=cost)
 
     async def research(
         self,
@@ -62,10 +71,12 @@ class Writing:
         since: Annotated[str | None, Field(description="Search only work published from this date.")] = None,
         until: Annotated[str | None, Field(description="Search only work published by this date.")] = None,
         constraints: Annotated[tuple[str, ...], Field(description="Conditions on the answer.")] = (),
+        wait: Wait = _WAIT,
     ) -> Researched:
         """Research a question in rounds, keep what was learned, and return a report in which every claim is cited.
 
         It can take minutes and spend the user's money, so try `ask` first. To include a web page, `add` it first.
+        If `state` is "running", call `research_result` with the `session` until it is done.
         Tell the user of any `failures`: what could not be searched is not the same as what was not found.
         """
 
@@ -85,7 +96,55 @@ class Writing:
                 since=since,
                 until=until,
                 constraints=constraints,
+                take_up=True,
             )
             return Researched.of(done, skipped=[*left_out, *done.skipped], markdown=engine.report(done.session))
 
-        return await self.calls.run(context, work)
+        job = self.calls.start(work)
+        try:
+            await job.follow(context, wait)
+        except BaseException:  # The client cancelled, and never learned of the session.
+            job.stop()
+            raise
+        if job.session and not job.done:
+            self.jobs[job.session] = job
+        return _standing(job)
+
+    async def research_result(
+        self,
+        context: Context,
+        session: Annotated[str, Field(description="As `research` gave it.")],
+        wait: Wait = _WAIT,
+        stop: Annotated[bool, Field(description="End the research. What it has learned is kept.")] = False,
+    ) -> Researched:
+        """Wait for research that is running, and get its report or its latest steps.
+
+        To go on with research that was stopped or cut short, call `research` again with the same arguments.
+        """
+        job = self.jobs.get(session)
+        if stop:
+            if job is None:
+                raise UsageError(f"This server is not running a session {session!r}.")
+            self.jobs.pop(session).stop()
+            return Researched(state="stopped", session=session)
+        if job is None:
+            return await self.calls.run(context, lambda engine: _stored(engine, session))
+        await job.follow(context, wait)
+        return _standing(job)
+
+
+def _standing(job: Job[Researched]) -> Researched:
+    if job.done:
+        return job.result()
+    return Researched(state="running", session=job.session or "", progress=job.lines[-_LINES_SHOWN:])
+
+
+def _stored(engine: Knowhen, session: str) -> Researched:
+    """A session that this server is not running, as the graph has it."""
+    found = next((one for one in engine.sessions() if one.session == session), None)
+    if found is None:
+        raise UsageError(f"There is no session {session!r}. Give the `session` that `research` returned.")
+    if found.stop_reason is None:
+        return Researched(state="stopped", session=session, cost_usd=found.cost_usd)
+    markdown = engine.report(session)
+    return Researched(session=session, markdown=markdown, stop_reason=found.stop_reason, cost_usd=found.cost_usd)

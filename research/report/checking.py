@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 
 from kg import passages
+from kg.dates import spell_date
 from kg.names import keywords
-from kg.records import Excerpt, Fact
+from kg.records import Evidence, Excerpt
 from kg.text.figures import unbacked_figure
+from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
+from research.answers.derived import follows
+from research.language.particulars import unbacked_names
 from research.answers.support import supported
 from research.language.extracts import is_extract
-from research.language.particulars import unbacked_names
+from research.language.implied import with_dates
 from research.memory import Memory
 from research.minds.protocol import Dossier
 from research.threads import side_by_side
@@ -19,7 +24,8 @@ Reword = Callable[[str, Sequence[str], str], str | None]
 
 _GAP = Sentence(text="—")
 _LONGEST_LABEL = 5
-_REWORDED_AT_ONCE = 4
+_AT_ONCE = 8
+_AS_OF = "as of "
 
 
 def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None) -> tuple[Draft, dict[str, int]]:
@@ -27,20 +33,27 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
 
     `reword` is given when a model wrote the draft. Then nothing but a table's labels may stand without a citation.
     """
-    checker = _Checker(dossier.facts, memory, draft)
+    checker = _Checker(dossier, memory, draft)
     claims = [s for s in dict.fromkeys(draft.sentences()) if s.facts]
-    problems = checker.problems(claims)
-    open_ = [sentence for sentence in problems if not sentence.inference]
+    replacements: dict[Sentence, Sentence | None] = dict.fromkeys(_uncited(draft) if reword else ())
+    counts = Counter({"passed": len(claims), "rewritten": 0, "marked": 0, "dropped": len(replacements)})
+    worked_out = [s for s in claims if reword and not s.inference and checker.is_worked_out(s)]
+    replacements |= {s: s.model_copy(update={"inference": True}) for s in worked_out}
+    problems = checker.problems([s for s in claims if s not in worked_out])
+    open_ = [s for s in problems if not s.inference]
     texts = (
-        side_by_side(lambda s: reword(s.text, checker.quotes(s), problems[s]), open_, _REWORDED_AT_ONCE)
+        side_by_side(lambda s: reword(s.text, checker.dated(s), checker.placed(s, problems[s])), open_, _AT_ONCE)
         if reword
         else [None] * len(open_)
     )
-    rewritten = {s: s.model_copy(update={"text": text}) for s, text in zip(open_, texts, strict=True) if text}
+    answers = {s: s.model_copy(update={"text": text}) for s, text in zip(open_, texts, strict=True) if text}
+    # The writer's model may overrule the entailment model, but never code's word on a figure.
+    upheld = {s for s, answer in answers.items() if answer == s and not checker.wrong_figure(s)}
+    rewritten = {s: answer for s, answer in answers.items() if answer != s}
     still = checker.problems(list(rewritten.values()))
-    replacements: dict[Sentence, Sentence | None] = dict.fromkeys(_uncited(draft) if reword else ())
-    counts = Counter({"passed": len(claims) - len(problems), "rewritten": 0, "marked": 0, "dropped": len(replacements)})
     for sentence, problem in problems.items():
+        if sentence in upheld:
+            continue
         if sentence in rewritten and rewritten[sentence] not in still:
             outcome, replacements[sentence] = "rewritten", rewritten[sentence]
         elif not sentence.inference and (checker.wrong_figure(sentence) or "contradict" in problem):
@@ -48,6 +61,7 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
         else:
             outcome, replacements[sentence] = "marked", sentence.model_copy(update={"doubtful": True})
         counts[outcome] += 1
+        counts["passed"] -= 1
     sections = [_mended(section, replacements) for section in draft.sections]
     kept = [new for old, new in zip(draft.sections, sections, strict=True) if new.blocks or not old.blocks]
     answered = {question for section in kept for question in section.questions}
@@ -91,41 +105,92 @@ def _cites(block: Block) -> bool:
 
 
 class _Checker:
-    def __init__(self, facts: Mapping[str, Fact], memory: Memory, draft: Draft) -> None:
-        self._facts, self._models = facts, memory.models
-        ids = [evidence.passage for id in draft.cited() for evidence in facts[id].evidence]
+    def __init__(self, dossier: Dossier, memory: Memory, draft: Draft) -> None:
+        self._facts, self._models, self._question = dossier.facts, memory.models, dossier.brief.question
+        self._now = [date.today().isoformat(), *filter(None, [dossier.as_of])]
+        ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
-        tables = [block for section in draft.sections for block in section.blocks if block.kind == "table"]
-        self._row_labels = {cell: row[0].text for table in tables for row in table.rows[1:] for cell in row[1:]}
+        tables = [block.rows for section in draft.sections for block in section.blocks if block.kind == "table"]
+        self._labels = {
+            cell: (row[0].text, column.text)
+            for rows in tables
+            for row in rows[1:]
+            for column, cell in zip(rows[0][1:], row[1:], strict=False)
+        }
 
     def quotes(self, sentence: Sentence) -> list[str]:
         """Each quote under its title and headings, which say what "it" or "we" is."""
-        return [
-            ": ".join(filter(None, [e.title, *e.section[-1:], self._excerpts[e.passage].passage.lead, e.quote]))
-            for id in sentence.facts
-            for e in self._facts[id].evidence
-        ]
+        return [self._headed(e, e.title, e.quote) for id in sentence.facts for e in self._facts[id].evidence]
+
+    def dated(self, sentence: Sentence) -> list[str]:
+        """The same with each source's date, and with the dates that follow from it spelled out."""
+        return [self._dated(e) for id in sentence.facts for e in self._facts[id].evidence]
+
+    def placed(self, sentence: Sentence, problem: str) -> str:
+        if sentence not in self._labels:
+            return problem
+        return "{}; it is the cell in the row {!r} and the column {!r}".format(problem, *self._labels[sentence])
 
     def wrong_figure(self, sentence: Sentence) -> str | None:
-        dates = [f"{e.published}." for id in sentence.facts for e in self._facts[id].evidence if e.published]
-        return unbacked_figure(sentence.text, "\n".join([*self.quotes(sentence), *dates]))
+        """An inference may bring in a figure only if it can be worked out from the premises."""
+        return self._unbacked_figure(sentence, worked_out=sentence.inference)
+
+    def is_worked_out(self, sentence: Sentence) -> bool:
+        """Whether it gives a correct count or sum that no quote states, and nothing else that they lack."""
+        as_inference = sentence.model_copy(update={"inference": True})
+        return bool(self.wrong_figure(sentence)) and not self._unbacked(as_inference)
 
     def problems(self, sentences: Sequence[Sentence]) -> dict[Sentence, str]:
         open_ = [sentence for sentence in sentences if not self._is_extract(sentence)]
         by_code = [s for s in open_ if s.inference or self._is_foreign(s) or self._is_value(s)]
         found = {s: problem for s in by_code if (problem := self._unbacked(s))}
         rest = [sentence for sentence in open_ if sentence not in by_code]
-        verdicts = supported([(sentence.text, self.quotes(sentence)) for sentence in rest], self._models)
+        verdicts = supported([self._case(sentence) for sentence in rest], self._models)
         return found | {s: verdict.reason for s, verdict in zip(rest, verdicts, strict=True) if not verdict.holds}
 
+    def _case(self, sentence: Sentence) -> tuple[str, list[str]]:
+        """Dates can mislead the entailment model, so it is shown them only if the sentence needs them."""
+        claim, quotes = self._timeless(sentence.text), self.quotes(sentence)
+        return claim, self.dated(sentence) if unbacked_figure(claim, "\n".join(quotes)) else quotes
+
+    def _timeless(self, text: str) -> str:
+        """The text without "as of" the day of the report."""
+        for one in reversed(dates(text)):
+            if text[: one.start].lower().endswith(_AS_OF) and any(day.startswith(one.when) for day in self._now):
+                text = text[: one.start - len(_AS_OF)] + text[one.end :].lstrip(", ")
+        return text
+
+    def _headed(self, evidence: Evidence, title: str | None, quote: str) -> str:
+        lead = self._excerpts[evidence.passage].passage.lead
+        return ": ".join(filter(None, [title, *evidence.section[-1:], lead, quote]))
+
+    def _dated(self, evidence: Evidence) -> str:
+        day = f"({spell_date(evidence.published)})" if evidence.published else ""
+        title = " ".join(filter(None, [evidence.title, day]))
+        return self._headed(evidence, title, with_dates(evidence.quote, evidence.published))
+
+    def _unbacked_figure(self, sentence: Sentence, *, worked_out: bool) -> str | None:
+        """A fact's own words count too, since their figures were found in its passage when it was read."""
+        facts = [self._facts[id] for id in sentence.facts]
+        claim = self._timeless(sentence.text)
+        given = [*self.dated(sentence), *(fact.text for fact in facts), *[self._question] * sentence.inference]
+        premises = [fact.evidence[0].quote for fact in facts if fact.evidence]
+        days = [spell_date(day) for fact in facts for day in (fact.valid_from, fact.evidence[0].published) if day]
+        while (figure := unbacked_figure(claim, "\n".join([*given, *days]))) and worked_out and figure not in given:
+            if not follows(figure, claim, premises, [*given, *days]):
+                break
+            given.append(figure)
+        return figure
+
     def _unbacked(self, sentence: Sentence) -> str | None:
-        """An inference goes beyond its premises, but may bring in no figure or name of its own."""
+        """An inference goes beyond its premises, but may bring in no name of its own."""
         if figure := self.wrong_figure(sentence):
             return f"no quote gives {figure!r}"
         if self._is_foreign(sentence):
             return None
-        evidence = "\n".join([*self.quotes(sentence), *(self._facts[id].text for id in sentence.facts)])
-        strangers = unbacked_names(f"{self._row_labels.get(sentence, '')}; {sentence.text}", evidence)
+        evidence = "\n".join([*self.dated(sentence), *(self._facts[id].text for id in sentence.facts), self._question])
+        row, _ = self._labels.get(sentence, ("", ""))
+        strangers = unbacked_names(f"{row}; {self._timeless(sentence.text)}", evidence)
         return f"no quote names {strangers[0]!r}" if strangers else None
 
     def _is_foreign(self, sentence: Sentence) -> bool:
@@ -135,9 +200,9 @@ class _Checker:
     def _is_value(self, sentence: Sentence) -> bool:
         """A cell that only gives a figure or a name in its quotes' words is no sentence for the model to judge."""
         text = sentence.text
-        in_their_words = set(keywords(text)) <= set(keywords(" ".join(self.quotes(sentence))))
+        in_their_words = set(keywords(text)) <= set(keywords(" ".join(self.dated(sentence))))
         is_particular = any(map(str.isdigit, text)) or (text.istitle() and " " in text)
-        return sentence in self._row_labels and is_particular and in_their_words and _is_label(text)
+        return sentence in self._labels and is_particular and in_their_words and _is_label(text)
 
     def _is_extract(self, sentence: Sentence) -> bool:
         """Whether it is a cited quote itself, or what the reading rules make of one when they are run again."""

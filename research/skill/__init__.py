@@ -9,7 +9,9 @@ from typing import Literal
 
 from kg.errors import KnowhenError
 
-NAME = "deep-research"
+NAME = "knowhen"
+_FORMER_NAME = "deep-research"
+"""Claude Code has a command of its own by this name."""
 _SEAL = "\n<!-- Installed by knowhen: {} -->\n"
 _SEALED = re.compile("(.*)" + _SEAL.format("[0-9a-f]+"), re.DOTALL)
 
@@ -26,6 +28,7 @@ def location(*, project: bool) -> Path:
 
 def install(path: Path, *, force: bool) -> Literal["installed", "updated", "unchanged"]:
     """An earlier release's copy is replaced; one that was edited, only by force."""
+    _remove_former(path.parent.with_name(_FORMER_NAME) / path.name)
     wanted = sealed(text())
     found = path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
     if found == wanted:
@@ -41,6 +44,13 @@ def install(path: Path, *, force: bool) -> Literal["installed", "updated", "unch
 def sealed(body: str) -> str:
     """The text with its own digest, by which a later release can tell that nobody has edited it."""
     return body + _SEAL.format(hashlib.sha256(body.encode()).hexdigest()[:16])
+
+
+def _remove_former(path: Path) -> None:
+    if path.is_file() and _is_untouched(path.read_text(encoding="utf-8", errors="replace")):
+        path.unlink()
+        if not path.parent.is_symlink() and not any(path.parent.iterdir()):
+            path.parent.rmdir()
 
 
 def _is_untouched(found: str) -> bool:

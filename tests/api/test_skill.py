@@ -33,7 +33,7 @@ def test_every_command_and_flag_that_the_skill_names_exists(home):
 
 
 def test_it_installs_for_the_user_or_the_project(command, tmp_path):
-    tail = Path("skills", "deep-research", "SKILL.md")
+    tail = Path("skills", "knowhen", "SKILL.md")
     assert command.json("skill", "install") == {"path": str(tmp_path / "user/.claude" / tail), "outcome": "installed"}
     command("skill", "install", env={"CLAUDE_CONFIG_DIR": str(tmp_path / "moved")})
     command("skill", "install", "--project")
@@ -53,3 +53,12 @@ def test_an_older_copy_is_updated_and_an_edited_one_is_kept(command):
     assert path.read_text(encoding="utf-8") == edited
     assert command.json("skill", "install", "--project", "--force")["outcome"] == "updated"
     assert "My rules" not in path.read_text(encoding="utf-8")
+
+
+def test_the_copy_that_shadowed_claude_codes_own_command_is_removed_unless_edited(tmp_path):
+    former = tmp_path / "deep-research" / "SKILL.md"
+    former.parent.mkdir()
+    for text, stays in (("Someone's own skill.", True), (skill.sealed("An earlier release's text."), False)):
+        former.write_text(text)
+        skill.install(tmp_path / skill.NAME / "SKILL.md", force=False)
+        assert former.parent.exists() == stays

@@ -3,15 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kg.records import Evidence, Excerpt, Fact, Passage
+from kg.records import Evidence, Excerpt, Fact, Passage, Source
 from kg.trail import Brief, Call, Question
 from research.minds.claude.meter import Meter
 from research.minds.claude.mind import ClaudeMind
+from research.minds.claude.own_server import resolved
 from research.minds.claude.settings import ClaudeSettings
+from research.minds.local.mind import LocalMind
 from research.minds.protocol import Dossier
+from research.models import Models
+from research.settings import Settings
 from tests.standins.anthropic_api import KEY, AnthropicAPI
 
 QUESTION = "Who leads Norland Rail?"
+URI = "https://example.org/review"
+MODELS = Models(cache=Settings().cache)
 
 
 class MemoryLedger:
@@ -33,15 +39,16 @@ class MemoryLedger:
 
 class Bench:
     def __init__(self, api: AnthropicAPI, ledger: MemoryLedger | None = None, **settings: Any) -> None:
-        self.settings = ClaudeSettings(**{"anthropic_api_key": KEY, "anthropic_base_url": api.url} | settings)
-        self.ledger = ledger or MemoryLedger()
         self.said: list[str] = []
+        given = ClaudeSettings(**{"anthropic_api_key": KEY, "anthropic_base_url": api.url} | settings)
+        self.settings = resolved(given, self.said.append)
+        self.ledger = ledger or MemoryLedger()
         self.meter = Meter(self.settings, self.ledger, self.said.append)
-        self.mind = ClaudeMind(self.settings, self.meter, self.said.append)
+        self.mind = ClaudeMind(self.settings, self.meter, self.said.append, LocalMind(MODELS))
 
 
 def excerpt(text: str, title: str = "Annual review") -> Excerpt:
-    return Excerpt(id=text[:40], passage=Passage(text), uri="https://example.org/review", title=title)
+    return Excerpt(id=text[:40], passage=Passage(text), uri=URI, title=title)
 
 
 def depots(count: int, first: int = 0) -> list[Excerpt]:
@@ -58,7 +65,7 @@ def fact(fact_id: str, text: str, **changes: Any) -> Fact:
         "recorded_at": "2024-01-01T00:00:00.000000+00:00",
         "superseded_by": None,
         "disputed_by": (),
-        "evidence": (Evidence("https://example.org/review", "Annual review", "2024", None, text),),
+        "evidence": (Evidence(URI, "Annual review", "2024", None, text),),
     }
     return Fact(id=fact_id, text=text, **fields | changes)
 
@@ -75,7 +82,9 @@ def dossier(
         brief=brief(*findings, difficulty=difficulty),
         findings={question: [found.id for found in facts] for question, facts in findings.items()},
         facts={found.id: found for facts in [*findings.values(), others] for found in facts},
-        sources={},
+        sources={URI: Source(URI, None, "Annual review", "2024", 0.5)},
+        places={found.id: (0, 0) for facts in [*findings.values(), others] for found in facts},
+        scores={question: {found.id: 8.0 for found in facts} for question, facts in findings.items()},
         **changes,
     )
 

@@ -111,7 +111,7 @@ def hypothesise(data: Json) -> Json:
         for fact in data["facts"][:1]
     ]
     score = 0.8 if data["approach"] in ("direct", "simplest") else 0.5
-    return {"reasoning": "The best fact decides it.", "hypotheses": hypotheses, "score": score}
+    return {"hypotheses": hypotheses, "score": score}
 
 
 def judge(data: Json) -> Json:
@@ -129,13 +129,36 @@ def sentence(text: str, *facts: str, inference: bool = False) -> Json:
     return {"facts": list(facts), "inference": inference, "text": text}
 
 
+def gather(data: Json) -> Json:
+    """Takes each sentence that shares two words with a question."""
+    findings = [
+        {"passage": passage["id"], "questions": served, "quote": found, "text": found}
+        | {"subject": statement(found)["subject"], "central": True, "hedged": False}
+        for document in data["documents"]
+        for passage in document["passages"]
+        for found in _SENTENCE.findall(passage["text"])
+        if (served := [q["id"] for q in data["questions"] if len(set(keywords(q["text"])) & set(keywords(found))) > 1])
+    ]
+    return {"findings": findings}
+
+
 def write(data: Json) -> Json:
-    facts = data["facts"][: 3 if data["part"] == "answer" and data["other_sections"] else 12]
+    """A whole report has a section for each question, unless there is only one."""
+    if data["part"] == "report":
+        asked = data["questions"] if len(data["questions"]) > 1 else []
+        shares = [data["facts"][n :: len(asked)] for n in range(len(asked))]
+        sections = [
+            {"heading": q["text"].rstrip("?"), "questions": [q["id"]], "blocks": blocks}
+            for q, facts in zip(asked, shares, strict=True)
+            for blocks in [write({"part": "section", "facts": facts})["blocks"]]
+        ]
+        return write({"part": "answer", "facts": data["facts"], "report": sections}) | {"sections": sections}
+    facts = data["facts"][: 3 if data["part"] == "answer" and data.get("report") else 12]
     row = [sentence(fact["text"], fact["id"]) for fact in facts]
     if data["part"] == "section" and len(facts) > 1:
         row.append(sentence("This suggests that these are linked.", facts[0]["id"], facts[1]["id"], inference=True))
     heading = "Answer" if data["part"] == "answer" else ""
-    return {"heading": heading, "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []}
+    return {"sections": [], "heading": heading, "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []}
 
 
 def specialise(data: Json) -> Json:
@@ -170,12 +193,13 @@ REPLIES: dict[str, Callable[[Json], Json]] = {
     "tabulate": tabulate,
     "plan": plan,
     "read": read,
+    "gather": gather,
     "compare": compare,
     "hypothesise": hypothesise,
     "judge": judge,
     "outline": outline,
     "write": write,
     "review": lambda _data: {"notes": [], "missing": [], "score": 9},
-    "reword": lambda data: {"sentence": "".join(data["quotes"][:1])},
+    "reword": lambda data: {"supported": False, "sentence": "".join(data["quotes"][:1])},
     "search": lambda _data: {"done": True},
 }

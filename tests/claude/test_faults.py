@@ -1,12 +1,18 @@
+from contextlib import nullcontext
+from pathlib import Path
+
 import anthropic
+import httpx
 import pytest
 
 from kg.errors import ModelError, SourceError, UsageError
+from research.minds.claude import prompt
 from research.minds.claude.access import check_access
 from research.minds.claude.prompt import load
+from research.minds.claude.service import http_client
 from research.minds.claude.websearch import ClaudeSearch
 from research.sources.protocol import Provider, Query
-from tests.claude.bench import QUESTION, Bench, depots, large_dossier
+from tests.claude.bench import QUESTION, Bench, depots
 from tests.standins.anthropic_api import KEY, Answer, AnthropicAPI, cut_off, empty, hang, pause, refusal, status
 
 FAULTS = {
@@ -26,8 +32,9 @@ def test_a_fault_is_survived_once_and_reported_if_it_lasts(api, bench, fault, na
     api.script("brief", fault)
     assert bench.mind.brief(QUESTION, []).questions[0].text == QUESTION
     api.always = lambda _request: fault
-    with pytest.raises(ModelError, match=named):
-        bench.mind.brief("Another question?", [])
+    with nullcontext() if fault.status == 200 and named != "paused" else pytest.raises(ModelError, match=named):
+        assert bench.mind.brief("Another question?", []).questions
+        assert named in bench.said[-1] and "local mind" in bench.said[-1]
     assert bench.meter.spent == pytest.approx(api.cost_usd)
 
 
@@ -37,7 +44,7 @@ def test_a_fault_is_survived_once_and_reported_if_it_lasts(api, bench, fault, na
         (status(429, retry_after=86_400), "86,400 s"),
         (status(429, error_code="enforced_spend_limit_reached"), "credit, limits"),
         (status(400, message=f"Bad \x1b[2J{KEY}\nrequest"), r"Bad \[2J\[key\] request"),
-        (refusal(), "refusal"),
+        (status(400, message="A workspace is required."), "ANTHROPIC_WORKSPACE_ID"),
         (Answer(transport="html"), "ANTHROPIC_BASE_URL"),
     ],
 )
@@ -96,16 +103,33 @@ def test_a_model_that_rejects_effort_is_asked_without_it(api):
     assert "effort" in api.rejected.pop()
 
 
-def test_a_local_server_needs_no_key_and_no_schema_support():
-    with AnthropicAPI(local=True, window=16_000) as api:
-        models = dict.fromkeys(("reading_model", "writing_model", "planning_model"), "small")
-        prices = {"small": {"input": 0, "output": 0}}
-        bench = Bench(api, anthropic_api_key=None, budget=0, context_window=16_000, prices=prices, **models)
-        assert bench.mind.brief(QUESTION, []).difficulty == "simple"
-        assert all(bench.mind.read(depots(5)))
-        assert bench.mind.write(large_dossier(2, 9)).cited()
-        assert "not checked" in check_access(bench.settings)
-        assert not api.rejected
+def test_a_refusal_goes_to_the_fallback_model_and_then_to_the_local_mind(api, bench):
+    api.script("brief", refusal())
+    assert bench.mind.brief(QUESTION, []).questions and not bench.mind.dropped
+    assert [request.model for request in api.requests()] == ["claude-opus-5-5", "claude-sonnet-4-6"]
+    api.always = lambda _request: refusal()
+    assert bench.mind.brief("How do viruses enter cells?", []).questions
+    assert "for bio, It may enable harm" in bench.said[-1]
+    assert bench.meter.spent == pytest.approx(api.cost_usd)
+
+
+def test_no_task_asks_for_a_field_named_reasoning():
+    prompts = [path.stem for path in (Path(prompt.__file__).parent / "prompts").iterdir() if path.stem != "common"]
+    assert [task for task in prompts if '"reasoning"' in load(task).system] == []
+
+
+def test_the_workspace_is_named_in_a_header(api):
+    Bench(api, anthropic_workspace_id="wrkspc_01").mind.brief(QUESTION, [])
+    assert api.headers[0]["anthropic-workspace-id"] == "wrkspc_01"
+
+
+def test_a_socks_proxy_is_understood_or_named(monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks5://127.0.0.1:9")
+    http_client("api.test", own=False).close()
+    httpx.Client().close()  # As the model hub's client makes it.
+    monkeypatch.setenv("all_proxy", "socks://127.0.0.1:9")
+    with pytest.raises(UsageError, match="socks5://"):
+        http_client("api.test", own=False)
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,6 @@ def test_each_task_goes_to_its_model(api, bench):
         "read": "haiku",
         "hypothesise": "sonnet",
         "judge": "haiku",
-        "outline": "sonnet",
         "write": "sonnet",
     }
 
@@ -143,7 +142,8 @@ def test_another_session_replays_free_even_with_no_money(api, bench):
         later.mind.read(depots(4))
 
 
-def test_an_unusable_reply_is_paid_for_but_not_replayed(api, bench):
+def test_an_unusable_reply_is_paid_for_but_not_replayed(api):
+    bench = Bench(api, fallback_model="")
     api.script("reword", refusal())
     assert bench.mind.reword("It is blue.", ["It is red."], "colour") is None
     assert Bench(api, bench.ledger).mind.reword("It is blue.", ["It is red."], "colour") == "It is red."

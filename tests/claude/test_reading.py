@@ -88,8 +88,20 @@ def test_one_refused_passage_does_not_take_the_others_with_it(api, bench):
     assert all(found)
     assert bench.mind.dropped["passages left to the local reader"] == 1
     assert "refusal" in bench.said[0]
-    assert "https://example.org/review, so the local reader did" in bench.said[1]
+    assert "https://example.org/review, so the local reader did" in bench.said[-1]
     assert bench.mind.read(depots(1, 5)) == [found[5]]
+
+
+def test_a_refused_subject_is_not_halved_to_the_end(api, bench):
+    api.always = lambda _request: refusal()
+    assert all(bench.mind.read(depots(12)))
+    assert len(api.requests()) == 6
+
+
+def test_a_passage_that_replies_leave_out_goes_to_the_local_reader(api, bench):
+    api.script("read", reply({"passages": [{"id": "P1", "statements": []}]}), reply({"passages": []}))
+    assert [bool(readings) for readings in bench.mind.read(depots(2))] == [False, True]
+    assert "did not read 1 passage" in bench.said[-1]
 
 
 def test_a_resumed_session_pays_for_no_passage_again_however_it_is_batched(api, bench):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
@@ -15,14 +16,35 @@ def written(*rows, kind="paragraph", **changes):
     return reply({"heading": "Antwort", "blocks": [{"kind": kind, "rows": list(rows)}]} | changes)
 
 
-def test_each_section_is_written_from_its_own_facts_and_the_answer_comes_first(api, bench):
+def test_a_report_is_written_in_one_call_that_knows_the_date(api, bench):
+    draft = bench.mind.write(large_dossier(2, 5))
+    assert [s.heading for s in draft.sections] == ["Answer", "What does line 0 carry", "What does line 1 carry"]
+    [request] = api.requests()
+    assert request.data["today"] == date.today().isoformat()
+
+
+def test_a_revision_changes_only_the_sections_that_the_review_names(api, bench):
+    found = large_dossier(2, 5)
+    draft = bench.mind.write(found)
+    anew = [{"heading": s.heading, "blocks": [{"rows": [[sentence("Anew.", "F1")]]}]} for s in draft.sections[1:]]
+    api.script("write", written([sentence("Anew.", "F1")], sections=anew))
+    revised = bench.mind.write(found, (draft, Review(score=7, notes=("What does line 1 carry: shorten it.",))))
+    assert [new == old for new, old in zip(revised.sections, draft.sections, strict=True)] == [True, True, False]
+    assert api.requests("write")[-1].data["rewrite"] == ["What does line 1 carry"]
+
+
+def test_in_parts_each_section_has_its_own_facts_and_the_answer_is_written_from_them(api, bench):
+    api.script("write", cut_off())
     found = large_dossier(2, 5)
     found = replace(found, findings={**found.findings, "Who owns it?": []})
     draft = bench.mind.write(found)
     assert [s.heading for s in draft.sections] == ["Answer", "What does line 0 carry", "What does line 1 carry"]
     assert draft.sections[2].questions == ("What does line 1 carry?",)
     assert draft.unknown == ("Who owns it?",)
-    for request in api.requests("write")[:2]:
+    assert [section["heading"] for section in api.requests("write")[-1].data["report"]] == [
+        section.heading for section in draft.sections[1:]
+    ]
+    for request in api.requests("write")[1:3]:
         assert {card["quote"][:6].lower() for card in request.data["facts"]} == {request.data["heading"][10:16]}
     assert draft.sections[1].blocks[0].rows[0][-1].inference
     assert draft.sections[1].blocks[0].rows[0][-1].facts == ("0-0", "0-1")
@@ -37,6 +59,7 @@ def test_given_headings_are_the_outline(api, bench):
 
 def test_no_question_is_lost_by_a_careless_outline(api, bench):
     api.script("outline", reply({"sections": [{"heading": "## Ore", "questions": ["Q1", "Q99"], "facts": ["F999"]}]}))
+    api.script("write", cut_off())
     found = large_dossier(5, 3)
     draft = bench.mind.write(found)
     assert draft.sections[1].heading == "Ore"
@@ -112,10 +135,13 @@ def test_no_request_overflows_however_much_was_found(api, window):
 
 
 def test_a_section_that_is_cut_off_is_written_in_parts(api, bench):
-    api.script("write", cut_off())
+    api.script("write", cut_off(), cut_off())
     found = large_dossier(1, 10)
     assert set(bench.mind.write(found).cited()) == set(found.facts)
-    assert [request.data["part"] for request in api.requests("write")] == ["section"] * 2 + ["continuation", "answer"]
+    assert [request.data["part"] for request in api.requests("write")[1:]] == ["section"] * 2 + [
+        "continuation",
+        "answer",
+    ]
 
 
 def test_with_no_money_the_facts_are_listed(api):

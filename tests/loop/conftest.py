@@ -34,6 +34,7 @@ def api(services, monkeypatch):
         for name, value in api.environment.items():
             monkeypatch.setenv(name, value)
         monkeypatch.delenv("KNOWHEN_ANTHROPIC_BASE_URL")
+        monkeypatch.setenv("KNOWHEN_READ_ALL", "false")  # Or a few documents would need no rounds.
         yield api
         assert not api.rejected
 

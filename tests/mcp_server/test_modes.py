@@ -11,7 +11,7 @@ def test_a_read_only_server_writes_nothing_even_on_demand(engine, graph, server_
         tools = server.tools()
         assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())
-        assert server.call("ask", question="Who is the director of Skarra Tidal?") == {"answer": None, "facts": []}
+        assert server.call("ask", question="Who is the director of Skarra Tidal?")["answer"] is None
         assert not graph.exists()
 
         engine.add(EXAMPLES / "corpus" / "2025-island-gazette.md")

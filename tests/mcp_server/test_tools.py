@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tests.conftest import EXAMPLES, Command
+from tests.loop.world import Gate
 from tests.mcp_server.assistant import assistant
 from tests.standins.loopback import Loopback, Response
 from tests.standins.services import Services
@@ -38,7 +39,7 @@ def allowed(tmp_path_factory):
 def server(server_variables, services, allowed):
     variables = server_variables | services.environment()
     with assistant(allowed.parent, variables, "--graph", GRAPH, "--allow", allowed) as server:
-        assert server.call("add", items=["corpus"]) == {"added": 5, "unchanged": 0, "skipped": []}
+        assert server.call("add", items=["corpus"]) == {"added": 5, "unchanged": 0, "skipped": [], "cost_usd": 0}
         yield server
     drop = [sys.executable, "-m", "research.cli", "graphs", "drop", GRAPH, "--yes"]
     subprocess.run(drop, env=Command(GRAPH).env(variables), cwd=allowed, capture_output=True, check=True)
@@ -57,7 +58,7 @@ def same_graph(server, server_variables, monkeypatch, tmp_path):
 
 def test_tools_are_described_and_annotated(server, allowed):
     tools = server.tools()
-    assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps", "add", "research"}
+    assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps", "add", "research", "research_result"}
     for tool in tools.values():
         assert tool.description and tool.output_schema["properties"]
         assert all(argument["description"] for argument in tool.input_schema["properties"].values())
@@ -86,7 +87,7 @@ def test_results_are_those_of_the_command_line(server, same_graph):
 def test_research_reports_progress_while_other_calls_are_answered(server):
     progress = []
     question = "Why was Skarra Tidal delayed?"
-    running = server.begin("research", progress, question=question, docs=["corpus"], max_rounds=1)
+    running = server.begin("research", progress, question=question, docs=["corpus"], max_rounds=1, wait=300)
     others = [server.begin("ask", question=DIRECTOR), server.begin("add", items=["corpus"]), server.begin("gaps")]
     assert not any(call.result().is_error for call in others)
     done = running.result().structured_content
@@ -94,6 +95,28 @@ def test_research_reports_progress_while_other_calls_are_answered(server):
     assert Path(done["report"]).is_file()
     assert [step for step, _ in progress] == list(range(1, len(progress) + 1))
     assert done["session"] in progress[0][1] and any("Round 1" in line for _, line in progress)
+
+
+def test_long_research_returns_a_session_to_poll_and_can_be_stopped_and_taken_up(server, services):
+    gate = Gate(Response("{}", 400))
+    services.searxng.script(gate)
+    services.site.add("/ferry", "The Orsay ferry", "The Orsay ferry sails on Mondays.")
+    asking = {"question": "When does the Orsay ferry sail?", "sources": ["searxng"], "max_rounds": 1, "wait": 0}
+    session = server.call("research", **asking)["session"]
+    assert gate.reached.wait(60)
+    running = server.call("research_result", session=session, wait=0.1)
+    assert (running["state"], running["markdown"]) == ("running", None) and running["progress"]
+    assert server.call("research_result", session=session, stop=True)["state"] == "stopped"
+    gate.opened.set()
+    assert server.call("research_result", session=session)["state"] == "stopped"
+    for _ in range(100):  # Until the stopped run has let go of the session.
+        again = server.begin("research", **asking | {"wait": 300}).result()
+        if not again.is_error:
+            break
+        time.sleep(0.1)
+    assert (again.structured_content["session"], again.structured_content["state"]) == (session, "done")
+    assert "Mondays" in server.call("research_result", session=session)["markdown"]
+    assert "no session" in server.refusal("research_result", session="none")
 
 
 def test_a_cancelled_research_stops_and_nothing_is_held_between_calls(server, services, server_variables):
@@ -159,7 +182,9 @@ def test_links_inside_a_folder_do_not_lead_out(server, services, allowed, same_g
     assert (done["added"], done["unchanged"]) == (1, 1)
     assert [Path(one["path"]).name for one in done["skipped"]] == ["file.md", "folder"]
 
-    done = server.call("research", question="What is the code of the Vault of Orsay?", docs=["mixed"], max_rounds=1)
+    done = server.call(
+        "research", question="What is the code of the Vault of Orsay?", docs=["mixed"], max_rounds=1, wait=300
+    )
     assert len(done["skipped"]) == 2 and "4417" not in done["markdown"]
     assert not [source for source in same_graph.sources() if "private" in source.uri]
 

@@ -30,6 +30,7 @@ PRICES = {
     "claude-haiku-5-5": (0.10, 0.50, 0.01, 0.125),
     "claude-haiku-4-5": (1.0, 5.0, 0.10, 1.25),
     "claude-sonnet-5-5": (2.0, 10.0, 0.10, 2.50),
+    "claude-sonnet-4-6": (3.0, 15.0, 0.30, 3.75),
     "claude-opus-5-5": (4.0, 20.0, 0.20, 5.0),
 }
 SHORTEST_CACHED = 1_024
@@ -124,6 +125,10 @@ class AnthropicAPI:
         self.search_results: list[Json] = []
         """What every web search finds: `url`, `title` and perhaps `page_age`."""
         self.lifecycles: dict[str, str] = {}
+        self.pages: dict[str, Json] = {}
+        """What a local server tells of itself, by path."""
+        self.headers: list[dict[str, str]] = []
+        """Those of every request, by lower-case name."""
         self._received: list[Received] = []
         self._scripts: defaultdict[str, deque[Script]] = defaultdict(deque)
         self._cache: set[str] = set()
@@ -220,11 +225,15 @@ class AnthropicAPI:
             output = most if stop_reason == "max_tokens" else min(tokens(text) + 100, most)
             self._bill(request, answer, output, searches=int(searched and not answer.search_error))
         head = {"id": f"msg_{id(request)}", "type": "message", "role": "assistant", "model": request.model}
+        if stop_reason == "refusal":
+            head["stop_details"] = {"type": "refusal", "category": "bio", "explanation": "It may enable harm."}
         return head | {"content": content, "stop_reason": stop_reason, "stop_sequence": None, "usage": request.usage}
 
     def _text(self, request: Received, answer: Answer) -> str:
         if answer.text is not None:
             return answer.text
+        if not request.task:
+            return "Hello."
         value = answer.value
         if value is None:
             value = REPLIES[request.task](request.data)
@@ -289,7 +298,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         api, model = self.server.api, self.path.removeprefix("/v1/models/")
-        if api.local:
+        api.headers.append({name.lower(): value for name, value in self.headers.items()})
+        if page := api.pages.get(self.path.partition("?")[0]):
+            self._respond(Answer(), page)
+        elif api.local:
             self._send(Answer(status=404), b"404 page not found")
         elif self._admitted():
             if model in PRICES:
@@ -300,6 +312,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.api.headers.append({name.lower(): value for name, value in self.headers.items()})
         if self.path != "/v1/messages":
             self._respond(status(404, None, "Not found."), {})
         elif self.server.api.local or self._admitted():

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from kg.errors import ModelError
+from research.minds.claude.own_server import resolved
 from research.minds.claude.prices import Prices
 from research.minds.claude.service import Service
 from research.minds.claude.settings import ClaudeSettings
@@ -10,7 +11,13 @@ from research.minds.claude.settings import ClaudeSettings
 
 def check_access(settings: ClaudeSettings) -> str:
     """One line on what was found. Raises `UsageError` or `ModelError` if the Claude mind could not work."""
+    settings = resolved(settings, lambda _: None)
     Prices(settings)
+    if settings.model_url:
+        with closing(Service(settings)) as service:
+            greeting = [{"role": "user", "content": "Hello"}]
+            service.send({"model": settings.reading_model, "max_tokens": 1, "messages": greeting})
+        return f"{service.host} answers as {settings.reading_model}, in a window of {settings.context_window:,} tokens."
     models = dict.fromkeys((settings.reading_model, settings.writing_model, settings.planning_model))
     with closing(Service(settings)) as service:
         lifecycles = {model: service.lifecycle(model) for model in models}

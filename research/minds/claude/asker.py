@@ -3,10 +3,11 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
-from kg.errors import ModelError
+from kg.errors import BudgetError, ModelError
 from kg.names import digest
 from research.minds.claude.material import fence
 from research.minds.claude.messages import Failure, Json, Message, Request
@@ -21,9 +22,15 @@ R = TypeVar("R")
 WINDOW_SHARE = 0.8
 BYTES_A_TOKEN = 2
 """A low guess, for fitting the window: English runs at three or more."""
+OWN_BYTES_A_TOKEN = 3
+"""A small window has nothing to spare, and a request that turns out too long costs nothing there."""
+LEAST_ROOM = 2_000
+GIVE_UP_AFTER = 3
+"""Unusable replies in a row, after which a model on the user's own server is not asked to do that task again."""
 SPARE_BYTES = 1_000
 """For fences, the date and a note on what to repair."""
-AT_ONCE = 4
+AT_ONCE = 8
+_GATHERING = ("read", "gather")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -35,12 +42,21 @@ class DeclinedError(ReplyError):
     """The request was refused, or was too much for one reply. A part of it might be answered."""
 
 
+class RefusedError(DeclinedError):
+    """The model, and its fallback too, would not do it."""
+
+
 class Asker:
     def __init__(self, settings: ClaudeSettings, meter: Meter, say: Callable[[str], None]) -> None:
         self.say = say
+        self.is_capable = settings.model_url is None
+        """Whether its word may count against that of the small models. One on the user's own server may be weak."""
         self.dropped: Counter[str] = Counter()
         self._meter = meter
-        self._window = int(settings.context_window * WINDOW_SHARE)
+        self._fallback = settings.fallback_model
+        self._window = int(settings.context_window * (WINDOW_SHARE if self.is_capable else 1))
+        self._bytes = BYTES_A_TOKEN if self.is_capable else OWN_BYTES_A_TOKEN
+        self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def drop(self, what: str) -> None:
@@ -50,8 +66,16 @@ class Asker:
     def room(self, task: str) -> int:
         """The bytes of material that one request may carry."""
         prompt = load(task)
-        free = (self._window - self._reply_tokens(prompt)) * BYTES_A_TOKEN - len(prompt.system.encode())
-        return min(prompt.max_bytes, free - SPARE_BYTES)
+        return min(prompt.max_bytes, max(self._free(prompt), LEAST_ROOM))
+
+    def can(self, task: str) -> bool:
+        """False if the window is too small for the task, or the model has shown that it cannot do it."""
+        return self._free(load(task)) >= LEAST_ROOM and self._failures[task] < GIVE_UP_AFTER
+
+    def require(self, task: str) -> None:
+        if not self.can(task):
+            mend = "use a stronger model" if self._failures[task] else "give it a larger window"
+            raise ReplyError(f"The model cannot do the task {task!r}: {mend}.")
 
     def ask(
         self,
@@ -69,6 +93,7 @@ class Asker:
         not tried again, since its caller will split it. A `dated` one tells Claude today's date. The `items` of a
         batch can later be found by `bought`.
         """
+        self.require(task)
         prompt = load(task)
         content: list[Json] = [{"type": "text", "text": fence(shared), **_CACHED}] if shared else []
         content.append({"type": "text", "text": fence(material)})
@@ -88,8 +113,10 @@ class Asker:
             tokens = self._reply_tokens(prompt) * (2 if message.cut_off else 1)
             message = self._send(prompt, key, [*content, {"type": "text", "text": note}], tokens, usable, parts)
         if problem := _problem(prompt, message):
-            error = DeclinedError if _declined(message) else ReplyError
-            raise error(f"Claude's reply to the task {task!r} could not be used ({problem}): try another model.")
+            self._failures[task] += not self.is_capable
+            error = RefusedError if message.refusal else DeclinedError if message.cut_off else ReplyError
+            raise error(f"The model's reply to the task {task!r} could not be used ({problem}): try another model.")
+        self._failures[task] = 0
         return prompt.parse(message.text)
 
     def bought(self, task: str, item: Json) -> tuple[Json, int] | None:
@@ -105,17 +132,36 @@ class Asker:
     def divide(
         self, batch: Sequence[T], answer: Callable[[Sequence[T]], Mapping[T, R]], declined: Callable[[T, str], None]
     ) -> dict[T, R]:
-        """Answers for a batch. One that is declined is halved, so that one bad item does not take the rest with it."""
-        try:
-            answers = dict(answer(batch))
-        except DeclinedError as error:
-            if len(batch) == 1:
-                declined(batch[0], str(error))
-                return {}
-            half = len(batch) // 2
-            return self.divide(batch[:half], answer, declined) | self.divide(batch[half:], answer, declined)
-        skipped = [item for item in batch if item not in answers]
-        return answers | self.divide(skipped, answer, declined) if answers and skipped else answers
+        """Answers for a batch. One that is declined is halved, so that one bad item does not take the rest with it.
+
+        When both halves are refused it is the subject that is, and halving ends.
+        """
+
+        def attempt(part: Sequence[T]) -> dict[T, R] | ReplyError:
+            try:
+                return dict(answer(part))
+            except ReplyError as error:
+                if self.is_capable and not isinstance(error, DeclinedError):
+                    raise
+                return error
+
+        def settle(part: Sequence[T], outcome: dict[T, R] | ReplyError) -> dict[T, R]:
+            if isinstance(outcome, dict):
+                skipped = [item for item in part if item not in outcome]
+                return outcome | settle(skipped, attempt(skipped)) if outcome and skipped else outcome
+            if len(part) > 1 and isinstance(outcome, DeclinedError):
+                halves = part[: len(part) // 2], part[len(part) // 2 :]
+                first, second = map(attempt, halves)
+                if not (isinstance(first, RefusedError) and isinstance(second, RefusedError)):
+                    return settle(halves[0], first) | settle(halves[1], second)
+            declined(part[0], str(outcome))
+            return {}
+
+        return settle(batch, attempt(batch))
+
+    def _free(self, prompt: Prompt) -> int:
+        tokens = self._window - self._reply_tokens(prompt)
+        return tokens * self._bytes - len(prompt.system.encode()) - SPARE_BYTES
 
     def _reply_tokens(self, prompt: Prompt) -> int:
         return min(prompt.max_tokens, self._window // 3)
@@ -130,7 +176,7 @@ class Asker:
         parts: tuple[str, ...],
     ) -> Message:
         sent = len("".join([prompt.system, *(block["text"] for block in content)]).encode())
-        free = self._window - sent // BYTES_A_TOKEN - 1
+        free = self._window - sent // self._bytes - 1
         if free < self._reply_tokens(prompt) // 2:
             raise DeclinedError(f"The task {prompt.task!r} is too long for the window: raise context_window.")
         body = {
@@ -139,13 +185,21 @@ class Asker:
             "messages": [{"role": "user", "content": content}],
             "output_config": {"format": {"type": "json_schema", "schema": strict(prompt.schema)}},
         }
-        request = Request(key, prompt.task, prompt.tier, body, prompt.effort, prompt.task == "read", parts)
+        request = Request(key, prompt.task, prompt.tier, body, prompt.effort, prompt.task in _GATHERING, parts)
         try:
-            return self._meter.send(request, usable)
+            message = self._meter.send(request, usable)
         except Failure as failure:
             if failure.too_long:
+                self._failures[prompt.task] += not self.is_capable
                 raise DeclinedError(str(failure)) from None
             raise
+        if message.refusal and self._fallback:
+            self.say(f"{self._fallback} is asked to do the task {prompt.task!r} instead: {message.refusal}.")
+            try:
+                return self._meter.send(replace(request, model=self._fallback), usable)
+            except (BudgetError, Failure) as error:
+                self.say(str(error))
+        return message
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -161,8 +215,8 @@ def _declined(message: Message) -> bool:
 
 
 def _problem(prompt: Prompt, message: Message) -> str | None:
-    if message.stop_reason == "refusal":
-        return "it was a refusal"
+    if message.refusal:
+        return message.refusal
     if message.cut_off:
         return "it was cut off"
     if message.stop_reason == "schema_enforcement_failed":

@@ -39,6 +39,11 @@ class Budget:
             self._round_start, self._reporting = None, True
             self._changed.notify_all()
 
+    @property
+    def left(self) -> float:
+        with self._changed:
+            return min(self._left(0.0))
+
     def reserve(self, options: Sequence[float], *, gathering: bool = False) -> int:
         """Reserve one of the worst cases, which are in order of preference, and say which.
 

@@ -63,17 +63,21 @@ class Exhibit:
         return [rival for rival in dict.fromkeys(rivals) if rival in self._facts][:MOST_RIVALS]
 
     def _card(self, fact: Fact) -> Json:
+        """Of several sources, the first and the last show for how long it was reported."""
+        evidence = sorted(fact.evidence, key=lambda one: one.published or "")
         card = sparse(
             text=clip(fact.text, 600),
             status=fact.status if fact.status != "current" else "",
             tag=fact.tag,
-            valid_from=fact.valid_from,
-            valid_to=fact.valid_to,
+            valid_from=fact.valid_from if evidence and fact.valid_from != evidence[0].published else "",
+            valid_to=fact.valid_to if fact.status == "ended" else "",
         )
-        for evidence in fact.evidence[:1]:
-            card |= sparse(source=clip(evidence.title or evidence.uri, 100), published=evidence.published)
+        for first in evidence[:1]:
+            card |= sparse(source=clip(first.title or first.uri, 100), published=first.published)
             if self._quotes:
-                card["quote"] = clip(evidence.quote, 600)
+                card["quote"] = clip(first.quote, 600)
+        if len(sources := {one.uri for one in evidence}) > 1:
+            card |= sparse(sources=len(sources), last_seen=evidence[-1].published)
         return card
 
 

@@ -32,6 +32,8 @@ class Request:
     """It brings in material that further calls must digest."""
     parts: tuple[str, ...] = ()
     """A digest of each item, if it is a batch."""
+    model: str | None = None
+    """In place of the tier's."""
 
 
 class _ToolUse(BaseModel):
@@ -46,11 +48,17 @@ class _Usage(BaseModel):
     server_tool_use: _ToolUse | None = None
 
 
+class _StopDetails(BaseModel):
+    category: str | None = None
+    explanation: str | None = None
+
+
 class Message(BaseModel):
     """A reply, read leniently because local servers leave parts out."""
 
     content: list[Json] | None
     stop_reason: str | None = None
+    stop_details: _StopDetails | None = None
     usage: _Usage | None = Field(default=None, exclude=True)
 
     def blocks(self, kind: str) -> list[Json]:
@@ -59,6 +67,15 @@ class Message(BaseModel):
     @property
     def text(self) -> str:
         return "".join(str(block.get("text") or "") for block in self.blocks("text"))
+
+    @property
+    def refusal(self) -> str | None:
+        """That the request was declined, with the reason if one was given."""
+        if self.stop_reason != "refusal":
+            return None
+        details = self.stop_details or _StopDetails()
+        why = plain(", ".join(filter(None, [details.category, details.explanation])), 200).rstrip(".")
+        return f"it was a refusal{f', for {why}' if why else ''}"
 
     @property
     def cut_off(self) -> bool:

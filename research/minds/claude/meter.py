@@ -8,15 +8,17 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
+from urllib.parse import urlsplit
 
 from kg.errors import ModelError
 from kg.names import digest
 from kg.trail import Call
 from research.minds.claude.budget import Budget, RoundBudgetError
-from research.minds.claude.messages import Failure, Json, Message, Request, Tier
+from research.minds.claude.messages import Failure, Json, Message, Request
 from research.minds.claude.prices import Prices, Usage
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.claude.spending import Spending, summarise
+from research.presentation import counted, dollars
 
 if TYPE_CHECKING:
     from research.minds.claude.service import Service
@@ -34,6 +36,7 @@ SEARCH_TOKENS = 60_000
 REPORT_TOKENS = Usage(input=150_000, output=60_000)
 """Held back, at the writing model's prices: enough to write, review and revise a long report."""
 LARGEST_HOLD = 0.35
+READING_SHARE = 0.8
 
 
 class Ledger(Protocol):
@@ -56,6 +59,7 @@ class Meter:
         self._settings, self._ledger, self._say = settings, ledger, say
         self._prices = Prices(settings)
         earlier = ledger.calls()
+        self._made: list[Call] = []
         self._paid_for = {call.key for call in earlier}
         self._batched = {part: (call, n) for call in earlier for n, part in enumerate(call.parts, 1)}
         self._closed = threading.Event()
@@ -85,11 +89,25 @@ class Meter:
         """Release the report's share, and lift the round's cap."""
         self._budget.begin_report()
 
+    def can_read(self, size: int) -> bool:
+        """Whether a round's money is likely to pay for reading so many bytes and noting what matters in them."""
+        usage = Usage(input=size // 3, output=size // 15)
+        return self._prices.cost(self._settings.reading_model, usage) <= self._budget.left * READING_SHARE
+
     def close(self) -> None:
         """From any thread. No call is begun after it, and none is tried again."""
         self._closed.set()
         if self._service:
             self._service.close()
+
+    def receipt(self) -> str | None:
+        """What was sent where since this was last asked, and what it cost. None if nothing was."""
+        made, self._made = summarise(self._made), []
+        if not made.calls:
+            return None
+        host = urlsplit(self._settings.anthropic_base_url).hostname
+        calls = f"{counted(made.calls, 'call')} to {', '.join(made.shares)} at {host} ({made.tokens:,} tokens)"
+        return f"Spent {dollars(made.cost_usd)} on {calls}." if made.cost_usd else f"Made {calls}, at no cost."
 
     def bought(self, part: str) -> tuple[Message, int] | None:
         """The reply to a batch of this session that held the item, and its number in that batch."""
@@ -106,10 +124,12 @@ class Meter:
             stored = self._stored(request)
             return stored if stored and usable(stored) else self._finish_turn(request, usable)
 
-    def _models(self, tier: Tier) -> list[str]:
+    def _models(self, request: Request) -> list[str]:
         """The tier's model, then those that take over when money is short."""
+        if request.model:
+            return [request.model]
         ladder = [self._settings.planning_model, self._settings.writing_model, self._settings.reading_model]
-        return list(dict.fromkeys(ladder[("planning", "writing", "reading").index(tier) :]))
+        return list(dict.fromkeys(ladder[("planning", "writing", "reading").index(request.tier) :]))
 
     def _key(self, request: Request, model: str) -> str:
         # A local server may answer under the name of one of Anthropic's models.
@@ -117,7 +137,7 @@ class Meter:
         return digest(request.key, model, official)
 
     def _stored(self, request: Request) -> Message | None:
-        best, *cheaper = (self._key(request, model) for model in self._models(request.tier))
+        best, *cheaper = (self._key(request, model) for model in self._models(request))
         # A cheaper model's reply serves only the session that had to make do with it.
         for key in (best, *(key for key in cheaper if key in self._paid_for)):
             if call := self._ledger.find(key):
@@ -155,7 +175,7 @@ class Meter:
 
     def _attempt(self, request: Request, so_far: list[Json], usable: Callable[[Message], bool]) -> Message:
         service = self._connect()
-        models = self._models(request.tier)
+        models = self._models(request)
         most = _most(request)
         worst = [self._prices.worst(model, most.input, most.output, most.searches) for model in models]
         choice = self._budget.reserve(worst, gathering=request.gathering)
@@ -230,6 +250,7 @@ class Meter:
             parts=parts,
         )
         self._ledger.record(call)
+        self._made.append(call)
         self._paid_for.add(key)
         self._batched.update({part: (call, n) for n, part in enumerate(parts, 1)})
 
@@ -264,4 +285,6 @@ def _kept(message: Message) -> str:
         if isinstance(results, list):
             results = [{**result, "encrypted_content": ""} for result in results if isinstance(result, dict)]
         content.append({**block, "content": results})
-    return Message(content=content, stop_reason=message.stop_reason).model_dump_json()
+    return Message(
+        content=content, stop_reason=message.stop_reason, stop_details=message.stop_details
+    ).model_dump_json()

@@ -2,45 +2,70 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from kg.records import Excerpt, Reading, Relation, Statement
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.minds.claude import hypotheses, planning, reading, writing
-from research.minds.claude.asker import Asker
+from research.minds.claude.asker import Asker, ReplyError
 from research.minds.claude.meter import Meter
 from research.minds.claude.settings import ClaudeSettings
-from research.minds.protocol import Dossier, Situation
+from research.minds.protocol import Dossier, Mind, Situation
+
+T = TypeVar("T")
+
+LEFT_TO_LOCAL = "steps left to the local mind"
 
 
 class ClaudeMind:
-    """Any method may raise `ModelError`. Any but `write` and `reword`, which make do, may raise `BudgetError`."""
+    """A step that the model declines or cannot do is done by the `local` mind.
 
-    def __init__(self, settings: ClaudeSettings, meter: Meter, say: Callable[[str], None]) -> None:
+    Any method may raise `ModelError` if the service fails. Any but `write` and `reword`, which make do, may raise
+    `BudgetError`.
+    """
+
+    def __init__(self, settings: ClaudeSettings, meter: Meter, say: Callable[[str], None], local: Mind) -> None:
         self.asker = Asker(settings, meter, say)
         self.dropped: Counter[str] = self.asker.dropped
         """What failed a check, by a plural noun such as "invented quotes" or "invented fact ids"."""
+        self._local = local
+        self._said: set[str] = set()
 
     def brief(self, question: str, constraints: Sequence[str]) -> Brief:
-        return planning.brief(self.asker, question, constraints)
+        return self._either("brief", planning.brief, self._local.brief, question, constraints)
 
     def plan(self, situation: Situation) -> Plan:
-        return planning.plan(self.asker, situation)
+        return self._either("plan", planning.plan, self._local.plan, situation)
 
     def read(self, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
-        return reading.read(self.asker, excerpts)
+        return self._either("read", reading.read, self._local.read, excerpts)
 
     def compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
-        return reading.compare(self.asker, pairs)
+        """A model on the user's own server may be weak, and a wrong verdict retires a true fact."""
+        if not self.asker.is_capable:
+            return self._local.compare(pairs)
+        return self._either("compare", reading.compare, self._local.compare, pairs)
 
     def hypothesise(self, dossier: Dossier) -> list[Hypothesis]:
-        return hypotheses.hypothesise(self.asker, dossier)
+        return self._either("hypothesise", hypotheses.hypothesise, self._local.hypothesise, dossier)
 
     def write(self, dossier: Dossier, revising: tuple[Draft, Review] | None = None) -> Draft:
-        return writing.Writer(self.asker, dossier, revising).draft()
+        return self._either("write", writing.write, self._local.write, dossier, revising)
 
     def review(self, dossier: Dossier, draft: Draft) -> Review:
-        return writing.review(self.asker, dossier, draft)
+        return self._either("review", writing.review, self._local.review, dossier, draft)
 
     def reword(self, sentence: str, quotes: Sequence[str], problem: str) -> str | None:
-        """A sentence that says only what the quotes do, in place of one that failed the citation check."""
+        """For a sentence that failed the citation check, one that says only what the quotes do: perhaps the same."""
         return writing.reword(self.asker, sentence, quotes, problem)
+
+    def _either(self, task: str, by_model: Callable[..., T], by_local: Callable[..., T], *arguments: object) -> T:
+        try:
+            self.asker.require(task)
+            return by_model(self.asker, *arguments)
+        except ReplyError as error:
+            self.asker.drop(LEFT_TO_LOCAL)
+            if task not in self._said:
+                self._said.add(task)
+                self.asker.say(f"{error} The local mind does it instead.")
+            return by_local(*arguments)

@@ -29,12 +29,14 @@ class Prices:
 
     def __init__(self, settings: ClaudeSettings) -> None:
         self._given = settings.prices
-        for model in (settings.reading_model, settings.writing_model, settings.planning_model):
+        tiers = (settings.reading_model, settings.writing_model, settings.planning_model)
+        for model in filter(None, (*tiers, settings.fallback_model)):
             try:
                 self.cost(model, Usage(input=1))
             except LookupError:
                 raise UsageError(
-                    f"The price of the model {model!r} is not known, so no budget can be held: choose another, or add "
+                    f"The price of the model {model!r} is not known, so no budget can be held. If it runs on your own "
+                    "server, give that with --model-url. Otherwise choose another, or add "
                     f'prices."{model}" = {{input = ..., output = ...}} to knowhen.toml, in US dollars a million tokens.'
                 ) from None
 

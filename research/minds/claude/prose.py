@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
 from kg.text.figures import unbacked_figure
-from kg.trail import Block, Sentence
+from kg.trail import Block, Section, Sentence
 from research.minds.claude.asker import Asker
 from research.minds.claude.exhibit import MOST_RIVALS, Exhibit, successors
 from research.minds.claude.messages import Json, plain
@@ -69,16 +69,24 @@ def cited_in(written: Iterable[Block]) -> list[str]:
     return list(dict.fromkeys(fact for block in written for row in block.rows for cell in row for fact in cell.facts))
 
 
-def with_other_sides(written: Sequence[Block], facts: Mapping[str, Fact]) -> list[Block]:
-    """The blocks, and then any side of a dispute or any successor of an old fact that they left out."""
-    cited = cited_in(written)
-    owed = (
-        other
-        for fact in (facts[fact_id] for fact_id in cited if fact_id in facts)
-        for other in (*fact.disputed_by[:MOST_RIVALS], *successors(fact, facts)[-1:])
-    )
-    missing = [other for other in dict.fromkeys(owed) if other in facts and other not in cited]
-    return [*written, *listed(missing, facts)]
+def with_other_sides(sections: Sequence[Section], facts: Mapping[str, Fact]) -> list[Section]:
+    """The sections, with any side of a dispute or any successor of an old fact that the report left out.
+
+    The opening may be read alone, so it must have its own.
+    """
+    told = {fact for section in sections for fact in cited_in(section.blocks)}
+    whole = []
+    for section in sections:
+        cited = cited_in(section.blocks)
+        owed = (
+            other
+            for fact in (facts[fact_id] for fact_id in cited if fact_id in facts)
+            for other in (*fact.disputed_by[:MOST_RIVALS], *successors(fact, facts)[-1:])
+        )
+        missing = [other for other in dict.fromkeys(owed) if other in facts and other not in (told if whole else cited)]
+        told.update(missing)
+        whole.append(section.model_copy(update={"blocks": (*section.blocks, *listed(missing, facts))}))
+    return whole
 
 
 def listed(fact_ids: Sequence[str], facts: Mapping[str, Fact]) -> list[Block]:
@@ -87,17 +95,19 @@ def listed(fact_ids: Sequence[str], facts: Mapping[str, Fact]) -> list[Block]:
     return [Block(kind="list" if len(rows) > 1 else "paragraph", rows=rows)] if rows else []
 
 
-def lines(written: Iterable[Block]) -> list[str]:
+def lines(written: Iterable[Block], exhibit: Exhibit | None = None) -> list[str]:
     """Blocks as a reviewer or a reviser sees them: a paragraph, an item or a row to a line."""
+
+    def marked(sentence: Sentence) -> str:
+        labels = exhibit.shown(sentence.facts) if exhibit else []
+        marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful
+        return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
+
     return [
-        ("- " if block.kind == "list" else "") + (" | " if block.kind == "table" else " ").join(map(_marked, row))
+        ("- " if block.kind == "list" else "") + (" | " if block.kind == "table" else " ").join(map(marked, row))
         for block in written
         for row in block.rows
     ]
-
-
-def _marked(sentence: Sentence) -> str:
-    return sentence.text + " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful
 
 
 def _unlinked(text: str) -> str:

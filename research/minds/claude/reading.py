@@ -1,5 +1,6 @@
 """Reading passages into statements, and comparing statements, a batch to a call."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes, locate, stated_date
 from research.minds.claude.material import clip, pages, size, sparse
 from research.minds.claude.messages import Json, plain
+from research.presentation import counted
 
 PASSAGES_A_CALL = 12
 PAIRS_A_CALL = 200
@@ -39,6 +41,7 @@ class _Piece:
         excerpt, passage = self.excerpt, self.excerpt.passage
         return sparse(
             document=clip(excerpt.title or "", 300),
+            published=excerpt.passage.date,
             designation=clip(excerpt.designation or "", 100),
             authors=clip(", ".join(excerpt.authors), 200),
             section=clip(" > ".join(passage.section), 300),
@@ -60,13 +63,16 @@ def read(asker: Asker, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
     batches = pages(waiting, lambda piece: size(piece.shown()) + _ID_BYTES, room, PASSAGES_A_CALL)
     found |= {piece: readings for answers in in_parallel(read_batch, batches) for piece, readings in answers.items()}
     by_excerpt: dict[Excerpt, list[Reading]] = {excerpt: [] for excerpt in excerpts}
+    left: Counter[str] = Counter()
     for piece in pieces:
         if piece not in found:
             # A passage is read only once, so one that came back empty here would be lost for good.
             found[piece] = [one for one in rules.read(piece.excerpt) if piece.start <= one.start < piece.end]
             asker.drop(LEFT_TO_RULES)
-            asker.say(f"Claude did not read a passage of {plain(piece.excerpt.uri, 120)}, so the local reader did.")
+            left[piece.excerpt.uri] += 1
         by_excerpt[piece.excerpt] += found[piece]
+    for uri, count in left.items():
+        asker.say(f"The model did not read {counted(count, 'passage')} of {plain(uri, 120)}, so the local reader did.")
     return [list(dict.fromkeys(by_excerpt[excerpt])) for excerpt in excerpts]
 
 
@@ -114,15 +120,14 @@ def _read(asker: Asker, batch: Sequence[_Piece]) -> dict[_Piece, list[Reading]]:
         else:
             for _ in entry["statements"]:
                 asker.drop("invented quotes")
-    # An empty reply is a plain way to say that there was nothing to take.
-    return found or {piece: [] for piece in batch}
+    return found
 
 
 def _read_before(asker: Asker, piece: _Piece) -> list[Reading] | None:
     reply, number = asker.bought("read", piece.shown()) or ({"passages": []}, 0)
     entries = [entry for entry in reply["passages"] if entry["id"] == f"P{number}"]
     checked = [_checked(asker, claimed, piece) for entry in entries for claimed in entry["statements"]]
-    return [reading for reading in checked if reading] if entries or (number and not reply["passages"]) else None
+    return [reading for reading in checked if reading] if entries else None
 
 
 def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:

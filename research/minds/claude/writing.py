@@ -1,7 +1,8 @@
-"""Writing the report a section at a time, reviewing it, and mending a sentence."""
+"""Writing the report, reviewing it, and mending a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 from kg.errors import BudgetError, ModelError
 from kg.names import name_key
@@ -12,14 +13,17 @@ from research.minds.claude.asker import Asker, DeclinedError, ReplyError, in_par
 from research.minds.claude.exhibit import Exhibit, best_first
 from research.minds.claude.material import clip, fit, in_turns, size, sparse
 from research.minds.claude.messages import Json, plain
-from research.minds.claude.outline import Topic, outline
+from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
 from research.minds.protocol import Dossier
 
 ANSWER_FACTS = 30
 PARTS_A_SECTION = 2
 LISTED_FACTS = 8
+UNUSED_FACTS = 40
 AGREED = 0.7
+WORTH_MENDING = 5
+"""A draft that scored less is written anew, from more findings."""
 
 
 @dataclass
@@ -29,66 +33,143 @@ class _Text:
     unanswered: set[str] = field(default_factory=set)
 
 
+def write(asker: Asker, dossier: Dossier, revising: tuple[Draft, Review] | None) -> Draft:
+    """Raises `ReplyError` if a model that may be weak wrote nothing of use, since the local mind would do better."""
+    writer = Writer(asker, dossier, revising)
+    draft = writer.draft()
+    if not asker.is_capable and any(dossier.findings.values()) and not (writer.wrote and draft.cited()):
+        if revising:
+            return revising[0]
+        raise ReplyError("The model wrote no report that cites its facts: use a stronger model.")
+    return draft
+
+
 class Writer:
-    """Writes one draft."""
+    """Writes one draft: in one request if its facts fit one, and otherwise a section at a time."""
 
     def __init__(self, asker: Asker, dossier: Dossier, revising: tuple[Draft, Review] | None) -> None:
         self._asker, self._dossier, self._revising = asker, dossier, revising
         self._room = asker.room("write")
+        self._asked = list(dict.fromkeys([*(question.text for question in dossier.brief.questions), *dossier.findings]))
+        self._found = [question for question in self._asked if best_first(dossier, [question])]
         self._headings: list[str] = []
+        self.wrote = False
+        """Whether any text is the model's own."""
+        self._kept = _unnamed(*revising) if revising else {}
 
     def draft(self) -> Draft:
+        if not self._found:
+            return Draft(sections=(), unknown=tuple(self._asked))
+        sections = None if self._dossier.headings else self._at_once()
+        sections = prose.with_other_sides(self._in_parts() if sections is None else sections, self._dossier.facts)
+        answered = {question for section in sections for question in section.questions}
+        return Draft(sections=tuple(sections), unknown=tuple(q for q in self._asked if q not in answered))
+
+    def _at_once(self) -> list[Section] | None:
+        """None if the facts do not fit one request, or if its reply is of no use."""
+        dossier, asked = self._dossier, {f"Q{n}": question for n, question in enumerate(self._found, 1)}
+        exhibit = Exhibit(dossier, best_first(dossier), self._room * 3 // 4, quotes=True)
+        if exhibit.left_out:
+            return None
+        earlier = self._revising[0].sections if self._revising else ()
+        lists: dict[str, Sequence[object]] = {"report": _shown(earlier, exhibit, self._room // 6)} if earlier else {}
+        if self._kept:
+            lists["rewrite"] = [section.heading for section in earlier if _key(section, earlier) not in self._kept]
+        material = self._material(Topic("", self._found), "report", asked, list(exhibit.labels), lists, self._room // 4)
+        try:
+            reply = self._asker.ask("write", material, shared={"facts": exhibit.cards()}, divisible=True)
+        except (BudgetError, ReplyError):
+            return None
+        unanswered = {asked[label] for label in reply["unanswered"] if label in asked}
+
+        def section(heading: str, written: Json, served: Sequence[str]) -> Section:
+            blocks = prose.blocks(self._asker, written["blocks"], exhibit, dossier.facts)
+            answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
+            return Section(heading=heading, blocks=tuple(blocks), questions=answered)
+
+        body = {
+            name_key(heading): made
+            for one in reply["sections"][: MOST_SECTIONS["hard"]]
+            if (heading := prose.unmarked(one["heading"], 120))
+            and (made := section(heading, one, [asked[label] for label in one["questions"] if label in asked])).blocks
+        }
+        if self._kept:
+            body = {name_key(old.heading): old for old in earlier[1:]} | body
+            body |= {key: old for key, old in self._kept.items() if key}
+        rest = [question for question in self._found if all(question not in one.questions for one in body.values())]
+        opening = self._kept.get("") or section(prose.unmarked(reply["heading"], 60) or "Answer", reply, rest)
+        if not opening.blocks and self._kept:
+            opening = earlier[0]
+        if opening.blocks:
+            self.wrote = True
+            return [opening, *body.values()]
+        # Writing nothing is right when the facts answer nothing, and otherwise it is a failure.
+        return [] if not body and unanswered >= set(self._found) else None
+
+    def _in_parts(self) -> list[Section]:
         dossier = self._dossier
-        asked = list(dict.fromkeys([*(question.text for question in dossier.brief.questions), *dossier.findings]))
-        found = [question for question in asked if best_first(dossier, [question])]
-        if not found:
-            return Draft(sections=(), unknown=tuple(asked))
-        topics = outline(self._asker, dossier, self._revising)
+        if self._revising and self._kept and not dossier.headings:
+            topics = [
+                Topic(
+                    one.heading, list(one.questions), [*prose.cited_in(one.blocks), *best_first(dossier, one.questions)]
+                )
+                for one in self._revising[0].sections[1:]
+            ]
+        else:
+            topics = outline(self._asker, dossier, self._revising)
         self._headings = [topic.heading for topic in topics]
         texts = in_parallel(lambda topic: self._text(topic, "section"), topics)
 
-        # The answer comes last, from what the sections found worth citing.
+        # The answer comes last, from what the sections say.
         cited = [prose.cited_in(text.blocks) for text in texts]
-        leading = list(dict.fromkeys(in_turns([*cited, best_first(dossier)[:ANSWER_FACTS]])))
-        opening = Topic("", found, leading[:ANSWER_FACTS])
-        answer = self._text(opening, "answer")
+        opening = Topic("", self._found, [*in_turns(cited), *best_first(dossier)[:ANSWER_FACTS]])
+        body = [
+            Section(heading=one.heading, blocks=tuple(text.blocks)) for one, text in zip(topics, texts, strict=True)
+        ]
+        answer = self._text(opening, "answer", body)
         if any(cited) and not answer.blocks:
             answer = self._stand_in(opening)
         opening.heading = answer.heading or "Answer"
-        opening.questions = [question for question in found if not any(question in t.questions for t in topics)]
-
-        sections = [
+        opening.questions = [question for question in self._found if not any(question in t.questions for t in topics)]
+        return [
             Section(
                 heading=topic.heading,
-                blocks=tuple(prose.with_other_sides(text.blocks, dossier.facts)),
-                questions=tuple(q for q in topic.questions if q in found and q not in text.unanswered),
+                blocks=tuple(text.blocks),
+                questions=tuple(q for q in topic.questions if q in self._found and q not in text.unanswered),
             )
             for topic, text in zip([opening, *topics], [answer, *texts], strict=True)
             if text.blocks or topic.heading in dossier.headings
         ]
-        answered = {question for section in sections for question in section.questions}
-        return Draft(sections=tuple(sections), unknown=tuple(q for q in asked if q not in answered))
 
-    def _text(self, topic: Topic, part: str) -> _Text:
+    def _text(self, topic: Topic, part: str, report: Sequence[Section] = ()) -> _Text:
         """A section's text. If Claude cannot write it, the earlier draft's stands, or else its facts are listed."""
+        if name_key(topic.heading) in self._kept:
+            return self._stand_in(topic)
         text = _Text(unanswered=set(topic.questions))
         waiting = topic.facts
         for number in range(1 if part == "answer" else PARTS_A_SECTION):
             if not waiting:
                 break
             try:
-                waiting = self._add(text, topic, "continuation" if number else part, waiting)
+                waiting = self._add(text, topic, "continuation" if number else part, waiting, report)
             except (BudgetError, ReplyError) as error:
                 self._asker.say(f"Claude did not write all of {plain(topic.heading, 80) or 'the answer'}. {error}")
                 return text if text.blocks else self._stand_in(topic)
-        # Writing nothing is right when the facts answer nothing, and otherwise it is a failure.
+        self.wrote |= bool(text.blocks)
         irrelevant = bool(topic.questions) and text.unanswered == set(topic.questions)
         return text if text.blocks or irrelevant else self._stand_in(topic)
 
-    def _add(self, text: _Text, topic: Topic, part: str, facts: list[str]) -> list[str]:
+    def _add(self, text: _Text, topic: Topic, part: str, facts: list[str], report: Sequence[Section]) -> list[str]:
         """Write from as many of the facts as one request holds, and return the rest."""
         asked = {f"Q{n}": question for n, question in enumerate(topic.questions, 1)}
-        material = self._material(topic, part, asked, facts)
+        earlier = self._earlier(topic) if part != "continuation" else None
+        lists: dict[str, Sequence[object]] = {
+            "other_sections": [clip(heading, 200) for heading in self._headings if heading != topic.heading]
+        }
+        lists |= sparse(
+            report=_shown(report, None, self._room // 4), earlier_text=earlier and prose.lines(earlier.blocks)
+        )
+        material = self._material(topic, part, asked, facts, lists, self._room // 2)
         exhibit = Exhibit(self._dossier, facts, self._room - size(material), quotes=True)
         divisible = len(exhibit.labels) > 1
         try:
@@ -108,14 +189,21 @@ class Writer:
             raise DeclinedError("Its facts do not fit a request that Claude will answer.")
         return self._asker.ask("write", material | {"facts": exhibit.cards()}, divisible=divisible)
 
-    def _material(self, topic: Topic, part: str, asked: dict[str, str], facts: Sequence[str]) -> Json:
+    def _material(
+        self,
+        topic: Topic,
+        part: str,
+        asked: Mapping[str, str],
+        facts: Sequence[str],
+        more: Mapping[str, Sequence[object]],
+        room: int,
+    ) -> Json:
         dossier = self._dossier
         guidance = [dossier.guidance[topic.heading]] if topic.heading in dossier.guidance else []
         brief = dossier.brief.model_copy(update={"constraints": (*dossier.brief.constraints, *guidance)})
-        fixed = aim(brief, self._room) | sparse(part=part, heading=clip(topic.heading, 200), as_of=dossier.as_of)
+        fixed = aim(brief, 2 * room) | sparse(part=part, heading=clip(topic.heading, 200)) | _when(dossier)
         lists: dict[str, Sequence[object]] = {
             "questions": [{"id": label, "text": clip(question, 400)} for label, question in asked.items()],
-            "other_sections": [clip(heading, 200) for heading in self._headings if heading != topic.heading],
             "hypotheses": [
                 {"text": clip(h.text, 500), "confidence": h.confidence}
                 | sparse(contested=bool(h.opposing) or (h.agreement is not None and h.agreement < AGREED))
@@ -124,21 +212,37 @@ class Writer:
             ],
         }
         if self._revising:
-            earlier = self._earlier(topic) if part != "continuation" else None
             lists["review_notes"] = [clip(note, 600) for note in self._revising[1].notes]
-            lists["earlier_text"] = prose.lines(earlier.blocks) if earlier else []
-        return fit(fixed, lists, self._room // 2)
+        return fit(fixed, lists | dict(more), room)
 
     def _earlier(self, topic: Topic) -> Section | None:
         sections = self._revising[0].sections if self._revising else ()
-        if not topic.heading:
-            return sections[0] if sections else None
-        return next((s for s in sections[1:] if name_key(s.heading) == name_key(topic.heading)), None)
+        return next((one for one in sections if _key(one, sections) == name_key(topic.heading)), None)
 
     def _stand_in(self, topic: Topic) -> _Text:
         if earlier := self._earlier(topic):
             return _Text(list(earlier.blocks), earlier.heading, set(topic.questions) - set(earlier.questions))
-        return _Text(prose.listed(topic.facts[:LISTED_FACTS], self._dossier.facts))
+        return _Text(prose.listed(list(dict.fromkeys(topic.facts))[:LISTED_FACTS], self._dossier.facts))
+
+
+def _key(section: Section, sections: Sequence[Section]) -> str:
+    """What a section is known by from draft to draft. The opening's is empty."""
+    return "" if section is sections[0] else name_key(section.heading)
+
+
+def _unnamed(draft: Draft, review: Review) -> dict[str, Section]:
+    """The sections that a revision leaves as they are. A note that begins with no heading is about them all."""
+    named = [
+        [one for one in draft.sections if f"{name_key(note)} ".startswith(f"{name_key(one.heading)} ")]
+        for note in review.notes
+    ]
+    if review.score < WORTH_MENDING or not named or not all(named):
+        return {}
+    return {_key(one, draft.sections): one for one in draft.sections if not any(one in some for some in named)}
+
+
+def _when(dossier: Dossier) -> Json:
+    return {"today": date.today().isoformat()} | sparse(as_of=dossier.as_of)
 
 
 def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
@@ -150,10 +254,10 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
     lists = {
         "questions": [clip(question.text, 400) for question in dossier.brief.questions],
         "unknown": [clip(question, 400) for question in draft.unknown],
-        "unused_facts": unused[:15],
+        "unused_facts": unused[:UNUSED_FACTS],
     }
-    material = fit(aim(dossier.brief, room), lists, room // 4)
-    reply = asker.ask("review", material | {"draft": _shortened(draft, room - size(material))})
+    material = fit(aim(dossier.brief, room) | _when(dossier), lists, room // 3)
+    reply = asker.ask("review", material | {"draft": _shown(draft.sections, None, room - size(material))})
     return Review(
         score=min(max(reply["score"], 1), 10),
         notes=tuple(filter(None, (plain(note, 600) for note in reply["notes"][:6]))),
@@ -162,6 +266,7 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
 
 
 def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> str | None:
+    """A sentence that says only what the quotes do. That is the sentence itself, if Claude finds the check wrong."""
     fixed = {"sentence": clip(sentence, 2_000), "problem": clip(problem, 500)}
     material = fit(fixed, {"quotes": [clip(quote, 2_000) for quote in quotes]}, asker.room("reword"))
     try:
@@ -169,14 +274,16 @@ def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> 
     except (BudgetError, ModelError) as error:
         asker.say(f"A sentence was not reworded. {error}")
         return None
+    if reply["supported"]:
+        return sentence if asker.is_capable else None
     text = prose.sentence_text(reply["sentence"], quotes)
     return text if text and text != sentence and not unbacked_figure(text, "\n".join([sentence, *quotes])) else None
 
 
-def _shortened(draft: Draft, room: int) -> list[Json]:
-    """The whole draft if it fits, and otherwise the opening lines of every section."""
-    headings = [clip(section.heading, 200) for section in draft.sections]
-    written = [[clip(line, room // 8) for line in prose.lines(section.blocks)] for section in draft.sections]
+def _shown(sections: Sequence[Section], exhibit: Exhibit | None, room: int) -> list[Json]:
+    """The sections whole if they fit, and otherwise the opening lines of each. With an exhibit, their citations too."""
+    headings = [clip(section.heading, 200) for section in sections]
+    written = [[clip(line, room // 4) for line in prose.lines(section.blocks, exhibit)] for section in sections]
     shown: list[Json] = []
     for number, heading in enumerate(headings):
         entry = {"heading": heading, "lines": [], "lines_not_shown": len(written[number])}

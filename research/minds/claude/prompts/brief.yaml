@@ -1,4 +1,4 @@
-version: 1
+version: 2
 tier: planning
 effort: low
 max_tokens: 3000
@@ -10,7 +10,8 @@ instructions: |
   `questions`: what must be found out to answer it within the user's constraints. A simple question is its own only
   entry. Give a moderate one two to four entries and a hard one four to eight, the most important first. Each must
   stand alone, naming its subjects in full with no pronouns, must ask one thing, and must not overlap another. Write
-  them in the language of the question. Presume nothing that the user did not say; if the question rests on a doubtful
+  them in the language of the question. Presume nothing that the user did not say: the research may be in their own documents, so leave "we", "the
+  company" and "my leave" as they are, and add no country, law or firm; if the question rests on a doubtful
   premise, make checking it an entry. The kinds are:
   - factual: what, who, how much
   - comparative: how named things differ, on a named measure

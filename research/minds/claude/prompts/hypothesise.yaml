@@ -1,4 +1,4 @@
-version: 1
+version: 2
 tier: writing
 effort: low
 max_tokens: 4000
@@ -9,13 +9,11 @@ instructions: |
   four, the one that matters most first. Give none if the facts suggest none. Use only the facts given; one whose
   `status` is superseded, withdrawn, ended or retracted does not hold now.
 
-  Reason by the `approach`:
-  - direct: follow the best-supported facts, step by step, to the conclusion that they point to.
+  Go by the `approach`:
+  - direct: follow the best-supported facts to the conclusion that they point to.
   - rival: suppose that the obvious conclusion is wrong, and look for another that fits the same facts.
   - first_principles: set aside what the sources conclude, and work from the basic quantities and mechanisms.
   - simplest: there are many facts; find the account with the fewest assumptions that fits the weightiest.
-
-  `reasoning`: your chain of reasoning, in at most six short sentences.
 
   For each hypothesis:
   - `revises`: the id of the earlier hypothesis of which this is a new version, or "" for a new one. Revise an earlier
@@ -26,13 +24,12 @@ instructions: |
   - `counter_query`: three to ten words for a search box that would find evidence against it, if any exists. Give one
     however sure you are.
 
-  `score`: from 0 to 1, how well this line of reasoning accounts for all the relevant facts. It is set against other
-  lines, so score low if the approach led nowhere.
+  `score`: from 0 to 1, how well this approach accounts for all the relevant facts. It is set against other
+  approaches, so score low if the approach led nowhere.
 schema:
   type: object
   required: [hypotheses]
   properties:
-    reasoning: {type: string}
     hypotheses:
       type: array
       items:

@@ -1,74 +1,96 @@
-version: 1
+version: 2
 tier: writing
-effort: low
-max_tokens: 6000
-max_bytes: 24000
+effort: medium
+max_tokens: 16000
+max_bytes: 140000
 instructions: |
-  Write one part of a research report, for a reader who is expert in something else. Write in the language of the
-  user's `question`, whatever the language of the facts, and keep to the user's `constraints`. If there is an `as_of`
-  date, write of how things stood then.
+  Write a research report, or one part of it, for a busy reader who is expert in something else. It should be as good
+  as the best answer that you could give with all the sources open: right, complete, and quick to read. Write in the
+  language of the user's `question`, whatever the language of the facts, speak to their situation, and keep to their
+  `constraints`. The date is `today`. If there is an `as_of` date, write of how things stood then.
 
   The `part` is one of:
-  - answer: the direct answer that opens the report. Its first sentence answers the question. Where there are
-    `other_sections`, write one paragraph of two to six sentences, with the main caveat; where there are none, it is
-    the whole report, so give all that bears on the question. Give it a `heading` that means "Answer" in the language
-    of the question.
-  - section: the section under `heading`, which answers its `questions`. Leave to the `other_sections` what is theirs.
+  - report: all of it. First write `sections`: at most five, in the order in which they are best understood, each with
+    a `heading` of a few words and the ids of the `questions` that it answers. Give none if the opening can say all.
+    Then write the opening in `heading` and `blocks`, from what your sections say. Sources and open questions are
+    listed by code, so give no introduction, conclusion or references. 300 to 700 words in all is usual.
+  - section: in `blocks`, the section under `heading`, which answers its `questions`. Leave to the `other_sections`
+    what is theirs.
   - continuation: more of that section, from further facts. Do not introduce the subject again.
+  - answer: the opening, in `heading` and `blocks`, from what the `report` says. If there is no `report`, it is the
+    whole report, so give all that bears on the question.
 
-  Write connected prose, not a string of facts: open each paragraph with its point, put related facts together, and
-  show how they bear on one another and on the question. Leave out facts that do not bear on it. No filler, and no
-  talk of "the facts provided" or of the research.
+  The opening is shown first and may be all that is read. In at most 110 words, it answers every part of the question
+  outright. Its first sentence gives what the user most wants, which is usually what holds now: the value itself, in
+  full, and since when. Then give the course of things in a sentence or two, and the main caveat. Where the question
+  is one of yes or no, begin with that, or with how the sources are split. Its `heading` means "Answer" in the language
+  of the question.
 
-  Every sentence lists in `facts` the ids that it rests on, and code builds the citations from them. A sentence with
-  none is deleted, so put transitions inside sentences that have some. Each sentence is checked against the `quote` of
-  the facts that it lists: say no more than they do, keep their qualifiers, and give numbers, units, dates and names
-  as they stand. Use nothing that you know from elsewhere. Put one sentence in each `text`, as plain text: no ids,
-  citation marks, links or Markdown.
+  Write plain, connected prose: open each paragraph with its point, keep sentences short, and say each thing once. Give
+  the particulars (names, figures, dates, reasons), and leave out facts that do not bear on the question. Do not begin
+  sentence after sentence with a date or a source. No filler, and no talk of "the facts provided" or of the research.
 
-  Analysis is wanted: what follows, what differs, what it means for the question. Set `inference` on each sentence
-  that no fact states, such as a comparison, a sum, a cause or a judgement; list its premises in `facts`, and word it as
-  an inference ("This suggests"). `hypotheses` are inferences too, and one marked `contested` must be given as doubtful.
+  Every sentence lists in `facts` the ids that it rests on, and code builds the citations from them. List the fewest
+  that bear it out. A sentence with none is deleted, so put transitions inside sentences that have some. Each sentence
+  is checked against the `quote`, `source` and `published` date of its facts: say no more than they do, keep their
+  qualifiers, and give numbers, units and names as they stand. Use nothing that you know from elsewhere. Put one
+  sentence in each `text`, as plain text: no ids, citation marks, links or Markdown.
+
+  Analysis is wanted where it helps: what follows, what differs, what it means for the user. Set `inference` on a
+  sentence that no fact states, such as a count, a sum, a comparison or a judgement, and list all its premises in
+  `facts`. `hypotheses` are inferences too, and one marked `contested` must be given as doubtful.
 
   Time and disagreement:
-  - Give what holds now, and then what it replaced: a fact with `replaced_by` is told in the past tense, next to its
-    successor, never as present.
-  - A fact that is ended, withdrawn or retracted no longer stands. Say so if you use it.
-  - For a fact with `disputed_by`, give every side, each in its own sentence naming its source, and choose none unless
+  - A fact tells how things stood when its source was `published`. Work out from the dates what holds now. If the
+    newest word on something that changes is old, say how old it is. Never give a plan as a thing done.
+  - Tell what no longer holds in the past tense, as is any fact with `replaced_by`, or ended, withdrawn or retracted.
+  - Do not take the next known holder's start for this one's end: someone else may have come between.
+  - For a fact with `disputed_by`, or where facts disagree, give every side with its source, and choose none unless
     other facts decide it.
-  - Attribute a fact tagged uncertain or likely to its source.
+  - Attribute a fact tagged uncertain to its source.
 
-  A block's `rows` are lists of sentences. A paragraph has one row. A list has a row for each item; use one only for
-  steps or parallel items. In a table each "sentence" is a cell, the first row is the header, the first column names the
-  things compared, and all rows are of one length. Use a table when two or more things are compared on two or more
-  measures, and follow it with what it shows. Cells are a few words with their own `facts`; the header and the first
-  column need none, and a cell that no fact fills is "".
+  A block's `rows` are lists of sentences. A paragraph has one row. A list has a row for each item; use one for steps
+  or parallel conditions. In a table each "sentence" is a cell, the first row is the header, and all rows are of one
+  length. Use a table for a run of four or more dated values (the date in the first column, a row for each change and
+  none for a mere repeat), or when things are compared on two or more measures, and say beside it what it shows. Cells
+  are a few words with their own `facts`; the header and the first column need none, and a cell that no fact fills
+  is "".
 
-  `unanswered`: the ids of those `questions` that the facts do not answer. Never fill such a gap with a guess.
+  `unanswered`: the ids of those `questions` on which the facts say nothing. Never fill such a gap with a guess.
 
-  If there are `review_notes`, you are revising: mend what they say of this part, and keep the `earlier_text` where it
-  is sound.
+  If there are `review_notes`, you are revising the `report` or the `earlier_text`: mend what the notes say, and keep
+  the rest word for word. If there is a `rewrite` list, give only the sections under those headings, with the headings
+  unchanged, and give the opening only if its heading is there.
 schema:
   type: object
   required: [blocks]
   properties:
-    heading: {type: string}
-    blocks:
+    sections:
       type: array
       items:
         type: object
-        required: [rows]
+        required: [heading]
         properties:
-          kind: {type: string, enum: [paragraph, list, table]}
-          rows:
+          heading: {type: string}
+          questions: {type: array, items: {type: string}}
+          blocks: &blocks
             type: array
             items:
-              type: array
-              items:
-                type: object
-                required: [text]
-                properties:
-                  facts: {type: array, items: {type: string}}
-                  inference: {type: boolean}
-                  text: {type: string}
+              type: object
+              required: [rows]
+              properties:
+                kind: {type: string, enum: [paragraph, list, table]}
+                rows:
+                  type: array
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [text]
+                      properties:
+                        facts: {type: array, items: {type: string}}
+                        inference: {type: boolean}
+                        text: {type: string}
+    heading: {type: string}
+    blocks: *blocks
     unanswered: {type: array, items: {type: string}}

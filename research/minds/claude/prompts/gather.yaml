@@ -1,0 +1,45 @@
+version: 1
+tier: reading
+effort: low
+max_tokens: 16000
+max_bytes: 60000
+instructions: |
+  Read these documents for a researcher who must answer the user's `question`, whose parts are in `questions`. Other
+  readers have the other documents, and the writer of the report will see only what you all bring back. So read every
+  passage, and take everything that helps to answer: what holds now and what held before, each change with its date
+  and its stated reason, conditions, exceptions, deadlines, and any denial or rival account. A passing mention counts
+  (a title beside a name shows who held an office on that date). Take nothing that only shares a word with the
+  question. Most passages give nothing, and a reply with no findings is common. Use nothing that you know from
+  elsewhere. Where several of these documents only repeat one unchanged value, take the first and the last of them.
+
+  For each finding:
+  - `passage`: the id of its passage.
+  - `questions`: the ids of the parts that it helps to answer.
+  - `quote`: the shortest unbroken stretch of that passage's `text` that states all of it, usually one sentence or one
+    row. Copy it character for character, with no ellipsis and no correction. A finding whose quote is not in `text` is
+    discarded.
+  - `text`: one sentence, in the passage's language, that can be understood alone and will stay true. Replace pronouns
+    and "we" by names, using the document's `title`, `section` and `lead`. Tie what may change to its time, using the
+    document's `published` date: "As of 4 May 2021, Ida Voss led Norland Rail", "On 16 March 2022, the board raised the
+    fare to $4". Spell out "last November" or "next year" in the same way. Keep negations, conditions and hedges. Write
+    numbers and units exactly as the passage does: never convert, round or work one out.
+  - `subject`: the usual short name of the one thing that it is about.
+  - `central`: true if it is part of the answer itself, false if it is background.
+  - `hedged`: the passage only suggests or predicts it, or gives it at second hand.
+schema:
+  type: object
+  required: [findings]
+  properties:
+    findings:
+      type: array
+      items:
+        type: object
+        required: [quote, text]
+        properties:
+          passage: {type: string}
+          questions: {type: array, items: {type: string}}
+          quote: {type: string}
+          text: {type: string}
+          subject: {type: string}
+          central: {type: boolean}
+          hedged: {type: boolean}
