@@ -93,9 +93,12 @@ def circumstances(run: Run, project: str) -> list[str]:
     elif run.action == "run_command" and (run.named or run.may_fail) and not run.altered:
         said.append(f"{command} succeeds in {project}, with exit status 0.")
     if run.altered:
-        said.append(f"This result comes from a copy of {project} with changes to {', '.join(run.altered[:10])}.")
+        what = {"run_command": f"{command} was run on", "analyze_code": "The analysis was made of"}.get(
+            run.action, f"The page {run.target} was rendered from"
+        )
+        said.append(f"{what} a copy of {project} with changes to {', '.join(run.altered[:10])}.")
         if run.first_error:
-            said.append(f"Without those changes, the {command[4:]} fails with {run.first_error.rstrip('.')}.")
+            said.append(f"On {project} as it was, the {command[4:]} failed with {run.first_error.rstrip('.')}.")
     if took := timing(run):
         said.append(f"{command} takes {took}.")
     return said

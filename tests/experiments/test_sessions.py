@@ -180,7 +180,7 @@ def test_unattended_it_mends_a_script_and_asks_nothing(api, knowhen, engine, pro
         assert screen.ended() == 0
     assert "\n> " not in screen.text
     assert "mend the syntax" in api.requests("experiment")[0].data["trouble"]["advice"]
-    assert "Without those changes, the command `python h.py` fails with SyntaxError" in engine.report()
+    assert "as it was, the command `python h.py` failed with SyntaxError" in engine.report()
 
 
 def test_a_wrong_request_is_refused_before_a_session_opens(new_engine, project, tmp_path, monkeypatch):
