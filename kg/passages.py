@@ -12,6 +12,7 @@ from kg.records import Excerpt, Passage
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
 EXCERPT = """p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors,
+    section_date: p.date,
     date: coalesce(p.date, reduce(first = null, day IN [(edition)-[:CONTAINS]->(p) | edition.published]
         | CASE WHEN first IS NULL OR day < first THEN day ELSE first END))}"""
 
@@ -29,7 +30,8 @@ class Indexed:
 
 def excerpt(row: Row) -> Excerpt:
     passage = Passage(row["content"], tuple(row["section"]), row["page"], row["kind"], row["lead"], row["date"])
-    return Excerpt(row["id"], passage, row["uri"], row["title"], row["designation"], tuple(row["authors"]))
+    described = row["title"], row["designation"], tuple(row["authors"])
+    return Excerpt(row["id"], passage, row["uri"], *described, row["section_date"])
 
 
 def by_id(graph: Graph, ids: Sequence[str], *, lacking: str | None = None) -> list[Excerpt]:

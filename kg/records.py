@@ -3,7 +3,7 @@
 Dates are text that keeps its precision (see `kg.dates`). Recorded times are `kg.dates.stamp` text.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 PassageKind = Literal["prose", "list", "table", "fields", "code", "references", "boilerplate"]
@@ -56,10 +56,12 @@ class Document:
     published_at: str | None = None
     """The moment of `published` in UTC, such as "2024-05-02T08:00:00". It orders two documents of one day."""
     dated_by: DateOrigin | None = None
-    input_hash: str | None = None
+    input_hash: str | None = field(default=None, compare=False)
     """Of the bytes that it was read from."""
-    saved_at: str | None = None
+    saved_at: str | None = field(default=None, compare=False)
     """When its file was last touched, as a recorded time. It is not stored, and never dates a document."""
+    remarks: tuple[str, ...] = ()
+    """What whoever adds it should know, such as which pages were not read. They are not stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,8 @@ class Excerpt:
     title: str | None = None
     designation: str | None = None
     authors: tuple[str, ...] = ()
+    section_date: str | None = None
+    """The date of the passage where it is its own, and not its document's."""
 
     @property
     def searchable(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from kg.names import digest, name_key
 from kg.records import READABLE_KINDS, Excerpt, Reading, Statement
+from kg.relative_dates import resolve
 from research.documents.sentences import sentence_spans
 from research.language import entries, identity
 from research.language.context import Narrator, Standing
@@ -109,6 +110,7 @@ def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_
         if not _is_factual(sentence):
             previous = None
             continue
+        sentence = resolve(sentence, excerpt.passage.date)
         standing = narrator.tell(sentence.rstrip(": ") + "." if sentence.endswith(":") else sentence)
         if context:
             standing, context = replace(standing, context=context), later_context
