@@ -9,8 +9,8 @@ from itertools import chain, islice
 
 from kg.errors import DocumentError
 from research.documents import limits
-from research.documents.charsets import clean
-from research.documents.outline import Block, Outline, field_blocks, parse_fields, reach, table_blocks
+from research.documents.outline import Outline
+from research.documents.tables import sheet_blocks
 
 _SEPARATORS = "\t;|,"
 """In order of preference: a comma may be a decimal mark in a file that another separator divides."""
@@ -18,18 +18,11 @@ _SAMPLE_ROWS = 50
 
 
 def read_delimited(text: str) -> Outline:
-    text = clean(text)
     if named := re.match(r'"?sep=(.)"?.*\n', text):
         separator, text = named[1], "\n" + text[named.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:100_000], candidate))
-    rows = (row for row in split_rows(text, separator) if any(row) and not row[0].startswith("```"))
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    if not sample:
-        return Outline()
-    width = max(Counter(map(reach, sample)).items(), key=lambda pair: (pair[1] * min(pair[0], 2), pair[0]))[0]
-    start = next(n for n, row in enumerate(sample) if reach(row) >= width)
-    return Outline(_notes(sample[:start]) + table_blocks(chain(sample[start:], rows)))
+    return Outline(sheet_blocks(row for row in split_rows(text, separator) if not "".join(row[:1]).startswith("```")))
 
 
 def split_rows(text: str, separator: str = ",") -> Iterator[list[str]]:
@@ -56,16 +49,3 @@ def _regularity(sample: str, separator: str) -> int:
     """How many of the first rows this separator divides into one and the same number of cells."""
     rows = islice(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True), _SAMPLE_ROWS)
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=-(separator != ","))
-
-
-def _notes(rows: list[list[str]]) -> list[Block]:
-    """What stands above the header: a title, and perhaps a few remarks."""
-    blocks: list[Block] = []
-    for row in rows:
-        cells = list(filter(None, row))
-        text = " ".join(cells).lstrip("# ")
-        if fields := parse_fields([text]):
-            blocks += field_blocks(fields)
-        else:
-            blocks.append(Block("prose" if blocks or len(cells) > 1 else "heading", text))
-    return blocks

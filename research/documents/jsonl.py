@@ -4,25 +4,25 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from typing import IO, Any
 
 from kg.errors import DocumentError
 from kg.records import Document
 from research.documents import charsets, limits
-from research.documents.metadata import split_authors
+from research.documents.metadata import input_hash, split_authors
 from research.documents.texts import read_text
 
 _SHAPE = 'write one {"uri": …, "text": …} object on each line'
 _LONGEST_URI = 2000
-_STEP = 1 << 14
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 def read_jsonl(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, Document | DocumentError]]:
     """Each record with its line number. `most_bytes` bounds what a compressed stream may unpack to."""
-    encoding = _encoding(stream, most_bytes)
+    encoding = charsets.unicode_encoding(stream.read(4))
     stream.seek(0)
-    with io.TextIOWrapper(stream, encoding, charsets.error_mode(encoding)) as lines:
+    with io.TextIOWrapper(stream, encoding, "surrogateescape" if "8" in encoding else "replace") as lines:
         size = 0
         at_line_start = True
         number = 0
@@ -38,23 +38,13 @@ def read_jsonl(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, Docume
             at_line_start = line.endswith("\n")
 
 
-def _encoding(stream: IO[bytes], most_bytes: int) -> str:
-    """Told from the first part of the file that is not ASCII."""
-    sample = stream.read(_STEP)
-    if encoding := charsets.unicode_encoding(sample):
-        return encoding
-    # An archive that was cut short is reported by the reading itself, after the records that are whole.
-    with suppress(EOFError):
-        while len(sample) < charsets.SAMPLE_BYTES and stream.tell() < most_bytes and (chunk := stream.read(_STEP)):
-            sample = chunk if sample.isascii() else sample + chunk
-    return charsets.detect_encoding(sample)
-
-
 def _read_record(line: str) -> Document:
     limits.check_size(len(line), limits.TEXT_BYTES, "The record")
+    if _NOT_UTF8.search(line):
+        line = charsets.decode(line.encode(errors="surrogateescape"))
     try:
         # Files that were joined end to end have byte-order marks inside.
-        record = json.loads(charsets.mend_stray_bytes(line).lstrip("\ufeff"), strict=False)
+        record = json.loads(line.lstrip("\ufeff"), strict=False)
     except json.JSONDecodeError as error:
         raise DocumentError(f"It is not JSON ({error.msg}, column {error.colno}): {_SHAPE}.") from error
     except (ValueError, RecursionError) as error:
@@ -69,7 +59,8 @@ def _read_record(line: str) -> Document:
     if len(uri) > _LONGEST_URI:
         raise DocumentError(f'Its "uri" is over {_LONGEST_URI} characters long: shorten it.')
     published = re.sub(r"^(\d{4})\.0$", r"\1", _string(record, "published"))  # A year from a column with gaps.
-    return read_text(text, uri, title=_string(record, "title"), published=published, authors=_authors(record))
+    document = read_text(text, uri, title=_string(record, "title"), published=published, authors=_authors(record))
+    return replace(document, input_hash=input_hash(line.strip().encode(errors="replace")))
 
 
 def _string(record: dict[str, Any], key: str) -> str:

@@ -4,14 +4,20 @@ from kg.errors import DocumentError
 
 MEGABYTE = 1_000_000
 FILE_BYTES = 200 * MEGABYTE
-"""A PDF or DOCX file, which is mostly pictures when it is large."""
+"""A PDF, an office file, a book, a notebook or a message, which is mostly pictures when it is large."""
+XML_BYTES = 50 * MEGABYTE
+"""What a package other than DOCX or XLSX, which are streamed, unpacks to beside its pictures."""
 TEXT_BYTES = 50 * MEGABYTE
 """Any other file once unpacked, one line of JSON Lines, or the text of a PDF or DOCX file."""
 MARKUP_BYTES = 20 * MEGABYTE
-"""A web page or Markdown file, whose parsers need far more memory for each byte."""
+"""A web page, or a file of Markdown, XML, Org or AsciiDoc, whose parsers need far more memory for each byte."""
+LATEX_BYTES = 5 * MEGABYTE
 EXPANSION = 200
-"""How many times its own size a gzipped JSON Lines file may unpack to, once past TEXT_BYTES."""
+"""How many times its own size a gzipped mailbox or JSON Lines file may unpack to, once past TEXT_BYTES."""
 PAGES = 5_000
+OCR_PAGES = 300
+PARTS = 20_000
+CELLS = 3_000_000
 NESTING = 40
 TAG_NESTING = 200
 COLUMNS = 2_000
@@ -20,6 +26,11 @@ COLUMNS = 2_000
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise DocumentError(f"{what} is over the limit of {limit // MEGABYTE} MB: split it into smaller parts.")
+
+
+def check_cells(count: int) -> None:
+    if count > CELLS:
+        raise DocumentError(f"It has over the limit of {CELLS:,} cells: keep only the sheets that matter.")
 
 
 def check_nesting(depth: int) -> None:

@@ -1,6 +1,5 @@
-"""Markdown, with tables, footnotes and YAML or TOML front matter."""
+"""Markdown, with tables, footnotes and front matter."""
 
-import html
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -10,13 +9,17 @@ from markdown_it.token import Token
 
 from research.documents import limits
 from research.documents.dating import DATE_KEYS
+from research.documents.formulas import raised, settle_raised
 from research.documents.front_matter import split_front_matter, stated_fields
+from research.documents.markdown_dialects import plain_markdown
 from research.documents.metadata import AUTHOR_KEYS
-from research.documents.outline import Block, Outline, field_blocks, parse_fields, table_blocks, unwrap
+from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
 from research.documents.sentences import sentence_spans
+from research.documents.tables import is_figure, table_blocks
 
-_FOOTNOTE = re.compile(r"^\[\^[^\]\s]{1,40}\]:[ \t]*(.*(?:\n {2,}\S.*)*)", re.MULTILINE)
-_MARKS = re.compile(r"\[\^[^\]\s]{1,40}\]|^\[![A-Z]{3,9}\]|\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
+_FOOTNOTE = re.compile(r"^\[\^([^\]\s]{1,40})\]:[ \t]*(.*(?:\n(?!\[\^|#|[-*] )\S.*|\n++(?: {2,}+|\t)\S.*)*)", re.MULTILINE)
+_NOTE = re.compile(r"\[\^([^\]\s]{1,40})\]|(?<!\[)\^\[((?:[^\[\]]|\[[^\[\]]{0,200}\]){10,1000})\]")
+_WIKILINK = re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
 # Any other tag is left as text: in "List<String>" it is no markup.
 _TAG = re.compile(
     r"</?(?:a|abbr|b|big|blockquote|br|center|cite|code|del|details|div|em|figcaption|figure|font|h[1-6]|hr|i|img|ins"
@@ -24,7 +27,7 @@ _TAG = re.compile(
     r"(?:[\s/][^<>]*)?>|<!--.*?(?:-->|\Z)",
     re.IGNORECASE | re.DOTALL,
 )
-_WORD_TAG = re.compile(r"</?(?:[abiu]|em|strong|span|sub|code)\b", re.IGNORECASE)
+_SUPERSCRIPT = re.compile(r"<sup(?: [^<>]{0,100})?>(.{0,300}?)</sup>", re.IGNORECASE)
 _INLINE_MARK = re.compile(r"[*_`\[<&\\~]")
 _LONGEST_INLINE = 5000
 _INLINE_NESTING = 6
@@ -33,10 +36,11 @@ _INLINE_NESTING = 6
 def read_markdown(text: str) -> Outline:
     limits.check_size(len(text), limits.MARKUP_BYTES, "The Markdown")
     fields, text = split_front_matter(text)
-    reader = _Reader()
+    text = plain_markdown(text)
+    reader = _Reader(dict(_FOOTNOTE.findall(text)))
     blocks = reader.read(_FOOTNOTE.sub("", text))
-    notes = [Block("references", reader.plain(note)) for note in _FOOTNOTE.findall(text)]
-    return Outline(stated_fields(fields) + blocks + notes, properties=fields)
+    uncited = [Block("references", reader.plain(note)) for note in list(reader.footnotes.values())]
+    return Outline(stated_fields(fields) + blocks + uncited, properties=fields)
 
 
 @cache
@@ -45,8 +49,10 @@ def _parser(nesting: int) -> MarkdownIt:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, footnotes: dict[str, str]) -> None:
         self.links: dict[str, object] = {}
+        self.footnotes = footnotes
+        self.cited: list[str] = []
 
     def read(self, text: str) -> list[Block]:
         tokens: list[Token] = []
@@ -63,10 +69,9 @@ class _Reader:
                 case "fence" | "code_block":
                     blocks.append(Block("code", token.content))
                 case "html_block":
-                    blocks += _html_blocks(token.content)
+                    blocks += self._html(token.content)
                 case "heading_open":
-                    name = re.sub(r" ?\{#[\w-]+\}$", "", self.plain(tokens[n + 1].content))
-                    blocks.append(Block("heading", name, int(token.tag[1])))
+                    blocks.append(Block("heading", self.plain(tokens[n + 1].content), int(token.tag[1])))
                 case "paragraph_open":
                     blocks += self._paragraph(tokens[n + 1].content, in_list=items > 0, at_head=len(blocks) < 8)
                 case "tr_open":
@@ -74,31 +79,55 @@ class _Reader:
                 case "th_open" | "td_open":
                     rows[-1].append(self.plain(tokens[n + 1].content))
                 case "table_close":
-                    blocks += table_blocks(rows, header=any(rows[0]))
+                    # The syntax demands a header, so a fact sheet's first row is often written as one.
+                    blocks += table_blocks(rows, "unknown" if not any(rows[0]) else "usual" if len(rows[0]) == 2 and is_figure(rows[0][1]) else "marked")
                     rows = []
+            while self.cited:
+                blocks.append(Block("note", unwrap(self.plain(self.cited.pop(0)).split("\n"))))
         return blocks
 
     def plain(self, source: str) -> str:
         """The text without its inline markup, and with its line breaks."""
         if not _INLINE_MARK.search(source):
-            return source
+            return settle_raised(source)
+        source = _SUPERSCRIPT.sub(_superscript, _NOTE.sub(self._cite, source))
         parser = _parser(_INLINE_NESTING)
         parts: list[str] = []
         for piece in _pieces(source):
             tokens: list[Token] = []
             parser.inline.parse(piece, parser, self.links, tokens)
-            parts += map(_token_text, tokens)
-        return "".join(parts)
+            struck = 0
+            for token in tokens:
+                struck += token.nesting * (token.tag == "s")
+                parts.append("" if struck else _token_text(token))
+        return settle_raised("".join(parts))
+
+    def _cite(self, mark: re.Match[str]) -> str:
+        if mark.string.count("`", max(0, mark.start() - 1000), mark.start()) % 2:
+            return mark[0]
+        is_struck = mark.string.count("~~", max(0, mark.start() - 1000), mark.start()) % 2
+        if (note := mark[2] or self.footnotes.pop(mark[1], None)) and not is_struck:
+            self.cited.append(note)
+        return ""
 
     def _paragraph(self, source: str, *, in_list: bool, at_head: bool) -> list[Block]:
-        lines = self.plain(source).split("\n")
+        lines = self.plain(source).strip().split("\n")
         fields = parse_fields(lines)
         is_byline = at_head and fields and fields[0][0].lower() in (*AUTHOR_KEYS, *DATE_KEYS) and len(source) < 200
         if is_byline or (len(fields) > 1 and not in_list):
             return field_blocks(fields)
         if in_list:
-            return [Block("list", re.sub(r"^\[[ xX]\] ", "", unwrap(lines)))]
+            return [Block("list", unwrap(lines))]
         return [Block("code", source) if source.startswith("$$") else Block("prose", unwrap(lines))]
+
+    def _html(self, source: str) -> list[Block]:
+        from research.documents.html_blocks import html_blocks, parse_html
+
+        blocks = html_blocks(parse_html(source))
+        for block in blocks:  # Markdown is often written right under a tag.
+            if block.kind in ("prose", "list") and re.search(r"\*\*|~~|\]\(|\[\^", block.text):
+                block.text = self.plain(block.text)
+        return blocks
 
 
 def _pieces(source: str) -> Iterator[str]:
@@ -108,15 +137,21 @@ def _pieces(source: str) -> Iterator[str]:
         window = source[start : start + _LONGEST_INLINE]
         spans = sentence_spans(window)
         size = spans[-1][0] if spans and spans[-1][0] > _LONGEST_INLINE / 2 else len(window)
+        if window.count("~~", 0, size) % 2:  # What is struck out stays in one piece.
+            size = window.rfind("~~", 0, size) or size
         yield window[:size]
         start += size
     yield source[start:]
 
 
+def _superscript(match: re.Match[str]) -> str:
+    return "" if re.search(r"<a\b|\[", match[1]) else raised(match[1])
+
+
 def _token_text(token: Token) -> str:
     match token.type:
         case "text":
-            return _MARKS.sub(r"\1", token.content) if "[" in token.content else token.content
+            return _WIKILINK.sub(r"\1", token.content) if "[" in token.content else token.content
         case "text_special":
             return token.content
         case "code_inline":
@@ -124,17 +159,5 @@ def _token_text(token: Token) -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "html_inline":
-            return {"<br": " ", "<sup": "^"}.get(token.content.rstrip(" />").lower(), _TAG.sub("", token.content))
-        case "s_open" | "s_close":  # Without its mark, what was struck out would read as true.
-            return "~~"
+            return " " if token.content.lower().startswith("<br") else _TAG.sub("", token.content)
     return ""
-
-
-def _html_blocks(source: str) -> list[Block]:
-    if re.match(r"\s*<(?:script|style|pre)\b", source, re.IGNORECASE):
-        return [Block("code", source)]
-    text = html.unescape(_TAG.sub(lambda tag: "" if _WORD_TAG.match(tag[0]) else " ", source))
-    heading = re.match(r"\s*<h([1-6])\b", source)
-    if heading and source.rstrip().endswith(f"</h{heading[1]}>"):
-        return [Block("heading", text, int(heading[1]))]
-    return [Block("prose", text)] if text.strip() else []

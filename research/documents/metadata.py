@@ -1,5 +1,6 @@
 """What a document says about itself: title, short name, authors, date and ids."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from itertools import takewhile
@@ -16,6 +17,7 @@ from research.documents.passages import pack
 TITLE_KEYS = ("title", "subject", "betreff", "titel", "objet", "titre", "asunto", "título", "제목", "标题")
 AUTHOR_KEYS = ("author", "authors", "by", "from", "autor", "auteur", "von", "저자", "작성자", "作者")
 _LONGEST_TITLE = 400
+_SECTION = re.compile(r"(?:\d{1,2}(?:\.\d+)*|[IVX]{1,4}\.|[A-Z]\.)\.? |(?:chapter|section|part|table|figure) [\dIVX]", re.I)
 
 # In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
 SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
@@ -37,7 +39,9 @@ def build_document(outline: Outline, uri: str) -> Document:
     stated = one_line(outline.title or "") or _first(fields, TITLE_KEYS)
     title, blocks = _take_title(outline.blocks, stated)
     blocks = dating.date_sections(blocks)
-    passages = pack(blocks) or pack(Block("prose", block.text) for block in outline.blocks)
+    passages = pack(blocks) or pack([Block("prose", block.text) for block in outline.blocks])
+    if not passages and any(re.search(r"\w", block.text) for block in outline.blocks):  # Such as only open tasks.
+        passages = pack([Block("boilerplate", block.text) for block in outline.blocks])
     if not passages:
         raise DocumentError("There is no text in it.")
     designation, title = _designate(fields, title[:_LONGEST_TITLE])
@@ -52,8 +56,14 @@ def build_document(outline: Outline, uri: str) -> Document:
         published=dated.day,
         published_at=dated.moment,
         dated_by=dated.origin,
+        remarks=tuple(outline.remarks),
         work_ids=work_ids(*outline.work_ids, uri, fields.get("doi", ""), "arxiv:" + fields.get("arxiv", "")),
     )
+
+
+def input_hash(data: bytes) -> str:
+    """What tells an unchanged input from an edited one, whichever line ends a checkout gave it."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:32]
 
 
 def split_authors(text: str) -> tuple[str, ...]:
@@ -110,6 +120,7 @@ def _take_title(blocks: list[Block], stated: str) -> tuple[str, list[Block]]:
         return stated, blocks[:at] + rest if repeats_title and not text.endswith(".") else blocks
     levels = [block.level for block in rest if block.kind == "heading"]
     stands_over_all = all(level > first.level for level in levels) and text.lower() not in ("abstract", "introduction")
+    stands_over_all = stands_over_all and not (first.page and _SECTION.match(text))
     # Under a stated title, a lone heading may be a section: it is dropped only when it says the same.
     if repeats_title or (stands_over_all and (not stated or text in stated or stated in text)):
         return stated or text, blocks[:at] + rest

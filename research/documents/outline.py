@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from kg.records import DateOrigin, PassageKind
-from research.documents.charsets import one_line
+
+BlockKind = PassageKind | Literal["heading", "note"]
 
 _FIELD = re.compile(r"([^\W\d_][\w-]{0,30}(?: [\w-]{1,20}){0,3})(?::(?:[ \t]+|$)|：)(.*)")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
@@ -14,15 +15,16 @@ _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 @dataclass(slots=True)
 class Block:
-    """A heading, a paragraph, a list item, a field, a piece of code, or a table with one row a line."""
+    """A heading, a paragraph, a list item, a field, a footnote, a piece of code, or a table with one row a line."""
 
-    kind: PassageKind | Literal["heading"]
+    kind: BlockKind
     text: str
     level: int = 0
     """Of a heading. Only the order counts: a larger level is a deeper one."""
     page: int | None = None
     header: str = ""
-    """Of a table."""
+    caption: str = ""
+    """Both of a table."""
     date: str | None = None
     """Of a heading: when its section was written."""
 
@@ -38,20 +40,10 @@ class Outline:
     dated_by: DateOrigin = "metadata"
     properties: list[tuple[str, str]] = field(default_factory=list)
     """Fields that describe the file and are no part of its text, such as front matter."""
-
-
-def table_blocks(rows: Iterable[Sequence[str]], *, header: bool = True) -> list[Block]:
-    """A table as one block, or as none when it is empty."""
-    cells = ([one_line(cell).replace(" | ", "|") for cell in row] for row in rows)
-    lines = [" | ".join(row[: reach(row)]) for row in cells if any(row)]
-    if header and len(lines) > 1:
-        return [Block("table", "\n".join(lines[1:]), header=lines[0])]
-    return [Block("table", "\n".join(lines))] if lines else []
-
-
-def reach(row: Sequence[str]) -> int:
-    """How many cells a row has up to its last that is filled."""
-    return max((n for n, cell in enumerate(row, 1) if cell), default=0)
+    remarks: list[str] = field(default_factory=list)
+    """What whoever adds the file should know."""
+    is_whole: bool = True
+    """False when a later reading may get more out of the same bytes, as it can once OCR is installed."""
 
 
 def field_blocks(fields: Iterable[tuple[str, str]]) -> list[Block]:

@@ -1,13 +1,14 @@
 """Blocks packed into passages. Packing starts afresh in each section, so an edit moves no boundary outside its own."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from kg.records import Passage, PassageKind
 from research.documents.charsets import clean, one_line
+from research.documents.formulas import settle_raised
 from research.documents.outline import Block
 from research.documents.sentences import sentence_spans
 
@@ -16,10 +17,11 @@ FULL = 1200
 WHOLE = 2000
 """A paragraph, a row or a whole record is cut only when longer than this."""
 _LONGEST_HEADING = 200
+_LONGEST_CAPTION = 300
 
 _NUMBERING = re.compile(r"^(?:[\dA-Z]{1,3}(?:\.\d{1,3})*[.)]?\s+)")
 _REFERENCES = re.compile(
-    r"(?:references?|footnotes|endnotes)(?: (?:and|&) (?:footnotes|notes|references|links))?|notes and references"
+    r"(?:references?|(?:foot|end)notes(?= ))(?: (?:and|&) (?:footnotes|notes|references|links))?|notes and references"
     r"|bibliography|works cited|literature cited|(?:normative|informative) references|further reading|external links"
     r"|see also|literatur(?:verzeichnis)?|références|bibliographie|referencias|참고 ?문헌|参考文献|각주"
 )
@@ -34,6 +36,13 @@ _NOTICE = re.compile(
     r"(?:is|are|has been) (?:licensed under|placed in the public domain))",
     re.IGNORECASE,
 )
+_CAPTION = re.compile(r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|Exhibit) [A-Z]?[\dIVX]+(?:\.\d+)*(?:[:.]| [^a-z]|$)")
+_TASK = re.compile(r"(?:[-*•] )?(?:(?P<open>\[[ /?>-]\] |[☐⬜🔲] ?)|\[[xX]\] |[☑☒] ?)")
+_CITATION = re.compile(
+    r"^(?:See|Cf\.|Ibid|Id\.|Op\. cit|Vgl\.)|\bdoi\b|\bISBN\b|\bRetrieved \w+ \w+,? \d|\bpp\. ?\d"
+    r"|^[^\W\d][\w'-]+, [A-Z](?:\.|\w+[ .]+\(?\d{4})"
+)
+_ADDRESS = re.compile(r"\S*(?:https?://|www\.|@)\S+")
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows|below)\b|[^.!?。\"”)]$")
 
 
@@ -47,8 +56,8 @@ class _Place(NamedTuple):
     date: str | None
 
 
-def pack(blocks: Iterable[Block]) -> tuple[Passage, ...]:
-    placed = _place(blocks)
+def pack(blocks: Sequence[Block]) -> tuple[Passage, ...]:
+    placed = _place(_with_notes(_with_captions(blocks)))
     is_short = sum(len(text) for _, text in placed) <= WHOLE
     passages: list[Passage] = []
     for place, run in groupby(placed, key=lambda pair: pair[0]):
@@ -57,6 +66,33 @@ def pack(blocks: Iterable[Block]) -> tuple[Passage, ...]:
         texts = [joint.join(pieces)] if is_short else _fill(pieces, joint)
         passages.extend(Passage(text, *place) for text in texts)
     return tuple(passages)
+
+
+def _with_captions(blocks: Sequence[Block]) -> Iterator[Block]:
+    """A table takes the caption above it, unless that is another table's, or else the one below."""
+    taken = -1
+    for n, block in enumerate(blocks):
+        if block.kind == "table" and not block.caption:
+            near = [at for at in (n - 1, n + 1) if taken < at < len(blocks) and blocks[at].kind != "table"]
+            at = next((at for at in near if _CAPTION.match(blocks[at].text) and blocks[at].page == block.page), None)
+            if at is not None:
+                taken, block = at, replace(block, caption=blocks[at].text)
+        yield block
+
+
+def _with_notes(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Footnotes end the section that cites them. One that only names a source is a reference."""
+    notes: list[Block] = []
+    for block in blocks:
+        if block.kind == "note":
+            says = len(_ADDRESS.sub("", block.text).split()) > (7 if _ADDRESS.search(block.text) else 2)
+            notes.append(replace(block, kind="prose" if says and not _CITATION.search(block.text) else "references"))
+            continue
+        if block.kind == "heading":
+            yield from notes
+            notes.clear()
+        yield block
+    yield from notes
 
 
 def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
@@ -74,8 +110,13 @@ def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
                 date = next((heading.date for heading in reversed(headings) if heading.date), None)
                 section_kind, lead = _section_kind(section), ""
             continue
+        assert block.kind != "note"
         kind = section_kind if section_kind and block.kind != "code" else block.kind
         lines = _lines(block)
+        if lines and kind in ("prose", "list") and (task := _TASK.match(lines[0])):
+            if task["open"]:  # What is still to be done has not happened.
+                continue
+            lines = list(filter(None, [lines[0][task.end() :]]))
         if not lines:
             continue
         if kind == "prose" and len(lines[0]) < FULL and _NOTICE.match(lines[0]):
@@ -84,18 +125,25 @@ def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
             lead = _take_lead(placed)
         elif kind not in ("list", "code"):  # A list goes on after an item's example.
             lead = ""
-        place = _Place(section, block.page, kind, {"list": lead, "table": block.header[:WHOLE]}.get(kind, ""), date)
+        where = (*section, _shortened(block.caption)) if block.caption.strip() else section
+        place = _Place(where, block.page, kind, {"list": lead, "table": block.header[:WHOLE]}.get(kind, ""), date)
         placed.extend((place, line) for line in lines)
     return placed
 
 
+def _shortened(caption: str) -> str:
+    caption = one_line(caption)
+    ends = [end for _, end in sentence_spans(caption[: 2 * _LONGEST_CAPTION]) if 20 < end <= _LONGEST_CAPTION]
+    return caption if len(caption) <= _LONGEST_HEADING else caption[: min(ends, default=_LONGEST_CAPTION)]
+
+
 def _lines(block: Block) -> list[str]:
     if block.kind == "table":
-        return block.text.split("\n")
+        return [line for line in settle_raised(block.text).split("\n") if line.strip()]
     if block.kind == "code":
         code = clean(block.text).strip("\n").rstrip()
         return [code] if len(code) <= FULL and code else [line for line in code.split("\n") if line.strip()]
-    text = one_line(block.text)
+    text = one_line(settle_raised(block.text))
     return [text] if re.search(r"\w", text) else []
 
 

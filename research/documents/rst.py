@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from research.documents.delimited import split_rows
 from research.documents.limits import check_nesting
-from research.documents.outline import Block, Outline, field_blocks, parse_fields, table_blocks, unwrap
+from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
 from research.documents.rst_inline import strip_inline
 from research.documents.rst_tables import GRID_BORDER, SIMPLE_BORDER, grid_table, simple_table
+from research.documents.tables import Header, table_blocks
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _ITEM = re.compile(r"(?:[-*+•]|(?P<counter>\(?(?:\d{1,3}|#|[a-zA-Z]|[ivx]{2,4})[.)]))(?: +|$)")
@@ -16,7 +17,7 @@ _DIRECTIVE = re.compile(r"\.\. +([\w:+-]{1,40}?) ?::(?: +|$)")
 _FOOTNOTE = re.compile(r"\.\. +\[[^\]\s]{1,60}\](?: +|$)")
 _CODE = frozenset("code code-block sourcecode parsed-literal productionlist math doctest testcode graphviz".split())
 _UNREAD = frozenset(
-    "image include literalinclude raw highlight contents toctree index meta role default-role sectnum module".split()
+    "image include literalinclude raw highlight contents toctree index meta role default-role sectnum module todo".split()
 )
 _WITH_TEXT = frozenset("note warning attention caution danger error hint important tip seealso epigraph".split())
 
@@ -80,7 +81,7 @@ class _Body:
             self.at += 1
             self._read_directive(match[1].lower(), line[match.end() :], self._indented())
         elif match := _FOOTNOTE.match(line):
-            self.blocks.append(Block("references", strip_inline(unwrap(self._hanging(match.end())))))
+            self.blocks.append(Block("note", strip_inline(unwrap(self._hanging(match.end())))))
         elif line == ".." and not self._ahead(1):
             self.at += 1
         else:  # A comment, a link target or a substitution.
@@ -95,12 +96,14 @@ class _Body:
             self.blocks.append(Block("code", "\n".join(body)))
         elif name == "list-table":
             rows = ([self._cell(cell) for cell in _items(row)] for row in _items(body))
-            self.blocks += table_blocks(rows, header=any(re.match(":header-rows: +[1-9]", line) for line in options))
+            depth = re.search(":header-rows: +([1-9])", " ".join(options))
+            header: Header = "marked" if depth else "none"
+            self.blocks += table_blocks(rows, header, depth=int(depth[1]) if depth else 1, caption=argument)
         elif name == "csv-table":
-            header = [line.removeprefix(":header:").strip() for line in options if line.startswith(":header:")]
-            cells = split_rows("\n".join(header + body))
-            has_header = any(line.startswith(":header") for line in options)
-            self.blocks += table_blocks(([strip_inline(cell) for cell in row] for row in cells), header=has_header)
+            names = [line.removeprefix(":header:").strip() for line in options if line.startswith(":header:")]
+            cells = ([strip_inline(cell) for cell in row] for row in split_rows("\n".join(names + body)))
+            header = "marked" if any(line.startswith(":header") for line in options) else "none"
+            self.blocks += table_blocks(cells, header, caption=argument)
         elif name in _WITH_TEXT:
             self.blocks += self._nested([argument, *body])
         elif name not in _UNREAD:

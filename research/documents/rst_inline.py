@@ -69,6 +69,8 @@ def _role(role: str, content: str) -> str:
         return f"{_NUMBERED_ROLES[role]} {content.partition('#')[0]}"
     if role in ("sup", "superscript", "sub", "subscript"):
         return ("^" if role.startswith("sup") else "_") + content
+    if role in ("strike", "del", "strikethrough"):
+        return ""
     if role in _WORDED_ROLES:
         return content
     name = content.removeprefix("!")

@@ -4,8 +4,9 @@ import re
 from itertools import pairwise
 
 from research.documents.limits import COLUMNS
-from research.documents.outline import Block, table_blocks
+from research.documents.outline import Block
 from research.documents.rst_inline import strip_inline
+from research.documents.tables import table_blocks
 
 GRID_BORDER = re.compile(r"\+[-=][-=+ ]*\+")
 SIMPLE_BORDER = re.compile(r"=++(?: ++=++)++")
@@ -50,7 +51,8 @@ def simple_table(lines: list[str]) -> list[Block]:
 def _blocks(rows: list[_Row], head: int) -> list[Block]:
     header = [_joined([line for row in rows[:head] for line in row])] if head else []
     body = [cells for row in rows[head:] for cells in ([_joined(row)] if _reads_in_order(row) else row)]
-    return table_blocks(([strip_inline(cell) for cell in row] for row in header + body), header=any(map(any, header)))
+    cells = ([strip_inline(cell) for cell in row] for row in header + body)
+    return table_blocks(cells, "marked" if any(map(any, header)) else "none")
 
 
 def _joined(row: _Row) -> list[str]:

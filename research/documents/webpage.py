@@ -6,14 +6,12 @@ from copy import deepcopy
 from itertools import groupby, takewhile
 
 import htmldate
-from lxml import etree
-from lxml.html import HtmlElement, HTMLParser, document_fromstring
+from lxml.html import HtmlElement
 
 from kg.errors import DocumentError
-from research.documents import limits
 from research.documents.charsets import clean, decode, one_line
 from research.documents.dating import stated_date
-from research.documents.html_blocks import html_blocks
+from research.documents.html_blocks import html_blocks, parse_html
 from research.documents.metadata import split_authors
 from research.documents.outline import Block, Outline
 
@@ -39,7 +37,7 @@ _MOST_TEXT = 400_000
 def read_webpage(data: bytes, charset: str | None = None) -> Outline:
     declared = _CHARSET.search(data[:4096])
     text = clean(decode(data, charset or (declared[1].decode() if declared else None)))
-    tree = _parse(re.sub(r"\s{100,}", "\n", text))  # The date finder is quadratic in a run of spaces.
+    tree = parse_html(re.sub(r"\s{100,}", "\n", text))  # The date finder is quadratic in a run of spaces.
     meta = _meta(tree)
     blocks = html_blocks(tree)
     title = _title(tree, meta, blocks)
@@ -58,22 +56,6 @@ def read_webpage(data: bytes, charset: str | None = None) -> Outline:
         raise DocumentError("The page has no text, or shows it only with JavaScript: save it from a browser.")
     ids = [*meta.get("citation_doi", []), *(f"arxiv:{name}" for name in meta.get("citation_arxiv_id", []))]
     return Outline(blocks, title, tuple(authors), published or byline_date, tuple(ids))
-
-
-def _parse(text: str) -> HtmlElement:
-    parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    try:
-        tree = document_fromstring(text.encode(), parser)
-    except etree.LxmlError as error:
-        raise DocumentError("There is no text in the page.") from error
-    depth = 0
-    for event, _ in etree.iterwalk(tree, ("start", "end")):
-        depth += 1 if event == "start" else -1
-        if depth > limits.TAG_NESTING:
-            raise DocumentError(
-                f"Its tags are nested more than {limits.TAG_NESTING} deep: save it again from a browser."
-            )
-    return tree
 
 
 def _meta(tree: HtmlElement) -> dict[str, list[str]]:
@@ -125,9 +107,9 @@ def _main_blocks(blocks: list[Block], main_text: str) -> list[Block]:
     kept: list[Block] = []
     for kind, places in groupby(range(start, end), key=lambda n: blocks[n].kind):
         run = list(places)
-        is_whole = kind in ("heading", "code", "table") or (
+        is_whole = kind in ("heading", "code", "table", "note") or (
             kind == "list" and 2 * sum(chosen[n] for n in run) > len(run)
         )
         if is_whole or kind != "list":
             kept += (blocks[n] for n in run if is_whole or chosen[n])
-    return kept
+    return kept + [block for block in blocks[end:] if block.kind == "note"]

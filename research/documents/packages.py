@@ -1,0 +1,39 @@
+"""ZIP packages and XML, opened within the limits."""
+
+import io
+import zipfile
+
+from lxml import etree
+
+from kg.errors import DocumentError
+from research.documents import limits
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".emf", ".wmf", ".mp4", ".mov", ".mp3", ".ttf", ".otf")
+
+
+def open_package(data: bytes, most_markup: int | None = None) -> zipfile.ZipFile:
+    """Refuse by the declared sizes, which `zipfile` holds each part to, before anything is unpacked."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    parts = archive.infolist()
+    if len(parts) > limits.PARTS:
+        raise DocumentError(f"It has {len(parts):,} parts, over the limit of {limits.PARTS:,}: split it.")
+    markup = sum(part.file_size for part in parts if not part.filename.lower().endswith(_PICTURES))
+    limits.check_size(markup, most_markup or limits.XML_BYTES, "Unpacked, the file")
+    limits.check_size(sum(part.file_size for part in parts), 2 * limits.FILE_BYTES, "Unpacked, the file")
+    return archive
+
+
+def parse_xml(data: bytes) -> etree._Element:
+    """No entity is expanded and no other file is opened."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    return etree.fromstring(data, parser)
+
+
+def local_name(element: etree._Element) -> str:
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def attribute(element: etree._Element | None, name: str) -> str:
+    """An attribute's value, whatever its namespace."""
+    items = () if element is None else element.items()
+    return next((str(value) for key, value in items if str(key).rpartition("}")[2] == name), "")
