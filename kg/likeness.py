@@ -8,6 +8,7 @@ from kg.entities import Vector
 from kg.evidence import partition
 from kg.graph import Graph
 from kg.sources import source_id
+from kg.works import same_works
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ def provenance(graph: Graph, uris: Iterable[str], known_at: str) -> dict[str, Pr
         ids=[source_id(uri) for uri in set(uris)],
         known_at=known_at,
     )
-    works = partition((row["uri"], [key for v in row["versions"] for key in v["origin_keys"]]) for row in rows)
+    copies = [(uri, [work[0]]) for work in same_works(graph, (row["uri"] for row in rows)) for uri in work]
+    keyed = [(row["uri"], [key for v in row["versions"] for key in v["origin_keys"]]) for row in rows]
+    works = partition([*keyed, *copies])
     origins = {uri: min(work) for work in works for uri in work}
     return {
         row["uri"]: Provenance(

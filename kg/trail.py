@@ -119,6 +119,44 @@ class Plan(Record):
     complete: bool = False
 
 
+class Paper(Record):
+    """A work that a literature review includes."""
+
+    uri: str
+    title: str
+    published: str | None = None
+    theme: str = ""
+    borderline: bool = False
+    finding: str | None = None
+    """The fact that gives its main finding."""
+
+
+class Position(Record):
+    """A claim that one paper makes, with the facts of other papers for and against it."""
+
+    claim: str
+    supporting: tuple[str, ...] = ()
+    opposing: tuple[str, ...] = ()
+
+
+class Screening(Record):
+    """How a library was narrowed to the papers on a topic."""
+
+    library: int
+    within_bounds: int
+    matching: int
+    """The sources that have a word of the topic, or of its best papers."""
+    assessed: int
+    duplicates: int
+    exhausted: bool
+    """False if the preset's limit ended it while papers were still turning up."""
+    unmatched: tuple[str, ...] = ()
+    """Words of the topic that no assessed paper has."""
+    papers: tuple[Paper, ...] = ()
+    """The most relevant first."""
+    positions: tuple[Position, ...] = ()
+
+
 class Note(Record):
     """What a researcher brings back. It never holds a source's raw text."""
 
@@ -136,6 +174,7 @@ class Note(Record):
     """The round's money ran out, so a later round may take it up again."""
     links: tuple[str, ...] = ()
     """Those of `facts` that a chain of documents leads through, each the best of its passage, in the chain's order."""
+    screening: Screening | None = None
 
 
 class Round(Record):

@@ -201,8 +201,8 @@ class Knowhen(Knowledge):
         """A session's latest report. With `out_dir`, also write it there with its findings, sources and rounds."""
         from research.report import files
 
-        if format not in ("md", "html", "json", "bibtex"):
-            raise UsageError(f"There is no format {format!r}. Use md, html, json or bibtex.")
+        if format not in ("md", "html", "json", "bibtex", "csv"):
+            raise UsageError(f"There is no format {format!r}. Use md, html, json, bibtex or csv.")
         report = self._report(session)
         if folder := _destination(out_dir, folder=True):
             files.write_folder(Path(folder), Journal(self._graph, report.session), report, self._memory.embed)

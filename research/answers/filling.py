@@ -1,11 +1,12 @@
 """Filling a slot: retrieve across time, read what is new, judge the values together, and settle beliefs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kg import passage_search, passages, slot_search, slot_states, slot_values, slots
 from kg.belief import When
 from kg.graph import Graph
+from kg.records import Excerpt
 from kg.slot_search import Dated, Reach
 from kg.slot_states import Filled
 from kg.slot_values import Verdicts
@@ -29,7 +30,11 @@ ROWS = "rows"
 class Filler:
     """With `stores` off, or for a past recorded time, a slot is worked out from what was known and nothing is kept."""
 
-    def __init__(self, memory: Memory, *, stores: bool = True) -> None:
+    def __init__(
+        self, memory: Memory, *, stores: bool = True, admits: Callable[[Excerpt, Fill], bool] = lambda *_: True
+    ) -> None:
+        """`admits` may refuse a value that the mind has read."""
+        self._admits = admits
         self._memory, self._graph, self._stores = memory, memory.graph, stores
         self._relevance = Relevance(memory.models)
         self._met: dict[str, Stored] = {}
@@ -150,6 +155,7 @@ class Filler:
         for one in extracts:
             excerpt, text = one.passage.excerpt, one.passage.excerpt.passage.text
             found = tuple(fill for fill in fills[windows.place(one)] if 0 <= fill.start < fill.end <= len(text))
+            found = tuple(fill for fill in found if self._admits(excerpt, fill))
             work.note(reader, excerpt.id, Window(one.start, one.end, one.relevance, found))
             for fill in found if one.passage.revised else ():
                 quote = text[fill.start : fill.end]

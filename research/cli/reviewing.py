@@ -38,6 +38,7 @@ class Format(StrEnum):
     html = "html"
     json = "json"
     bibtex = "bibtex"
+    csv = "csv"
 
 
 @command(commands)

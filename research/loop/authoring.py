@@ -45,8 +45,8 @@ class Author:
     def __init__(self, context: Context) -> None:
         self._context = context
         playbook, models = context.options.playbook, context.workspace.models
-        self._writer = Editor(playbook, models, context.thinker.claude) if playbook else context.mind
-        self._local = Editor(playbook, models, None) if playbook else LocalMind(models)
+        self._writer = Editor(playbook, models, context.thinker.claude, context.journal) if playbook else context.mind
+        self._local = Editor(playbook, models, None, context.journal) if playbook else LocalMind(models)
 
     def interim(self) -> Written:
         """An extractive draft of the findings so far. It costs nothing."""

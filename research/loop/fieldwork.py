@@ -6,7 +6,7 @@ from dataclasses import replace
 from kg import facts
 from kg.errors import BudgetError, ModelError
 from kg.trail import Note, Round, Search, Task
-from research.loop import findings
+from research.loop import findings, playbook_tasks
 from research.loop.searching import Haul
 from research.loop.session import Context
 from research.minds.claude.budget import RoundBudgetError
@@ -77,6 +77,8 @@ class Fieldwork:
 
     def _study(self, task: Task, haul: Haul, *, reading: bool) -> Note:
         context = self._context
+        if special := playbook_tasks.study(context, task, haul, reading=reading):
+            return special
         note = replace(context.researcher, reading=reading).study(task, haul)
         if not (context.bounds.are_set or self._options.playbook):
             return note

@@ -1,6 +1,6 @@
 """What a session is started with, and the limits of each preset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 PresetName = Literal["fast", "balanced", "deep"]
 FOREVER_ROUNDS = 100
 CLAUDE_SEARCH = "claude"
+_SCREENED_HITS = 3
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class Options(BaseModel):
 
     @property
     def limits(self) -> Preset:
-        return PRESETS[self.preset]
+        preset = PRESETS[self.preset]
+        return replace(preset, hits=_SCREENED_HITS * preset.hits) if self.playbook and self.playbook.screens else preset
 
     @property
     def round_limit(self) -> int:

@@ -9,9 +9,8 @@ from kg.trail import Question, Remit
 from research.language.entities import names
 from research.loop import findings
 from research.loop.session import Context
-from research.minds.local import wording
 from research.minds.protocol import Dossier
-from research.playbooks import claude, subject
+from research.playbooks import claude, sentences, subject
 from research.playbooks.model import PLACEHOLDER, Criterion, Playbook, Specialist, Template
 from research.playbooks.sharing import asked_by, handed_to
 from research.threads import side_by_side
@@ -41,10 +40,9 @@ class Briefer:
 
     def _of(self, specialist: Specialist, dossier: Dossier) -> list[Question]:
         worded = self._worded(specialist, dossier)
-        # Code reads the cells and the inputs, so code words their questions with either mind.
-        templates = [one for one in specialist.questions if one.is_cell or one.input or not worded.questions]
+        templates = [one for one in specialist.questions if one.is_for_code or not worded.questions]
         filled = (question for one in templates for question in self._filled(specialist, one, dossier, worded))
-        return [*(worded.questions if len(templates) < len(specialist.questions) else ()), *filled]
+        return [*(() if all(one.is_cell or one.input for one in specialist.questions) else worded.questions), *filled]
 
     def _worded(self, specialist: Specialist, dossier: Dossier) -> claude.Worded:
         mind = self._context.thinker.claude
@@ -74,7 +72,7 @@ class Briefer:
                     cues=self._cues(criterion) if criterion else template.cues,
                     figure=template.figure,
                 )
-                yield Question(text=text, remit=remit)
+                yield Question(text=text, remit=remit, slots=(text,) if template.is_cell else ())
 
     def _criteria(self) -> Sequence[Criterion]:
         named = [Criterion(name=name[:100]) for name in self.subject.criteria]
@@ -110,7 +108,7 @@ def _label(specialist: Specialist, template: Template, name: str) -> str:
 
 def _subjects(fact: Fact) -> list[str]:
     """A sentence's first name is mostly what it is about, and the later ones are places and makers."""
-    return names(wording.bare(fact))[:1]
+    return names(sentences.bare(fact))[:1]
 
 
 def _fill(template: str, values: dict[str, str]) -> str:

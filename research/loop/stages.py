@@ -17,7 +17,7 @@ from research.loop.specialists import Briefer
 from research.minds.claude.material import in_turns
 from research.minds.protocol import Dossier, Situation
 from research.playbooks.model import Playbook, Specialist
-from research.playbooks.sharing import asked_by
+from research.playbooks.sharing import asked_by, first_task, screens
 from research.playbooks.sieve import is_titled
 from research.presentation import counted
 
@@ -28,6 +28,7 @@ _CUES_SEARCHED = 4
 class StagePlanner(Planner):
     def __init__(self, context: Context, author: Author, playbook: Playbook) -> None:
         super().__init__(context, author)
+        self._playbook = playbook
         self._stages, self._briefer = playbook.stages(), Briefer(context, playbook)
 
     def brief(self) -> Brief:
@@ -50,8 +51,18 @@ class StagePlanner(Planner):
         while later and not plan.tasks:
             specialists = later.pop(0)
             plan = _opening(specialists, self._briefer.questions(specialists, self._briefer.dossier()))
+        if not later and (not plan.tasks or situation.round == situation.max_rounds):
+            plan = self._with_screening(plan, situation)
         complete = plan.complete and not any(gap.kind in _OPEN for gap in situation.gaps)
         return plan.model_copy(update={"complete": complete}), digest(*sorted(task.query for task in plan.tasks))
+
+    def _with_screening(self, plan: Plan, situation: Situation) -> Plan:
+        """A review ends by screening what its later searches brought in from outside."""
+        tasks = [first_task(one) for one in situation.brief.questions if screens(self._playbook, one)]
+        if not (tasks and self._options.sources) or set(tasks) & set(self._context.latest_round().plan.tasks):
+            return plan
+        thought = f"{plan.thought if plan.tasks else ''} Screening again, for the papers found since.".strip()
+        return Plan(thought=thought, tasks=tuple(dict.fromkeys([*plan.tasks, *tasks])), questions=plan.questions)
 
     def _stage_of(self, brief: Brief) -> int:
         asking = {question.remit.specialist for question in brief.questions if question.remit}
@@ -70,7 +81,8 @@ class StagePlanner(Planner):
             # The local mind has no better wording for an open question than the retries have.
             gaps = [gap for gap in gaps if gap.kind not in _OPEN]
         plan = Plan(thought="No gap is left that another search could close.", complete=True)
-        if self._options.forever or self._is_promising(situation):
+        reviewing = self._playbook.screens and self._context.thinker.claude is None
+        if self._options.forever or (not reviewing and self._is_promising(situation)):
             brief = situation.brief.model_copy(update={"questions": tuple(questions.values())})
             plan, _ = super().plan(replace(situation, brief=brief, gaps=gaps))
         if not (owed or retries):
@@ -91,11 +103,13 @@ class StagePlanner(Planner):
 
     def _retries(self, question: Question, documents: dict[str, str]) -> Iterator[Task]:
         """A search in the words that a source would use, and a look into the option's own document."""
-        if (remit := question.remit) and remit.cues:
+        remit = question.remit
+        # A cell, or a question of a review, has already looked for its cues in all that is stored.
+        if remit and remit.cues and (self._options.sources or not (remit.cell or self._playbook.screens)):
             said = " ".join([remit.option or self._briefer.subject.topic, *remit.cues[:_CUES_SEARCHED]])
             query = " ".join(dict.fromkeys(said.split()))
             yield Task(query=query, question=question.text, role=remit.role)
-            if remit.option in documents:
+            if remit.option in documents and not remit.cell:
                 yield Task(query=query, question=question.text, uri=documents[remit.option])
 
     def _documents(self, situation: Situation, questions: Sequence[Question]) -> dict[str, str]:
@@ -110,11 +124,7 @@ class StagePlanner(Planner):
 def _opening(specialists: Sequence[Specialist], questions: Sequence[Question]) -> Plan:
     """A search for each question. The specialists take turns, so that they advance together."""
     tasks = [
-        [
-            Task(query=remit.query, question=question.text, role=remit.role, focus=question.text)
-            for question in questions
-            if (remit := question.remit) and remit.specialist == specialist.name
-        ]
+        [first_task(one) for one in questions if one.remit and one.remit.specialist == specialist.name]
         for specialist in specialists
     ]
     names = [specialist.name for specialist, own in zip(specialists, tasks, strict=True) if own]

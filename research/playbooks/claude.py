@@ -1,21 +1,21 @@
-"""What only a playbook asks of Claude: a specialist's questions, and the cells of a comparison."""
+"""What only a playbook asks of Claude: a specialist's questions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg.names import name_key
-from kg.trail import Question, Remit, Sentence
+from kg.trail import Question, Remit
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.exhibit import Exhibit, best_first
-from research.minds.claude.material import clip, size, sparse
+from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.material import size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
 from research.minds.protocol import Dossier
 from research.playbooks.model import Criterion, Specialist
 from research.playbooks.subject import MOST_CRITERIA, MOST_OPTIONS
 
-__all__ = ["ReplyError", "Worded", "brief", "card", "cells"]
+__all__ = ["ReplyError", "Worded", "brief", "card"]
 
 _MOST_QUESTIONS = 6
 _MOST_CUES = 12
@@ -38,7 +38,7 @@ def card(specialist: Specialist) -> Json:
 
 def brief(asker: Asker, specialist: Specialist, dossier: Dossier, handed: Sequence[str]) -> Worded:
     room = asker.room("specialise")
-    examples = [{"label": one.label, "ask": one.ask} for one in specialist.questions if not (one.is_cell or one.input)]
+    examples = [{"label": one.label, "ask": one.ask} for one in specialist.questions if not one.is_for_code]
     material = aim(dossier.brief, room) | {"card": card(specialist), "examples": examples}
     material |= sparse(fills_a_table=specialist.tabulates)
     exhibit = Exhibit(dossier, handed[:_HANDED_FACTS], room - size(material))
@@ -67,23 +67,3 @@ def brief(asker: Asker, specialist: Specialist, dossier: Dossier, handed: Sequen
         options=tuple(options.values())[:MOST_OPTIONS],
         criteria=tuple(Criterion(name=name, cues=cues[name]) for name in cues if name)[:MOST_CRITERIA],
     )
-
-
-def cells(asker: Asker, specialist: Specialist, dossier: Dossier, row: Mapping[str, Question]) -> dict[str, Sentence]:
-    """The cells of one option that its findings fill, by criterion."""
-    room, labels = asker.room("tabulate"), {f"C{n}": criterion for n, criterion in enumerate(row, 1)}
-    asked = [{"id": label, "question": clip(row[criterion].text, 200)} for label, criterion in labels.items()]
-    material = aim(dossier.brief, room) | {"card": card(specialist), "cells": asked} | sparse(as_of=dossier.as_of)
-    found = best_first(dossier, [question.text for question in row.values()])
-    exhibit = Exhibit(dossier, found, room - size(material), quotes=True)
-    if not exhibit.labels:
-        return {}
-    filled = {}
-    for cell in asker.ask("tabulate", material | {"facts": exhibit.cards()})["cells"]:
-        ids = exhibit.resolve(cell["facts"], asker)
-        text = prose.sentence_text(cell["text"], (e.quote for id in ids for e in dossier.facts[id].evidence))
-        if ids and text and cell["id"] in labels:
-            filled[labels[cell["id"]]] = Sentence(text=text, facts=ids)
-        elif text:
-            asker.drop("uncited sentences")
-    return filled

@@ -1,8 +1,10 @@
-"""The table of a comparison. Code sets its rows and columns, and each cell is cited or marked unknown."""
+"""The table of a comparison. Code sets its rows and columns, and each cell is a short cited value or unknown."""
 
 from collections.abc import Mapping, Sequence
 
-from kg.trail import Block, Question, Sentence
+from kg.trail import Block, Note, Question, Sentence
+from research.minds.protocol import Dossier
+from research.playbooks import sentences
 from research.playbooks.remarks import remark, series, table
 
 UNKNOWN = remark("Unknown")
@@ -17,6 +19,17 @@ def grid_of(questions: Sequence[Question]) -> Grid:
         if question.remit and question.remit.cell:
             grid.setdefault(question.remit.option, {})[question.remit.label] = question
     return grid
+
+
+def cell(question: Question, notes: Sequence[Note], dossier: Dossier) -> Sentence:
+    """The value that was found last, or the one that has replaced it, with any that disputes it."""
+    ids = (id for note in reversed(notes) if note.task.question == question.text for id in note.facts[:1])
+    found = (sentences.holding(dossier.facts[id], dossier.facts, dossier.as_of) for id in ids if id in dossier.facts)
+    if (fact := next(filter(None, found), None)) is None:
+        return UNKNOWN
+    sides = [fact, *(dossier.facts[id] for id in fact.disputed_by if id in dossier.facts)]
+    text = " or ".join(side.text.rpartition("? ")[2] for side in sides)
+    return Sentence(text=text, facts=tuple(side.id for side in sides))
 
 
 def tabled(grid: Grid, cells: Mapping[str, Mapping[str, Sentence]]) -> Block:

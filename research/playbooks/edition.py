@@ -3,33 +3,38 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kg.errors import BudgetError
 from kg.records import Fact
-from kg.trail import Block, Draft, Question, Review, Section, Sentence
-from research.minds.claude.asker import ReplyError, in_parallel
+from kg.trail import Block, Draft, Note, Question, Review, Section
 from research.minds.claude.mind import ClaudeMind
 from research.minds.protocol import Dossier
 from research.models import Models
-from research.playbooks import claude, comparison, inputs, subject
+from research.playbooks import comparison, inputs, subject
 from research.playbooks.evidence import Extractor
 from research.playbooks.finance import Finance
 from research.playbooks.model import Heading, InputName, Playbook, Specialist
 from research.playbooks.remarks import paragraph, series
-from research.playbooks.sharing import asked_by, handed_to, input_of, is_prose, label_of, unanswered_labels
+from research.playbooks.review import LiteratureReview, latest_screening
+from research.playbooks.sharing import asked_by, handed_to, input_of, is_prose, label_of, screens, unanswered_labels
 from research.presentation import counted
 
 _HANDED_FACTS = 10
 _LEFT_TO_CODE = {
     "comparison": "Code sets the table above your text. Make no table, and say what the differences mean.",
+    "papers": "Code sets the table of all the papers below your text. Make no table, and say what they add up to.",
     "projection": "Code adds the projections and break-even below your text. Compute and forecast nothing.",
 }
 
 
 class Edition:
-    def __init__(self, playbook: Playbook, models: Models, mind: ClaudeMind | None, dossier: Dossier) -> None:
+    def __init__(
+        self, playbook: Playbook, models: Models, mind: ClaudeMind | None, dossier: Dossier, notes: Sequence[Note]
+    ) -> None:
         self._playbook, self._mind, self._dossier = playbook, mind, dossier
         topic = subject.read(dossier.brief.question, (), comparing=False).topic
         self._extractor = Extractor(dossier, models, topic)
+        self._notes = notes
+        screening = latest_screening(notes)
+        self._review = LiteratureReview(screening, dossier.facts) if screening else None
         self._questions = {one: asked_by(one.specialists, dossier.brief) for one in playbook.sections}
 
     def draft(self, revising: tuple[Draft, Review] | None) -> Draft:
@@ -49,13 +54,17 @@ class Edition:
             if finance and computed and not self._mind:
                 asking = [question for question in questions if input_of(self._playbook, question)]
                 computed += self._extractor.apart_from(finance.cited, asking, "Other figures found")
-            answered += [q.text for q in questions if not is_prose(self._playbook, q) and self._extractor.ranked([q])]
-            blocks = [*tables[heading], *blocks, *computed]
+            answered += [one.text for one in questions if not is_prose(self._playbook, one) and self._is_found(one)]
+            before, after = ([], tables[heading]) if heading.form == "papers" else (tables[heading], [])
+            blocks = [*before, *blocks, *after, *computed]
             sections.append(Section(heading=heading.heading, blocks=tuple(blocks), questions=tuple(answered)))
         if written and written[0].heading not in (one.heading for one in self._playbook.sections):
             opening = Section(heading=written[0].heading, blocks=written[0].blocks)
         else:
             opening = Section(heading="Summary", blocks=self._summary(sections))
+        if self._review and self._review.papers:
+            own = opening.blocks if written else ()
+            opening = opening.model_copy(update={"blocks": (*own, *self._review.summary(claim=not written))})
         if finance:
             opening = opening.model_copy(update={"blocks": (*opening.blocks, paragraph(finance.verdict()))})
         asked = {text for section in sections for text in section.questions}
@@ -64,11 +73,18 @@ class Edition:
         unknown += [] if self._mind else unjudged(self._playbook, self._dossier)
         return Draft(sections=(opening, *sections), unknown=tuple(unknown))
 
+    def _is_found(self, question: Question) -> bool:
+        if screens(self._playbook, question):
+            return bool(self._review and self._review.papers)
+        if question.remit and question.remit.cell:
+            return bool(comparison.cell(question, self._notes, self._dossier).facts)
+        return bool(self._extractor.ranked([question]))
+
     def _body(self, heading: Heading, prose: Section | None, *, has_table: bool) -> tuple[list[Block], list[str]]:
         """A section's text and the questions that it answers."""
         questions = [one for one in self._questions[heading] if is_prose(self._playbook, one)]
         if not self._questions[heading]:
-            return [paragraph(self._why_not(heading))], []
+            return [] if has_table else [paragraph(self._why_not(heading))], []
         if self._mind:
             blocks = list(prose.blocks) if prose else []
             answered = [one.text for one in questions if prose and one.text in prose.questions]
@@ -79,7 +95,9 @@ class Edition:
         notes = [f"Nothing was found on {series(missing, 'or')}."] if missing and blocks else []
         if not (blocks or has_table or heading.form == "projection"):
             notes = ["Nothing was found for this section."]
-        elif not self._mind and (undone := [one.judgement for one in self._team(heading) if one.judgement]):
+        elif not (self._mind or self._review) and (
+            undone := [one.judgement for one in self._team(heading) if one.judgement]
+        ):
             notes.append(f"Not worked out, since it takes judgement: {'; '.join(undone)}.")
         return [paragraph(*notes), *blocks] if notes else blocks, answered
 
@@ -125,20 +143,18 @@ class Edition:
         return replace(self._dossier, findings=findings, headings=headings, guidance=guidance)
 
     def _table(self, heading: Heading) -> list[Block]:
+        if self._review and heading.form == "papers":
+            return self._review.tables()
+        if self._review and self._review.papers and heading.form in ("disputes", "timeline"):
+            return self._review.claims() if heading.form == "disputes" else self._review.by_year()
         grid = comparison.grid_of(self._questions[heading])
         if not grid:
             return []
-        specialist = next(one for one in self._team(heading) if one.tabulates)
-        rows = in_parallel(lambda row: self._row(specialist, row), list(grid.values()))
-        return [comparison.tabled(grid, dict(zip(grid, rows, strict=True)))]
-
-    def _row(self, specialist: Specialist, row: dict[str, Question]) -> dict[str, Sentence]:
-        if self._mind:
-            try:
-                return claude.cells(self._mind.asker, specialist, self._dossier, row)
-            except (BudgetError, ReplyError) as error:
-                self._mind.asker.say(f"A row of the table is in the sources' own words. {error}")
-        return self._extractor.cells(row)
+        cells = {
+            option: {criterion: comparison.cell(one, self._notes, self._dossier) for criterion, one in row.items()}
+            for option, row in grid.items()
+        }
+        return [comparison.tabled(grid, cells)]
 
     def _finance(self) -> Finance | None:
         playbook, brief = self._playbook, self._dossier.brief

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kg.trail import Draft, Review, Section
+from kg.journal import Journal
+from kg.trail import Draft, Review, Search, Section
 from research.minds.claude.mind import ClaudeMind
 from research.minds.protocol import Dossier
 from research.models import Models
@@ -17,11 +18,12 @@ from research.playbooks.sharing import asked_by, unanswered_labels
 class Editor:
     """Stands in for a mind as the writer and the reviewer. Without `mind` the report is extractive."""
 
-    def __init__(self, playbook: Playbook, models: Models, mind: ClaudeMind | None) -> None:
-        self._playbook, self._models, self._mind = playbook, models, mind
+    def __init__(self, playbook: Playbook, models: Models, mind: ClaudeMind | None, journal: Journal) -> None:
+        self._playbook, self._models, self._mind, self._journal = playbook, models, mind, journal
 
     def write(self, dossier: Dossier, revising: tuple[Draft, Review] | None = None) -> Draft:
-        return Edition(self._playbook, self._models, self._mind, dossier).draft(revising)
+        notes = [search.note for search in self._journal.entries(Search)]
+        return Edition(self._playbook, self._models, self._mind, dossier, notes).draft(revising)
 
     def review(self, dossier: Dossier, draft: Draft) -> Review:
         if self._mind:

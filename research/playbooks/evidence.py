@@ -1,17 +1,20 @@
 """A playbook's sections with the local mind: the evidence under each label, in the sources' own words."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kg.names import stems
 from kg.records import Fact
-from kg.trail import Block, Question, Sentence
+from kg.trail import Block, Question
 from research.minds.claude.material import in_turns
-from research.minds.local import themes, wording
-from research.minds.local.choosing import Chooser
 from research.minds.protocol import Dossier
 from research.models import Models
+from research.playbooks import sentences, themes
 from research.playbooks.model import Form
 from research.playbooks.sharing import label_of
 from research.playbooks.sieve import cue_strength, is_titled
@@ -23,17 +26,19 @@ _OF_A_SURVEY = 16
 _OF_A_YEAR = 3
 _WORTH_THEMES = 6
 _UNFIT = 4.0
+_ALIKE = 0.86
 _NEAR_THE_BEST = 7.0
 
 
 class Extractor:
     def __init__(self, dossier: Dossier, models: Models, topic: str) -> None:
-        self._dossier, self._topic, self._chooser = dossier, topic, Chooser(dossier, models)
-        self._merits = {question: self._merits_for(question) for question in dossier.brief.questions}
+        self._dossier, self._topic, self._models = dossier, topic, models
+        self._told: dict[Fact, NDArray[np.float32]] = {}
+        self._merits = {
+            question: self._merits_for(question) for question in dossier.brief.questions if _listed(question)
+        }
         # A finding that suits several questions goes under the one that it suits best.
-        suited = (
-            (merit, fact, q) for q, merits in self._merits.items() for fact, merit in merits.items() if _listed(q)
-        )
+        suited = ((merit, fact, q) for q, merits in self._merits.items() for fact, merit in merits.items())
         self._homes = {fact: label_of(q) for _, fact, q in sorted(suited, key=lambda entry: entry[0])}
 
     def section(self, form: Form, questions: Sequence[Question]) -> tuple[list[Block], list[str]]:
@@ -48,15 +53,9 @@ class Extractor:
                 blocks += [self._list(facts, title or label * (len(labels) > 1)) for title, facts in groups]
         return blocks, covered
 
-    def cells(self, row: Mapping[str, Question]) -> dict[str, Sentence]:
-        """The best finding for each cell of one option's row."""
-        best = {criterion: next(iter(self._merits[question]), None) for criterion, question in row.items()}
-        self._chooser.take(best.values(), len(best))
-        return {criterion: wording.as_in_header(fact) for criterion, fact in best.items() if fact}
-
     def apart_from(self, used: Collection[Fact], questions: Sequence[Question], title: str) -> list[Block]:
         spare = [fact for fact in self.ranked(questions) if fact not in used]
-        facts = self._chooser.take(spare, _OF_A_LABEL)
+        facts = self._take(spare, _OF_A_LABEL)
         return [self._list(facts, title)] if facts else []
 
     def ranked(self, questions: Iterable[Question]) -> list[Fact]:
@@ -68,15 +67,15 @@ class Extractor:
         if form == "timeline":
             years = [(year, list(some)) for year, some in groupby(sorted(_spread(ranked, 2), key=_year), _year)]
             most = max(_OF_A_YEAR if len(years) <= _OF_A_LABEL else 1, _OF_A_LABEL // max(len(years), 1))
-            groups = [
-                (year, self._chooser.take(_spread(some, 1, among=2), most)) for year, some in years[-_OF_A_SURVEY:]
-            ]
+            groups = [(year, self._take(_spread(some, 1, among=2), most)) for year, some in years[-_OF_A_SURVEY:]]
         elif form == "themes":
-            facts = self._chooser.take(_spread(own, 1), _OF_A_SURVEY)
-            many = len({fact.evidence[0].uri for fact in facts}) >= _WORTH_THEMES
-            groups = themes.grouped(facts, self._topic, self._chooser.vectors) if many else [("", facts)]
+            facts = self._take(_spread(own, 1), _OF_A_SURVEY)
+            titles, texts = [fact.evidence[0].title or "" for fact in facts], list(map(in_context, facts))
+            named = dict(zip(facts, themes.grouped(titles, texts, self._models.embed(texts), self._topic), strict=True))
+            groups = [(name, [one for one in facts if named[one] == name]) for name in dict.fromkeys(named.values())]
         else:
-            groups = [("", self._disputed() * (form == "disputes") + self._chooser.take(_spread(own, 2), _OF_A_LABEL))]
+            title = "Findings that go against earlier work" * (form == "disputes")
+            groups = [(title, self._disputed() * (form == "disputes") + self._take(_spread(own, 2), _OF_A_LABEL))]
         # To repeat a finding is better than to say that there is none.
         return [group for group in groups if group[1]] or ([("", ranked[:1])] if ranked else [])
 
@@ -85,24 +84,23 @@ class Extractor:
         facts = self._dossier.facts
         disputed = [facts[id] for ids in self._dossier.findings.values() for id in ids if facts[id].disputed_by]
         sides = (side for fact in disputed for side in (fact, *(facts[id] for id in fact.disputed_by)))
-        return self._chooser.take(sides, _OF_A_LABEL)
+        return self._take(sides, _OF_A_LABEL)
 
     def _merits_for(self, question: Question) -> dict[Fact, float]:
         merits: dict[Fact, float] = {}
         option = question.remit.option if question.remit else ""
         for id, score in self._dossier.scores[question.text].items():
-            if (fact := self._chooser.holding(self._dossier.facts[id])) is None:
+            if (fact := sentences.holding(self._dossier.facts[id], self._dossier.facts, self._dossier.as_of)) is None:
                 continue
-            # "Licence: MIT" is no sentence, but it is a fine cell.
-            blemishes = 0 if wording.field(fact) and not _listed(question) else wording.blemishes(fact)
-            merit = 0.7 * score + wording.section_worth(fact) - blemishes
+            blemishes = sentences.blemishes(fact)
+            merit = 0.7 * score - blemishes
             if question.remit and question.remit.cues:
                 merit += 2 * cue_strength(fact, question.remit)
-            else:
-                merit += 2 * wording.speaks_for_itself(fact)
             if option:
-                merit += 2 * mentions(wording.bare(fact), option) + 3 * is_titled(fact.evidence[0].title or "", option)
-            if blemishes < _UNFIT or not _listed(question):
+                merit += 2 * mentions(sentences.bare(fact), option) + 3 * is_titled(
+                    fact.evidence[0].title or "", option
+                )
+            if blemishes < _UNFIT:
                 merits[fact] = max(merit, merits.get(fact, merit))
         # Where enough findings have every word of the topic, the others are about something near it.
         topic = set(stems(self._topic))
@@ -113,9 +111,27 @@ class Extractor:
             fact: merits[fact] for fact in sorted(merits, key=lambda f: (-merits[f], f.id)) if merits[fact] >= least
         }
 
+    def _take(self, facts: Iterable[Fact], most: int) -> list[Fact]:
+        """The first few that say nothing that the report has already said."""
+        taken: list[Fact] = []
+        for fact in facts:
+            if len(taken) == most:
+                break
+            [vector] = self._models.embed([sentences.bare(fact)])
+            if not any(_repeats(fact, other, float(vector @ told)) for other, told in self._told.items()):
+                taken.append(fact)
+                self._told[fact] = vector
+        return taken
+
     def _list(self, facts: Sequence[Fact], title: str) -> Block:
-        rows = tuple((wording.sentence(fact, self._dossier.sources[fact.evidence[0].uri]),) for fact in facts)
+        rows = tuple((sentences.sentence(fact),) for fact in facts)
         return Block(kind="list", rows=rows, title=title)
+
+
+def _repeats(fact: Fact, other: Fact, likeness: float) -> bool:
+    one, two = fact.evidence[0].quote, other.evidence[0].quote
+    same_figures = re.findall(r"\d+", one) == re.findall(r"\d+", two)
+    return one in two or two in one or (likeness >= _ALIKE and same_figures and fact.id not in other.disputed_by)
 
 
 def _listed(question: Question) -> bool:

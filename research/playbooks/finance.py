@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kg.records import Fact
 from kg.trail import Block, Sentence
-from research.minds.local import wording
+from research.playbooks import sentences
 from research.playbooks.inputs import Input, Inputs
 from research.playbooks.model import Assumptions, InputName
 from research.playbooks.projection import HORIZON_MONTHS, Projection
@@ -95,7 +95,7 @@ class Finance:
 
     def _basis(self, name: InputName, one: Input) -> Sentence:
         if one.fact:
-            return wording.as_in_header(one.fact)
+            return sentences.sentence(one.fact)
         share = f", as {self._assumptions.unit_cost_share:.0%} of the price" * (name == "unit_cost")
         return remark(f"Stated by you: “{one.stated}”" if one.stated else f"Assumed{share}; no source backs it")
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from kg.trail import Role
 
 InputName = Literal["price", "unit_cost", "fixed_costs", "investment", "volume", "growth"]
-Form = Literal["evidence", "themes", "timeline", "disputes", "comparison", "projection"]
+Form = Literal["evidence", "papers", "themes", "timeline", "disputes", "comparison", "projection"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
 Name = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")]
 
@@ -38,6 +38,8 @@ class Template(Part):
     """The label of an earlier question, whose findings give each {name}, or each {option} if the user gave none."""
     input: InputName | None = None
     """The input of the projection that a finding may supply."""
+    screens: bool = False
+    """It screens the whole library. The other questions are then put only to the papers that it includes."""
     role: Role = "web"
 
     @property
@@ -48,11 +50,18 @@ class Template(Part):
     def is_cell(self) -> bool:
         return "criterion" in self.placeholders
 
+    @property
+    def is_for_code(self) -> bool:
+        """Code makes a table of its findings, so code words it with either mind."""
+        return self.is_cell or self.screens or bool(self.input)
+
     @model_validator(mode="after")
     def _fillable(self) -> Self:
         for placeholder in sorted(self.placeholders):
             _known(placeholder, _PLACEHOLDERS, f"{self.ask!r} has the unknown placeholder")
         ranges = self.placeholders & {"name", "option"}
+        if self.screens and ranges:
+            raise ValueError(f"{self.ask!r} screens the library, so it can have only a {{topic}}")
         if self.is_cell and "option" not in ranges:
             raise ValueError(f"{self.ask!r} has a {{criterion}} but no {{option}}. Add one")
         if len(ranges) > 1 or not (ranges or "topic" in self.placeholders):
@@ -111,6 +120,10 @@ class Playbook(Part):
     criteria: tuple[Criterion, ...] = ()
     assumptions: Assumptions | None = None
 
+    @property
+    def screens(self) -> bool:
+        return any(template.screens for one in self.specialists for template in one.questions)
+
     def specialist(self, name: str) -> Specialist:
         return next(one for one in self.specialists if one.name == name)
 
@@ -150,6 +163,8 @@ class Playbook(Part):
             cycle = " needs ".join(reversed(error.args[1]))
             raise ValueError(f"The specialists form a cycle: {cycle}. Take one out of `depends_on`") from None
         for one in self.specialists:
+            if one.depends_on and any(template.screens for template in one.questions):
+                raise ValueError(f"{one.name!r} screens the library, so it works first. Take out its `depends_on`")
             labels = [template.label for other in self.upstream(one) for template in other.questions]
             for label in filter(None, (template.names_from for template in one.questions)):
                 _known(label, labels, f"No specialist that {one.name!r} depends on has a question labelled")
@@ -171,6 +186,11 @@ class Playbook(Part):
                 raise ValueError(
                     f'{section.heading!r} needs both or neither of form = "comparison" and one question with a '
                     "{criterion}"
+                )
+            screens = sum(one.screens for name in section.specialists for one in self.specialist(name).questions)
+            if screens != (section.form == "papers"):
+                raise ValueError(
+                    f'{section.heading!r} needs both or neither of form = "papers" and one question with screens = true'
                 )
             if section.form == "comparison" and not any(criterion.default for criterion in self.criteria):
                 raise ValueError(f"{section.heading!r} is a comparison. Add [[criteria]], some with default = true")

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from kg.trail import Brief, Question
+from kg.trail import Brief, Question, Task
 from research.minds.claude.exhibit import best_first
 from research.minds.claude.planning import nearest
 from research.minds.protocol import Dossier
-from research.playbooks.model import InputName, Playbook, Specialist
+from research.playbooks.model import InputName, Playbook, Specialist, Template
 
 
 def asked_by(specialists: Collection[str], brief: Brief) -> list[Question]:
@@ -21,18 +21,33 @@ def handed_to(playbook: Playbook, specialists: Sequence[Specialist], dossier: Do
     return best_first(dossier, [question.text for question in asked_by(earlier, dossier.brief)])
 
 
+def first_task(question: Question) -> Task:
+    query, role = (question.remit.query, question.remit.role) if question.remit else (question.query, "web")
+    return Task(query=query, question=question.text, role=role, focus=question.text)
+
+
 def label_of(question: Question) -> str:
     return question.remit.label if question.remit else question.text
 
 
-def input_of(playbook: Playbook, question: Question) -> InputName | None:
+def template_of(playbook: Playbook, question: Question) -> Template | None:
     templates = playbook.specialist(question.remit.specialist).questions if question.remit else ()
-    return next((one.input for one in templates if one.label == label_of(question)), None)
+    return next((one for one in templates if one.label == label_of(question)), None)
+
+
+def input_of(playbook: Playbook, question: Question) -> InputName | None:
+    template = template_of(playbook, question)
+    return template.input if template else None
+
+
+def screens(playbook: Playbook, question: Question) -> bool:
+    template = template_of(playbook, question)
+    return bool(template and template.screens and question.remit and question.remit.cues == template.cues)
 
 
 def is_prose(playbook: Playbook, question: Question) -> bool:
     """Whether its findings go in the text, and not in a table."""
-    return not ((question.remit and question.remit.cell) or input_of(playbook, question))
+    return not ((question.remit and question.remit.cell) or input_of(playbook, question) or screens(playbook, question))
 
 
 def unanswered_labels(playbook: Playbook, questions: Sequence[Question], answered: Sequence[str]) -> list[str]:

@@ -1,18 +1,18 @@
 """Which findings answer a playbook's question.
 
-A reranker rates nearly anything about the topic as relevant to any question on it. Without this check no cell would
-ever be empty and no question unanswered.
+A reranker rates nearly anything about the topic as relevant to any question on it. Without this check no question
+would ever be unanswered.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from kg.records import Fact
 from kg.text.values import quantities
 from kg.trail import Brief, Remit
 from research.language.entities import names
 from research.language.particulars import are_rivals, significant
-from research.minds.local import wording
+from research.playbooks import sentences
 from research.playbooks.subject import mentions
 
 
@@ -35,11 +35,11 @@ def cue_strength(fact: Fact, remit: Remit) -> int:
     evidence = fact.evidence[0]
     headings = " ".join(heading for heading in evidence.section[-1:] if heading != evidence.title)
     # A name such as "Fastmail" says nothing of speed.
-    sentence = wording.bare(fact).replace(remit.option, " ") if remit.option else wording.bare(fact)
-    return 2 * _has_cue(sentence, remit.cues) + _has_cue(headings, remit.cues)
+    sentence = sentences.bare(fact).replace(remit.option, " ") if remit.option else sentences.bare(fact)
+    return 2 * has_cue(sentence, remit.cues) + has_cue(headings, remit.cues)
 
 
-def _has_cue(text: str, cues: Sequence[str]) -> bool:
+def has_cue(text: str, cues: Sequence[str]) -> bool:
     """A cue matches the start of a word. One in capitals is an abbreviation, and matches only itself."""
     for cue in cues:
         edge = r"(?<!\w)" if cue[0].isascii() and cue[0].isalnum() else ""
@@ -48,14 +48,20 @@ def _has_cue(text: str, cues: Sequence[str]) -> bool:
     return False
 
 
-def _is_about(fact: Fact, option: str, options: set[str]) -> bool:
-    """The first option that a sentence names is its subject. If it names none, its headings or its title decide."""
-    evidence = fact.evidence[0]
-    for text in (wording.bare(fact), *reversed(evidence.section)):
-        named = [one for one in options if mentions(text, one)]
-        if named:
+def is_about(texts: Iterable[str], option: str, options: Collection[str]) -> bool | None:
+    """The first option in the first text that names any is the subject. None if none is named."""
+    for text in texts:
+        if named := [one for one in options if mentions(text, one)]:
             first = min(named, key=lambda one: (_position(text, one), -len(one)))
             return first == option or (option in named and _joins(text, first, option))
+    return None
+
+
+def _is_about(fact: Fact, option: str, options: set[str]) -> bool:
+    """If a sentence names no option, its headings or its title decide."""
+    evidence = fact.evidence[0]
+    if (about := is_about([sentences.bare(fact), *reversed(evidence.section)], option, options)) is not None:
+        return about
     title = evidence.title or fact.text
     # "Pixel 9 Pro" has "Pixel 9" in it, and a title with two options says nothing of which is meant.
     others = (other for other in options if not mentions(option, other))

@@ -54,10 +54,10 @@ def _entry(source: Source, seen: str) -> str:
         "note": "Retracted" if source.retracted else "",
     }
     lines = [f"  {name} = {value if name == 'month' else f'{{{value}}}'}," for name, value in fields.items() if value]
-    return "\n".join([f"@misc{{{_key(source)},", *lines, "}\n"])
+    return "\n".join([f"@misc{{{key(source)},", *lines, "}\n"])
 
 
-def _key(source: Source) -> str:
+def key(source: Source) -> str:
     """It depends on the source alone, and not on its date, so every report cites every version of it alike."""
     author = words(source.authors[0].partition(",")[0])[-1:] if source.authors else []
     named = words(source.designation) if source.designation else [*author, *keywords(source.title or "")[:1]]

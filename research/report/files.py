@@ -16,8 +16,8 @@ from research.report import experiments, markdown
 from research.report.markdown import escaped
 from research.report.view import view_of
 
-Format = Literal["md", "html", "json", "bibtex"]
-_SUFFIXES: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json", ".bib": "bibtex"}
+Format = Literal["md", "html", "json", "bibtex", "csv"]
+_SUFFIXES: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json", ".bib": "bibtex", ".csv": "csv"}
 
 
 def format_of(path: Path) -> Format:
@@ -31,6 +31,10 @@ def render(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
         from research.report import bibtex
 
         return bibtex.render(view)
+    if format == "csv":
+        from research.report import spreadsheet
+
+        return spreadsheet.render(view)
     scores = evaluation.score(graph, report, embed)
     if format == "html":
         from research.report import html

@@ -41,10 +41,11 @@ class Exhibits:
         self._by_any_id = {id: self.facts[one.id] for id, one in found.items()} | self.facts
 
         quoted = [(fact, evidence) for fact in self.facts.values() for evidence in fact.evidence]
-        uris = list(dict.fromkeys([*view.sources, *(evidence.uri for _, evidence in quoted)]))
+        uris = list(dict.fromkeys([*view.sources, *(view.work(evidence.uri) for _, evidence in quoted)]))
         listed = {source.uri: source for source in sources.listing(graph, uris)}
         self.sources = [listed[uri] for uri in uris]
         self.numbers = {uri: number for number, uri in enumerate(uris, 1)}
+        self.numbers |= {copy: self.numbers[uri] for copy, uri in view.copies.items()}
 
         texts = {one.id: one.passage.text for one in passages.by_id(graph, [e.passage for _, e in quoted])}
         self._of_fact: dict[str, list[Card]] = {}
@@ -52,7 +53,7 @@ class Exhibits:
         for n, (fact, evidence) in enumerate(quoted, 1):
             card = Card(f"quote-{n}", fact, evidence, *_context(evidence.quote, texts.get(evidence.passage, "")))
             self._of_fact.setdefault(fact.id, []).append(card)
-            self.of_source.setdefault(evidence.uri, []).append(card)
+            self.of_source.setdefault(view.work(evidence.uri), []).append(card)
 
     def known(self, ids: Iterable[str]) -> list[Fact]:
         return list({self._by_any_id[id].id: self._by_any_id[id] for id in ids if id in self._by_any_id}.values())

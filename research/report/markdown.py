@@ -61,7 +61,7 @@ class _Page:
         self._quotes: dict[str, dict[str, tuple[Evidence, str]]] = {uri: {} for uri in view.sources}
         for id in view.report.draft.cited():
             for evidence in view.facts[id].evidence:
-                self._quotes[evidence.uri].setdefault(evidence.quote, (evidence, id))
+                self._quotes[view.work(evidence.uri)].setdefault(evidence.quote, (evidence, id))
 
     def parts(self, scores: Scores) -> Iterator[str]:
         report = self._report
@@ -119,19 +119,24 @@ class _Page:
     def _citation(self, sentence: Sentence) -> str:
         facts = [self._view.facts[id] for id in sentence.facts]
         places = {
-            (self._view.number(e.uri), list(self._quotes[e.uri]).index(e.quote) + 1) for f in facts for e in f.evidence
+            (self._view.number(e.uri), list(self._quotes[self._view.work(e.uri)]).index(e.quote) + 1)
+            for f in facts
+            for e in f.evidence
         }
         numbers = ", ".join(f"{source}.{quote}" for source, quote in sorted(places))
         return f"{TAG_MARKS[self._view.tag(sentence) or 'uncertain']} [{numbers}]"
 
     def _source(self, source: Source) -> str:
         number = self._view.number(source.uri)
-        lines = [f"[{number}] {source_line(source)}", ""]
+        also = "".join(f", also at {link(uri)}" for uri in self._view.also_at(source.uri))
+        lines = [f"[{number}] {source_line(source)}{also}", ""]
         for n, (evidence, id) in enumerate(self._quotes[source.uri].values(), 1):
             where = [
                 *evidence.section[-1:],
                 f"p. {evidence.page}" if evidence.page else "",
-                f"version of {evidence.published}" if evidence.published not in (None, source.published) else "",
+                f"version of {evidence.published}"
+                if evidence.uri == source.uri and evidence.published not in (None, source.published)
+                else "",
                 f"fact {id[:8]}",
             ]
             lines.append(f"- [{number}.{n}] “{escaped(evidence.quote)}” ({escaped(', '.join(filter(None, where)))})")

@@ -1,9 +1,9 @@
 """A stored report with the facts and sources that it cites, ready to be shown in any format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from kg import facts, sources
+from kg import facts, sources, works
 from kg.belief import When
 from kg.graph import Graph
 from kg.records import Fact, Source, Tag
@@ -20,11 +20,19 @@ class View:
     facts: Mapping[str, Fact]
     """As they were believed when the report was written: those cited, with their forerunners and rivals."""
     sources: Mapping[str, Source]
-    """Those cited, by URI, in order of first citation."""
+    """Those cited, by URI, in order of first citation. A paper's PDF and its abstract are one of them."""
     experiments: Shown | None = None
+    copies: Mapping[str, str] = field(default_factory=dict)
+    """For a cited URI that is not among `sources`, that of the same work which is."""
+
+    def work(self, uri: str) -> str:
+        return self.copies.get(uri, uri)
+
+    def also_at(self, uri: str) -> list[str]:
+        return [copy for copy, listed in self.copies.items() if listed == uri]
 
     def number(self, uri: str) -> int:
-        return list(self.sources).index(uri) + 1
+        return list(self.sources).index(self.work(uri)) + 1
 
     def cited(self, sentence: Sentence) -> list[int]:
         """The numbers of the sources behind a sentence."""
@@ -51,4 +59,7 @@ def view_of(graph: Graph, report: Report) -> View:
     found = facts.with_relatives(graph, cited, When(report.as_of, report.known_at))
     uris = list(dict.fromkeys(evidence.uri for id in cited for evidence in found[id].evidence))
     listed = {source.uri: source for source in sources.listing(graph, uris)}
-    return View(report, found, {uri: listed[uri] for uri in uris}, of_report(graph, report))
+    groups = works.same_works(graph, uris)
+    fullest = [max(group, key=lambda uri: (len(listed[uri].authors), not uri.startswith("file:"))) for group in groups]
+    copies = {uri: kept for group, kept in zip(groups, fullest, strict=True) for uri in group if uri != kept}
+    return View(report, found, {uri: listed[uri] for uri in fullest}, of_report(graph, report), copies)

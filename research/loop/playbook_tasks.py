@@ -1,0 +1,155 @@
+"""The tasks of a playbook that no ordinary researcher does: filling a cell, and reviewing a library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from kg import facts, passages, settling, slot_states, sources
+from kg.records import Excerpt, Fact
+from kg.slots import LOCAL
+from kg.trail import Note, Paper, Question, Task
+from research.answers.filling import ROWS, Filler
+from research.loop import findings
+from research.loop.searching import Haul
+from research.loop.session import Context
+from research.playbooks import abstracts, sharing, sieve, subject, themes
+from research.playbooks.abstracts import Said
+from research.playbooks.cells import Cell
+from research.playbooks.review import latest_screening
+from research.playbooks.screening import Candidate, Screener
+from research.presentation import counted
+from research.relevance import in_context, screen
+
+_ASSESSED_FOR_A_PASSAGE = 60
+"""The preset's number of passages, times this, limits a screening."""
+_CUED_PASSAGES = 4
+_CLAIMING_PAPERS = 60
+_MOST_FACTS = 40
+_CELL_SCORE = 5.0
+
+
+def study(context: Context, task: Task, haul: Haul, *, reading: bool) -> Note | None:
+    """None if the task is an ordinary one."""
+    playbook = context.options.playbook
+    if playbook is None:
+        return None
+    questions = context.latest_round().brief.questions
+    question = next((one for one in questions if one.text == task.question), Question(text=task.question))
+    if question.remit and question.remit.cell:
+        options = {one.remit.option for one in questions if one.remit and one.remit.cell}
+        note = _fill(context, task, Cell(question.text, question.remit, options), reading=reading)
+    elif not playbook.screens:
+        return None
+    elif sharing.screens(playbook, question) and task == sharing.first_task(question):
+        note = _Reviewer(context, reading).screen(task, question)
+    else:
+        note = _Reviewer(context, reading).ask(task, question, haul)
+    return note.model_copy(update={"failures": tuple(haul.failures)})
+
+
+def _fill(context: Context, task: Task, cell: Cell, *, reading: bool) -> Note:
+    """The option's own sources are asked first. Their tables are read by code, and the rest by the mind."""
+    graph, when = context.memory.graph, context.when
+    slot = Filler(context.memory).slot(cell.question, made=cell.slot)
+    own, others = cell.sources(graph, context.bounds.admits)
+    for uris in filter(None, (own, others)):
+        context.actions.check_running()
+        memory = context.workspace.memory(lambda: context.thinker, graph.within(uris))
+        filler = Filler(memory, admits=partial(cell.admits, own=uris is own, by_cues=memory.mind.reader == LOCAL))
+        if reading:
+            stored = passages.by_id(graph, passages.of_sources(graph, sorted(uris)))
+            if rows := {one.id: fills for one in stored if (fills := cell.read(one, own=uris is own))}:
+                Filler(memory).accept(slot, ROWS, rows, when)
+        filled = filler.fill(slot, when) if reading else slot_states.stored(memory.graph, slot, when)
+        if filled.lead:
+            values = [one.fact.id for one in (filled.lead, *filled.rivals)]
+            return _note(task, filled.lead.fact.text, dict.fromkeys(values, _CELL_SCORE))
+    return _note(task, "Found no value.", {})
+
+
+@dataclass(frozen=True)
+class _Reviewer:
+    context: Context
+    reading: bool
+
+    def screen(self, task: Task, question: Question) -> Note:
+        context = self.context
+        topic = subject.read(question.text, (), comparing=False).topic
+        screener = Screener(context.memory, context.relevance, topic, context.actions.check_running)
+        found = screener.screen(context.bounds.admits, _ASSESSED_FOR_A_PASSAGE * context.options.limits.passages)
+        listed, included = [*found.included, *found.borderline], found.included
+        said = self._sentences(listed)
+        vectors = np.array([one.vector for one in included])
+        named = themes.grouped([one.title for one in included], [one.text for one in included], vectors, topic)
+        dates = {one.uri: one.published for one in sources.listing(context.memory.graph, list(said))}
+        papers, scores = [], {}
+        for n, one in enumerate(listed):
+            finding = abstracts.main_finding(said[one.uri], question.remit.cues if question.remit else ())
+            scores |= {finding.fact: one.logit} if finding else {}
+            papers.append(
+                Paper(
+                    uri=one.uri,
+                    title=one.title,
+                    published=dates[one.uri],
+                    theme=named[n] if n < len(named) else "",
+                    borderline=n >= len(included),
+                    finding=finding.fact if finding else None,
+                )
+            )
+        claiming = [sentence for one in included[:_CLAIMING_PAPERS] for sentence in said[one.uri]]
+        positions = abstracts.positions(claiming, context.memory.models)
+        scores = {id: 0.0 for one in positions for id in (one.claim, *one.supporting, *one.opposing)} | scores
+        summary = f"{counted(len(included), 'paper')} included, of {found.counts.assessed} assessed."
+        screening = found.counts.model_copy(update={"papers": tuple(papers), "positions": tuple(positions)})
+        return _note(task, summary, scores).model_copy(update={"screening": screening})
+
+    def ask(self, task: Task, question: Question, haul: Haul) -> Note:
+        """What the included papers say to a question, and any that its own search brought in."""
+        context, graph = self.context, self.context.memory.graph
+        screening = latest_screening(findings.notes_of(context.journal))
+        uris = [*(one.uri for one in (screening.papers if screening else ()) if not one.borderline), *haul.uris]
+        whole = context.bounds.within(passages.by_id(graph, passages.of_sources(graph, uris)))
+        cues, most = question.remit.cues if question.remit else (), context.options.limits.passages
+        cued = [one for one in whole if sieve.has_cue(one.searchable, cues)] if cues else whole
+        chosen = screen(task.query, cued, _CUED_PASSAGES * most if cues else most)
+        read = list(dict.fromkeys(fact for some in self._read(chosen).values() for fact in some))
+        read = sieve.answering(read, question.text, context.latest_round().brief)
+        rated = zip(context.relevance.scores(question.text, list(map(in_context, read))), read, strict=True)
+        best = sorted(rated, key=lambda pair: -pair[0])[:_MOST_FACTS]
+        summary = " ".join([f"{counted(len(best), 'fact')} in the papers included.", *(f.text for _, f in best[:4])])
+        return _note(task, summary, {fact.id: score for score, fact in best})
+
+    def _sentences(self, papers: Sequence[Candidate]) -> dict[str, list[Said]]:
+        read = self._read([one for paper in papers for one in paper.abstract])
+        return {
+            paper.uri: [
+                Said(paper.uri, fact.id, fact.evidence[0].quote) for one in paper.abstract for fact in read[one.id]
+            ]
+            for paper in papers
+        }
+
+    def _read(self, excerpts: Sequence[Excerpt]) -> dict[str, list[Fact]]:
+        """The facts of each passage, in order."""
+        memory, when, ids = self.context.memory, self.context.when, [one.id for one in excerpts]
+        if self.reading:
+            memory.index(ids)
+            self.context.actions.check_running()
+            memory.read(ids)
+            memory.decide()
+        else:
+            settling.settle(memory.graph)
+        read = facts.of_passages(memory.graph, ids)
+        held = facts.held(memory.graph, [id for some in read.values() for id in some], when)
+        begun = {
+            id: one.fact(when)
+            for id, one in held.items()
+            if any(not when.as_of or span.first <= when.day for span in one.belief.spans)
+        }
+        return {passage: [begun[id] for id in read[passage] if id in begun] for passage in ids}
+
+
+def _note(task: Task, summary: str, scores: dict[str, float]) -> Note:
+    ranked = sorted(scores, key=lambda id: -scores[id])
+    return Note(task=task, summary=summary, facts=tuple(ranked), scores=tuple(round(scores[id], 2) for id in ranked))

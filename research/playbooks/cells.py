@@ -1,0 +1,115 @@
+"""A cell of a comparison is a slot. This says which sources may fill it, and reads it from their tables."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from kg import passage_search, passages, works
+from kg.graph import Graph
+from kg.names import keywords
+from kg.records import Excerpt
+from kg.slots import Fill, Slot
+from kg.trail import Remit
+from research.answers.rows import EXACT
+from research.playbooks.sieve import has_cue, is_about, is_titled
+from research.playbooks.subject import mentions
+
+_SEARCHED_PASSAGES = 400
+_CUES_SEARCHED = 4
+_OTHER_TITLE_WORDS = 3
+_FEW_SOURCES = 6
+_LONGEST_LABEL, _LONGEST_VALUE = 5, 12
+_TITLE_PARTS = re.compile(r": | [-–—|·] ")
+
+
+@dataclass(frozen=True)
+class Cell:
+    question: str
+    remit: Remit
+    options: Collection[str]
+    """All that are compared."""
+
+    @property
+    def slot(self) -> Slot:
+        wording = " ".join(dict.fromkeys([self.remit.option, *self.remit.cues[:_CUES_SEARCHED]]))
+        return Slot(self.question, changeable=True, wordings=(wording,))
+
+    def sources(self, graph: Graph, admits: Callable[[str, str | None], bool]) -> tuple[set[str], set[str]]:
+        """The option's own sources, and the others that may be asked when those are silent.
+
+        What many sources only use, such as a method, has a figure in each that is not its own. So of many, only those
+        that set it in a table beside another option are asked.
+        """
+        option = self.remit.option
+        admitted = {uri for uri, published in works.dates(graph).items() if admits(uri, published)}
+        found = passages.by_id(graph, list(passage_search.by_keyword(graph, option, _SEARCHED_PASSAGES)))
+        naming = [
+            one for one in found if one.uri in admitted and mentions(f"{one.designation} {one.searchable}", option)
+        ]
+        own = {uri for uri in admitted if self._is_only_named(" ".join(re.split(r"[/_.:-]", unquote(uri))))}
+        own |= {one.uri for one in naming if self._has_own_title(one)}
+        others = {one.uri for one in naming} - own
+        if len(others) > _FEW_SOURCES:
+            tables = (one for one in naming if one.passage.kind == "table")
+            others &= {one.uri for one in tables if self._rivals(one.searchable)}
+        return own, others
+
+    def admits(self, excerpt: Excerpt, fill: Fill, *, own: bool, by_cues: bool) -> bool:
+        """Whether a value is this option's. A small reader finds one in any sentence, so it must also have a cue."""
+        passage, option = excerpt.passage, self.remit.option
+        if any(mentions(fill.value, one) for one in self.options) and len(keywords(fill.value)) <= len(
+            keywords(option)
+        ):
+            return False
+        quote = passage.text[fill.start : fill.end]
+        if by_cues and passage.kind == "table":
+            return False  # It cannot tell one column from the next.
+        said = " ".join([quote, passage.lead, *passage.section[-1:]]).replace(option, " ")
+        if by_cues and not has_cue(said, self.remit.cues):
+            return False
+        earlier = passage.text[: fill.start].rpartition("\n")[2]
+        about = is_about([quote, earlier, passage.lead, *reversed(passage.section)], option, self.options)
+        return own or is_titled(excerpt.title or "", option) if about is None else about or passage.kind == "table"
+
+    def read(self, excerpt: Excerpt, *, own: bool) -> list[Fill]:
+        """The value where a row or column for the option meets one for the criterion. The nearest label wins."""
+        found = list(self._labelled(excerpt, own))
+        named = [(label, fill) for label, fill in found if mentions(label, self.remit.label)]
+        return [fill for _, fill in (named or found)[:1]]
+
+    def _labelled(self, excerpt: Excerpt, own: bool) -> Iterator[tuple[str, Fill]]:
+        passage, option = excerpt.passage, self.remit.option
+        about = is_about([passage.lead, *reversed(passage.section)], option, self.options)
+        header = passage.lead.rpartition("\n")[2].split(" | ")
+        for line in re.finditer(r".+", passage.text) if passage.kind != "prose" else ():
+            cells = line[0].split(" | ") if passage.kind == "table" else line[0].split(": ", 1)
+            columns = list(zip(header, cells, strict=False))[1:] if len(header) == len(cells) else []
+            if self._is_only_named(cells[0]):
+                pairs = columns
+            elif under := [(cells[0], cell) for name, cell in columns if self._is_only_named(name)]:
+                pairs = under
+            else:
+                pairs = [(cells[0], cells[1])] if len(cells) == 2 and (own if about is None else about) else []
+            for label, value in pairs:
+                fits = len(keywords(label)) <= _LONGEST_LABEL and len(keywords(value) or value.strip("-–—?")) > 0
+                if fits and len(value.split()) <= _LONGEST_VALUE and has_cue(label, self.remit.cues):
+                    unit = re.search(r"\(([^()]{1,12})\)$", label) if value[-1].isdigit() else None
+                    yield label, Fill(f"{value} {unit[1]}" if unit else value, *line.span(), score=EXACT)
+
+    def _has_own_title(self, excerpt: Excerpt) -> bool:
+        """ "Redis pricing" and "LoRA: low-rank adaptation" are; "LoRA for safety reports at airports" is not."""
+        option = self.remit.option
+        most = len(keywords(option)) + _OTHER_TITLE_WORDS
+        parts = [excerpt.designation or "", *_TITLE_PARTS.split(excerpt.title or "")]
+        return not self._rivals(excerpt.title or "") and any(
+            is_titled(part, option) and len(part.split()) <= most and not re.search(r" (?:for|in|at) ", part)
+            for part in parts
+        )
+
+    def _is_only_named(self, text: str) -> bool:
+        return mentions(text, self.remit.option) and not self._rivals(text)
+
+    def _rivals(self, text: str) -> bool:
+        """Whether it names another option. "Pixel 9 Pro" does not name "Pixel 9"."""
+        return any(mentions(text, other) for other in self.options if not mentions(self.remit.option, other))

@@ -1,0 +1,58 @@
+"""A finding as a sentence of a playbook's report, and whether it can stand there alone."""
+
+import re
+from collections.abc import Mapping
+
+from kg.records import Fact
+from kg.trail import Sentence
+
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(?:the following|as follows|(?:see|shown|listed|given|described|discussed|noted|mentioned) (?:\w+ )?"
+    r"(?:above|below|earlier|later|here)|the (?:above|former|latter)|(?:Figure|Table|Section|Appendix) [\dA-Z]\b)",
+    re.IGNORECASE,
+)
+_LEANS_ON_ANOTHER = re.compile(
+    r"(?:it|they|these|those|that|such|he|she|its|their|both|in other words|for example|for instance|then|otherwise"
+    r"|likewise|similarly|again|doing so|the same|another|also|(?:\w+ ){0,2}this(?! (?:paper|work|study|report)\b))\b",
+    re.IGNORECASE,
+)
+_SHORTEST, _LONGEST = 25, 480
+
+
+def bare(fact: Fact) -> str:
+    """The source's own sentence. A row, a line of a list or a sentence about "it" is given as it was read."""
+    quote = " ".join(fact.evidence[0].quote.split())
+    is_whole = re.search(r"[.!。][”\"')]?$", quote) and not quote[0].islower() and " | " not in quote
+    return quote if is_whole and not _LEANS_ON_ANOTHER.match(quote) else fact.text
+
+
+def sentence(fact: Fact) -> Sentence:
+    text = bare(fact)
+    return Sentence(text=text if re.search(r"[.!?。][”\"')]?$", text) else f"{text}.", facts=(fact.id,))
+
+
+def blemishes(fact: Fact) -> float:
+    """How much worse than a plain, whole sentence it would read, in logits of the reranker."""
+    text = bare(fact)
+    faults = (
+        (6, text.isascii() and len(text) < _SHORTEST),
+        (6, len(text) > _LONGEST or text.rstrip().endswith(":")),
+        (4, _POINTS_ELSEWHERE.search(text)),
+        (4, _LEANS_ON_ANOTHER.match(text)),
+        (2, text != fact.evidence[0].quote),
+        (2, "://" in text),
+        (1, len(text) > 300),
+    )
+    return float(sum(weight for weight, present in faults if present))
+
+
+def holding(fact: Fact, facts: Mapping[str, Fact], as_of: str | None) -> Fact | None:
+    """The fact, or the one that stands in its place on the date asked about."""
+    for _ in facts:
+        ends_later = as_of and fact.valid_to and fact.valid_to[: len(as_of)] > as_of
+        if ends_later or fact.status not in ("superseded", "withdrawn", "retracted"):
+            return fact
+        if fact.superseded_by not in facts:
+            break
+        fact = facts[fact.superseded_by]
+    return None
