@@ -10,6 +10,8 @@ from kg.records import Evidence, Fact, Status, Tag
 
 Ending = Literal["superseded", "withdrawn", "ended"]
 FOREVER = date.max.toordinal()
+GONE = "Its file is gone from the folder that it was in."
+"""Such a source counts for no more than a retracted one, but it may come back, so its facts are only withdrawn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +86,7 @@ class Belief:
 
     def status(self, today: int) -> Status:
         if not self.spans:
-            return "retracted"
+            return "withdrawn" if self.retraction == GONE else "retracted"
         if any(today <= dispute.last for dispute in self.disputes):
             return "disputed"
         final = self.spans[-1]
@@ -126,7 +128,7 @@ def explain_change(old: Belief | None, new: Belief) -> tuple[str, str | None]:
     if new.merged_into:
         return "Says the same as another fact, which now holds its evidence.", new.merged_into
     if new.retraction is not None:
-        return f"Retracted: {new.retraction}", None
+        return GONE if new.retraction == GONE else f"Retracted: {new.retraction}", None
     before = old if old and old.spans else None
     was, now = before.spans[-1] if before else Span(), new.spans[-1]
     had = {dispute.rival for dispute in before.disputes if dispute.last == FOREVER} if before else set()

@@ -132,6 +132,11 @@ def _verify(driver: neo4j.Driver, address: Address) -> None:
     except Neo4jError as error:
         raise explain(error) from error
     except (DriverError, OSError, ValueError) as error:
+        if address.browser:  # Only knowhen's own server has a known one.
+            raise DatabaseError(
+                f"knowhen's own Neo4j at {address.uri} does not answer: it is paused, or too busy. "
+                "Try again, or run `knowhen db stop` so that the next command starts it afresh."
+            ) from error
         raise DatabaseError(f"Cannot reach Neo4j at {address.uri}: {_why_unreachable(error)}") from error
 
 

@@ -187,7 +187,19 @@ def _record(tx: Transaction, rows: Mapping[str, Row]) -> None:
         ON CREATE SET a += row, a.name = row.short, a.group_id = $graph, a.recorded_at = $now""",
         rows=[row | {"id": id} for id, row in rows.items()],
     )
-    after = aliases(tx)
+    _compare_again(tx, before, aliases(tx))
+
+
+def unsay(tx: Transaction, ids: Sequence[str]) -> None:
+    """Delete these aliases, which only `kg.forgetting` may do."""
+    if ids:
+        before = _grouped(tx, "9")
+        tx.run("UNWIND $ids AS id MATCH (a:Alias {uuid: $prefix + id}) DELETE a", ids=list(ids))
+        _compare_again(tx, before, _grouped(tx, "9"))
+        _committed.cache_clear()
+
+
+def _compare_again(tx: Transaction, before: Aliases, after: Aliases) -> None:
     moved = [id for id in {*before.groups, *after.groups} if before.of(id) != after.of(id)]
     # Comparisons are conclusions, not evidence: those that rested on the old names are made again.
     tx.run(

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from typing import Any
 import neo4j
 from neo4j.exceptions import DriverError, Neo4jError
 
-from kg import schema
+from kg import clock, schema
 from kg.connection import explain
 from kg.dates import stamp
 from kg.errors import FormatError, NotFoundError, UsageError
@@ -20,7 +21,9 @@ from kg.names import digest
 
 Row = dict[str, Any]
 
-_HEADER = "g {.format, .embedder, .importing, .reindexing, .clock} AS header"
+_HEADER = "g {.format, .embedder, .importing, .reindexing, .clock, .lineage} AS header"
+_DROPPING = 0
+"""The format of a graph from the moment that it begins to be dropped."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class GraphSummary:
     sources: int
     facts: int
     sessions: int
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a graph asks of the program that opened it."""
+
+    require_room: Callable[[], None] = lambda: None
+    before_migration: Callable[["Graph"], None] = lambda graph: None
+    say: Callable[[str], None] = lambda message: None
 
 
 class Transaction:
@@ -54,23 +66,30 @@ class Graph:
         name: str,
         embedder: str,
         database: str | None = None,
-        require_room: Callable[[], None] = lambda: None,
+        host: Host | None = None,
     ) -> None:
         self.check_name(name)
         self.driver, self.name, self.embedder, self.database = driver, name, embedder, database
         self.prefix = f"{name}:"
         self.fact_label, self.passage_label = f"Fact_{digest(name)}", f"Passage_{digest(name)}"
         self.parameters = {"graph": name, "prefix": self.prefix}
-        self._require_room = require_room
+        self._host = host or Host()
         self._header: Row | None = None
         self._opens_half_imported = False
+        self._is_twin = False
+        self._migrating = threading.Lock()
+        self._warnings: set[str] = set()
         self.scope: frozenset[str] | None = None
         """The URIs of the only sources that retrieval and beliefs may draw on. None is all of them."""
         self._has_others = False
 
     def within(self, uris: Iterable[str] | None) -> "Graph":
-        """The same graph, read as if it held only these sources. What is written goes to the whole."""
+        """The same graph, read as if it held only these sources. What is written goes to the whole.
+
+        It serves one piece of work: if the graph is dropped, it never goes on to another of the same name.
+        """
         twin = copy.copy(self)
+        twin._is_twin = True
         twin.set_scope(uris)
         return twin
 
@@ -88,7 +107,7 @@ class Graph:
 
     def even_half_imported(self) -> "Graph":
         """The same graph, for the work that may touch it while an import is unfinished."""
-        twin = Graph(self.driver, self.name, self.embedder, self.database, self._require_room)
+        twin = Graph(self.driver, self.name, self.embedder, self.database, self._host)
         twin._opens_half_imported = True
         return twin
 
@@ -105,19 +124,23 @@ class Graph:
             yield from map(dict, session.run(cypher, self.parameters | parameters))
 
     @contextmanager
-    def write(self, *, reindexing: bool = False) -> Iterator[Transaction]:
+    def write(self, *, reindexing: bool = False, any_date: bool = False) -> Iterator[Transaction]:
         """Writers of one graph take turns, so its recorded times only ever rise, even if a clock is set back.
 
-        Only a write that says `reindexing` may go ahead while the graph holds the vectors of two models.
+        Only a write that says `reindexing` may go ahead while the graph holds the vectors of two models, and
+        only one that says `any_date` after a pause so long that the clock may be wrong.
         """
-        self._require_room()
-        with self._turn(reindexing=reindexing) as tx:
+        self._host.require_room()
+        self.migrate(any_date=any_date)
+        with self._turn(reindexing=reindexing) as (tx, last):
+            if not any_date:
+                self._check_date(last)
             yield tx
 
     @contextmanager
     def standstill(self) -> Iterator[str]:
         """Keep writers waiting, so that many reads see one state. Yields its recorded time, and writes nothing."""
-        with self._turn(reindexing=True) as tx:
+        with self._turn(reindexing=True) as (tx, _):
             yield tx.now
             tx.raw.rollback()
 
@@ -140,8 +163,33 @@ class Graph:
                 session.execute_write(apply)  # Another process made the same index at the same moment.
 
     def exists(self) -> bool:
-        """Whether the graph is there. An older format is migrated, and a newer one is refused untouched."""
+        """Whether the graph is there. An older format is read as it is, and a newer one is refused untouched."""
         return self._header is not None or self._read_header() is not None
+
+    def stored_format(self) -> int:
+        """It stays below `schema.FORMAT` until something is written."""
+        header = self._read_header()
+        return int(header["format"]) if header else schema.FORMAT
+
+    def check_not_dropped(self) -> None:
+        self._read_header()
+
+    def migrate(self, *, any_date: bool = False) -> None:
+        """Bring the graph into being, or up to this release's format. Every write does this first."""
+        self.create()
+        if self._header and self._header["format"] == schema.FORMAT:
+            return
+        with self._migrating:
+            if (header := self._read_header()) is None or header["format"] == schema.FORMAT:
+                return
+            if not any_date:
+                self._check_date(header["clock"])
+            if not header["importing"]:  # Half an import is no graph to save, and its file is the backup.
+                self._host.before_migration(self)
+            for number in range(header["format"] + 1, schema.FORMAT + 1):
+                schema.MIGRATIONS[number](self)
+                self.read("MATCH (g:Graph {name: $graph, format: $format - 1}) SET g.format = $format", format=number)
+            self._read_header()
 
     def create(self) -> None:
         if not self.exists():
@@ -168,10 +216,11 @@ class Graph:
             )
 
     def drop(self) -> None:
-        if not self.even_half_imported().exists():
+        """Commands at work on the graph fail at their next write. If this is cut short, only it can be run again."""
+        if not (rows := self.read(f"MATCH (g:Graph {{name: $graph}}) RETURN {_HEADER}")):
             raise NotFoundError(f"There is no graph {self.name!r}. `knowhen graphs` lists them.")
-        # Format 0 makes the next use rebuild the indexes, should this be cut short.
-        self.read("MATCH (g:Graph {name: $graph}) SET g.format = 0")
+        self._check_not_newer(rows[0]["header"])
+        self.read("MATCH (g:Graph {name: $graph}) SET g.format = $format", format=_DROPPING)
         schema.drop_indexes(self)
         self.read(
             """MATCH (f:Fact)-[link:COMPARED]->() WHERE f.uuid STARTS WITH $prefix
@@ -198,17 +247,16 @@ class Graph:
         return [GraphSummary(**row) for row in rows]
 
     @contextmanager
-    def _turn(self, *, reindexing: bool) -> Iterator[Transaction]:
+    def _turn(self, *, reindexing: bool) -> Iterator[tuple[Transaction, str]]:
+        """A transaction that holds the graph's lock, and the recorded time of the one before it."""
         self.create()
         with self._session() as session, session.begin_transaction() as raw:
             found = raw.run(
                 f"MATCH (g:Graph {{name: $graph}}) SET g.writes = g.writes + 1 RETURN {_HEADER}", self.parameters
             ).single()
             if found is None:
-                self._header = None
-                raise NotFoundError(f"The graph {self.name!r} was dropped meanwhile. Run the command again.")
-            header = found["header"]
-            self._check_whole(header["importing"])
+                raise self._dropped()
+            self._check_header(header := found["header"])
             if not reindexing:
                 self._check_one_model(header)
                 if self._header and self._header["embedder"] != header["embedder"]:
@@ -217,16 +265,39 @@ class Graph:
             after_last = datetime.fromisoformat(header["clock"]) + timedelta(microseconds=1)
             tx = Transaction(self, raw, max(stamp(), stamp(after_last)))
             tx.run("MATCH (g:Graph {name: $graph}) SET g.clock = $now")
-            yield tx
+            yield tx, header["clock"]
 
     def _read_header(self) -> Row | None:
         rows = self.read(f"MATCH (g:Graph {{name: $graph}}) RETURN {_HEADER}")
         header: Row | None = rows[0]["header"] if rows else None
         if header:
-            self._migrate(header["format"])
-            self._check_whole(header["importing"])
+            self._check_header(header)
+        elif self._header:
+            raise self._dropped()
         self._header = header
         return header
+
+    def _check_header(self, header: Row) -> None:
+        if self._header and (header["format"] == _DROPPING or header["lineage"] != self._header["lineage"]):
+            raise self._dropped()
+        if header["format"] == _DROPPING:
+            raise FormatError(
+                f"The graph {self.name!r} is being dropped, or that was cut short. "
+                f"`knowhen graphs drop {self.name}` finishes it."
+            )
+        self._check_not_newer(header)
+        self._check_whole(header["importing"])
+
+    def _dropped(self) -> NotFoundError:
+        if not self._is_twin:
+            self._header = None
+        return NotFoundError(f"The graph {self.name!r} was dropped meanwhile. Run the command again to start anew.")
+
+    def _check_date(self, last: str) -> None:
+        clock.check_pause(self.name, last, stamp())
+        if clock.is_ahead(last) and not self._opens_half_imported and "ahead" not in self._warnings:
+            self._warnings.add("ahead")
+            self._host.say(clock.ahead_warning(self.name, last))
 
     def _check_one_model(self, header: Row) -> None:
         if target := header["reindexing"]:
@@ -242,15 +313,12 @@ class Graph:
                 "Wait for it, run `knowhen import` again, or drop the graph."
             )
 
-    def _migrate(self, found: int) -> None:
-        if found > schema.FORMAT:
+    def _check_not_newer(self, header: Row) -> None:
+        if (found := header["format"]) > schema.FORMAT:
             raise FormatError(
                 f"The graph {self.name!r} has format {found}, and this knowhen reads up to {schema.FORMAT}. "
                 "Upgrade knowhen; the graph was not touched."
             )
-        for number in range(found + 1, schema.FORMAT + 1):
-            schema.MIGRATIONS[number](self)
-            self.read("MATCH (g:Graph {name: $graph}) SET g.format = $format", format=number)
 
     @contextmanager
     def _session(self) -> Iterator[neo4j.Session]:

@@ -15,6 +15,7 @@ from kg.graph import Graph, Row
 from kg.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, named_entities
 from kg.names import keywords, name_key, stems, words
 from kg.passages import EXCERPT, excerpt, title_forms
+from kg.presence import IS_GONE
 from kg.records import Excerpt
 from kg.sources import source_id
 
@@ -36,7 +37,7 @@ class Hit:
 
 
 def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "hybrid") -> list[Hit]:
-    """The best `k` passages of the versions in force at `when`; with None, of every version that is not retracted."""
+    """The best `k` passages of the versions in force at `when`; with None, of every version of a standing source."""
     finder = _Finder(graph, query, when, graph.narrowed())
     if mode == "bm25":
         scores = finder.by_keyword(k)
@@ -185,7 +186,7 @@ class _Finder:
         self._met.update(new)
         sources = self._read(
             f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}})<-[:HAS_PASSAGE]-(s)
-            WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }}
+            WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }} AND NOT ({IS_GONE})
             WITH s, p, p AS n
             WITH s, collect([{EXCERPT}, {{cosine: {COSINE}, holding: [(v)-[:CONTAINS]->(p) | v.id],
                 names: [(p)-[:MENTIONS]->(e) | [e.id, e.mentions, CASE WHEN p.title IS NULL THEN e.name END]]}}])

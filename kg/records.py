@@ -166,3 +166,5 @@ class Source:
     versions: int = 1
     retracted: bool = False
     dated_by: DateOrigin | None = None
+    gone: bool = False
+    """Its file is no longer in its folder."""

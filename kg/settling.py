@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from kg import views
-from kg.belief import Belief, When, explain_change
+from kg.belief import GONE, Belief, When, explain_change
 from kg.deciding import decide
 from kg.errors import NotFoundError
 from kg.evidence import Case, Claim, History, Link, Quote, Version
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest
+from kg.presence import IS_GONE
 from kg.records import Excerpt
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 from kg.statements import STATEMENT, statement
@@ -112,7 +113,9 @@ def _quote(row: Row) -> Quote:
 def histories(reader: Graph | Transaction, uris: Collection[str], known_at: str | None) -> dict[str, History]:
     rows = reader.read(
         """UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})
-        RETURN s.uri AS uri, s.trust AS trust,
+        RETURN s.uri AS uri, s.trust AS trust, """
+        + f"{IS_GONE} AS gone,"
+        + """
             [(r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at | r.reason] AS retractions,
             [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
                 | v {.id, .number, .published, .fetched, .title, .origin_keys, .published_at}] AS versions""",
@@ -120,8 +123,9 @@ def histories(reader: Graph | Transaction, uris: Collection[str], known_at: str 
         known_at=known_at or "9",
     )
     return {
-        row["uri"]: History(row["uri"], row["trust"], _in_order(row["versions"]), min(row["retractions"], default=None))
+        row["uri"]: History(row["uri"], row["trust"], _in_order(row["versions"]), reason)
         for row in rows
+        for reason in [min(row["retractions"], default=GONE if row["gone"] else None)]
     }
 
 

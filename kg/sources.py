@@ -91,7 +91,8 @@ def listing(graph: Graph, uris: Sequence[str] | None = None) -> list[Source]:
         f"""MATCH (s:Source) {match}
         RETURN s.uri AS uri, s.path AS path, s.title AS title, s.published AS published, s.trust AS trust,
             s.designation AS designation, s.authors AS authors, s.origin AS origin, s.dated_by AS dated_by,
-            COUNT {{ (s)-[:HAS_VERSION]->() }} AS versions, EXISTS {{ (s)<-[:RETRACTS]-() }} AS retracted
+            COUNT {{ (s)-[:HAS_VERSION]->() }} AS versions, EXISTS {{ (s)<-[:RETRACTS]-() }} AS retracted,
+            size(coalesce(s.absences, [])) % 2 = 1 AS gone
         ORDER BY uri""",
         ids=[source_id(uri) for uri in uris or ()],
     )

@@ -27,7 +27,7 @@ def standing(belief: Belief) -> str:
     if belief.merged_into:
         return "merged"
     if not belief.spans:
-        return "retracted"
+        return belief.status(FOREVER)
     return "disputed" if belief.status(FOREVER) == "disputed" else belief.spans[-1].ending or "current"
 
 

@@ -18,6 +18,8 @@ from kg.names import digest
 from kg.trail import Action, Call, Gap, Report, Session
 from research.knowledge import Day, Knowledge, Paths, checked, existing, when_of
 from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
+from research.outputs import folder_files
+from research.places import located
 from research.playbooks import shelf
 from research.results import Refreshed, Research, SessionSummary
 from research.user import User
@@ -35,6 +37,7 @@ _NO_SOURCES, _WHOLE_GRAPH = "none", "graph"
 class Knowhen(Knowledge):
     """One graph, with all that can be done to it. Use it in a `with` block, or call `close`."""
 
+    @located
     def research(
         self,
         question: str,
@@ -102,12 +105,15 @@ class Knowhen(Knowledge):
         )
         if clearly_before(options.until, options.since):
             raise UsageError(f"--until {options.until} is before --since {options.since}. Swap them.")
+        written = [*([Path(options.out)] if options.out else []), *folder_files(options.out_dir)]
+        self._workspace.outputs.check(written, options.docs)
         self._workspace.check_mind(settings)
         self._graph.check_embedder()
         stored = options.model_dump_json()
         session = self._unfinished(question, stored) if take_up else None
         return self._run(session or journal.open_session(self._graph, question, stored), options, user, typed)
 
+    @located
     def resume(
         self,
         session: str | None = None,
@@ -157,7 +163,7 @@ class Knowhen(Knowledge):
             paid, watch = _cost(context.journal), self._watch()
             _, edits = refresh(context)
         moved = watch.update() if watch else ()
-        path, cost = context.report_path, round(_cost(context.journal) - paid, 6)
+        path, cost = context.saved_as or context.report_path, round(_cost(context.journal) - paid, 6)
         failures = tuple(dict.fromkeys(context.failures))
         return Refreshed(found.id, path, tuple(edits), cost, tuple(context.skipped), failures, moved)
 
@@ -197,16 +203,28 @@ class Knowhen(Knowledge):
         """All that a session did outside the graph, oldest first."""
         return Journal(self._graph, self._session(session)[0].id).entries(Action)
 
-    def report(self, session: str | None = None, *, format: "Format" = "md", out_dir: str | Path | None = None) -> str:
-        """A session's latest report. With `out_dir`, also write it there with its findings, sources and rounds."""
+    def report(
+        self,
+        session: str | None = None,
+        *,
+        format: "Format" = "md",
+        out_dir: str | Path | None = None,
+        full_paths: bool = False,
+    ) -> str:
+        """A session's latest report. With `out_dir`, also write it there with its findings, sources and rounds.
+
+        Files go by their names, unless `full_paths` is given.
+        """
         from research.report import files
 
         if format not in ("md", "html", "json", "bibtex", "csv"):
             raise UsageError(f"There is no format {format!r}. Use md, html, json, bibtex or csv.")
         report = self._report(session)
         if folder := _destination(out_dir, folder=True):
-            files.write_folder(Path(folder), Journal(self._graph, report.session), report, self._memory.embed)
-        return files.render(self._graph, report, self._memory.embed, format)
+            outputs, trail = self._workspace.outputs, Journal(self._graph, report.session)
+            outputs.check(folder_files(folder))
+            files.write_folder(outputs, Path(folder), trail, report, self._memory.embed, full_paths=full_paths)
+        return files.render(self._graph, report, self._memory.embed, format, full_paths=full_paths)
 
     def evaluate(self, session: str | None = None) -> "Scores":
         """The RACE and FACT scores of a session's latest report."""
@@ -273,7 +291,14 @@ class Knowhen(Knowledge):
         except Timeout:
             raise KnowhenError(f"Session {session.id} is running. `knowhen status {session.id}` shows how.") from None
         with turn, closing(Context(self._workspace, session, options, user or User(), logins)) as context:
-            yield context
+            self._workspace.outputs.adopt(context.journal.entries(Action))
+            try:
+                yield context
+            except Exception:
+                # Whatever a dropped graph made fail, that is the cause to tell.
+                self._graph.check_not_dropped()
+                context.graph.check_not_dropped()
+                raise
 
     def _run(
         self, session: Session, options: Options, user: User | None, logins: Mapping[str, str] | None = None
@@ -310,7 +335,7 @@ class Knowhen(Knowledge):
             session=session.id,
             stop_reason=report.stop_reason,
             rounds=context.latest_round().number,
-            report=context.report_path,
+            report=context.saved_as or context.report_path,
             facts=tuple(facts.by_id(graph, report.draft.cited(), when)),
             new_facts=len(found) - reused,
             reused_facts=reused,

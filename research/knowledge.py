@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg import entities, fact_search, facts, passage_search, passages, settling, slots, sources
+from kg import clock, entities, fact_search, facts, passage_search, passages, presence, settling, slots, sources
 from kg.belief import When
 from kg.dates import clearly_before, parse_date, parse_moment, stamp
 from kg.errors import DocumentError, NotFoundError, UsageError
@@ -17,6 +17,7 @@ from kg.legs import Mode, Query
 from kg.records import Fact, Source
 from research import settings as configuration
 from research.memory import Memory
+from research.places import located
 from research.progress import Progress
 from research.results import Added, FoundPassage, Why
 from research.workspace import Workspace
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from research.answers.filling import Filler
     from research.answers.verifying import Verdict
     from research.answers.watching import Watch, Watched
-    from research.documents import Skipped
+    from research.forgetting import Forgotten
 
 Paths = Sequence[str | Path] | str | Path
 Day = str | date | None
@@ -94,11 +95,15 @@ class Knowledge:
     def add(self, *items: str | Path, index_only: bool = False, uri: str | None = None, published: Day = None) -> Added:
         """Add files, folders and URLs, and read their facts. With `index_only`, facts are read on demand."""
         from research import library
+        from research.documents import Skipped
+        from research.tracking import Tracker
 
         day = when_of(published).as_of
         skipped: list[Skipped] = []
+        paths = [Path(item) for item in items if not library.is_url(item)]
+        tracker = Tracker(self._graph, paths, skipped, self._workspace.progress.say)
         documents = chain(
-            library.from_files([Path(i) for i in items if not library.is_url(i)], skipped, self._workspace.progress),
+            library.from_files(paths, tracker, skipped, self._workspace.progress),
             library.from_urls(
                 [str(item) for item in items if library.is_url(item)],
                 skipped,
@@ -106,8 +111,10 @@ class Knowledge:
             ),
         )
         watch = self._watch()
-        intake = self._memory.store(library.relabelled(documents, uri and checked(uri, "URI"), day))
+        intake = self._memory.store(tracker.follow(library.relabelled(documents, uri and checked(uri, "URI"), day)))
         new = passages.of_sources(self._graph, list(intake.uris), lacking="embedding")
+        if tracker.finish(intake.uris) and (index_only or not intake.uris):
+            settling.settle(self._graph)
         if intake.uris:
             self._memory.check_language()
             self._memory.index(new)
@@ -117,6 +124,7 @@ class Knowledge:
         moved = watch.update(() if index_only else new) if watch else ()
         return Added(intake.added, intake.unchanged, tuple(skipped), moved)
 
+    @located
     def search(
         self, query: str, *, k: int = 10, mode: Mode = "hybrid", as_of: Day = None, known_at: Moment = None
     ) -> list[Fact]:
@@ -125,6 +133,7 @@ class Knowledge:
         asked = self._query(query, k, mode)
         return fact_search.search(self._graph, asked, when, k, mode) if asked else []
 
+    @located
     def search_passages(
         self, query: str, *, k: int = 10, mode: Mode = "hybrid", as_of: Day = None, known_at: Moment = None
     ) -> list[FoundPassage]:
@@ -140,6 +149,7 @@ class Knowledge:
             for one in [hit.excerpt]
         ]
 
+    @located
     def ask(self, question: str, *, as_of: Day = None, known_at: Moment = None, docs: Paths = ()) -> "Answer":
         """The value that answers a question, with its quote and with earlier and rival values.
 
@@ -154,6 +164,7 @@ class Knowledge:
         filler = _filler(memory, when)
         return asking.answer(filler.fill(filler.slot(question), when))
 
+    @located
     def verify(self, claim: str, *, as_of: Day = None, known_at: Moment = None) -> "Verdict":
         """Whether the graph supports a claim, contradicts it, is in dispute over it, or does not know."""
         from research.answers import verifying
@@ -198,6 +209,7 @@ class Knowledge:
         self._graph.exists()
         slots.watch(self._graph, slots.watched_by(self._graph, checked(question, "question")), watched=False)
 
+    @located
     def facts(
         self, *, all: bool = False, entity: str | None = None, as_of: Day = None, known_at: Moment = None
     ) -> list[Fact]:
@@ -205,6 +217,7 @@ class Knowledge:
         when = when_of(as_of, known_at)
         return facts.listing(self._graph, when, everything=all, entity=entity) if self._graph.exists() else []
 
+    @located
     def timeline(self, entity: str, *, as_of: Day = None, known_at: Moment = None) -> list[Fact]:
         """The facts about an entity in the order in which they held. One that held twice appears twice.
 
@@ -218,9 +231,11 @@ class Knowledge:
             return found
         return [one.facts[0] for one in self.values(entity, as_of=as_of, known_at=known_at)]
 
+    @located
     def sources(self) -> list[Source]:
         return sources.listing(self._graph) if self._graph.exists() else []
 
+    @located
     def why(self, fact: str) -> Why:
         """A fact's evidence and history. The start of its id is enough."""
         self._graph.exists()
@@ -251,7 +266,7 @@ class Knowledge:
     def retract(self, target: str, reason: str) -> list[Change]:
         """Retract a source (by URI or path) or a fact (by id) for good. Returns the beliefs that this changed."""
         reason, target = checked(reason, "reason"), checked(target, "source or fact")
-        named = sources.named(self._graph, target) if self._graph.exists() else []
+        named = sources.named(self._graph, presence.identity(self._graph, target)) if self._graph.exists() else []
         try:
             fact = None if named else facts.resolve(self._graph, target)
         except NotFoundError:
@@ -266,6 +281,16 @@ class Knowledge:
         for slot in slots.resting_on(self._graph, named):
             _filler(self._memory, When()).judge(slot, When())
         return self._decided_since(began)
+
+    def forget(self, *targets: str | Path, dry_run: bool = False) -> "Forgotten":
+        """Remove sources, given by URI, file or folder, with all that came from them; `dry_run` only lists it."""
+        from research import forgetting
+
+        typed = [str(target) for target in targets if checked(str(target), "source")]
+        done = forgetting.forget(self._workspace, typed, dry_run=dry_run)
+        if not dry_run and self._graph.exists():
+            self._memory.decide()
+        return done
 
     def merge(self, one: str, other: str, *, undo: bool = False) -> list[Change]:
         """Say that two names are one entity, or with `undo` that they are not. Returns the beliefs that changed."""
@@ -285,7 +310,12 @@ class Knowledge:
         from kg import archive
 
         models, bar = self._workspace.models, self._workspace.progress.bar
-        return archive.restore(self._graph, Path(path), lambda texts: models.embed(texts).tolist(), bar)
+        done = archive.restore(self._graph, Path(path), lambda texts: models.embed(texts).tolist(), bar)
+        if done.new and clock.is_ahead(self._graph.clock()):
+            moved = clock.rewind(self._graph)
+            self._workspace.progress.say(f"{moved:,} records were dated in the future, and are now dated today.")
+            settling.settle(self._graph)
+        return done
 
     def reindex(self) -> "Reindexed":
         """Embed the graph again with the model that `embedder` names. If it is cut short, call it again."""
@@ -299,9 +329,10 @@ class Knowledge:
         return self._graph.neighbours()
 
     def drop_graph(self, name: str) -> None:
-        """Delete a graph with all its history."""
-        ours = self._graph
-        (ours if name == ours.name else Graph(ours.driver, name, ours.embedder, ours.database)).drop()
+        """Delete a graph with all its history, and its reports and backups in the home."""
+        from research import forgetting
+
+        forgetting.drop(self._workspace, name)
 
     @property
     def _graph(self) -> Graph:

@@ -11,6 +11,7 @@ from kg.records import Document
 from research.documents import Skipped, find_files, read_file
 from research.memory import Intake, Memory
 from research.progress import Progress
+from research.tracking import Tracker
 
 _COARSEST_CLOCK = 2.0
 """Seconds between the file times that FAT can tell apart."""
@@ -20,21 +21,25 @@ def is_url(item: str | Path) -> bool:
     return isinstance(item, str) and item.lower().startswith(("http://", "https://"))
 
 
-def from_files(paths: Sequence[Path], skipped: list[Skipped], progress: Progress) -> Iterator[Document]:
+def from_files(
+    paths: Sequence[Path], tracker: Tracker, skipped: list[Skipped], progress: Progress
+) -> Iterator[Document]:
     """What can be read; the rest is appended to `skipped`."""
-    yield from _documents(list(find_files(paths)), skipped, progress)
+    yield from _documents(tracker.sift(find_files(paths)), skipped, progress)
 
 
 def store_changed(memory: Memory, path: Path, skipped: list[Skipped], progress: Progress) -> Intake:
     """Store the documents of a file or folder, without opening the files that are as they were last time."""
-    files = list(find_files([path]))
-    uris = {file: file.resolve().as_uri() for file in files if isinstance(file, Path)}
+    tracker = Tracker(memory.graph, [path], skipped, progress.say)
+    files = tracker.sift(find_files([path]))
+    uris = {file: tracker.uri_of(file) for file in files if isinstance(file, Path)}
     stamps = {uri: stamp for file, uri in uris.items() if (stamp := _stamp(file))}
     same = sources.stamped(memory.graph, stamps)
     changed = [file for file in files if isinstance(file, Skipped) or uris[file] not in same]
-    intake = memory.store(_documents(changed, skipped, progress))
+    intake = memory.store(tracker.follow(_documents(changed, skipped, progress)))
     sources.stamp(memory.graph, {uri: stamp for uri, stamp in stamps.items() if uri in intake.uris})
     intake.include(Intake(unchanged=len(same), uris=dict.fromkeys(same)))
+    tracker.finish(intake.uris)
     return intake
 
 

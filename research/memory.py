@@ -10,14 +10,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kg import backlog, comparisons, passage_search, passages, scope, settling, sources, statements
+from kg import backlog, comparisons, passage_search, passages, presence, scope, settling, sources, statements
 from kg.belief import When
 from kg.entities import Vector
 from kg.graph import Graph
 from kg.legs import Query
 from kg.passage_search import Hit
 from kg.records import Document, Excerpt, Relation, Statement
-from research import foreign
+from research import foreign, own_output
 from research.models import DEFAULT_EMBEDDER, Models
 from research.progress import Progress
 
@@ -79,7 +79,8 @@ class Memory:
         # Neo4j writes one batch while the next is parsed.
         with ThreadPoolExecutor(1) as writer:
             writing: Future[Intake] | None = None
-            for batch in _batches(documents):
+            others = (own_output.without_own(document, self._progress.say) for document in documents)
+            for batch in _batches(filter(None, others)):
                 if writing:
                     intake.include(writing.result())
                 writing = writer.submit(self._store, batch)
@@ -177,6 +178,7 @@ class Memory:
 
     def _store(self, batch: list[Document]) -> Intake:
         stored = sources.store(self.graph, batch, self._trust)
+        presence.mark(self.graph, [document.uri for document in batch], gone=False)
         for document in batch:
             if document.retraction is not None:
                 settling.retract_source(self.graph, document.uri, document.retraction)

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kg.connection import Address, connect
-from kg.errors import UsageError
-from kg.graph import Graph
+from kg.errors import DatabaseError, UsageError
+from kg.graph import Graph, Host
 from kg.server import ManagedServer
 from kg.trust import DEFAULT_TRUST
 from research.memory import Memory
 from research.models import Models
+from research.outputs import Outputs
 from research.progress import Progress
 from research.settings import Settings
 
@@ -48,7 +50,34 @@ class Workspace:
         Graph.check_name(self.settings.graph)
         driver = self._open.enter_context(connect(self.address))
         room = (lambda: None) if self.settings.neo4j_uri else self.server.require_room
-        return Graph(driver, self.settings.graph, self.settings.embedder, self.address.database, room)
+        host = Host(room, lambda graph: self.back_up(graph, "Upgrading"), self.progress.say)
+        return Graph(driver, self.settings.graph, self.settings.embedder, self.address.database, host)
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.settings.home, self.progress.say)
+
+    def reports_of(self, graph: str) -> Path:
+        return self.settings.home / "reports" / graph
+
+    def backups_of(self, graph: str) -> Path:
+        return self.settings.home / "backups" / graph
+
+    def back_up(self, graph: Graph, doing: str) -> None:
+        """Export a graph into the home, before something changes it in place."""
+        from kg import archive
+
+        folder, format = self.backups_of(graph.name), graph.stored_format()
+        path = folder / f"format-{format}-{graph.clock()[:19].replace(':', '')}.jsonl.gz"
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            archive.export(graph, path, self.progress.bar)
+        except OSError as error:
+            raise DatabaseError(
+                f"The graph {graph.name!r} must be saved first, but {folder} cannot be written ({error.strerror}). "
+                "Mend that; the graph was not touched."
+            ) from None
+        self.progress.say(f"{doing} the graph {graph.name!r}. It was saved first, to {path}")
 
     @cached_property
     def models(self) -> Models:

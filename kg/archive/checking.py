@@ -4,16 +4,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO
 
 from kg.archive import format, lines
 from kg.archive.lines import DamageError
-from kg.dates import stamp
 from kg.integrity import is_sound
-
-_CLOCK_SLACK = timedelta(days=1)
 
 
 def fingerprint(record: format.Record) -> bytes:
@@ -62,8 +58,6 @@ class _Checker:
         if isinstance(record, format.Header) == bool(contents.exported_at):
             raise DamageError("an export has one header, on its first line")
         if isinstance(record, format.Header):
-            if record.exported_at > stamp(datetime.now(UTC) + _CLOCK_SLACK):
-                raise DamageError("it was exported in the future, so one machine's clock is wrong")
             contents.exported_at = record.exported_at
         elif isinstance(record, format.End):
             if record.records != (found := contents.counts.total()):

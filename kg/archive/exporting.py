@@ -31,6 +31,7 @@ _QUERIES: dict[type[format.Record], str] = {
     format.Entity: _each("Entity") + "RETURN n {.id, .name} AS record",
     format.Source: _each("Source")
     + f"""RETURN n {{.uri, {_DESCRIBED}, .published, .path, .trust, .origin, .work_ids, .dated_by,
+        .moves, .absences,
         describes: COLLECT {{ MATCH (n)-[:DESCRIBES]->(e) RETURN e.id ORDER BY e.id }}}} AS record""",
     format.Passage: _each("Source")
     + f"""CALL (n) {{ MATCH (n)-[:HAS_PASSAGE]->(p) RETURN p ORDER BY p.position, p.id }}
@@ -100,6 +101,8 @@ def export(graph: Graph, path: Path, bar: Bar) -> Exported:
     path = path.expanduser()
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Name the file to write, such as {graph.name}.jsonl.")
+    if path.exists() and not lines.is_replaceable(path):
+        raise UsageError(f"{path} is not an export, so it will not be replaced. Name another file, or move that one.")
     path = path.resolve()
     if not path.parent.is_dir():
         raise UsageError(f"There is no folder {path.parent}. Create it, or export to another.")

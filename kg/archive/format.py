@@ -87,6 +87,8 @@ class Source(State):
     work_ids: list[str]
     describes: list[Id]
     dated_by: DateOrigin | None = None
+    moves: list[Annotated[str, Field(pattern=r"^\S{32} file:")]] | None = None
+    absences: list[Time] | None = None
 
 
 class Passage(State):

@@ -55,6 +55,16 @@ def write(path: Path, records: Iterable[Record]) -> None:
         partial.unlink(missing_ok=True)
 
 
+def is_replaceable(path: Path) -> bool:
+    """Whether a file is empty, or begins as an export does."""
+    with path.open("rb") as file:
+        try:
+            first = _text(file).readline(1000)
+        except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError):
+            return False
+    return not first or '"application":"knowhen"' in first.replace(" ", "")
+
+
 def read(file: BinaryIO, path: Path) -> Iterator[tuple[int, Record]]:
     """Each record with the number of its line, from the start of the file. The file is left open."""
     number, first = 1, True

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kg.server import torn_logs
-from kg.server.disk import remove_tree, write_private
+from kg.server.disk import Say, remove_tree, write_private
 
 USER = "neo4j"
 HOST = "127.0.0.1"
@@ -49,6 +49,8 @@ class Home:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.data = root / "data"
+        self.new_data = root / "data.new"
+        """A whole store that is to replace `data`."""
         self.conf = root / "conf"
         self.console_log = root / "logs" / "console.log"
         self.watcher_log = root / "logs" / "watcher.log"
@@ -86,14 +88,16 @@ class Home:
         except FileNotFoundError:
             return None
 
-    def prepare_store(self) -> None:
+    def prepare_store(self, say: Say = lambda _: None) -> None:
         """Make the store of a stopped server fit to start on."""
+        self.take_up_new_store()
         if self._unfinished.exists() or not (self.data / "databases").exists():
             # Neo4j cannot always recover a store that it was killed while creating. No command has used this one.
             self._unfinished.touch()
             remove_tree(self.data / "databases")
             remove_tree(self.data / "transactions")
-        torn_logs.mend(self.data / "transactions")
+        for copy in torn_logs.mend(self.data / "transactions", self.data / "torn-logs"):
+            say(f"Cut a broken write off Neo4j's log. The log as it was is kept as {copy}")
         password = self.read_password()
         if password is None:
             # The system database holds logins and none of the graph. Neo4j makes a new one from the seed below.
@@ -103,6 +107,12 @@ class Home:
             write_private(self.password_file, password + "\n")
         (self.data / "dbms").mkdir(exist_ok=True)
         write_private(self.data / "dbms" / "auth.ini", _first_login(password))
+
+    def take_up_new_store(self) -> None:
+        """It may be cut short at any point, and run again."""
+        if self.new_data.exists():
+            remove_tree(self.data)
+            self.new_data.rename(self.data)
 
     def finish_store(self) -> None:
         """Record that the store came up, and so may hold data from now on."""

@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import psutil
 from kg.connection import Address
 from kg.errors import DatabaseError, UsageError
 from kg.server import jars, launch, leases, processes, toolchain
-from kg.server.disk import Say, explained, locked, require_space
+from kg.server.disk import Say, explained, locked, remove_tree, require_space, write_private
 from kg.server.home import USER, Home, Launch
 
 _HOME_VARIABLE = "KNOWHEN_HOME"
@@ -78,6 +79,36 @@ class ManagedServer:
                 say("Stopping Neo4j")
                 for server in processes.find_all(home.mark):
                     processes.end(server, launch.STOP_SECONDS)
+
+    @contextmanager
+    def successor(self, say: Say) -> Iterator["ManagedServer"]:
+        """An empty server with the same login, whose store `replace_store` can put in the place of this one's."""
+        home, folder = self._home, self._home.root / "successor"
+        other = ManagedServer(folder, self._cache, 1, self._heap_mb, self._pagecache_mb)
+
+        def clear() -> None:
+            other.stop(lambda _: None)
+            remove_tree(folder)
+
+        with explained(home.root, _HOME_VARIABLE), locked(home.root / "run" / "successor.lock", say, "Waiting"):
+            clear()
+            try:
+                other._home.create()
+                write_private(other._home.password_file, f"{home.read_password()}\n")
+                with other.lease():
+                    yield other
+            finally:
+                clear()
+
+    def replace_store(self, successor: "ManagedServer", say: Say) -> None:
+        """Stop both servers, and delete this one's store in favour of the other's."""
+        home = self._home
+        successor.stop(lambda _: None)
+        with locked(home.lock, say, "Waiting for another command that is starting or stopping Neo4j"):
+            for server in processes.find_all(home.mark):
+                processes.end(server, patience=0)  # A gentle stop might let a waiting writer commit.
+            successor._home.data.rename(home.new_data)
+            home.take_up_new_store()
 
     def status(self) -> ServerStatus:
         """Look, and change nothing."""
@@ -153,7 +184,7 @@ class ManagedServer:
             java = toolchain.provide_java(self._cache, say)
             classpath = jars.provide_classpath(self._cache, java, say)
         say("Starting Neo4j")
-        home.prepare_store()
+        home.prepare_store(say)
         record = Launch(os.urandom(8).hex(), *launch.choose_ports(wanted_ports), str(java), self._idle_minutes)
         launch.write_settings(home, record, self._pagecache_mb)
         home.write_launch(record)

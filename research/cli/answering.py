@@ -177,6 +177,7 @@ def sources(run: Run) -> None:
         f"{one.published or 'undated':<11}trust {one.trust:.2f}  {one.title or '(no title)'}"
         + (f" ({one.versions} versions)" if one.versions > 1 else "")
         + (" (retracted)" if one.retracted else "")
+        + (" (gone)" if one.gone else "")
         + f"\n{'':<23}{one.uri}"
         for one in found
     ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kg.errors import UsageError
+from kg.errors import NotFoundError, UsageError
 from research.cli import answers_text, wording
 from research.cli.application import SOME_SKIPPED, Run, command, group
 from research.cli.output import warn
@@ -15,6 +15,9 @@ from research.presentation import counted
 if TYPE_CHECKING:
     from kg.facts import Change
     from research.documents import Skipped
+    from research.forgetting import Forgotten
+
+_LISTED = 12
 
 commands = group()
 _graphs = group()
@@ -52,6 +55,49 @@ def retract(
 ) -> None:
     """Retract a source or a fact, and redo all that rested on it."""
     _show_changes(run, "Retracted.", run.engine.retract(target, reason))
+
+
+@command(commands, mind=True)
+def forget(
+    run: Run,
+    targets: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="URIs, files or folders.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Remove documents for good, with their facts and the reports that quote them."""
+    if not yes:
+        warn(_removal("This removes", run.engine.forget(*targets, dry_run=True)))
+        if not (sys.stdin.isatty() and typer.confirm("It cannot be undone. Go on?", err=True)):
+            raise UsageError("Nothing was removed. Add --yes to go ahead.")
+    done = run.engine.forget(*targets)
+    lingering = "Deleted text lingers in Neo4j's own files" + (
+        "; see docs/files.md." if run.workspace.settings.neo4j_uri else " until you run `knowhen db purge`."
+    )
+    run.show(done, lambda: f"{_removal('Removed', done) if yes else 'Removed.'}\n{lingering}")
+
+
+@command(commands)
+def clock(
+    run: Run,
+    accept: Annotated[bool, typer.Option("--accept", help="Today's date is right, after a long pause.")] = False,
+    rewind: Annotated[bool, typer.Option("--rewind", help="Date today what a wrong clock put in the future.")] = False,
+) -> None:
+    """Compare this machine's clock with the graph's, or mend a jump."""
+    from kg import clock, settling
+    from kg.dates import stamp
+
+    graph, moved = run.workspace.graph, 0
+    if not graph.exists():
+        raise NotFoundError(f"There is no graph {graph.name!r}. `knowhen graphs` lists them.")
+    if rewind and graph.clock() > stamp():
+        run.workspace.back_up(graph, "Rewinding")
+        moved = clock.rewind(graph)
+        settling.settle(graph)
+    elif accept:
+        clock.accept(graph)
+    now, last = stamp(), graph.clock()
+    lines = [f"This machine  {wording.moment(now)}", f"Last write    {wording.moment(last)}"]
+    lines += [f"Dated {counted(moved, 'record')} anew."] * rewind
+    run.show({"now": now, "last_write": last, "redated": moved}, lambda: "\n".join(lines))
 
 
 @command(commands, mind=True)
@@ -93,11 +139,36 @@ def drop(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
-    """Delete a graph with all its history."""
-    if not yes and not (sys.stdin.isatty() and typer.confirm(f"Delete {name!r} with all its history?", err=True)):
+    """Delete a graph with all its history, and its reports in the home."""
+    if not yes and not (
+        sys.stdin.isatty() and typer.confirm(f"Delete {name!r} with its history and reports?", err=True)
+    ):
         raise UsageError(f"Nothing was deleted. Add --yes to drop {name!r}; `knowhen export` saves it first.")
     run.engine.drop_graph(name)
     run.show({"dropped": name}, lambda: f"Dropped {name}.")
+
+
+def _removal(opening: str, done: "Forgotten") -> str:
+    def listed(items: Sequence[object]) -> list[str]:
+        more = [f"and {len(items) - _LISTED:,} more"] * (len(items) > _LISTED)
+        return [f"    {item}" for item in (*items[:_LISTED], *more)]
+
+    lines = [f"{opening}:", f"  {counted(len(done.sources), 'source')}", *listed(done.sources)]
+    lines.append(f"  {counted(done.passages, 'passage')} and {counted(done.facts, 'fact')}, with their history")
+    if done.shared_facts:
+        lines.append(f"  their quotes for {counted(done.shared_facts, 'fact')} that other sources also state")
+    if done.sessions:
+        lines.append(f"  {counted(len(done.sessions), 'session')} whose report quotes them")
+        lines += listed([f"{id}  {question}" for id, question in done.sessions.items()])
+    if done.replies:
+        lines.append(f"  {done.replies:,} of Claude's stored replies, which may have seen them")
+    if done.cached_pages:
+        lines.append("  the cache of web pages")
+    if done.files:
+        lines += [f"  {counted(len(done.files), 'file')} in the home", *listed(done.files)]
+    if done.left:
+        lines += ["Your own files stay, and adding a document again brings it back:", *listed(done.left)]
+    return "\n".join(lines)
 
 
 def _show_changes(run: Run, done: str, changes: "list[Change]") -> None:

@@ -168,7 +168,7 @@ def _edit(edit: "Edit") -> str:
 
 def _research_all(run: Run, batch: Path, out: Path, options: dict[str, Any]) -> None:
     """Articles already in `out` are not made again, and a session that was cut short is resumed."""
-    from research.report.files import write
+    from research.outputs import write
 
     if out.is_dir():
         raise UsageError(f"{out} is a folder. Name a file for the articles.")

@@ -48,15 +48,17 @@ def report(
     format: Annotated[Format | None, typer.Option(help="Default: by the ending of --out, else md.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here, not to stdout.")] = None,
     out_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write findings and logs here.")] = None,
+    full_paths: Annotated[bool, typer.Option("--full-paths", help="Show, and link to, where each file is.")] = False,
 ) -> None:
     """Show a session's report."""
     from kg.journal import Journal, find_session
     from research.report import experiments, files
 
     chosen = format.value if format else files.format_of(out) if out else "json" if run.json else "md"
-    text = run.engine.report(session, format=chosen, out_dir=out_dir)
+    run.workspace.outputs.check([out] if out else [])
+    text = run.engine.report(session, format=chosen, out_dir=out_dir, full_paths=full_paths)
     if out:
-        files.write(out, text)
+        run.workspace.outputs.write(out, text)
         graph = run.workspace.graph
         experiments.write_beside(out, Journal(graph, find_session(graph, session).id))
     if written := out or out_dir:

@@ -35,11 +35,21 @@ def status(run: Run) -> None:
     _show_status(run)
 
 
+@command(_db, graph=False)
+def purge(run: Run) -> None:
+    """Rebuild the store, so that its files keep nothing that was forgotten or dropped."""
+    from research import forgetting
+
+    _server(run)
+    forgetting.purge(run.workspace)
+    _show_status(run)
+
+
 @command(_db)
 def browser(run: Run) -> None:
     """Give the address and login of Neo4j Browser, with ready queries."""
     from kg import browser
-    from research.report.files import write
+    from research.outputs import write
 
     workspace = run.workspace
     address, style = workspace.address, workspace.settings.home / "knowhen.grass"

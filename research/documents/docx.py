@@ -22,7 +22,18 @@ _STYLE_KINDS = re.compile(
 )
 _STRUCK = ("strike", "dstrike", "vanish")
 # What Word's Symbol font draws for these codes.
-_SYMBOLS = {"B1": "±", "B4": "×", "B0": "°", "A3": "≤", "B3": "≥", "BB": "≈", "2D": "−", "6D": "µ", "61": "α", "62": "β"}
+_SYMBOLS = {
+    "B1": "±",
+    "B4": "×",
+    "B0": "°",
+    "A3": "≤",
+    "B3": "≥",
+    "BB": "≈",
+    "2D": "−",
+    "6D": "µ",
+    "61": "α",
+    "62": "β",
+}
 
 
 @dataclass(frozen=True, slots=True)

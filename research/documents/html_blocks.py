@@ -237,7 +237,8 @@ def _holds_data(table: HtmlElement) -> bool:
 def _is_header_row(row: HtmlElement, least: int = 1) -> bool:
     cells = [cell for cell in row.iterchildren("td", "th") if cell.text_content().strip()]
     is_bold = [
-        cell.tag == "th" or "".join(cell.xpath(".//b//text() | .//strong//text()")).strip() == cell.text_content().strip()
+        cell.tag == "th"
+        or "".join(cell.xpath(".//b//text() | .//strong//text()")).strip() == cell.text_content().strip()
         for cell in cells
     ]
     is_label = len(cells) == 1 and row.getprevious() is not None  # It names a group of the rows below.

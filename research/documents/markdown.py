@@ -17,7 +17,9 @@ from research.documents.outline import Block, Outline, field_blocks, parse_field
 from research.documents.sentences import sentence_spans
 from research.documents.tables import is_figure, table_blocks
 
-_FOOTNOTE = re.compile(r"^\[\^([^\]\s]{1,40})\]:[ \t]*(.*(?:\n(?!\[\^|#|[-*] )\S.*|\n++(?: {2,}+|\t)\S.*)*)", re.MULTILINE)
+_FOOTNOTE = re.compile(
+    r"^\[\^([^\]\s]{1,40})\]:[ \t]*(.*(?:\n(?!\[\^|#|[-*] )\S.*|\n++(?: {2,}+|\t)\S.*)*)", re.MULTILINE
+)
 _NOTE = re.compile(r"\[\^([^\]\s]{1,40})\]|(?<!\[)\^\[((?:[^\[\]]|\[[^\[\]]{0,200}\]){10,1000})\]")
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
 # Any other tag is left as text: in "List<String>" it is no markup.
@@ -80,7 +82,14 @@ class _Reader:
                     rows[-1].append(self.plain(tokens[n + 1].content))
                 case "table_close":
                     # The syntax demands a header, so a fact sheet's first row is often written as one.
-                    blocks += table_blocks(rows, "unknown" if not any(rows[0]) else "usual" if len(rows[0]) == 2 and is_figure(rows[0][1]) else "marked")
+                    blocks += table_blocks(
+                        rows,
+                        "unknown"
+                        if not any(rows[0])
+                        else "usual"
+                        if len(rows[0]) == 2 and is_figure(rows[0][1])
+                        else "marked",
+                    )
                     rows = []
             while self.cited:
                 blocks.append(Block("note", unwrap(self.plain(self.cited.pop(0)).split("\n"))))

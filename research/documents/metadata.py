@@ -17,7 +17,9 @@ from research.documents.passages import pack
 TITLE_KEYS = ("title", "subject", "betreff", "titel", "objet", "titre", "asunto", "título", "제목", "标题")
 AUTHOR_KEYS = ("author", "authors", "by", "from", "autor", "auteur", "von", "저자", "작성자", "作者")
 _LONGEST_TITLE = 400
-_SECTION = re.compile(r"(?:\d{1,2}(?:\.\d+)*|[IVX]{1,4}\.|[A-Z]\.)\.? |(?:chapter|section|part|table|figure) [\dIVX]", re.I)
+_SECTION = re.compile(
+    r"(?:\d{1,2}(?:\.\d+)*|[IVX]{1,4}\.|[A-Z]\.)\.? |(?:chapter|section|part|table|figure) [\dIVX]", re.I
+)
 
 # In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
 SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"

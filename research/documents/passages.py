@@ -36,7 +36,9 @@ _NOTICE = re.compile(
     r"(?:is|are|has been) (?:licensed under|placed in the public domain))",
     re.IGNORECASE,
 )
-_CAPTION = re.compile(r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|Exhibit) [A-Z]?[\dIVX]+(?:\.\d+)*(?:[:.]| [^a-z]|$)")
+_CAPTION = re.compile(
+    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|Exhibit) [A-Z]?[\dIVX]+(?:\.\d+)*(?:[:.]| [^a-z]|$)"
+)
 _TASK = re.compile(r"(?:[-*•] )?(?:(?P<open>\[[ /?>-]\] |[☐⬜🔲] ?)|\[[xX]\] |[☑☒] ?)")
 _CITATION = re.compile(
     r"^(?:See|Cf\.|Ibid|Id\.|Op\. cit|Vgl\.)|\bdoi\b|\bISBN\b|\bRetrieved \w+ \w+,? \d|\bpp\. ?\d"

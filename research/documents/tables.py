@@ -184,7 +184,9 @@ def _with_groups(rows: list[Row]) -> list[Row]:
     for row in rows:
         is_label = row[0] and len(_filled(row)) == 1
         group = row[0].rstrip(":")[:100] if is_label else group
-        named.append([f"{group}: {row[0]}", *row[1:]] if group and row[0] and uses[row[0]] > 1 and not is_label else row)
+        named.append(
+            [f"{group}: {row[0]}", *row[1:]] if group and row[0] and uses[row[0]] > 1 and not is_label else row
+        )
     return named
 
 

@@ -98,20 +98,20 @@ class Author:
     def save(self, report: Report) -> None:
         context, out_dir = self._context, self._context.options.out_dir
         graph, embed = context.journal.graph, context.memory.embed
-        path = context.report_path
+        path, outputs = context.report_path, context.workspace.outputs
         safe = f"The report is safe in the graph: `knowhen report {report.session}` prints it."
         context.written = False
         try:
-            context.actions.run(
+            context.saved_as = context.actions.run(
                 Attempt("write", str(path)),
-                lambda _: files.write(path, files.render(graph, report, embed, files.format_of(path))),
+                lambda _: outputs.write(path, files.render(graph, report, embed, files.format_of(path))),
             )
             context.written = True
             experiments.write_beside(path, context.journal)
             if out_dir:
                 context.actions.run(
                     Attempt("write", out_dir),
-                    lambda _: files.write_folder(Path(out_dir), context.journal, report, embed),
+                    lambda _: files.write_folder(outputs, Path(out_dir), context.journal, report, embed),
                     lambda _: "findings, hypotheses, sources and rounds",
                 )
         except DeclinedError:
@@ -175,7 +175,10 @@ class Author:
         failures += [failure for note in latest for failure in note.failures] + context.failures
         if unread := sum(note.unfinished for note in latest):
             failures.append(f"The budget cut short the reading for {unread} of {len(latest)} searches.")
-        graph, draft = context.graph, annex.extended(draft, dossier, early=written.extractive and not context.options.playbook)
+        graph, draft = (
+            context.graph,
+            annex.extended(draft, dossier, early=written.extractive and not context.options.playbook),
+        )
         return Report(
             session=context.session.id,
             brief=dossier.brief,

@@ -57,7 +57,9 @@ def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:
                 scores[text].setdefault(held[id].id, score)
     filled = slots_of(journal, brief, when)
     values = [entry.fact for some in filled.values() for one in some for entry in one.entries]
-    known = facts.with_relatives(graph, [*(id for found in scores.values() for id in found), *(f.id for f in values)], when)
+    known = facts.with_relatives(
+        graph, [*(id for found in scores.values() for id in found), *(f.id for f in values)], when
+    )
     known |= {fact.id: fact for fact in values}
     uris = list({evidence.uri for fact in known.values() for evidence in fact.evidence})
     return Dossier(

@@ -45,7 +45,8 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
         ) from None
     shaken = moved(graph, old)
     told = elsewhere.remark(graph, old.draft, context.when) == elsewhere.remark_of(old.draft)
-    if shaken or not told or context.journal.since_latest(Search, Report):
+    left = old.scope is not None and not set(facts.held(graph, old.draft.cited(), context.when)) >= {*old.draft.cited()}
+    if shaken or left or not told or context.journal.since_latest(Search, Report):
         new = author.publish(author.draft(None), old.stop_reason)
         return new, edits(graph, old, new, shaken)
     report = old
@@ -60,7 +61,9 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
 
 def _searches(context: Context) -> dict[Task, bool]:
     """The best search of each question and then the most fruitful others, each with whether it went to every source."""
-    made = [search for search in context.journal.entries(Search) if not (search.note.task.uri or search.note.task.fills)]
+    made = [
+        search for search in context.journal.entries(Search) if not (search.note.task.uri or search.note.task.fills)
+    ]
     made.sort(key=lambda search: (search.round, -search.note.new_facts, search.note.task.query))
     firsts = {search.note.task.question: search for search in reversed(made)}
     others = sorted((search for search in made if search.note.new_facts), key=lambda search: -search.note.new_facts)

@@ -69,6 +69,8 @@ class Context:
         """What went wrong outside any task, for the report."""
         self.own_uris: set[str] = set()
         """Those of the user's documents and pages that could be read."""
+        self.saved_as: Path | None = None
+        """Where the report was last written. It is beside `report_path` if the user has edited that."""
         self.written = True
         """False if the user refused to have the report's file written."""
         self._catalogue: Catalogue | None = None
@@ -98,7 +100,7 @@ class Context:
             return Path(self.options.out_dir) / "report.md"
         slug = "-".join(re.findall(r"[a-z0-9]+", self.session.question.lower())[:8])[:60]
         name = "-".join(filter(None, [self.session.id, slug]))
-        return self.settings.home / "reports" / self.settings.graph / f"{name}.md"
+        return self.workspace.reports_of(self.settings.graph) / f"{name}.md"
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -180,7 +182,10 @@ class Context:
         self.own_uris = {*total.uris, *locked}
         if self.options.own_only:
             # What cannot be read or fetched today is still the user's own, as it was last stored.
-            earlier = (report.scope or ()) if (report := self.journal.latest(Report)) else ()
+            # A file that has been moved out of the folders given is no longer.
+            before = (report.scope or ()) if (report := self.journal.latest(Report)) else ()
+            whole = all(Path(path).exists() for path in self.options.docs)
+            earlier = [uri for uri in before if not (whole and uri.startswith("file:"))]
             stored = sources.under(self.graph, self.options.docs)
             self.graph.set_scope({*self.own_uris, *self.options.urls, *earlier, *stored})
         self.memory.index_if_few(sorted(self.own_uris))

@@ -70,7 +70,9 @@ def _of_sentences(cited: list[Fact], dossier: Dossier) -> Iterator[Block]:
                 for one in chain[-_MOST_STEPS:]
             ]
             header = tuple(Sentence(text=text) for text in ("What was said", "First seen", "Last seen"))
-            yield Block(kind="table", rows=(header, *rows), title=f"Up to “{shorten(chain[-1].text, 80, placeholder='…')}”")
+            yield Block(
+                kind="table", rows=(header, *rows), title=f"Up to “{shorten(chain[-1].text, 80, placeholder='…')}”"
+            )
 
 
 def _lineage(fact: Fact, facts: Mapping[str, Fact]) -> list[Fact]:

@@ -12,10 +12,10 @@ from kg.text.figures import unbacked_figure
 from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.derived import follows
-from research.language.particulars import unbacked_names
 from research.answers.support import supported
 from research.language.extracts import is_extract
 from research.language.implied import with_dates
+from research.language.particulars import unbacked_names
 from research.memory import Memory
 from research.minds.protocol import Dossier
 from research.threads import side_by_side

@@ -1,6 +1,5 @@
 """Reports as files. They are views: the graph holds the record, and any of them can be written again."""
 
-import os
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +11,9 @@ from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import TAG_MARKS
 from kg.trail import Hypothesis, Report, Round, Search
-from research.report import experiments, markdown
+from research.outputs import Outputs
+from research.presentation import harmless
+from research.report import experiments, markdown, paths
 from research.report.markdown import escaped
 from research.report.view import view_of
 
@@ -24,8 +25,13 @@ def format_of(path: Path) -> Format:
     return _SUFFIXES.get(path.suffix.lower(), "md")
 
 
-def render(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
-    graph = graph.within(report.scope)
+def render(graph: Graph, report: Report, embed: Embed, format: Format, *, full_paths: bool = False) -> str:
+    """Unless `full_paths` is given, it does not tell where the user's files are."""
+    text = _rendered(graph.within(report.scope), report if full_paths else paths.without_folders(report), embed, format)
+    return harmless(paths.shown(text, format, graph, report, full=full_paths))
+
+
+def _rendered(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
     view = view_of(graph, report)
     if format == "bibtex":
         from research.report import bibtex
@@ -49,22 +55,9 @@ def render(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
     return markdown.render(view, scores)
 
 
-def write(path: Path, text: str) -> None:
-    """A reader never sees half a file, and a failed write leaves the old one."""
-    if path.exists() and not path.is_file():
-        path.write_text(text, encoding="utf-8")
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        partial.write_text(text, encoding="utf-8", errors="replace")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_folder(folder: Path, journal: Journal, report: Report, embed: Embed) -> None:
+def write_folder(
+    outputs: Outputs, folder: Path, journal: Journal, report: Report, embed: Embed, *, full_paths: bool = False
+) -> None:
     """The report, and beside it the session's findings, hypotheses, sources and rounds."""
     journal = Journal(journal.graph.within(report.scope), journal.session)
     searches = journal.entries(Search)
@@ -78,10 +71,12 @@ def write_folder(folder: Path, journal: Journal, report: Report, embed: Embed) -
             *_writing(report),
         ],
     }
-    write(folder / "report.md", render(journal.graph, report, embed, "md"))
+    outputs.write(folder / "report.md", render(journal.graph, report, embed, "md", full_paths=full_paths))
     experiments.write_beside(folder / "report.md", journal)
+    signature = f"Written by knowhen in session {report.session}."
     for name, lines in pages.items():
-        write(folder / f"{name}.md", "\n".join([f"# {name.title()}", "", *lines, ""]).replace("\n\n\n", "\n\n"))
+        text = "\n".join([f"# {name.title()}", "", *lines, "", signature, ""]).replace("\n\n\n", "\n\n")
+        outputs.write(folder / f"{name}.md", harmless(paths.shown(text, "md", journal.graph, report, full=full_paths)))
 
 
 def _findings(journal: Journal, report: Report, searches: list[Search]) -> list[str]:

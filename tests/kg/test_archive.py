@@ -125,7 +125,6 @@ def _at(n, change):
         (_at(3, lambda row: row.replace(b'"name":"', b'"name":"x')), "checksum"),
         (_at(3, lambda row: row.replace(b'"name":"', b'"name":"\xff')), "UTF-8"),
         (_at(3, lambda row: b"[" * 100_000 + b"\n"), "not JSON"),
-        (_edited("header", exported_at="9999-12-31T00:00:00.000000+00:00"), "clock"),
         (_edited("quote", end=10_000), "not a span"),
         (_edited("quote", fact="abc"), "no earlier line"),
         (_edited("version", published="2023-02-30"), "'published'"),
@@ -168,11 +167,11 @@ def test_a_file_that_windows_saved_reads_the_same(exported, tmp_path, encoding):
 
 
 def test_a_failed_export_leaves_the_older_file(sample, tmp_path, monkeypatch):
-    (path := tmp_path / "graph.jsonl").write_text("older")
+    (path := tmp_path / "graph.jsonl").write_text(older := '{"application":"knowhen"}')
     monkeypatch.setattr(lines.os, "fsync", lambda _: Path("/").read_text())
     with pytest.raises(OSError):
         sample.engine.export(path)
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("graph.jsonl", "older")]
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("graph.jsonl", older)]
 
 
 def test_wrong_paths_and_a_missing_graph_are_named(engine, tmp_path):

@@ -1,5 +1,7 @@
 import pytest
 
+from research.api import Knowhen
+from tests.conftest import empty
 from tests.loop.conftest import api, claude, heard, local, new_engine, services  # noqa: F401
 
 
@@ -15,3 +17,19 @@ def folder(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture
+def new_graph(local, graph_stem):  # noqa: F811
+    """Makes engines on a second graph, beside that of `local`. They share its models, which are slow to load."""
+    made = []
+
+    def make(**settings):
+        made.append(Knowhen(**{"graph": f"{graph_stem}-1", "mind": "local"} | settings))
+        made[-1]._workspace.models = local._workspace.models
+        return made[-1]
+
+    yield make
+    for engine in made:
+        empty(engine._graph)
+        engine.close()

@@ -81,7 +81,8 @@ def test_only_a_repeated_write_is_cut_from_the_newest_log(tmp_path, repeat, kept
     logs = [tmp_path / "neo4j" / f"neostore.transaction.db.{number}" for number in (9, 10)]
     for log in logs:
         log.write_bytes(content)
-    torn_logs.mend(tmp_path)
+    copies = torn_logs.mend(tmp_path, tmp_path / "copies")
+    assert [copy.read_bytes() for copy in copies] == [content] * (content != written)
     assert [log.read_bytes() for log in logs] == [content, written]
 
 

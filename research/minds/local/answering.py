@@ -122,7 +122,9 @@ def _candidates(slot: Slot, extract: Extract, tokens: Tokens) -> list[_Candidate
         value = text[start:end]
         sentence = next(((a, b) for a, b in sentences if a <= start and end <= b + 1), None)
         if sentence and words(value) and (roots(value) - asked or not keywords(value) or values(value)):
-            found.setdefault((start, end), _Candidate(text, start, end, sentence[0], max(sentence[1], end), span.margin))
+            found.setdefault(
+                (start, end), _Candidate(text, start, end, sentence[0], max(sentence[1], end), span.margin)
+            )
 
     when = period(slot.question)
 

@@ -86,7 +86,7 @@ def _is_broad(clause: str) -> bool:
 
 
 def _each(phrase: str) -> list[str]:
-    """"the chair and the treasurer of X" is two things."""
+    """ "the chair and the treasurer of X" is two things."""
     if both := _BOTH.fullmatch(phrase) or _OWNS_BOTH.fullmatch(phrase):
         return [f"{both['head']}{both[part].strip()}{both['tail']}" for part in ("one", "other")]
     return [phrase]

@@ -71,7 +71,9 @@ class _Planner:
         self._situation = situation
         self._questions = situation.brief.questions
         self._topic = briefing.topic(self._questions[0].query)
-        self._done = {(note.task.query, note.task.uri) for note in situation.notes if not (note.failed or note.task.fills)}
+        self._done = {
+            (note.task.query, note.task.uri) for note in situation.notes if not (note.failed or note.task.fills)
+        }
         self._opened = len({note.task.uri for note in situation.notes if note.task.uri})
         self._found = len({id for note in situation.notes for id in note.facts})
         self._fruitless = {lesson.query for lesson in situation.lessons if not lesson.worked}
@@ -84,7 +86,9 @@ class _Planner:
 
     def plan(self) -> Plan:
         preferred = _WEAKEST_GAPS.get(self._situation.weakest or "")
-        gaps = sorted(self._situation.gaps, key=lambda gap: (gap.kind != preferred, gap.kind not in ("dispute", "disputed")))
+        gaps = sorted(
+            self._situation.gaps, key=lambda gap: (gap.kind != preferred, gap.kind not in ("dispute", "disputed"))
+        )
         reasons = dict(self._follow_ups())
         for gap in gaps:
             for task, reason in self._tasks(gap):

@@ -55,7 +55,9 @@ class Selection:
                 own.facts.append(dossier.facts[id])
         for one in found.values():
             citing = (other for other in found.values() if other is not one and one.numbered)
-            cited = sum(any(one.numbered.is_named_in(f.text) for f in self._of(other)) for other in citing if one.numbered)
+            cited = sum(
+                any(one.numbered.is_named_in(f.text) for f in self._of(other)) for other in citing if one.numbered
+            )
             one.weight += 0.3 * min(len(one.facts) - 1, 3) + 1.5 * min(cited, 2)
         ranked = sorted(found.values(), key=lambda one: (-one.weight, one.source.uri))
         chosen = [one for one in ranked if one.weight >= ranked[0].weight - _NEAR_DOCUMENT][:_MOST_DOCUMENTS]

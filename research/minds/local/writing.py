@@ -96,7 +96,9 @@ class _Writer:
         """The value, since when, on whose word, and as much of the passage as there is room for."""
         shown, value = entry.sightings[0], entry.value.value
         short = len(words(value)) <= LONGEST_VALUE
-        frame = f"{value[0].upper()}{value[1:]}{since}, " * short + f"according to {quoting.whose(entry.fact.evidence[0])}"
+        frame = (
+            f"{value[0].upper()}{value[1:]}{since}, " * short + f"according to {quoting.whose(entry.fact.evidence[0])}"
+        )
         frame = frame[0].upper() + frame[1:]
         quote = _fitted(lambda characters: around(shown, characters), room - len(frame.split()))
         self._stated.add(shown.quote)
@@ -222,13 +224,17 @@ class _Writer:
     def _sentence(self, fact: Fact, *, named: bool = False) -> Sentence:
         evidence = fact.evidence[0]
         name = self._dossier.sources[evidence.uri].designation or quoting.whose(evidence)
-        return quoting.sentence([fact], quoting.understood(evidence, self._dossier.excerpts.get(evidence.passage)), name * named)
+        return quoting.sentence(
+            [fact], quoting.understood(evidence, self._dossier.excerpts.get(evidence.passage)), name * named
+        )
 
 
 def _since(filled: Filled) -> str:
     """Only a value that replaced another has a start worth telling."""
     first = filled.run[-1].first_seen if filled.state == "changed" and filled.run else None
-    return f" (first seen {spell_date(first)})" if first and filled.run[-1].value == filled.entries[0].value.value else ""
+    return (
+        f" (first seen {spell_date(first)})" if first and filled.run[-1].value == filled.entries[0].value.value else ""
+    )
 
 
 def _fitted(stretch: Callable[[int], str], room: int) -> str:

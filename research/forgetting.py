@@ -1,0 +1,132 @@
+"""Removing things for good: documents and graphs, with the files in the home that hold their text."""
+
+import gzip
+import json
+import shutil
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from kg import copying, forgetting, presence, settling
+from kg.connection import connect
+from kg.errors import DatabaseError, NotFoundError, UsageError
+from kg.graph import Graph
+from kg.journal import sessions
+from research.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """What `forget` removed, or would remove."""
+
+    sources: tuple[str, ...]
+    passages: int
+    facts: int
+    """Those that no other source states."""
+    shared_facts: int
+    """Those that stay on the word of other sources."""
+    sessions: dict[str, str]
+    """The question of each session whose report quotes the sources, by id."""
+    replies: int
+    cached_pages: bool
+    """Whether the cache of web pages is emptied. It does not know which page is which."""
+    files: tuple[Path, ...]
+    """Reports and backups in the home."""
+    left: tuple[Path, ...]
+    """The user's own files, which stay: the documents, and reports outside the home that quote them."""
+
+
+def forget(workspace: Workspace, targets: list[str], *, dry_run: bool) -> Forgotten:
+    graph = workspace.graph
+    found = {target: forgetting.named(graph, target) if graph.exists() else [] for target in targets}
+    if unknown := [target for target, uris in found.items() if not uris]:
+        if graph.exists() and not dry_run:
+            settling.settle(graph)  # This may be the rerun of a command that was killed near its end.
+        raise NotFoundError(f"No source goes by {unknown[0]!r}, so nothing was removed. `knowhen sources` lists them.")
+    uris = sorted({uri for some in found.values() for uri in some})
+    if not dry_run:
+        graph.migrate()  # Now, since the backup that it may take must go as well.
+    removal = forgetting.find(graph, uris)
+    places = presence.places(graph, uris)
+    told = Forgotten(
+        sources=tuple(places.get(uri, uri) for uri in uris),
+        passages=len(removal.passages),
+        facts=len(removal.facts),
+        shared_facts=len(removal.shared),
+        sessions=removal.sessions,
+        replies=removal.replies,
+        cached_pages=removal.fetched,
+        files=(*_reports(workspace, removal), *_backups(workspace, uris)),
+        left=_left(graph, removal),
+    )
+    if not dry_run:
+        # Files go first: once the graph has forgotten, a rerun could no longer find them.
+        for file in told.files:
+            file.unlink(missing_ok=True)
+        if told.cached_pages:
+            for page in (workspace.settings.cache / "replies").glob("*"):
+                page.unlink(missing_ok=True)
+        forgetting.remove(graph, uris)
+    return told
+
+
+def drop(workspace: Workspace, name: str) -> None:
+    ours = workspace.graph
+    graph = ours if name == ours.name else Graph(ours.driver, name, ours.embedder, ours.database)
+    # `Graph` has checked the name, so it cannot lead out of the home.
+    folders = [one for one in (workspace.reports_of(name), workspace.backups_of(name)) if one.exists()]
+    try:
+        graph.drop()
+    except NotFoundError:
+        if not folders:  # Otherwise an earlier drop left them.
+            raise
+    for folder in folders:
+        shutil.rmtree(folder)
+
+
+def purge(workspace: Workspace) -> None:
+    """Move the managed server's graphs to a new store, and delete the old one with all that lingers in its files."""
+    server, ours, progress = workspace.server, workspace.graph, workspace.progress
+    with server.successor(progress.say) as successor, ExitStack() as held:
+        for one in ours.neighbours():
+            if not one.format:
+                raise UsageError(f"The graph {one.name!r} is half dropped. Run `knowhen graphs drop {one.name}` first.")
+        with connect(successor.start(progress.say)) as new:
+            graphs = [Graph(ours.driver, one.name, one.embedder).even_half_imported() for one in ours.neighbours()]
+            # Writers wait from here on, and then fail with the old server: none can commit what the copy lacks.
+            for graph in graphs:
+                held.enter_context(graph.standstill())
+            with progress.bar("Copying", copying.size(ours.driver)) as advance:
+                copying.copy(ours.driver, new, advance)
+        server.replace_store(successor, progress.say)
+        with suppress(DatabaseError):  # The locks ended with the old server.
+            held.close()
+
+
+def _reports(workspace: Workspace, removal: forgetting.Removal) -> list[Path]:
+    """Those of the sessions that go, and any other that cites one of the facts, such as an edited earlier version."""
+    files = sorted(file for file in workspace.reports_of(workspace.graph.name).glob("*") if file.is_file())
+    cited = {id[:8] for id in removal.facts}
+
+    def quotes(file: Path) -> bool:
+        text = file.read_text(encoding="utf-8", errors="replace")
+        return any(f"fact {id}" in text for id in cited) or removal.traces.is_addressed(text)
+
+    return [file for file in files if file.name.startswith(tuple(removal.sessions)) or quotes(file)]
+
+
+def _backups(workspace: Workspace, uris: list[str]) -> list[Path]:
+    marks = {f'"uri":{json.dumps(uri, ensure_ascii=False)},'.encode() for uri in uris}
+
+    def holds(backup: Path) -> bool:
+        with gzip.open(backup) as lines:
+            return any(mark in line for line in lines if line.startswith(b'{"type":"source"') for mark in marks)
+
+    folder = workspace.backups_of(workspace.graph.name)
+    return [*filter(holds, sorted(folder.glob("*.jsonl.gz"))), *folder.glob(".*.part")]
+
+
+def _left(graph: Graph, removal: forgetting.Removal) -> tuple[Path, ...]:
+    options = [json.loads(one.options) for one in sessions(graph) if one.id in removal.sessions]
+    reports = [Path(path) for one in options for path in (one.get("out"), one.get("out_dir")) if path]
+    return tuple(path for path in dict.fromkeys([*map(Path, sorted(removal.paths)), *reports]) if path.exists())

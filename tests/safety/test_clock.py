@@ -1,0 +1,54 @@
+"""A wrong clock, and a graph of an older format."""
+
+import gzip
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import kg.graph
+from kg import clock, integrity, schema
+from kg.dates import stamp
+from kg.errors import UsageError
+from tests.loop.world import BUDGET, COST
+
+RAISED = COST.replace("61", "75")
+
+
+def test_a_jump_is_refused_and_one_that_was_let_in_can_be_undone(local, new_graph, heard, tmp_path, monkeypatch):
+    (note := tmp_path / "note.md").write_text(COST, encoding="utf-8")
+    local.add(note)
+    then, first = local._graph.clock(), local.facts()
+    note.write_text(RAISED, encoding="utf-8")
+    with monkeypatch.context() as patch:
+        patch.setattr(kg.graph, "stamp", lambda at=None: stamp(at or datetime.now(UTC) + timedelta(days=400)))
+        with pytest.raises(UsageError, match=r"400 days.*clock --accept"):
+            local.add(note)
+        assert local._graph.clock() == then
+        clock.accept(local._graph)
+    local.research(BUDGET, docs=note, preset="fast")
+    assert sum("clock --rewind" in line for line in heard.lines) == 1
+
+    copy = new_graph()
+    copy.import_(local.export(tmp_path / "graph.jsonl").path)
+    assert then < copy._graph.clock() < stamp()
+    assert [fact.text for fact in copy.facts() if fact.text in (COST, RAISED)] == [RAISED]
+    assert (copy.facts(known_at=then), integrity.check(copy._graph)) == (first, [])
+    assert "£75" in copy.report()
+    assert str(datetime.now(UTC).year + 1) + "-" not in copy.report().partition("known at ")[2][:5]
+
+
+def test_reading_never_migrates_and_the_first_write_exports_first(local, new_engine, folder, heard, monkeypatch):
+    local.add(folder("docs", plan=("2023-01-10", COST)))
+    present, backups = schema.FORMAT, local._workspace.backups_of(local._graph.name)
+    monkeypatch.setattr(schema, "FORMAT", present + 1)
+    monkeypatch.setitem(schema.MIGRATIONS, present + 1, lambda _: None)
+    later = new_engine(mind="local", progress=heard)
+    assert later.search(BUDGET) and later.sources() and integrity.check(later._graph) == []
+    assert later._graph.stored_format() == present
+
+    later.add(memo := folder("more", memo=("2024-06-01", RAISED)))
+    [backup] = [path for path in backups.iterdir() if any(str(path) in line for line in heard.lines)]
+    saved = gzip.decompress(backup.read_bytes()).decode()
+    assert (later._graph.stored_format(), COST in saved, RAISED in saved) == (present + 1, True, False)
+    assert backup not in later.forget(memo).files
+    assert backup in later.forget(memo.parent / "docs").files and not backup.exists()
