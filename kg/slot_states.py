@@ -98,7 +98,7 @@ def filled(
             own.setdefault(held[id].id, []).append((one, weight))
     beliefs = {one.id: one for one in held.values()}
     for some in own.values():
-        some.sort(key=lambda pair: _standing(slot, *pair, when), reverse=True)
+        some.sort(key=lambda pair: _standing(slot, pair[0], pair[1], when), reverse=True)
     names = {id: _spelling(some) for id, some in own.items()}
     entries = {id: _entry(names[id], some, beliefs[id], names, when) for id, some in own.items()}
 

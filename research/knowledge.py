@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from research.answers.filling import Filler
     from research.answers.verifying import Verdict
     from research.answers.watching import Watch, Watched
+    from research.documents import Skipped
     from research.forgetting import Forgotten
 
 Paths = Sequence[str | Path] | str | Path
@@ -95,7 +96,6 @@ class Knowledge:
     def add(self, *items: str | Path, index_only: bool = False, uri: str | None = None, published: Day = None) -> Added:
         """Add files, folders and URLs, and read their facts. With `index_only`, facts are read on demand."""
         from research import library
-        from research.documents import Skipped
         from research.tracking import Tracker
 
         day = when_of(published).as_of

@@ -93,7 +93,7 @@ def _replacement(match: re.Match[str], closed: set[str]) -> str:
     if match["power"]:
         return raised(match["power"])
     if match["math"]:
-        from research.documents.latex_text import strip_latex
+        from research.documents.latex import strip_latex
 
         return re.sub(r"([*_`\[<\\])", r"\\\1", strip_latex(match[0]))
     return match["marked"] or match["index"] or ""

@@ -5,9 +5,10 @@ from collections import Counter
 from itertools import pairwise
 from statistics import median
 
-from research.documents.outline import Block, table_blocks, unwrap
+from research.documents.outline import Block
 from research.documents.pdf_lines import CELL_GAP, Line
 from research.documents.sentences import sentence_spans
+from research.documents.tables import table_blocks, unwrap
 
 _NUMBERED = re.compile(r"(?:(\d{1,2}|[A-Z])((?:\.\d{1,2})*)\.?|[IVX]{1,4}\.)\s+(?=[^\W\d_a-z])")
 _USUAL_HEADING = re.compile(
@@ -170,9 +171,7 @@ def _is_row(line: Line) -> bool:
 
 def _table(block: Block) -> list[Block]:
     rows = [row.split(CELL_GAP) for row in block.text.split("\n")]
-    tables = table_blocks(
-        rows, header=not re.search(r"\t[\d.,%-]+(?:\t|$)", CELL_GAP.join(rows[0])) or rows[0][-1].isdecimal()
-    )
+    tables = table_blocks(rows, "unknown")
     for table in tables:
         table.page = block.page
     return tables
