@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import pairwise
 from statistics import median
 
-from research.documents.outline import Block
+from research.documents.outline import Block, unwrap
 from research.documents.pdf_lines import CELL_GAP, Line
 from research.documents.sentences import sentence_spans
-from research.documents.tables import table_blocks, unwrap
+from research.documents.tables import table_blocks
 
 _NUMBERED = re.compile(r"(?:(\d{1,2}|[A-Z])((?:\.\d{1,2})*)\.?|[IVX]{1,4}\.)\s+(?=[^\W\d_a-z])")
 _USUAL_HEADING = re.compile(

@@ -13,7 +13,7 @@ from typing import IO, cast
 from kg.errors import DocumentError
 from kg.records import Document
 from research.documents import limits
-from research.documents.charsets import decode, one_line
+from research.documents.charsets import clean, decode, one_line
 from research.documents.dating import date_of_path
 from research.documents.formats import Format, recognise
 from research.documents.jsonl import read_jsonl
@@ -120,5 +120,5 @@ def _outline(data: bytes, form: Format, charset: str | None = None) -> Outline:
         case "csv":
             from research.documents.delimited import read_delimited
 
-            return read_delimited(decode(data, charset))
+            return read_delimited(clean(decode(data, charset)))
     return outline_text(decode(data, charset), form if form in ("rst", "markdown") else "plain")
