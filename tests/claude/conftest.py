@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import pytest
 
 from tests.claude.bench import Bench
-from tests.standins.anthropic_api import AnthropicAPI
+from tests.standins.anthropic_api import KEY, AnthropicAPI
 
 
 @pytest.fixture
@@ -16,3 +16,9 @@ def api() -> Iterator[AnthropicAPI]:
 @pytest.fixture
 def bench(api: AnthropicAPI) -> Bench:
     return Bench(api)
+
+
+@pytest.fixture
+def paying(api: AnthropicAPI, new_engine):
+    """An engine with a key, on an empty graph."""
+    return new_engine(anthropic_api_key=KEY, anthropic_base_url=api.url)

@@ -142,6 +142,50 @@ def gather(data: Json) -> Json:
     return {"findings": findings}
 
 
+def slot(data: Json) -> Json:
+    """Two questions are the same if their words begin alike."""
+    question = data["question"]
+    same = [one["id"] for one in data["slots"] if _gist(one["question"]) == _gist(question)]
+    shape = {"Who": "name", "How": "number", "When": "date"}.get(question.split()[0], "text")
+    changeable = not re.search(r"\b(?:was|were|did)\b", question)
+    described = {"shape": shape, "single": True, "changeable": changeable, "claim": "", "wordings": []}
+    return {"same_as": "".join(same[:1])} | described
+
+
+def _gist(text: str) -> set[str]:
+    return {word[:4] for word in keywords(text)}
+
+
+def sighting(passage: str, quote: str, value: str, **more: object) -> Json:
+    unmarked = {"from": "", "until": "", "hedged": False, "correction": False, "inferred": False}
+    return {"passage": passage, "quote": quote, "value": value} | unmarked | more
+
+
+def _stated(data: Json) -> list[tuple[str, Json]]:
+    """Each "The price of X is Y." in the documents, with its passage's id."""
+    passages = [passage for document in data["documents"] for passage in document["passages"]]
+    found = [(passage["id"], statement(text)) for passage in passages for text in _SENTENCE.findall(passage["text"])]
+    return [(id, said) for id, said in found if said["attribute"]]
+
+
+def fill(data: Json) -> Json:
+    """Takes what `statement` understands, if the question has its subject and attribute. All values are successive."""
+    values: dict[str, Json] = {}
+
+    def entry(value: str) -> Json:
+        return values.setdefault(value, {"id": f"V{len(values)}", "standing": "answer", "known": [], "sightings": []})
+
+    for known in data["known"]:
+        entry(known["value"])["known"].append(known["id"])
+    for id, said in _stated(data):
+        if _gist(f"{said['subject']} {said['attribute']}") <= _gist(data["question"]):
+            side = "Yes" if said["value"] in data.get("claim", "") else "No"
+            value = side if data["shape"] == "yes_no" else said["value"]
+            entry(value)["sightings"].append(sighting(id, said["quote"], value))
+    ids = [value["id"] for value in values.values()]
+    return {"values": list(values.values()), "successions": [ids], "disputes": [], "best": "".join(ids[-1:])}
+
+
 def write(data: Json) -> Json:
     """A whole report has a section for each question, unless there is only one."""
     if data["part"] == "report":
@@ -194,6 +238,8 @@ REPLIES: dict[str, Callable[[Json], Json]] = {
     "plan": plan,
     "read": read,
     "gather": gather,
+    "slot": slot,
+    "fill": fill,
     "compare": compare,
     "hypothesise": hypothesise,
     "judge": judge,

@@ -30,7 +30,7 @@ GIVE_UP_AFTER = 3
 SPARE_BYTES = 1_000
 """For fences, the date and a note on what to repair."""
 AT_ONCE = 8
-_GATHERING = ("read", "gather")
+_GATHERING = ("read", "gather", "notice")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 

@@ -23,7 +23,7 @@ class Shown:
     def documents(self) -> list[Json]:
         return [
             head | {"passages": [{"id": label} | _body(excerpt, self._room) for label, excerpt in passages]}
-            for head, passages in groupby(self.by_label.items(), key=lambda item: _head(item[1]))
+            for head, passages in groupby(self.by_label.items(), key=lambda item: head(item[1]))
         ]
 
     def find(self, label: str, quote: str) -> tuple[Excerpt, int, int] | None:
@@ -44,11 +44,11 @@ def in_order(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
 def batches(excerpts: Sequence[Excerpt], room: int) -> list[list[Excerpt]]:
     """The passages in as few requests as hold them."""
     firsts = {one.uri: one for one in reversed(excerpts)}
-    spare = max((size(_head(one)) for one in firsts.values()), default=0) + _ID_BYTES
+    spare = max((size(head(one)) for one in firsts.values()), default=0) + _ID_BYTES
 
     def weigh(excerpt: Excerpt) -> int:
         opens = firsts[excerpt.uri] is excerpt
-        return size(_body(excerpt, room)) + _ID_BYTES + (size(_head(excerpt)) + _ID_BYTES) * opens
+        return size(_body(excerpt, room)) + _ID_BYTES + (size(head(excerpt)) + _ID_BYTES) * opens
 
     return pages(excerpts, weigh, room - spare, len(excerpts))
 
@@ -60,7 +60,7 @@ def grounds(excerpt: Excerpt) -> str:
     return "\n".join(filter(None, [*about, *passage.section, passage.lead, with_dates(passage.text, published)]))
 
 
-def _head(excerpt: Excerpt) -> Json:
+def head(excerpt: Excerpt) -> Json:
     return sparse(
         title=clip(excerpt.title or excerpt.uri, 200),
         site=clip(excerpt.uri.split("/")[2], 80) if excerpt.uri.startswith(("http://", "https://")) else "",

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
-from kg.dates import MONTHS, parse_date
+from kg.dates import MONTHS, clearly_before, parse_date
 from kg.errors import UsageError
 from kg.names import keywords
 
@@ -44,6 +45,18 @@ def stated_date(when: str, source: str) -> str | None:
     borne_out += [int(month) in _months(source) for month in parts[1:2]]
     borne_out += [day.lstrip("0") in numbers for day in parts[2:]]
     return "-".join(parts[: [*borne_out, False].index(False)]) or None
+
+
+def validity(start: str, end: str, source: str, drop: Callable[[str], None]) -> tuple[str | None, str | None]:
+    """From when and until when something holds, as far as the source bears the dates out."""
+    given = [start.strip(), end.strip()]
+    first, last = (stated_date(when, source) if when else None for when in given)
+    if first and last and "--" not in first + last and clearly_before(last, first):
+        first = last = None
+    for when, kept in zip(given, (first, last), strict=True):
+        if when and not kept:
+            drop("invented dates")
+    return first, last
 
 
 def _bare(text: str) -> str:

@@ -5,15 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from kg.records import Excerpt, Reading, Relation, Statement
+from kg.slot_values import Judgement, Sighting
+from kg.slots import Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
-from research.minds.claude import hypotheses, planning, reading, writing
+from research.minds.claude import filling, hypotheses, planning, reading, writing
 from research.minds.claude.asker import Asker, ReplyError
+from research.minds.claude.grouping import Grouping
 from research.minds.claude.meter import Meter
 from research.minds.claude.settings import ClaudeSettings
-from research.minds.protocol import Dossier, Mind, Situation
+from research.minds.protocol import Dossier, Extract, Mind, Situation
+from research.presentation import counted
 
 T = TypeVar("T")
 
+READER = "claude"
 LEFT_TO_LOCAL = "steps left to the local mind"
 
 
@@ -30,6 +35,40 @@ class ClaudeMind:
         """What failed a check, by a plural noun such as "invented quotes" or "invented fact ids"."""
         self._local = local
         self._said: set[str] = set()
+        self._groupings: dict[str, Grouping] = {}
+        """By slot, what the model made of its values when it last read for it."""
+
+    @property
+    def reader(self) -> str:
+        """A model that may be weak fills no slots: the local reader's finds would give way to its word."""
+        return READER if self.asker.is_capable else self._local.reader
+
+    def slot(self, question: str, near: Sequence[Slot]) -> Slot:
+        if not self.asker.is_capable:
+            return self._local.slot(question, near)
+        return self._either("slot", filling.slot, self._local.slot, question, near)
+
+    def answer(self, slot: Slot, extracts: Sequence[Extract], known: Sequence[Sighting]) -> list[list[Fill]]:
+        """The same request judges the values, so that `judge` need not make another."""
+        if not self.asker.is_capable:
+            return self._local.answer(slot, extracts, known)
+        found, grouping = filling.read(self.asker, slot, [one.passage.excerpt for one in extracts], known)
+        if grouping:
+            self._groupings[slot.id] = grouping
+        # A passage is read only once for a slot, so one that came back empty here would be lost for good.
+        if left := [one for one in extracts if one.passage.excerpt not in found]:
+            self.asker.drop(LEFT_TO_LOCAL)
+            self.asker.say(f"The model did not read {counted(len(left), 'passage')}, so the local reader did.")
+            found |= zip((one.passage.excerpt for one in left), self._local.answer(slot, left, known), strict=True)
+        return [found[one.passage.excerpt] for one in extracts]
+
+    def judge(self, slot: Slot, sightings: Sequence[Sighting]) -> Judgement:
+        if not self.asker.is_capable:
+            return self._local.judge(slot, sightings)
+        grouping = self._groupings.get(slot.id)
+        if not (grouping and grouping.covers(sightings)):
+            grouping = self._either("fill", filling.judge, lambda *_: Grouping(), slot, sightings)
+        return grouping.judgement(slot, sightings, self._local.judge)
 
     def brief(self, question: str, constraints: Sequence[str]) -> Brief:
         return self._either("brief", planning.brief, self._local.brief, question, constraints)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.dates import clearly_before
 from kg.names import name_key
 from kg.records import Excerpt, Reading, Relation, Statement
 from kg.text.figures import unbacked_figure
@@ -12,7 +11,7 @@ from research.language import reading as rules
 from research.language.attributes import ATTRIBUTES
 from research.language.statements import parse
 from research.minds.claude.asker import Asker, in_parallel
-from research.minds.claude.grounding import echoes, locate, stated_date
+from research.minds.claude.grounding import echoes, locate, validity
 from research.minds.claude.material import clip, pages, size, sparse
 from research.minds.claude.messages import Json, plain
 from research.presentation import counted
@@ -143,7 +142,7 @@ def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
     if not echoes(text, claimed["quote"], source):
         asker.drop("unsupported statements")
         return None
-    valid_from, valid_to = _validity(asker, claimed, source)
+    valid_from, valid_to = validity(claimed["valid_from"], claimed["valid_to"], source, asker.drop)
     attribute = plain(claimed["attribute"], 80).lower()
     entities = (plain(name, 120) for name in (claimed["subject"], *claimed["entities"][:12]))
     statement = Statement(
@@ -167,17 +166,6 @@ def _topics(text: str, attribute: str) -> tuple[str, ...]:
     key = name_key(attribute)
     usual = [ATTRIBUTES[form].name for form in (key, key.removesuffix("s")) if form in ATTRIBUTES]
     return tuple(dict.fromkeys(filter(None, (key, *usual, *parse(text).topics))))
-
-
-def _validity(asker: Asker, claimed: Json, source: str) -> tuple[str | None, str | None]:
-    given = [claimed["valid_from"].strip(), claimed["valid_to"].strip()]
-    start, end = (stated_date(when, source) if when else None for when in given)
-    if start and end and "--" not in start + end and clearly_before(end, start):
-        start = end = None
-    for when, kept in zip(given, (start, end), strict=True):
-        if when and not kept:
-            asker.drop("invented dates")
-    return start, end
 
 
 def _shown(pair: Pair) -> Json:
