@@ -48,7 +48,7 @@ class Storer:
 
     def _embedded_text(self, kind: type[format.Record], row: Row) -> Any:
         if kind is format.Passage and row["indexed"]:
-            return passages.excerpt(row | {"content": row["text"]}).searchable
+            return passages.excerpt(row | {"content": row["text"], "section_date": row["date"]}).searchable
         if kind is format.Slot:
             return Slot(row["question"], claim=row["claim"]).searched
         if kind is format.Entry and row["indexed"]:
