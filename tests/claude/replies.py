@@ -24,7 +24,10 @@ def brief(data: Json) -> Json:
         "difficulty": "hard" if comparing else "moderate" if len(parts) > 1 else "simple",
         "choices": [],
         "constraints": [],
-        "questions": [{"text": part, "kind": "comparative" if comparing else "factual"} for part in parts],
+        "questions": [
+            {"text": part, "kind": "comparative" if comparing else "factual", "slots": [part] * part.startswith("Who ")}
+            for part in parts
+        ],
     }
 
 

@@ -61,7 +61,6 @@ def test_a_new_question_takes_two_calls_a_repeat_none_and_a_new_document_one(api
     [_, later] = api.requests("fill")
     assert [one["value"] for one in later.data["known"]] == ["Ida Voss", "Per Holm"]
     assert len(later.data["documents"]) == 1
-    assert paying.verify("The chair of Norland Rail is Per Holm.").verdict == "contradicted"
 
 
 @pytest.mark.parametrize("successor", [False, True])

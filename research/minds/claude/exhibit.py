@@ -20,8 +20,8 @@ class Exhibit:
         self._facts, self._quotes = dossier.facts, quotes
         self._replaced: defaultdict[str, list[str]] = defaultdict(list)
         for fact in dossier.facts.values():
-            if fact.superseded_by:
-                self._replaced[fact.superseded_by].append(fact.id)
+            if heir := _heir(fact):
+                self._replaced[heir].append(fact.id)
         self.labels: dict[str, str] = {}
         self.left_out: list[str] = []
         for fact_id in dict.fromkeys(known for known in wanted if known in self._facts):
@@ -42,7 +42,7 @@ class Exhibit:
         return [
             {"id": label}
             | self._card(fact := self._facts[fact_id])
-            | sparse(replaced_by=self.labels.get(fact.superseded_by or ""), disputed_by=self.shown(fact.disputed_by))
+            | sparse(replaced_by=self.labels.get(_heir(fact) or ""), disputed_by=self.shown(fact.disputed_by))
             for fact_id, label in self.labels.items()
         ]
 
@@ -84,9 +84,14 @@ class Exhibit:
 def successors(fact: Fact, facts: Mapping[str, Fact]) -> list[str]:
     """What replaced the fact, what replaced that, and so on."""
     chain = [fact.id]
-    while (later := facts[chain[-1]].superseded_by) and later in facts and later not in chain:
+    while (later := _heir(facts[chain[-1]])) and later in facts and later not in chain:
         chain.append(later)
     return chain[1:]
+
+
+def _heir(fact: Fact) -> str | None:
+    """What replaced the fact, or the value that was read from its sentence."""
+    return fact.superseded_by or fact.outdated_by
 
 
 def best_first(dossier: Dossier, questions: Iterable[str] | None = None) -> list[str]:

@@ -14,6 +14,7 @@ from research.minds.protocol import Situation
 
 MIN_TASKS = 3
 MAX_TASKS = 5
+SLOTS = 2
 
 # These caps are all reached within a few rounds, after which a plan's cost stops growing.
 NOTES = 8
@@ -22,6 +23,7 @@ GAPS = 15
 QUESTIONS = 15
 HYPOTHESES = 5
 LESSONS = 5
+_TO_VERIFY = ("one_origin", "thin", "dispute", "disputed", "stale", "untested")
 
 
 def brief(asker: Asker, question: str, constraints: Sequence[str]) -> Brief:
@@ -86,7 +88,7 @@ def questions(proposed: Sequence[Json], most: int, known: Iterable[str] = ()) ->
         text = plain(question["text"], 400)
         if name_key(text) not in seen:
             seen.add(name_key(text))
-            fresh.append(Question(text=text, kind=question["kind"]))
+            fresh.append(Question(text=text, kind=question["kind"], slots=_lines(question.get("slots", ()), SLOTS)))
     return tuple(fresh[:most])
 
 
@@ -112,6 +114,7 @@ def _context(situation: Situation, asked: Mapping[str, str], gaps: Mapping[str, 
         max_rounds=situation.max_rounds,
         strategy=situation.strategy,
         weakest=situation.weakest,
+        stored_documents_only=not situation.searches_outside,
     )
     lists: dict[str, Sequence[object]] = {
         "questions": [
@@ -119,7 +122,8 @@ def _context(situation: Situation, asked: Mapping[str, str], gaps: Mapping[str, 
             for label, text in pressing
         ],
         "gaps": [
-            sparse(id=label, kind=gap.kind, text=clip(gap.text, 300), has_stored_source=bool(gap.uri))
+            sparse(id=label, kind=gap.kind, text=clip(gap.text, 300), detail=clip(gap.detail, 200))
+            | sparse(has_stored_source=bool(gap.uri))
             for label, gap in gaps.items()
         ],
         "notes": [_note(note) for note in newest[:NOTES]],
@@ -150,7 +154,7 @@ def _gap_tasks(gaps: Iterable[Gap], situation: Situation, texts: Sequence[str]) 
         Task(
             query=plain(counter_queries.get(gap.text) or gap.text, 200),
             question=nearest(gap.text, texts),
-            role="verification" if gap.kind in ("one_origin", "dispute", "stale", "untested") else "web",
+            role="verification" if gap.kind in _TO_VERIFY else "web",
             uri=gap.uri,
         )
         for gap in gaps

@@ -1,4 +1,4 @@
-version: 2
+version: 3
 tier: planning
 effort: low
 max_tokens: 4000
@@ -12,7 +12,10 @@ instructions: |
   - `questions`: the parts of the brief, each with how many searches and new facts it has had.
   - `gaps`: unanswered (a question with no facts), one_origin (a fact that only one source gives), dispute (sources
     disagree), stale (a fact that may be out of date), unexplored (an entity often mentioned and never looked into),
-    untested (a hypothesis never searched against), empty_cell (a missing part of a comparison).
+    untested (a hypothesis never searched against), empty_cell (a missing part of a comparison). Of a
+    narrow question: empty (no value), thin (one origin), disputed, hole (a period between two values is unknown).
+  - `stored_documents_only`: researchers search only the documents at hand, not the web. Use those documents' words, and
+    do not look for a second origin, an official site or a paper that they are unlikely to hold.
   - `notes`: the latest researchers' notes, newest first. `earlier_queries` are older searches.
   - `hypotheses`: each with its confidence and a query that would find evidence against it.
   - `lessons`: what worked or failed in earlier research. Apply those that fit.

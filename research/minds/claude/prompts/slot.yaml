@@ -17,7 +17,8 @@ instructions: |
   - `claim`: for yes_no, the sentence that "Yes" stands for. Otherwise "".
   - `wordings`: up to three phrases of a few words that a document would use in giving the answer, where they differ
     from the question's: the formal term, a synonym, an abbreviation, the words of an announcement. They go to a keyword
-    search. Put no guess at the answer in them.
+    search. Put no guess at the answer in them. If a yes_no question gives a value to something changeable ("Is Ida
+    Voss the chair of Norland Rail?"), the first is the open question, whole: "Who is the chair of Norland Rail?".
 schema:
   type: object
   required: [shape]
