@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kg.names import keywords
-from kg.trail import Block, Draft, Sentence
+from kg.trail import Block, Report, Sentence
 
 _LEADS_ON = (":", "：", "?", "？")
 _FULL_STOPS = (".", "。", "!", "！", "।")
@@ -19,16 +19,25 @@ class Claim:
     section: int
     labels: str = ""
     """The row and the column of a table's cell, without which it may mean nothing."""
+    historical: bool = False
+    """It is given as history, so it may be about a value that no longer holds."""
 
 
-def claims_of(draft: Draft) -> list[Claim]:
-    return [
-        Claim(sentence, number, labels)
-        for number, section in enumerate(draft.sections)
-        for block in section.blocks
-        for sentence, labels in (_cells(block) if block.kind == "table" else _sentences(block))
-        if not sentence.remark
-    ]
+def claims_of(report: Report) -> list[Claim]:
+    """History is a dated row of a table, or the body of an answer to how something changed."""
+    temporal = {question.text for question in report.brief.questions if question.kind == "temporal"}
+    claims = []
+    for number, section in enumerate(report.draft.sections):
+        is_history = bool(number and temporal and (temporal & set(section.questions) or not section.questions))
+        for block in section.blocks:
+            is_table = block.kind == "table"
+            dated = {one for row in block.rows if is_table and any(_DATE.match(c.text) for c in row) for one in row}
+            claims += [
+                Claim(sentence, number, labels, is_history or sentence in dated)
+                for sentence, labels in (_cells(block) if is_table else _sentences(block))
+                if not sentence.remark
+            ]
+    return claims
 
 
 def _sentences(block: Block) -> Iterator[tuple[Sentence, str]]:

@@ -21,7 +21,9 @@ class RaceScores:
 
     @classmethod
     def of(cls, **dimensions: float) -> "RaceScores":
-        overall = sum(weight * dimensions[name] for name, weight in WEIGHTS.items())
+        """However well it is cited, a report that answers half of what was asked is no more than acceptable."""
+        weighted = sum(weight * dimensions[name] for name, weight in WEIGHTS.items())
+        overall = min(weighted, (1 + dimensions["completeness"]) / 2)
         return cls(**{name: round(value, 3) for name, value in dimensions.items()}, overall=round(overall, 3))
 
 

@@ -7,14 +7,17 @@ from statistics import fmean
 from evaluation import topics
 from evaluation.backing import Backing
 from evaluation.claims import claims_of
+from evaluation.coverage import Coverage
 from evaluation.scores import FactScores, RaceScores, Scores
 from kg import facts, likeness
 from kg.belief import When
 from kg.dates import first_day, last_day
 from kg.entities import Embed
 from kg.graph import Graph
+from kg.journal import Journal
 from kg.likeness import Provenance
 from kg.records import Fact
+from kg.session_slots import past, slots_of
 from kg.trail import Report
 
 _RECENT_DAYS = 730
@@ -24,15 +27,20 @@ def score(graph: Graph, report: Report, embed: Embed) -> Scores:
     """A report that claims nothing scores 0 throughout."""
     when = When(report.as_of, report.known_at)
     cited = {id: one.fact(when) for id, one in facts.held(graph, report.draft.cited(), when).items()}
+    retired = [id for id in cited if past([id], cited, when)]
+    related = cited | (facts.with_relatives(graph, retired, when) if retired else {})
     sources = likeness.provenance(graph, (e.uri for fact in cited.values() for e in fact.evidence), report.known_at)
-    claims = claims_of(report.draft)
+    claims = claims_of(report)
     judged = list(map(Backing(cited, sources).judge, claims))
-    near = topics.nearness(graph, report, claims, cited, embed)
+    near = dict(zip(claims, topics.nearness(graph, report, claims, cited, embed), strict=True))
+    coverage = Coverage(report, near, cited, slots_of(Journal(graph, report.session), report.brief, when))
+    stale = {claim for claim in claims if not claim.historical and past(claim.sentence.facts, related, when)}
+    credits = [0 if claim in stale else one.credit for claim, one in zip(claims, judged, strict=True)]
     citations = [id for claim in claims for id in dict.fromkeys(claim.sentence.facts)]
     race = RaceScores.of(
-        relevance=topics.relevance(near),
-        accuracy=_mean(one.credit for one in judged),
-        completeness=topics.completeness(graph, report, claims, near),
+        relevance=_mean(map(coverage.relevance, claims)),
+        accuracy=_mean(credits),
+        completeness=coverage.completeness([claim for claim, credit in zip(claims, credits, strict=True) if credit]),
         evidence=_mean(any(id in cited for id in claim.sentence.facts) for claim in claims),
     )
     fact = FactScores(

@@ -1,15 +1,13 @@
-"""How near each claim is to what was asked, and how much of what was asked the claims cover."""
+"""How near each claim is to what was asked, and how well the claims cover a question that has no slot."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 
 from evaluation.claims import Claim
 from evaluation.wording import roots
-from kg import entities, likeness
+from kg import likeness
 from kg.entities import Embed
 from kg.graph import Graph
 from kg.journal import Journal
-from kg.names import name_key
 from kg.records import Fact
 from kg.text.language import language, script
 from kg.trail import Question, Report, Search
@@ -21,7 +19,6 @@ _DEPTH = (0.6, 0.2, 0.2)
 """What its best claims each add to a question that asks why, how things compare or how they changed."""
 _SHARED_WORDS = 2.0
 """Turns the share of a question's words that a text has into the like of a cosine."""
-_QUESTIONS_SHARE = 0.75
 
 Nearness = Mapping[str, float]
 """A claim's cosine with each question, by the question's text."""
@@ -71,11 +68,7 @@ def nearness(
     ]
 
 
-def relevance(near: Sequence[Nearness]) -> float:
-    return fmean(_on_topic(cosines.values()) for cosines in near) if near else 0
-
-
-def _covered(question: Question, report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
+def covered(question: Question, report: Report, claims: Mapping[Claim, Nearness]) -> float:
     """A claim serves the question that its section is given to, or among several the one that it is nearest to."""
     if question.text in report.draft.unknown:
         return 0
@@ -83,27 +76,14 @@ def _covered(question: Question, report: Report, claims: Sequence[Claim], near: 
     everything = [one.text for one in report.brief.questions] or [question.text]
     in_passing = 0.5 if any(section.questions for section in sections) else 1
     credits: dict[str, float] = {}
-    for claim, cosines in zip(claims, near, strict=True):
+    for claim, cosines in claims.items():
         given = [text for text in sections[claim.section].questions if text in cosines]
         rivals, worth = (given, 1.0) if question.text in given else (everything, in_passing)
         if cosines[question.text] >= max(cosines[rival] for rival in rivals) - _AS_NEAR:
-            on_topic = _on_topic(cosines.values() if given == [question.text] else [cosines[question.text]])
-            credits[claim.sentence.text] = max(worth * on_topic, credits.get(claim.sentence.text, 0))
+            share = on_topic(cosines.values() if given == [question.text] else [cosines[question.text]])
+            credits[claim.sentence.text] = max(worth * share, credits.get(claim.sentence.text, 0))
     depth = (1.0,) if question.kind == "factual" else _DEPTH
     return sum(share * credit for share, credit in zip(depth, sorted(credits.values(), reverse=True), strict=False))
-
-
-def completeness(graph: Graph, report: Report, claims: Sequence[Claim], near: Sequence[Nearness]) -> float:
-    questions = report.brief.questions or (Question(text=report.brief.question),)
-    covered = fmean(_covered(question, report, claims, near) for question in questions)
-    if not claims or not report.entities:
-        return covered
-    aliases = entities.aliases(graph, report.known_at)
-    subjects = likeness.about(graph, report.draft.cited(), report.known_at).values()
-    linked = {name_key(name) for names in subjects for name in names}
-    written = f" {name_key(' '.join(sentence.text for sentence in report.draft.sentences()))} "
-    named = fmean(name_key(aliases.canonical(n)) in linked or f" {name_key(n)} " in written for n in report.entities)
-    return _QUESTIONS_SHARE * covered + (1 - _QUESTIONS_SHARE) * named
 
 
 def _translations(graph: Graph, report: Report, spoken: set[str]) -> dict[str, list[str]]:
@@ -116,7 +96,7 @@ def _translations(graph: Graph, report: Report, spoken: set[str]) -> dict[str, l
     return found
 
 
-def _on_topic(cosines: Iterable[float]) -> float:
+def on_topic(cosines: Iterable[float]) -> float:
     return min(max((max(cosines) - _UNRELATED) / (_RELATED - _UNRELATED), 0), 1)
 
 

@@ -29,7 +29,7 @@ def as_data(view: View, scores: Scores) -> Data:
         "searched": list(report.searched),
         "failures": list(report.failures),
         "facts": [_fact(fact) for fact in view.facts.values()],
-        "sources": [_source(number, source) for number, source in enumerate(view.sources.values(), 1)],
+        "sources": [_source(number, source, view) for number, source in enumerate(view.sources.values(), 1)],
         "scores": asdict(scores),
     } | ({"experiments": view.experiments.data()} if view.experiments else {})
 
@@ -54,6 +54,9 @@ def _sentence(sentence: Sentence, view: View) -> Data:
         "sources": view.cited(sentence),
         "inference": sentence.inference,
         "doubtful": sentence.doubtful,
+        "tag": view.tag(sentence),
+        "dates": view.dates(sentence),
+        "past": view.past(sentence),
     }
 
 
@@ -87,7 +90,7 @@ def _fact(fact: Fact) -> Data:
     }
 
 
-def _source(number: int, source: Source) -> Data:
+def _source(number: int, source: Source, view: View) -> Data:
     return {
         "number": number,
         "uri": source.uri,
@@ -95,4 +98,5 @@ def _source(number: int, source: Source) -> Data:
         "authors": list(source.authors),
         "published": source.published,
         "trust": source.trust,
+        "also_at": view.also_at(source.uri),
     }

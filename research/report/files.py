@@ -10,6 +10,7 @@ from kg.entities import Embed
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import TAG_MARKS
+from kg.session_slots import past
 from kg.trail import Hypothesis, Report, Round, Search
 from research.outputs import Outputs
 from research.presentation import harmless
@@ -80,12 +81,14 @@ def write_folder(
 
 
 def _findings(journal: Journal, report: Report, searches: list[Search]) -> list[str]:
-    lines = []
+    lines, when = [], When(report.as_of, report.known_at)
     for question in report.brief.questions:
         ids = [id for search in searches if search.note.task.question == question.text for id in search.note.facts]
         lines += ["", f"## {escaped(question.text)}", ""]
-        for fact in facts.by_id(journal.graph, ids, When(report.as_of, report.known_at)):
-            lines.append(f"- {TAG_MARKS[fact.tag]} {escaped(fact.text)} ({fact.status}, fact {fact.id[:8]})")
+        for fact in facts.by_id(journal.graph, ids, when):
+            why = past([fact.id], {fact.id: fact}, when)
+            mark = "*(past)*" if why else TAG_MARKS[fact.tag]
+            lines.append(f"- {mark} {escaped(fact.text)} ({why or fact.status}, fact {fact.id[:8]})")
             lines += [f"  - “{escaped(e.quote)}” {markdown.link(e.uri)}" for e in fact.evidence]
     return lines
 

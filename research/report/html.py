@@ -18,13 +18,13 @@ from kg.graph import Graph
 from kg.records import TAG_MARKS
 from kg.trail import Block
 from research.presentation import counted, harmless
-from research.report.annex import CHANGED, DISPUTED
+from research.report.annex import DISPUTED
 from research.report.diagram import drawing
 from research.report.html_evidence import Exhibits
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
-from research.report.view import LEAST_AGREEMENT, View
+from research.report.view import LEAST_AGREEMENT, TICKS, View
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _LONGEST_CELL = {"brief": 18, "middling": 60, "long": 140}
@@ -38,12 +38,11 @@ def render(view: View, scores: Scores, graph: Graph) -> str:
         report=report,
         # The page sets disputes side by side, in place of the draft's list of them.
         sections=[s for s in report.draft.sections if s.heading != DISPUTED or not exhibits.disputes()],
-        changed=CHANGED,
         hypotheses=hypotheses,
         stopped=STOP_REASONS.get(report.stop_reason),
         view=view,
         exhibits=exhibits,
-        timeline=timeline_of(exhibits.held.values(), exhibits.when),
+        timeline=timeline_of(exhibits.held.values(), exhibits.slots, exhibits.when),
         network=network_of(graph, list(exhibits.on_the_day.values()), report.known_at),
         scores=scores,
         race=asdict(scores.race),
@@ -103,5 +102,6 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": counted}
     environment.filters |= {"drawing": drawing, "widths": _widths}
-    environment.globals.update(marks=TAG_MARKS, minimum=MINIMUM, targets=TARGETS, least_agreement=LEAST_AGREEMENT)
+    environment.globals.update(marks=TAG_MARKS, ticks=TICKS, minimum=MINIMUM, targets=TARGETS)
+    environment.globals.update(least_agreement=LEAST_AGREEMENT)
     return environment.get_template("report.html")

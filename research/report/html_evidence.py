@@ -7,8 +7,10 @@ from kg import facts, passages, sources
 from kg.belief import When
 from kg.facts import Held
 from kg.graph import Graph
-from kg.records import Evidence, Fact, Tag
-from kg.trail import Hypothesis, Sentence
+from kg.journal import Journal
+from kg.records import Evidence, Fact
+from kg.session_slots import Past, past, slots_of
+from kg.trail import Hypothesis
 from research.report.view import View
 
 _CONTEXT_CHARACTERS = 220
@@ -30,9 +32,13 @@ class Exhibits:
 
     def __init__(self, view: View, graph: Graph, hypotheses: Iterable[Hypothesis]) -> None:
         report = view.report
-        self.view, self.when = view, When(report.as_of, report.known_at)
+        self.view, self.when = view, view.when
         weighed = [id for one in hypotheses for id in (*one.supporting, *one.opposing)]
-        ids = [*report.draft.cited(), *view.facts, *weighed]
+        filled = slots_of(Journal(graph, report.session), report.brief, self.when).values()
+        self.slots = [one for some in filled for one in some if any(e.fact.id in view.facts for e in one.entries)]
+        """Those of which the report gives a value."""
+        values = [fact.id for one in self.slots for value in one.run for fact in value.facts]
+        ids = [*report.draft.cited(), *view.facts, *values, *weighed]
         found = facts.held(graph, ids, self.when)
         self.held = {found[id].id: found[id] for id in ids if id in found}
         self.facts = {id: one.fact(self.when) for id, one in self.held.items()}
@@ -68,15 +74,8 @@ class Exhibits:
             grouped.setdefault(self.numbers[card.evidence.uri], []).append(card)
         return sorted(grouped.items())
 
-    def tag(self, sentence: Sentence) -> Tag | None:
-        return self.view.tag(sentence)
-
-    def retired(self, sentence: Sentence) -> str | None:
-        """The status of a sentence's facts, if none of them holds on the day that the report is about."""
-        cited = self.known(sentence.facts)
-        if not cited or any(self.held[fact.id].belief.holds(self.when) for fact in cited):
-            return None
-        return next((fact.status for fact in cited if fact.status not in ("current", "disputed")), None)
+    def past(self, fact: Fact) -> Past | None:
+        return past([fact.id], self.facts, self.when)
 
     def disputes(self) -> list[list[Fact]]:
         """The sides of each dispute. Two facts that only share a rival are not in one dispute."""

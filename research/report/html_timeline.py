@@ -1,4 +1,4 @@
-"""The timeline on a report's page: a bar for each interval in which a fact held, and the stops of its slider."""
+"""The timeline on a report's page: a band for each slot, a bar for each other fact, and the stops of its slider."""
 
 from bisect import bisect_left
 from collections.abc import Collection
@@ -8,6 +8,8 @@ from datetime import date
 from kg.belief import FOREVER, Span, When
 from kg.dates import spell_date
 from kg.facts import Held
+from kg.slot_states import Filled
+from research.report.html_bands import Bands, bands_of
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Timeline:
+    bands: Bands | None
     intervals: list[Interval]
     stops: list[tuple[int, str]]
     """Each day on which something began or ended, and the report's own day, with how to write it."""
@@ -35,8 +38,12 @@ class Timeline:
         return round(3 + 92 * bisect_left(days, day) / max(len(days) - 1, 1), 2)
 
 
-def timeline_of(held: Collection[Held], when: When) -> Timeline | None:
-    """None when no fact has a date. An interval that ended on an unknown day cannot be placed."""
+def timeline_of(held: Collection[Held], slots: Collection[Filled], when: When) -> Timeline | None:
+    """None when nothing has a date. An interval that ended on an unknown day cannot be placed."""
+    bands = bands_of(slots, when.day)
+    terms = [term for own in (bands.terms.values() if bands else ()) for term in own]
+    banded = {fact.id for term in terms for fact in term.value.facts}
+    held = [one for one in held if one.id not in banded]
     successors = {span.by for one in held for span in one.belief.spans}
     intervals = [
         Interval(one.id, span, bool(span.ending) or one.id in successors)
@@ -44,10 +51,12 @@ def timeline_of(held: Collection[Held], when: When) -> Timeline | None:
         for span in one.belief.spans
         if (span.start or span.end) and span.last >= 0
     ]
-    if not intervals:
+    if not (intervals or bands):
         return None
     intervals.sort(key=lambda one: (one.span.first, one.span.last))
     stops = {when.day: date.fromordinal(when.day).isoformat()}
+    for term in terms:
+        stops.setdefault(term.first, term.value.first_seen or "")
     for span in (one.span for one in intervals):
         if span.start:
             stops.setdefault(span.first, span.start)
@@ -58,4 +67,4 @@ def timeline_of(held: Collection[Held], when: When) -> Timeline | None:
             stops.setdefault(span.last + 1, date.fromordinal(span.last + 1).isoformat())
     days = sorted(stops)
     undated = len(held) - len({one.fact for one in intervals})
-    return Timeline(intervals, [(day, spell_date(stops[day])) for day in days], days.index(when.day), undated)
+    return Timeline(bands, intervals, [(day, spell_date(stops[day])) for day in days], days.index(when.day), undated)

@@ -10,7 +10,7 @@ from evaluation import Scores
 from kg.dates import spell_date
 from kg.records import TAG_MARKS, Evidence, Source
 from kg.trail import Block, Hypothesis, Section, Sentence
-from research.report.annex import ANNEXES, DISPUTED
+from research.report.annex import DISPUTED
 from research.report.diagram import mermaid
 from research.report.view import LEAST_AGREEMENT, View
 
@@ -25,7 +25,8 @@ STOP_REASONS = {
 
 _LEGEND = (
     "✓✓ several trusted origins · ✓ one trusted origin · ~ inferred or indirect · ? uncertain · ⚠ contradicted. "
-    "[2.1] is the first quote from source 2."
+    "[2.1] is the first quote from source 2, and the date after it is that source's. What is marked “past” no longer "
+    "holds."
 )
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#+=-]|\d+[.)](?= ))")
@@ -89,7 +90,7 @@ class _Page:
             yield _scores(scores)
 
     def _block(self, block: Block, section: Section) -> str:
-        rows = [[self._sentence(sentence, section) for sentence in row] for row in block.rows]
+        rows = [[self._sentence(sentence) for sentence in row] for row in block.rows]
         if block.kind == "table":
             lines = ["| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |" for row in rows]
             return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
@@ -107,14 +108,15 @@ class _Page:
         who = escaped(evidence.title or evidence.uri)
         return f"- {who} ({date}): “{escaped(evidence.quote)}” {self._citation(sentence)}"
 
-    def _sentence(self, sentence: Sentence, section: Section) -> str:
+    def _sentence(self, sentence: Sentence) -> str:
         if not sentence.facts:
-            tag = self._view.tag(sentence)
-            return escaped(sentence.text) + (f" {TAG_MARKS[tag]}" if tag else "")
-        facts = [self._view.facts[id] for id in sentence.facts]
-        retired = {fact.status for fact in facts} <= {"superseded", "withdrawn", "retracted"}
-        note = f" *({facts[0].status} since)*" if retired and section.heading not in ANNEXES else ""
-        return f"{escaped(sentence.text)}{' *(inference)*' if sentence.inference else note} {self._citation(sentence)}"
+            return " ".join(filter(None, [escaped(sentence.text), self._mark(sentence)]))
+        note = " *(inference)*" * sentence.inference
+        return f"{escaped(sentence.text)}{note} {self._citation(sentence)} ({self._view.dated(sentence)})"
+
+    def _mark(self, sentence: Sentence) -> str:
+        past, tag = self._view.past(sentence), self._view.tag(sentence)
+        return " ".join(filter(None, [past and f"*(past: {past})*", tag and TAG_MARKS[tag]]))
 
     def _citation(self, sentence: Sentence) -> str:
         facts = [self._view.facts[id] for id in sentence.facts]
@@ -124,7 +126,7 @@ class _Page:
             for e in f.evidence
         }
         numbers = ", ".join(f"{source}.{quote}" for source, quote in sorted(places))
-        return f"{TAG_MARKS[self._view.tag(sentence) or 'uncertain']} [{numbers}]"
+        return f"{self._mark(sentence)} [{numbers}]"
 
     def _source(self, source: Source) -> str:
         number = self._view.number(source.uri)

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 
 from kg import facts, sources, works
 from kg.belief import When
+from kg.dates import spell_date
 from kg.graph import Graph
-from kg.records import Fact, Source, Tag
+from kg.names import words
+from kg.records import Evidence, Fact, Source, Tag
+from kg.session_slots import Past, past
 from kg.trail import Hypothesis, Report, Sentence
 from research.report.experiments import Shown, of_report
 
 LEAST_AGREEMENT = 0.7
+TICKS: tuple[Tag, ...] = ("high", "verified")
 _WEAKEST_FIRST: tuple[Tag, ...] = ("contradicted", "uncertain", "likely", "high", "verified")
 
 
@@ -25,6 +29,10 @@ class View:
     copies: Mapping[str, str] = field(default_factory=dict)
     """For a cited URI that is not among `sources`, that of the same work which is."""
 
+    @property
+    def when(self) -> When:
+        return When(self.report.as_of, self.report.known_at)
+
     def work(self, uri: str) -> str:
         return self.copies.get(uri, uri)
 
@@ -38,14 +46,38 @@ class View:
         """The numbers of the sources behind a sentence."""
         return sorted({self.number(e.uri) for id in sentence.facts for e in self.facts[id].evidence})
 
+    def past(self, sentence: Sentence) -> Past | None:
+        """Why it no longer holds on the report's day."""
+        return past(sentence.facts, self.facts, self.when)
+
+    def dates(self, sentence: Sentence) -> list[str]:
+        """The dates of the sources behind a sentence, oldest first. For a quotation, only that of the one quoted."""
+        evidence = [one for id in sentence.facts if id in self.facts for one in self.facts[id].evidence]
+        if sentence.quoted and len(evidence) > 1:
+            said = set(words(sentence.text))
+
+            def fit(one: Evidence) -> tuple[float, int, str]:
+                quoted = set(words(one.quote))
+                titled = said.intersection(words(one.title or ""))
+                return len(said & quoted) / len(said | quoted), len(titled), one.published or ""
+
+            evidence = [max(evidence, key=fit)]
+        return sorted({one.published for one in evidence if one.published})
+
+    def dated(self, sentence: Sentence) -> str:
+        """Its `dates` as prose."""
+        dates = [spell_date(date) for date in self.dates(sentence)] or ["undated"]
+        return " and ".join(dates) if len(dates) < 3 else f"{dates[0]} to {dates[-1]}"
+
     def tag(self, sentence: Sentence) -> Tag | None:
-        """A sentence is as sure as the weakest thing that it rests on."""
+        """A sentence is as sure as the weakest thing that it rests on. One about the past has no tick."""
         tags: list[Tag] = [self.facts[id].tag for id in sentence.facts if id in self.facts]
         if sentence.inference:
             tags.append("likely")
         if sentence.doubtful:
             tags.append("uncertain")
-        return min(tags, key=_WEAKEST_FIRST.index, default=None)
+        tag = min(tags, key=_WEAKEST_FIRST.index, default=None)
+        return None if tag in TICKS and self.past(sentence) else tag
 
     @property
     def hypotheses(self) -> list[Hypothesis]:

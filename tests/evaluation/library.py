@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import pytest
 
 from evaluation import score
-from kg import comparisons, passages, settling, sources, statements
+from kg import comparisons, passages, settling, slot_values, slots, sources, statements
 from kg.connection import Address
 from kg.entities import Embed
 from kg.graph import Graph
 from kg.records import Document, Passage, Reading, Statement
+from kg.slot_values import Judgement, Verdicts
+from kg.slots import Fill, Slot, Window
 from kg.trail import Block, Brief, Draft, Question, Report, Section, Sentence
 from kg.trust import DEFAULT_TRUST
 from research.api import Knowhen
@@ -81,9 +83,24 @@ class Library:
         comparisons.compare_pending(self.graph, lambda pairs: [_RIVALS.get(one.text, "conflicts") for one, _ in pairs])
         settling.settle(self.graph)
 
+    def fill(self, question, values):
+        """Make a slot whose values follow one another. `values` has, for each sentence that gives one, the value."""
+        slot, found = Slot(question, "name", changeable=True), {}
+        slots.save(self.graph, slot, self.embed([question])[0], question)
+        uris = [source.uri for source in sources.listing(self.graph)]
+        for one in passages.by_id(self.graph, passages.of_sources(self.graph, uris)):
+            text = one.passage.text
+            fills = [Fill(values[s], text.index(s), text.index(s) + len(s)) for s in values if s in text]
+            found[one.id] = [Window(0, len(text), None, tuple(fills))]
+        slots.record(self.graph, slot, "test", found)
+        seen = slot_values.sightings(self.graph, slots.readings(self.graph, slot))
+        verdicts = Verdicts.of(slot, seen, Judgement([1] * len(seen), successions=[range(len(seen))]))
+        slot_values.store(self.graph, slot, seen, verdicts, self.embed, [])
+
     def report(self, sections=None, *, question=QUESTION, questions=(WORKS, RUNS, COSTS), unknown=(), **fields):
         topic = "Marlow ferry" if question == QUESTION else ""
-        brief = Brief(question=question, questions=tuple(Question(text=text, topic=topic) for text in questions))
+        parts = (one if isinstance(one, Question) else Question(text=one, topic=topic) for one in questions)
+        brief = Brief(question=question, questions=tuple(parts))
         draft = Draft(sections=tuple(good_sections() if sections is None else sections), unknown=unknown)
         usual = {"session": "0a1b2c3d", "known_at": self.graph.clock(), "as_of": "2024-12", "stop_reason": "complete"}
         return Report(brief=brief, draft=draft, **usual | fields)
@@ -99,6 +116,31 @@ def document(uri, title, published, facts, **fields):
 
 def ferry_documents():
     return [document(*row) for row in _DOCUMENTS]
+
+
+CAPTAIN = "Who is the captain of the Marlow ferry?"
+ADA, BO, CY = (
+    "Ada Quill is the captain of the Marlow ferry.",
+    "On board the Marlow ferry, Bo Tarn has command.",
+    "The Marlow ferry sails under its master, Cy Wren.",
+)
+
+
+def with_captains(engine):
+    """A library in which three captains fill one slot in turn."""
+    library = library_of(engine)
+    logs = [("2016-03-01", ADA), ("2018-05-01", ADA), ("2021-06-01", BO), ("2024-02-01", CY)]
+    library.add(
+        *(document(f"https://harbour.gov/{day}", f"Log of {day[:4]}", day, [text]) for day, text in logs),
+        document(*_DOCUMENTS[3]),
+    )
+    library.fill(CAPTAIN, {ADA: "Ada Quill", BO: "Bo Tarn", CY: "Cy Wren"})
+    return library
+
+
+def captain(name):
+    """A sentence that cites a value of the slot."""
+    return said(f"The captain is {name}.", f"{CAPTAIN} {name}")
 
 
 def _readings(text, read):

@@ -64,7 +64,7 @@ def sections(request):
 
 
 def test_a_good_report_meets_every_target(library, sections):
-    scores = library.score(sections, entities=("Marlow ferry", "Tidewater Lines"))
+    scores = library.score(sections)
     assert min(astuple(scores.race)) >= EXCELLENT
     assert scores.grade == "excellent"
     assert all(getattr(scores.fact, name) > target for name, target in TARGETS.items())
@@ -122,8 +122,30 @@ def test_a_heading_alone_covers_nothing(library):
     assert library.score(hollow).race.completeness < MINIMUM
 
 
-def test_leaving_out_a_key_entity_lowers_completeness(library):
-    assert library.score(entities=("Marlow ferry", "Lowmoor Shipyard")).race.completeness == 0.875
+def test_a_slot_is_answered_only_by_its_current_value(engine):
+    library = ferry.with_captains(engine)
+    asked = Question(text=ferry.CAPTAIN, slots=(ferry.CAPTAIN,))
+    unmade = Question(text="Who owns the pier?", slots=("Who owns the pier?",))
+
+    def race(opening, body=(), questions=(asked,), **fields):
+        sections = [section("Answer", opening, ferry.CAPTAIN), section("More", body, ferry.CAPTAIN)]
+        return library.score(sections, questions=questions, **fields).race
+
+    now, crew = ferry.captain("Cy Wren"), quoted(ferry.CREW)
+    assert race([now]).overall == race(quoted(ferry.CY)).overall == 1
+    assert race([now], questions=(asked, unmade)).completeness == 0.5
+    assert race(crew, [now]).completeness == 0.5
+    assert race([now], crew).relevance == 0.75
+
+    for stale in (ferry.captain("Bo Tarn"), *quoted(ferry.BO)):
+        assert (race([stale]).completeness, race([stale]).accuracy) == (0, 0)
+        assert race([stale], as_of="2022").overall == 1
+    missed = race(crew)
+    assert (missed.accuracy, missed.evidence) == (1, 1) and missed.overall < MINIMUM
+
+    history = Question(text=ferry.CAPTAIN, kind="temporal", slots=(ferry.CAPTAIN,))
+    assert race([now], quoted(ferry.ADA)).accuracy == 0.5
+    assert race([now], quoted(ferry.ADA), questions=(history,)).overall == 1
 
 
 def test_padding_lowers_relevance(library, sections):
@@ -151,6 +173,7 @@ def test_an_empty_report_scores_nothing(library):
         (said(ferry.BATTERY, ferry.BATTERY, doubtful=True), 0),
         (said(ferry.BATTERY, "A fact that the graph does not hold."), 0),
         (said(ferry.BUILT, ferry.BUILT), 0.5),
+        (said(ferry.OLD_FARE, ferry.OLD_FARE), 0),
         (said(f"{ferry.BUILT[:-1]} or 2018.", ferry.BUILT, ferry.BUILT_RIVAL), 1),
         (said("This suggests that tickets cost more now.", ferry.FARE, ferry.OLD_FARE, inference=True), 1),
         (said("So the cost of a ticket rose by 33%.", ferry.FARE, ferry.OLD_FARE, inference=True), 0.5),
@@ -261,3 +284,8 @@ def test_weights_and_grades(accuracy, overall, grade):
         RaceScores.of(relevance=1, accuracy=accuracy, completeness=1, evidence=1), FactScores(0, 0, 0, 0)
     )
     assert (scores.race.overall, scores.grade, scores.weakest) == (overall, grade, "accuracy")
+
+
+def test_a_report_that_answers_half_is_not_good():
+    race = RaceScores.of(relevance=1, accuracy=1, completeness=0.5, evidence=1)
+    assert Scores.of(race, FactScores(1, 1, 1, 1)).grade == "acceptable"

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluation import score
-from kg.trail import Block, Hypothesis, Section
+from kg.trail import Block, Hypothesis, Question, Section
 from research.report import html
 from research.report.view import view_of
 from tests.evaluation import library as ferry
@@ -50,7 +50,7 @@ def test_the_page_says_all_that_the_report_holds(show):
     expect(page.locator("#section-5 li .mark")).to_have_text(["~", "?", "⚠"])
     expect(page.locator("#section-5 code")).to_have_text("tickets")
     expect(page.locator("#section-5 h3")).to_have_text("Prices")
-    expect(page.locator("#section-5 td .status")).to_have_text(["superseded"])
+    expect(page.locator("#section-5 td .status")).to_have_text(["past: superseded"])
     expect(page.locator("#limits li")).to_have_text(["Who built the ferry?", "arxiv: it asked us to slow down"])
     expect(page.locator(".hypothesis", has_text="contested")).to_contain_text("Fares will rise again.")
     expect(page.locator("#source-1")).to_contain_text("10 February 2024")
@@ -112,6 +112,33 @@ def test_the_slider_puts_first_what_held_on_a_day(show, screen):
     page.get_by_label("Only what changed").check()
     expect(page.locator(".intervals li:visible")).to_contain_text([ferry.OLD_FARE, ferry.FARE])
     expect(page.locator("#day-count")).to_have_text("2 of 11 dated facts held, 1 of them hidden by the filter")
+
+
+def test_a_slot_is_a_band_and_a_retired_value_is_past(show, engine):
+    library = ferry.with_captains(engine)
+    sentences = [ferry.captain("Cy Wren"), ferry.captain("Ada Quill"), *quoted(ferry.BO)]
+    asked = Question(text=ferry.CAPTAIN, slots=(ferry.CAPTAIN,))
+    report = library.report([section("Answer", sentences)], questions=(asked,))
+    text = rendered(library, report)
+    for screen in (DESK, PHONE):
+        page = show(text, **screen)
+        expect(page.locator(".answer .dated")).to_have_text(
+            ["1 February 2024", "1 March 2016 and 1 May 2018", "1 June 2021"]
+        )
+        expect(page.locator(".answer .status")).to_have_text(["past: superseded", "past: outdated"])
+        expect(page.locator(".answer .mark")).to_have_count(1)
+        page.locator(".answer .cite").last.click()
+        expect(page.locator("#popup")).to_contain_text("Cy Wren")
+        expect(page.locator("#popup .mark")).to_have_count(0)
+        page.get_by_role("button", name="Close the quote").click()
+
+        band = page.get_by_role("group", name=ferry.CAPTAIN)
+        expect(band.locator(".term text")).to_have_text(["Ada Quill", "Bo Tarn", "Cy Wren"])
+        expect(band.locator("li:visible .words")).to_have_text("Cy Wren")
+        band.locator(".until").first.click(position={"x": 4, "y": 4})
+        expect(page.locator("#day-shown")).to_have_text("1 March 2016")
+        expect(band.locator("li:visible")).to_contain_text("last seen 1 May 2018, replaced by Bo Tarn")
+        assert page.evaluate("document.documentElement.scrollWidth") == screen["viewport"]["width"]
 
 
 def table_page(library, columns):

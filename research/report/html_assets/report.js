@@ -115,10 +115,29 @@ function timeline() {
   const slider = byId("day");
   if (!slider) return;
   const list = document.querySelector(".intervals");
-  const rows = all("li", list);
+  const rows = all(".intervals li");
+  const stops = [...byId("stops").options].map((option) => option.dataset);
 
   function show() {
-    const stop = byId("stops").options[slider.value].dataset;
+    const stop = stops[slider.value];
+    byId("day-shown").textContent = stop.words;
+    slider.setAttribute("aria-valuetext", stop.words);
+    for (const band of all(".band")) showBand(band, stop);
+    if (list) showFacts(stop);
+  }
+
+  function showBand(band, stop) {
+    const day = Number(stop.day);
+    const terms = all(".term", band);
+    band.querySelector(".needle").setAttribute("x", stop.bandX);
+    all("li", band).forEach((row, n) => {
+      const held = Number(row.dataset.first) <= day && day <= Number(row.dataset.until);
+      row.classList.toggle("held", held);
+      terms[n]?.classList.toggle("held", held);
+    });
+  }
+
+  function showFacts(stop) {
     const day = Number(stop.day);
     for (const row of rows) {
       const future = day < Number(row.dataset.first);
@@ -133,8 +152,6 @@ function timeline() {
     const ended = rows.filter((row) => row.matches(".past"));
     list.replaceChildren(...holding.toReversed(), ...ended.toReversed(), ...rows.filter((row) => row.matches(".future:not(.past)")));
     list.scrollTop = 0;
-    byId("day-shown").textContent = stop.words;
-    slider.setAttribute("aria-valuetext", stop.words);
     const count = (some) => new Set(some.map((row) => row.dataset.fact)).size;
     const unlisted = count(holding.filter((row) => !row.offsetParent));
     byId("day-count").textContent =
@@ -142,6 +159,12 @@ function timeline() {
   }
 
   slider.addEventListener("input", show);
+  for (const term of all(".term")) {
+    term.addEventListener("click", () => {
+      slider.value = stops.findIndex((stop) => stop.day === term.dataset.first);
+      show();
+    });
+  }
   byId("changes-only")?.addEventListener("change", show);
   restoring(show);
 }

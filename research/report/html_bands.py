@@ -1,0 +1,57 @@
+"""Each slot on a report's page as a band of its values, on one axis that is to scale."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from kg.belief import FOREVER
+from kg.dates import first_day, last_day, spell_date
+from kg.slot_states import Filled, Value
+
+
+@dataclass(frozen=True)
+class Term:
+    """One stretch of a value. Days are ordinals."""
+
+    value: Value
+    first: int
+    seen: int
+    """The day on which it was last seen."""
+    until: int
+    """The day before the next value was first seen. What held between `seen` and this is not known."""
+
+
+@dataclass(frozen=True)
+class Bands:
+    terms: dict[str, list[Term]]
+    """By the slot's question, oldest first."""
+    first: int
+    last: int
+
+    @property
+    def ends(self) -> list[str]:
+        return [spell_date(date.fromordinal(day).isoformat()[:7]) for day in (self.first, self.last)]
+
+    def percent(self, day: int) -> float:
+        return round(100 * min(max((day - self.first) / (self.last - self.first), 0), 1), 2)
+
+
+def bands_of(slots: Iterable[Filled], day: int) -> Bands | None:
+    """None if no slot has a dated run of values. `day` is the report's own."""
+    terms = {one.slot.question: own for one in slots if (own := _terms(one))}
+    if not terms:
+        return None
+    first = min(own[0].first for own in terms.values())
+    last = max(day, *(own[-1].first for own in terms.values()))
+    # The margin leaves room for a value that was first seen on the last day.
+    return Bands(terms, first, min(last + 1 + (last - first) // 20, FOREVER))
+
+
+def _terms(filled: Filled) -> list[Term]:
+    dated = [(value, first_day(value.first_seen).toordinal()) for value in filled.run if value.first_seen]
+    terms = []
+    for n, (value, first) in enumerate(dated):
+        until = max(dated[n + 1][1] - 1, first) if dated[n + 1 :] else FOREVER
+        seen = last_day(value.last_seen).toordinal() if value.last_seen else first
+        terms.append(Term(value, first, min(max(seen, first), until), until))
+    return terms

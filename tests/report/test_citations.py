@@ -1,0 +1,33 @@
+"""What Markdown and JSON say beside a sentence: its source's date, and whether it still holds."""
+
+import json
+
+from research.report import files
+from tests.evaluation import library as ferry
+from tests.evaluation.library import quoted, said, section
+
+
+def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
+    library = ferry.with_captains(engine)
+    values = [f"{ferry.CAPTAIN} {name}" for name in ("Ada Quill", "Cy Wren")]
+    sentences = [
+        ferry.captain("Cy Wren"),
+        *quoted(ferry.BO),
+        said(f"According to Log of 2016: “{ferry.ADA}”", values[0], quoted=True),
+        said("Cy Wren holds the post that Ada Quill held.", *values),
+    ]
+
+    def rendered(format, **fields):
+        report = library.report([section("Answer", sentences)], **fields)
+        return files.render(library.graph, report, library.embed, format)
+
+    text = rendered("md")
+    assert "The captain is Cy Wren. ✓ [1.1] (1 February 2024)" in text
+    assert f"{ferry.BO} *(past: outdated)* [2.1] (1 June 2021)" in text
+    assert "” *(past: superseded)* [3.1, 4.1] (1 March 2016)" in text
+    assert f"{ferry.BO} ✓ [2.1]" in rendered("md", as_of="2022")
+
+    [row] = json.loads(rendered("json"))["sections"][0]["blocks"][0]["rows"]
+    assert [one["past"] for one in row] == [None, "outdated", "superseded", None]
+    assert [one["tag"] for one in row[:3]] == ["high", None, None]
+    assert row[3]["dates"] == ["2016-03-01", "2018-05-01", "2024-02-01"]
