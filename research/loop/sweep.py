@@ -8,7 +8,7 @@ from kg import passages, sources, statements
 from kg.errors import BudgetError
 from kg.records import Excerpt, Reading
 from kg.trail import Note, Plan, Round, Search, Task
-from research.loop import findings
+from research.loop import findings, slotwork
 from research.loop.fieldwork import Fieldwork, is_whole
 from research.loop.planning import Planner
 from research.loop.session import Context
@@ -38,8 +38,9 @@ class Sweep:
             last = self._begin(last, Plan(thought=f"Reading all of {documents}."), asked)
         while self._read(last, excerpts) and (following := self._follow_up(last)):
             last = following
+        slotwork.fill(context, Fieldwork(context), last)
         stored = {source.uri for source in sources.listing(self._journal.graph)}
-        notes = {note.task: note for note in findings.notes_of(self._journal)}.values()
+        notes = {note.task: note for note in findings.notes_of(self._journal) if not note.task.fills}.values()
         all_there_is = context.options.own_only or (stored <= context.own_uris and not context.options.sources)
         if not all_there_is or not all(is_whole(note) and not note.failures for note in notes):
             return None

@@ -9,6 +9,7 @@ from kg.trail import Block, Section, Sentence
 from research.minds.claude.asker import Asker
 from research.minds.claude.exhibit import MOST_RIVALS, Exhibit, successors
 from research.minds.claude.messages import Json, plain
+from research.minds.protocol import Dossier
 
 EMPTY_CELL = Sentence(text="—")
 LONGEST_LABEL = 80
@@ -69,30 +70,43 @@ def cited_in(written: Iterable[Block]) -> list[str]:
     return list(dict.fromkeys(fact for block in written for row in block.rows for cell in row for fact in cell.facts))
 
 
-def with_other_sides(sections: Sequence[Section], facts: Mapping[str, Fact]) -> list[Section]:
+def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Section]:
     """The sections, with any side of a dispute or any successor of an old fact that the report left out.
 
     The opening may be read alone, so it must have its own.
     """
-    told = {fact for section in sections for fact in cited_in(section.blocks)}
-    whole = []
-    for section in sections:
-        cited = cited_in(section.blocks)
+    facts, values = dossier.facts, _values(dossier)
+    whole: list[Section] = []
+    for number, section in enumerate(sections):
+        read_with = [block for one in ([*whole, *sections[number:]] if number else [section]) for block in one.blocks]
+        told = cited_in(read_with)
+        passages = {evidence.passage for id in told if id in facts for evidence in facts[id].evidence}
         owed = (
             other
-            for fact in (facts[fact_id] for fact_id in cited if fact_id in facts)
+            for fact in (facts[fact_id] for fact_id in cited_in(section.blocks) if fact_id in facts)
             for other in (*fact.disputed_by[:MOST_RIVALS], *successors(fact, facts)[-1:])
         )
-        missing = [other for other in dict.fromkeys(owed) if other in facts and other not in (told if whole else cited)]
-        told.update(missing)
-        whole.append(section.model_copy(update={"blocks": (*section.blocks, *listed(missing, facts))}))
+        missing = [
+            other
+            for other in dict.fromkeys(owed)
+            if other in facts and other not in told
+            # A slot's value is told as well by a sentence from the passage in which it was read.
+            if other not in values or passages.isdisjoint(evidence.passage for evidence in facts[other].evidence)
+        ]
+        whole.append(section.model_copy(update={"blocks": (*section.blocks, *listed(missing, dossier))}))
     return whole
 
 
-def listed(fact_ids: Sequence[str], facts: Mapping[str, Fact]) -> list[Block]:
-    """Facts in their own words."""
-    rows = tuple((Sentence(text=facts[fact_id].text, facts=(fact_id,)),) for fact_id in fact_ids)
+def listed(fact_ids: Sequence[str], dossier: Dossier) -> list[Block]:
+    """Facts in their own words, and a slot's values in those of their quotes."""
+    values, facts = _values(dossier), dossier.facts
+    texts = (plain(facts[id].evidence[0].quote, 1_500) if id in values else facts[id].text for id in fact_ids)
+    rows = tuple((Sentence(text=text, facts=(id,)),) for id, text in zip(fact_ids, texts, strict=True))
     return [Block(kind="list" if len(rows) > 1 else "paragraph", rows=rows)] if rows else []
+
+
+def _values(dossier: Dossier) -> set[str]:
+    return {entry.fact.id for some in dossier.slots.values() for filled in some for entry in filled.entries}
 
 
 def lines(written: Iterable[Block], exhibit: Exhibit | None = None) -> list[str]:

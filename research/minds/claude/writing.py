@@ -61,7 +61,7 @@ class Writer:
         if not self._found:
             return Draft(sections=(), unknown=tuple(self._asked))
         sections = None if self._dossier.headings else self._at_once()
-        sections = prose.with_other_sides(self._in_parts() if sections is None else sections, self._dossier.facts)
+        sections = prose.with_other_sides(self._in_parts() if sections is None else sections, self._dossier)
         answered = {question for section in sections for question in section.questions}
         return Draft(sections=tuple(sections), unknown=tuple(q for q in self._asked if q not in answered))
 
@@ -222,7 +222,7 @@ class Writer:
     def _stand_in(self, topic: Topic) -> _Text:
         if earlier := self._earlier(topic):
             return _Text(list(earlier.blocks), earlier.heading, set(topic.questions) - set(earlier.questions))
-        return _Text(prose.listed(list(dict.fromkeys(topic.facts))[:LISTED_FACTS], self._dossier.facts))
+        return _Text(prose.listed(list(dict.fromkeys(topic.facts))[:LISTED_FACTS], self._dossier))
 
 
 def _key(section: Section, sections: Sequence[Section]) -> str:
