@@ -56,12 +56,17 @@ class Filler:
         self._met[slot.id] = Stored(slot, vector)
         return slot
 
-    def fill(self, slot: Slot, when: When, reach: Reach | None = None) -> Filled:
-        """Read what has not been read for the slot, and say how it stands."""
+    def claim(self, made: Slot) -> Slot:
+        """The graph's slot for a claim. A model makes its own, with wordings that also find rival values."""
+        return self.slot(made.question, made=made if self._memory.mind.reader == LOCAL else None)
+
+    def fill(self, slot: Slot, when: When, reach: Reach | None = None, also: Sequence[str] = ()) -> Filled:
+        """Read what has not been read for the slot, and say how it stands. `also` are passages found some other way."""
         reader, began = self._memory.mind.reader, self._graph.clock()
         work = _Work(slots.readings(self._graph, slot))
         reach = self._reach(slot, reach or (Reach() if reader == LOCAL else _WHOLE_PASSAGES))
         found = self._search(slot, when, reach)
+        found += [one for one in slot_search.dated(self._graph, also) if one not in found] if also else []
         self._read_rows(slot, found, when, work)
         if reader == LOCAL:
             open_ = [one for one in found if work.readings.get(one.excerpt.id, {}).keys() <= {LOCAL}]

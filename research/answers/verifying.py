@@ -28,8 +28,8 @@ class Verdict:
 
 
 def verify(claim: str, filler: Filler, when: When) -> Verdict:
-    slot = claim_slot(claim)
-    sides = filler.fill(filler.slot(slot.question, made=slot), when)
+    slot = filler.claim(claim_slot(claim))
+    sides = filler.fill(slot, when)
     verdict = _of_sides(sides)
     if verdict.replaced_by is None and any(one.value.value == YES for one in sides.entries):
         for filled, claimed in _values(slot, sides, filler, when):
@@ -55,7 +55,8 @@ def _values(slot: Slot, sides: Filled, filler: Filler, when: When) -> Iterator[t
     """The slots of which the claim gives a value. A text that states the claim says nothing of what came later."""
     if not slot.changeable or not any(one.value.last_seen for one in sides.entries):
         return
-    for question, value in open_questions(slot.claim):
+    opened = [(question, slot.claim) for question in slot.wordings[:1] if question.endswith("?")]
+    for question, value in opened or ([] if slot.wordings else open_questions(slot.claim)):
         filled = filler.fill(filler.slot(question), when)
         if claimed := next((one for one in filled.entries if same_value(one.value.value, value)), None):
             yield filled, claimed

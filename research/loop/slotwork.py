@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
-from kg import slot_gaps, sources
+from kg import facts, slot_gaps, sources
 from kg.dates import first_day
 from kg.errors import ModelError
 from kg.slot_search import ACROSS_TIME, Reach
 from kg.slot_states import Filled
+from kg.slots import LOCAL
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
 from research.answers.filling import Filler
 from research.loop import findings
@@ -17,8 +18,10 @@ from research.loop.fieldwork import Fieldwork
 from research.loop.session import Context
 from research.memory import Memory
 from research.minds.claude.budget import RoundBudgetError
+from research.threads import side_by_side
 
 _HOLES_A_ROUND = 3
+_LEADS = 50
 _IN_A_HOLE = Reach(best=4, newest=6, periods=0)
 _BEST_SCORE = 10.0
 """On the scale of a finding's relevance, that of a value with full weight."""
@@ -31,12 +34,15 @@ def fill(context: Context, fieldwork: Fieldwork, round: Round) -> None:
     filler = Filler(_within_bounds(context))
     noted = {note.task: set(note.facts) for note in findings.notes_of(context.journal) if note.task.fills}
     wants_history = any(question.kind == "temporal" for question in round.brief.questions)
+
+    def work(question: Question) -> None:
+        for asked, filled in _filled(question, filler, context, wants_history, round.number > 1):
+            task = Task(query=asked, question=question.text, fills=True)
+            if task not in noted or not noted[task] >= {one.fact.id for one in filled.entries}:
+                fieldwork.record(round.number, _note(task, filled))
+
     try:
-        for question in round.brief.questions:
-            for asked, filled in _filled(question, filler, context, wants_history, round.number > 1):
-                task = Task(query=asked, question=question.text, fills=True)
-                if task not in noted or not noted[task] >= {one.fact.id for one in filled.entries}:
-                    fieldwork.record(round.number, _note(task, filled))
+        side_by_side(work, round.brief.questions, 1 if context.mind.reader == LOCAL else len(round.brief.questions))
     except RoundBudgetError as error:
         context.say(f"Some slots wait for the next round. {error}")
     except ModelError as error:
@@ -64,7 +70,7 @@ def _filled(
     for asked in question.slots:
         context.actions.check_running()
         slot = filler.slot(asked)
-        filled = filler.fill(slot, when, ACROSS_TIME if wants_history else None)
+        filled = filler.fill(slot, when, ACROSS_TIME if wants_history else None, _leads(context, question))
         holes = (gap.before for gap in slot_gaps.of_slot(filled, when) if gap.before and wants_history and mends_holes)
         for closing in islice(holes, _HOLES_A_ROUND):
             day = first_day(closing) - timedelta(days=1)
@@ -79,6 +85,15 @@ def _filled(
             return
         value = filled.lead.value.value
         yield asked, filled
+
+
+def _leads(context: Context, question: Question) -> list[str]:
+    """The passages of a question's best findings. A model reads them for its slots in the same request."""
+    if context.mind.reader == LOCAL:
+        return []
+    notes = [one for one in findings.notes_of(context.journal) if one.task.question == question.text]
+    best = list(findings.ranked([one for one in notes if not one.task.fills]))[:_LEADS]
+    return sorted({one.passage for fact in facts.by_id(context.graph, best, context.when) for one in fact.evidence})
 
 
 def _note(task: Task, filled: Filled) -> Note:

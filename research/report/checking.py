@@ -11,8 +11,8 @@ from kg.records import Evidence, Excerpt
 from kg.text.figures import unbacked_figure
 from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
-from research.answers.derived import follows
 from research.answers.support import supported
+from research.language.derived import follows
 from research.language.extracts import is_extract
 from research.language.implied import with_dates
 from research.language.particulars import unbacked_names

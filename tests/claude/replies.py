@@ -152,6 +152,8 @@ def slot(data: Json) -> Json:
     shape = {"Who": "name", "How": "number", "When": "date"}.get(question.split()[0], "text")
     changeable = not re.search(r"\b(?:was|were|did)\b", question)
     described = {"shape": shape, "single": True, "changeable": changeable, "claim": "", "wordings": []}
+    if claimed := _OF.fullmatch(f"{question.removeprefix('Is it true that ').rstrip('?')}."):
+        described["wordings"] = [f"What is the {claimed[1]} of {claimed[2]}?"]
     return {"same_as": "".join(same[:1])} | described
 
 

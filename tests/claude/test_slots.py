@@ -61,6 +61,8 @@ def test_a_new_question_takes_two_calls_a_repeat_none_and_a_new_document_one(api
     [_, later] = api.requests("fill")
     assert [one["value"] for one in later.data["known"]] == ["Ida Voss", "Per Holm"]
     assert len(later.data["documents"]) == 1
+    verdict = paying.verify("The chair of Norland Rail is Per Holm.")
+    assert (verdict.verdict, verdict.replaced_by) == ("contradicted", "Eva Lund")
 
 
 @pytest.mark.parametrize("successor", [False, True])
