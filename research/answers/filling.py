@@ -16,7 +16,6 @@ from research.language.entities import names
 from research.language.periods import period
 from research.memory import Memory
 from research.minds.local import judging
-from research.minds.local.questions import searched
 from research.minds.protocol import Extract
 from research.relevance import Relevance
 
@@ -44,13 +43,13 @@ class Filler:
         if found := slots.find(self._graph, question):
             self._met[found.slot.id] = found
             return found.slot
-        [vector] = self._memory.embed([searched(made) if made else question])
+        [vector] = self._memory.embed([made.searched if made else question])
         near = slots.near(self._graph, vector, _NEAR_SLOT, _NEAR_SLOTS)
         slot = made or self._memory.mind.slot(question, near)
         if same := slots.by_id(self._graph, [slot.id]):
             slot, vector = same[0].slot, same[0].vector
-        elif not made and searched(slot) != question:
-            [vector] = self._memory.embed([searched(slot)])
+        elif not made and slot.searched != question:
+            [vector] = self._memory.embed([slot.searched])
         if self._stores:
             slots.save(self._graph, slot, vector, question)
         self._met[slot.id] = Stored(slot, vector)
@@ -122,7 +121,7 @@ class Filler:
         return reach if slot.changeable else replace(reach, newest=0, periods=0)
 
     def _search(self, slot: Slot, when: When, reach: Reach) -> list[Dated]:
-        texts, vector = [searched(slot), *slot.wordings], self._stored(slot).vector
+        texts, vector = [slot.searched, *slot.wordings], self._stored(slot).vector
         if self._keeps(when):
             self._memory.index(list(passage_search.by_keyword(self._graph, " ".join(texts), _EMBEDDED_ON_DEMAND)))
         found = slot_search.search(self._graph, texts, vector, when, reach)
@@ -187,7 +186,7 @@ class Filler:
             rest = Verdicts.of(slot, whole, judging.judge(slot, whole))
             kept = Verdicts(verdicts.weights | rest.weights, rest.relations | verdicts.relations)
         if not unchanged or kept.weights != slot_values.stored(graph, slot).weights:
-            slot_values.store(graph, slot, whole, kept, self._memory.embed, names(searched(slot)))
+            slot_values.store(graph, slot, whole, kept, self._memory.embed, names(slot.searched))
         return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
 
 

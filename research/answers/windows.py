@@ -11,7 +11,6 @@ from research.documents.sentences import sentence_spans
 from research.language.periods import period
 from research.language.roots import roots
 from research.minds.local.answering import timeliness
-from research.minds.local.questions import searched
 from research.minds.protocol import Extract
 from research.relevance import Relevance
 
@@ -29,7 +28,7 @@ def weighed(
     slot: Slot, passages: Sequence[Dated], known: dict[str, list[Window]], relevance: Relevance, reach: Reach
 ) -> list[Extract]:
     """The likeliest windows of these passages, each with its relevance. `known` holds those weighed before."""
-    query, when = searched(slot), period(slot.question)
+    query, when = slot.searched, period(slot.question)
     asked = roots(query)
     ranked = []
     for rank, passage in enumerate(passages):

@@ -72,11 +72,6 @@ def _uncapitalised(word: str) -> str:
     return word.lower() if word.lower() in v.DETERMINERS else word
 
 
-def searched(slot: Slot) -> str:
-    """The words to look for."""
-    return slot.searched
-
-
 def core(question: str) -> str:
     """The sentence that asks, without those that set the scene."""
     sentences = [question[start:end] for start, end in sentence_spans(question)] or [question]
