@@ -1,9 +1,10 @@
 """The mind that the settings choose, with the meter on what it pays."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from kg import journal as journals
@@ -46,7 +47,10 @@ class Thinker:
         models: Models,
         journal: Callable[[], Journal],
         say: Callable[[str], None],
+        *,
+        new_session: bool = False,
     ) -> None:
+        """A `new_session` is opened, by calling `journal`, only when there is a call to record."""
         from research.minds.local.mind import LocalMind
 
         self.mind, self._say = LocalMind(models), say
@@ -56,7 +60,7 @@ class Thinker:
             from research.minds.claude.own_server import resolved
 
             settings = resolved(settings, say)
-            self.meter = Meter(settings, _Ledger(graph, journal()), say)
+            self.meter = Meter(settings, _Ledger(graph, journal, new_session), say)
             # Until a session begins its rounds there is no report to provide for, and no round to cap.
             self.meter.begin_report()
             self.mind = self.claude = ClaudeMind(settings, self.meter, say, self.mind)
@@ -68,18 +72,20 @@ class Thinker:
                 self._say(receipt)
 
 
-@dataclass(frozen=True)
 class _Ledger:
-    graph: Graph
-    journal: Journal
+    def __init__(self, graph: Graph, journal: Callable[[], Journal], is_new: bool) -> None:
+        self._graph, self._journal, self._is_new = graph, cache(journal), is_new
+        self._opening = threading.Lock()
 
     def find(self, key: str) -> Call | None:
-        return next(iter(journals.stored_calls(self.graph, key)), None)
+        return next(iter(journals.stored_calls(self._graph, key)), None)
 
     def record(self, call: Call) -> None:
-        self.journal.append(call, f"{call.task} by {call.model}")
+        with self._opening:
+            journal, self._is_new = self._journal(), False
+        journal.append(call, f"{call.task} by {call.model}")
         for costs in _TALLY.get():
             costs.append(call.cost_usd)
 
     def calls(self) -> list[Call]:
-        return self.journal.entries(Call)
+        return [] if self._is_new else self._journal().entries(Call)

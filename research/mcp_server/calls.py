@@ -37,11 +37,13 @@ class Calls:
         self._settings = settings
         self._models = Workspace(settings, log).models
 
-    def start(self, work: Callable[[Knowhen], T]) -> "Job[T]":
-        return Job(lambda relay: _Engine(_Workspace(self._settings, relay, self._models), relay), work)
+    def start(self, work: Callable[[Knowhen], T], *, pays: bool = True) -> "Job[T]":
+        settings = self._settings if pays else self._settings.model_copy(update={"mind": "local"})
+        return Job(lambda relay: _Engine(_Workspace(settings, relay, self._models), relay), work)
 
-    async def run(self, context: Context, work: Callable[[Knowhen], T]) -> T:
-        job = self.start(work)
+    async def run(self, context: Context, work: Callable[[Knowhen], T], *, pays: bool = False) -> T:
+        """Unless it `pays`, the work is done by the local mind, and nothing goes to a model service."""
+        job = self.start(work, pays=pays)
         try:
             await job.follow(context)
             return job.result()
@@ -51,7 +53,7 @@ class Calls:
     async def paid(self, context: Context, work: Callable[[Knowhen], T]) -> tuple[T, float]:
         """The result, and what it cost in US dollars."""
         with tally() as costs:
-            return await self.run(context, work), round(sum(costs, 0.0), 6)
+            return await self.run(context, work, pays=True), round(sum(costs, 0.0), 6)
 
 
 class Job(Generic[T]):

@@ -9,8 +9,9 @@ from pydantic import Field
 from kg.dates import stamp
 from kg.legs import Mode
 from research.api import Knowhen
+from research.knowledge import is_question
 from research.mcp_server.calls import Calls
-from research.mcp_server.replies import Answered, Found, Gaps, Timeline, Verified
+from research.mcp_server.replies import Answered, Changes, Found, Gaps, Timeline, Values, Verified, Watching
 from research.results import Why
 
 AsOf = Annotated[str | None, Field(description="What held on this date: 2024, 2024-03 or 2024-03-05. Default: today.")]
@@ -54,9 +55,10 @@ class Reading:
         as_of: AsOf = None,
         known_at: KnownAt = None,
     ) -> Answered:
-        """Answer a question in a sentence or two from stored documents, with the facts and quotes behind the answer.
+        """Answer a question from stored documents: its `value`, the quotes behind it, and earlier and rival values.
 
-        `answer` is null when the graph does not know. It does not search the web.
+        `answer` is null when the graph does not know. If `state` is "disputed", give the sides in `others` too.
+        It does not search the web.
         """
         moment = self._moment(known_at)
         found, cost = await self.calls.paid(context, lambda engine: engine.ask(question, as_of=as_of, known_at=moment))
@@ -77,6 +79,34 @@ class Reading:
         found, cost = await self.calls.paid(context, lambda engine: engine.verify(claim, as_of=as_of, known_at=moment))
         return Verified.of(found, cost_usd=cost)
 
+    async def values(
+        self,
+        context: Context,
+        question: Annotated[str, Field(description="A question or a topic, such as 'Who chairs the board?'.")],
+        as_of: AsOf = None,
+        known_at: KnownAt = None,
+    ) -> Values:
+        """List the values that have answered a question, oldest first, each with its dates and quotes.
+
+        A value's end is known only as far as `last_seen`: another may have held before the one in `replaced_by`.
+        """
+        moment = self._moment(known_at)
+        found, cost = await self.calls.paid(context, lambda one: one.values(question, as_of=as_of, known_at=moment))
+        return Values(values=found, cost_usd=cost)
+
+    async def changes(
+        self,
+        context: Context,
+        start: Annotated[str, Field(description="The first date: 2024, 2024-03 or 2024-03-05.")],
+        end: Annotated[str, Field(description="The last date.")],
+    ) -> Changes:
+        """List what changed in the world between two dates, among what was asked, watched or read so far."""
+        return Changes(changes=await self.calls.run(context, lambda engine: engine.changes_between(start, end)))
+
+    async def watched(self, context: Context) -> Watching:
+        """List the questions that the user keeps current, with their answers."""
+        return Watching(watched=await self.calls.run(context, lambda engine: engine.watched()))
+
     async def timeline(
         self,
         context: Context,
@@ -85,7 +115,8 @@ class Reading:
         known_at: KnownAt = None,
     ) -> Timeline:
         """List the facts about a person, organisation or thing in the order in which they held, retired ones too."""
-        found = await self.calls.run(context, lambda engine: engine.timeline(entity, as_of=as_of, known_at=known_at))
+        moment = known_at or (stamp() if entity.strip() and is_question(entity.strip()) else None)  # To write nothing.
+        found = await self.calls.run(context, lambda engine: engine.timeline(entity, as_of=as_of, known_at=moment))
         return Timeline(facts=found)
 
     async def why(
@@ -97,9 +128,9 @@ class Reading:
     async def gaps(
         self, context: Context, limit: Annotated[int, Field(ge=1, le=100, description="How many of each kind.")] = 10
     ) -> Gaps:
-        """List what to research next: disputes, open questions, and facts that are stale or have one origin."""
+        """List what to research next, most useful first: what is disputed, unanswered, stale or from one origin."""
         return Gaps(gaps=await self.calls.run(context, lambda engine: engine.gaps(limit)))
 
     def _moment(self, known_at: str | None) -> str | None:
-        """Asked what was known at a given time, the engine reads no passage on demand, and so writes nothing."""
+        """Asked what was known at a given time, the engine works an answer out and stores nothing."""
         return stamp() if known_at is None and self.read_only else known_at

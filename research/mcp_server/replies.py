@@ -7,7 +7,11 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg.records import Fact
+from kg.shifts import Shift
+from kg.slot_states import State, Value
+from kg.slots import Shape
 from kg.trail import Gap
+from research.answers.watching import Moved, Watched
 from research.documents import Skipped
 from research.results import FoundPassage
 
@@ -18,6 +22,25 @@ class Found(BaseModel):
 
 class Timeline(BaseModel):
     facts: list[Fact]
+
+
+class Changes(BaseModel):
+    changes: list[Shift]
+
+
+class Watching(BaseModel):
+    watched: list[Watched]
+
+
+class ToRead(BaseModel):
+    ticket: str = Field(description="For `give_values`.")
+    question: str
+    shape: Shape
+    single: bool = Field(description="Whether it has one value at a time.")
+    claim: str = Field("", description="For yes_no, what Yes stands for.")
+    known: list[dict[str, Any]] = Field(description="Values found in other passages, each with its quote.")
+    documents: list[dict[str, Any]] = Field(description="Oldest first, each with its `passages`.")
+    more: int = Field(description="Passages that did not fit. Call again for them after `give_values`.")
 
 
 class Gaps(BaseModel):
@@ -40,18 +63,35 @@ class _Paid(_Mirror):
 
 class Answered(_Paid):
     answer: str | None
-    facts: list[Fact]
+    facts: list[Fact] = Field(description="The first gives `value`. In a dispute, the other sides follow.")
+    value: str | None = Field(description="A few words, or null where only the passage will do.")
+    state: State
+    others: list[Value] = Field(description="Rival, earlier and less likely values.")
+    last_seen: str | None = Field(description="The latest date on which `value` is known to have held.")
+    inferred: bool = Field(description="The value was worked out from its quotes, which do not state it.")
+
+
+class Values(_Paid):
+    values: list[Value]
+
+
+class Watch(_Paid):
+    watched: list[Watched]
 
 
 class Verified(_Paid):
     verdict: Literal["supported", "contradicted", "disputed", "unknown"]
     facts: list[Fact]
+    last_held: str | None = Field(description="For a claim that once held, the last date on which it was seen to.")
+    replaced_by: str | None
+    replaced_on: str | None
 
 
 class Stored(_Paid):
     added: int
     unchanged: int
     skipped: list[Skipped]
+    moved: list[Moved] = Field(description="The watched answers that the documents changed.")
 
 
 class Researched(_Mirror):

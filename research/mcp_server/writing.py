@@ -11,13 +11,14 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from kg.errors import UsageError
+from research.answers.watching import Watched
 from research.api import Knowhen
 from research.library import is_url
 from research.loop.options import PresetName
 from research.mcp_server.access import Folders
 from research.mcp_server.calls import Calls, Job
 from research.mcp_server.reading import AsOf
-from research.mcp_server.replies import Researched, Stored
+from research.mcp_server.replies import Researched, Stored, Watch
 from research.results import Added
 
 Wait = Annotated[float, Field(ge=0, le=600, description="Seconds to wait for the report. 0 returns at once.")]
@@ -52,6 +53,23 @@ class Writing:
 
         added, cost = await self.calls.paid(context, work)
         return Stored.of(added, cost_usd=cost)
+
+    async def watch(
+        self,
+        context: Context,
+        question: Annotated[str, Field(description="One narrow question. To drop one, the start of its id will do.")],
+        drop: Annotated[bool, Field(description="Stop watching it.")] = False,
+    ) -> Watch:
+        """Keep a question's answer current: `add` then says in `moved` when it changes, and on whose word."""
+
+        def work(engine: Knowhen) -> list[Watched]:
+            if not drop:
+                return [engine.watch(question)]
+            engine.unwatch(question)
+            return engine.watched()
+
+        watched, cost = await self.calls.paid(context, work)
+        return Watch(watched=watched, cost_usd=cost)
 
     async def research(
         self,

@@ -191,6 +191,19 @@ def fill(data: Json) -> Json:
     return {"values": list(values.values()), "successions": [ids], "disputes": [], "best": "".join(ids[-1:])}
 
 
+def notice(data: Json) -> Json:
+    """Takes what `statement` understands in the present tense, and reuses a slot whose words begin alike."""
+    entries = []
+    for id, said in _stated(data):
+        question = f"What is the {said['attribute']} of {said['subject']}?"
+        same = [one["id"] for one in data["slots"] if _gist(one["question"]) == _gist(question)]
+        seen = sighting(id, said["quote"], said["value"])
+        del seen["inferred"]
+        if " is " in said["quote"]:
+            entries.append({"slot": "".join(same[:1]), "question": question, "shape": "text", "sightings": [seen]})
+    return {"entries": entries}
+
+
 def write(data: Json) -> Json:
     """A whole report has a section for each question, unless there is only one."""
     if data["part"] == "report":
@@ -245,6 +258,7 @@ REPLIES: dict[str, Callable[[Json], Json]] = {
     "gather": gather,
     "slot": slot,
     "fill": fill,
+    "notice": notice,
     "compare": compare,
     "hypothesise": hypothesise,
     "judge": judge,

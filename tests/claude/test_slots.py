@@ -150,8 +150,12 @@ def test_passages_that_are_declined_go_to_the_local_reader(api):
     assert any("so the local reader did" in line for line in bench.said)
 
 
-def test_a_model_that_may_be_weak_fills_no_slots():
+def test_a_model_on_the_users_own_server_fills_slots_only_if_it_is_trusted():
     with AnthropicAPI(local=True) as api:
         mind = Bench(api, model_url=api.url, model="small").mind
         assert (mind.reader, mind.slot(CHAIR, []).shape) == (LOCAL, "name")
         assert not api.requests()
+    with AnthropicAPI(local=True) as api:
+        mind = Bench(api, model_url=api.url, model="large", trust_model=True, context_window=16_000).mind
+        [[fill]] = mind.answer(Slot(CHAIR, "name"), whole("The chair of Norland Rail is Ida Voss."), [])
+        assert (fill.value, len(api.requests("fill"))) == ("Ida Voss", 1)

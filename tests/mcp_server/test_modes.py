@@ -4,12 +4,16 @@ from kg.errors import UsageError
 from research.mcp_server.access import Folders
 from tests.conftest import EXAMPLES
 from tests.mcp_server.assistant import assistant
+from tests.standins.anthropic_api import AnthropicAPI
 
 
 def test_a_read_only_server_writes_nothing_even_on_demand(engine, graph, server_variables, tmp_path):
-    with assistant(tmp_path, server_variables, "--graph", graph.name, "--read-only") as server:
+    with (
+        AnthropicAPI() as api,
+        assistant(tmp_path, server_variables | api.environment, "--graph", graph.name, "--read-only") as server,
+    ):
         tools = server.tools()
-        assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps"}
+        assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps", "values", "changes", "watched"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert server.call("ask", question="Who is the director of Skarra Tidal?")["answer"] is None
         assert not graph.exists()
@@ -19,14 +23,16 @@ def test_a_read_only_server_writes_nothing_even_on_demand(engine, graph, server_
         before = graph.clock()
         known = server.call("ask", question="Who is the director of Skarra Tidal?")
         assert "Ewan Brodie" in known["answer"]
-        assert server.call("ask", question="What is the budget of Skarra Tidal?")["answer"] is None
+        assert "£61" in server.call("ask", question="What is the budget of Skarra Tidal?")["answer"]
+        assert server.call("values", question="Who is the director of Skarra Tidal?")["values"]
+        assert server.call("timeline", entity="Who is the director of Skarra Tidal?")["facts"]
         assert server.call("verify", claim="Skarra Tidal has 12 turbines.")["verdict"] == "supported"
         assert "£61" in server.call("search", query="budget", within="passages")["results"][0]["text"]
         assert server.call("why", fact=known["facts"][0]["id"])["history"]
         assert server.call("timeline", entity="Skarra Tidal")["facts"]
         server.call("gaps")
         assert "no tool 'add'" in server.refusal("add", items=[str(EXAMPLES)])
-        assert graph.clock() == before
+        assert graph.clock() == before and not api.headers
 
 
 def test_with_no_folder_named_no_file_is_read(tmp_path):

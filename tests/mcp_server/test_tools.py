@@ -1,5 +1,6 @@
 """One server that may write, on the example corpus, with every outside service on loopback."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -39,7 +40,8 @@ def allowed(tmp_path_factory):
 def server(server_variables, services, allowed):
     variables = server_variables | services.environment()
     with assistant(allowed.parent, variables, "--graph", GRAPH, "--allow", allowed) as server:
-        assert server.call("add", items=["corpus"]) == {"added": 5, "unchanged": 0, "skipped": [], "cost_usd": 0}
+        added = server.call("add", items=["corpus"])
+        assert added == {"added": 5, "unchanged": 0, "skipped": [], "moved": [], "cost_usd": 0}
         yield server
     drop = [sys.executable, "-m", "research.cli", "graphs", "drop", GRAPH, "--yes"]
     subprocess.run(drop, env=Command(GRAPH).env(variables), cwd=allowed, capture_output=True, check=True)
@@ -58,19 +60,78 @@ def same_graph(server, server_variables, monkeypatch, tmp_path):
 
 def test_tools_are_described_and_annotated(server, allowed):
     tools = server.tools()
-    assert set(tools) == {"search", "ask", "verify", "timeline", "why", "gaps", "add", "research", "research_result"}
+    reading = {"search", "timeline", "why", "gaps", "changes", "watched"}
+    writing = {"ask", "verify", "values", "watch", "add", "research", "research_result", "read_passages", "give_values"}
+    assert set(tools) == reading | writing
     for tool in tools.values():
         assert tool.description and tool.output_schema["properties"]
         assert all(argument["description"] for argument in tool.input_schema["properties"].values())
-    assert {n for n, t in tools.items() if t.annotations.read_only_hint} == {"search", "timeline", "why", "gaps"}
+    assert {n for n, t in tools.items() if t.annotations.read_only_hint} == reading
     assert {n for n, t in tools.items() if t.annotations.open_world_hint} == {"add", "research"}
     assert str(allowed) in tools["add"].description
 
 
 def test_it_answers_for_now_and_for_a_date(server):
-    assert "Ewan Brodie" in server.call("ask", question=DIRECTOR)["answer"]
+    now = server.call("ask", question=DIRECTOR)
+    assert (now["value"], now["state"]) == ("Ewan Brodie", "changed") and "Ewan Brodie" in now["answer"]
+    assert ("Maren Holt", "superseded") in [(one["value"], one["status"]) for one in now["others"]]
+    assert [one["value"] for one in server.call("values", question=DIRECTOR)["values"]] == ["Maren Holt", "Ewan Brodie"]
+    changes = server.call("changes", start="2022", end="2025")["changes"]
+    assert (DIRECTOR, "Maren Holt", "Ewan Brodie") in [
+        (one["question"], one["before"], one["after"]) for one in changes
+    ]
     assert "Maren Holt" in server.call("ask", question=DIRECTOR, as_of="2022")["answer"]
     assert server.call("verify", claim="Skarra Tidal has 12 turbines.")["verdict"] == "supported"
+
+
+def dated_note(folder, day, text):
+    (folder / f"{day}.jsonl").write_text(json.dumps({"uri": f"note:{day}", "published": day, "text": text}))
+    return f"{day}.jsonl"
+
+
+def test_adding_a_document_tells_which_watched_answer_moved(server, allowed):
+    question = "Who is the harbourmaster of Vell?"
+    server.call("add", items=[dated_note(allowed, "2020-01-05", "The harbourmaster of Vell is Anna Roe.")])
+    [watched] = server.call("watch", question=question)["watched"]
+    assert watched["value"] == "Anna Roe" and server.call("watched")["watched"] == [watched]
+    added = server.call("add", items=[dated_note(allowed, "2024-01-05", "The harbourmaster of Vell is Tom Gray.")])
+    [moved] = added["moved"]
+    assert (moved["before"], moved["after"], moved["evidence"]["uri"]) == ("Anna Roe", "Tom Gray", "note:2024-01-05")
+    assert server.call("watch", question=watched["id"][:6], drop=True)["watched"] == []
+
+
+def test_the_assistant_reads_for_a_question_and_code_checks_what_it_hands_back(server, allowed):
+    question, old, new = (
+        "Who keeps the Hestray light?",
+        "Bo Lind keeps the Hestray light.",
+        "Bo gave the keys to Ula Moss.",
+    )
+    notes = [dated_note(allowed, "2019-02-01", old), dated_note(allowed, "2023-02-01", f"Hestray light news. {new}")]
+    server.call("add", items=notes, index_only=True)
+    sheet = server.call("read_passages", question=question, wordings=["lighthouse keeper"])
+    passages = [passage for document in sheet["documents"] for passage in document["passages"]]
+
+    def seen(quote, value):
+        return [
+            {"passage": next(one["id"] for one in passages if quote in one["text"]), "quote": quote, "value": value}
+        ]
+
+    def reply(value, **more):
+        values = [{"id": "A", "sightings": seen(old, "Bo Lind")}, {"id": "B", "sightings": seen(new, value)}]
+        return {"ticket": sheet["ticket"], "values": values, "successions": [["A", "B"]]} | more
+
+    assert "Nothing was stored. 'Kai Berg'" in server.refusal("give_values", **reply("Kai Berg"))
+    assert "no value has the id 'C'" in server.refusal("give_values", **reply("Ula Moss", best="C"))
+    answer = server.call("give_values", **reply("Ula Moss"))
+    assert (answer["value"], answer["state"], answer["facts"][0]["evidence"][0]["quote"]) == (
+        "Ula Moss",
+        "changed",
+        new,
+    )
+    assert server.call("ask", question=question) == answer
+    assert "used up" in server.refusal("give_values", **reply("Ula Moss"))
+    again = server.call("read_passages", question=question)
+    assert not again["documents"] and {"Bo Lind", "Ula Moss"} <= {one["value"] for one in again["known"]}
 
 
 def test_results_are_those_of_the_command_line(server, same_graph):
@@ -78,7 +139,7 @@ def test_results_are_those_of_the_command_line(server, same_graph):
     knowhen = Command(GRAPH)
     assert server.call("why", fact=fact[:8]) == knowhen.json("why", fact)
     assert server.call("gaps") == knowhen.json("gaps")
-    assert server.call("timeline", entity="Skarra Tidal") == knowhen.json("timeline", "Skarra Tidal")
+    assert server.call("timeline", entity="Skarra Tidal")["facts"] == knowhen.json("timeline", "Skarra Tidal")["facts"]
     passages = server.call("search", query="soft clay", within="passages", mode="bm25")
     assert passages["results"]
     assert passages == knowhen.json("search", "soft clay", "--in", "passages", "--mode", "bm25")
@@ -152,6 +213,8 @@ def test_a_cancelled_research_stops_and_nothing_is_held_between_calls(server, se
         ("ask", {}, "The argument question: Field required"),
         ("ask", {"question": DIRECTOR, "asof": "2022"}, "ask takes no 'asof'"),
         ("search", {"query": "x", "k": 0}, "The argument k:"),
+        ("changes", {"start": "2025", "end": "2020"}, "2020 is before 2025."),
+        ("give_values", {"ticket": "x", "values": [{"id": "A", "quotes": []}]}, "The argument values.0.quotes:"),
         ("retract", {}, "There is no tool"),
         ("research", {"question": DIRECTOR, "sources": [], "budget": 99}, "research takes no 'budget'"),
         ("research", {"question": DIRECTOR, "sources": [], "out": "report.md"}, "research takes no 'out'"),

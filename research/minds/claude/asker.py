@@ -49,13 +49,15 @@ class RefusedError(DeclinedError):
 class Asker:
     def __init__(self, settings: ClaudeSettings, meter: Meter, say: Callable[[str], None]) -> None:
         self.say = say
-        self.is_capable = settings.model_url is None
-        """Whether its word may count against that of the small models. One on the user's own server may be weak."""
+        self.is_own = settings.model_url is not None
+        """The model runs on the user's own server, where whatever it fails at is left to the local mind."""
+        self.is_capable = not self.is_own or settings.trust_model
+        """Whether its word may retire a fact, or count against that of the small models."""
         self.dropped: Counter[str] = Counter()
         self._meter = meter
         self._fallback = settings.fallback_model
-        self._window = int(settings.context_window * (WINDOW_SHARE if self.is_capable else 1))
-        self._bytes = BYTES_A_TOKEN if self.is_capable else OWN_BYTES_A_TOKEN
+        self._window = int(settings.context_window * (1 if self.is_own else WINDOW_SHARE))
+        self._bytes = OWN_BYTES_A_TOKEN if self.is_own else BYTES_A_TOKEN
         self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
 
@@ -113,7 +115,7 @@ class Asker:
             tokens = self._reply_tokens(prompt) * (2 if message.cut_off else 1)
             message = self._send(prompt, key, [*content, {"type": "text", "text": note}], tokens, usable, parts)
         if problem := _problem(prompt, message):
-            self._failures[task] += not self.is_capable
+            self._failures[task] += self.is_own
             error = RefusedError if message.refusal else DeclinedError if message.cut_off else ReplyError
             raise error(f"The model's reply to the task {task!r} could not be used ({problem}): try another model.")
         self._failures[task] = 0
@@ -141,7 +143,7 @@ class Asker:
             try:
                 return dict(answer(part))
             except ReplyError as error:
-                if self.is_capable and not isinstance(error, DeclinedError):
+                if not (self.is_own or isinstance(error, DeclinedError)):
                     raise
                 return error
 
@@ -190,7 +192,7 @@ class Asker:
             message = self._meter.send(request, usable)
         except Failure as failure:
             if failure.too_long:
-                self._failures[prompt.task] += not self.is_capable
+                self._failures[prompt.task] += self.is_own
                 raise DeclinedError(str(failure)) from None
             raise
         if message.refusal and self._fallback:

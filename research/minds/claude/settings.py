@@ -36,6 +36,9 @@ class ClaudeSettings(BaseModel):
         default=None, description="Your own server of the Messages API. It is free, and never sent the Anthropic key."
     )
     model_key: Key = Field(default=None, description="The key of the server at `model_url`, if it wants one.")
+    trust_model: bool = Field(
+        default=False, description="The model at `model_url` is strong enough to fill slots and to retire facts."
+    )
     reading_model: str = Field(
         default="claude-haiku-5-5", description="The model that reads passages, compares facts and checks sentences."
     )

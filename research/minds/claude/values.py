@@ -42,6 +42,7 @@ def checked(slot: Slot, claimed: Sequence[Json], find: Find, drop: Drop) -> list
         if one["until"].strip() and last is None:
             # Its end could not be dated, and without one it would pass for the present value.
             if not (last := excerpt.passage.date):
+                drop("undated ends", one)
                 continue
             first = first if first and first < last else None
         inferred = one["inferred"] or not stated

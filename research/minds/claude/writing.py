@@ -37,7 +37,7 @@ def write(asker: Asker, dossier: Dossier, revising: tuple[Draft, Review] | None)
     """Raises `ReplyError` if a model that may be weak wrote nothing of use, since the local mind would do better."""
     writer = Writer(asker, dossier, revising)
     draft = writer.draft()
-    if not asker.is_capable and any(dossier.findings.values()) and not (writer.wrote and draft.cited()):
+    if asker.is_own and any(dossier.findings.values()) and not (writer.wrote and draft.cited()):
         if revising:
             return revising[0]
         raise ReplyError("The model wrote no report that cites its facts: use a stronger model.")

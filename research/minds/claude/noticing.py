@@ -1,0 +1,52 @@
+"""Finding, in new passages, the values that a later document could change, each under the slot that asks for it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from kg.records import Excerpt
+from kg.slots import Fill, Slot
+from research.minds.claude import documents, values
+from research.minds.claude.asker import Asker, ReplyError
+from research.minds.claude.material import clip, fit
+from research.minds.claude.messages import plain
+from research.presentation import counted
+
+Nearby = Callable[[Sequence[Excerpt]], Sequence[Slot]]
+"""The graph's slots that some passages may bear on, nearest first."""
+
+
+@dataclass(frozen=True)
+class Noticed:
+    slot: Slot
+    excerpt: Excerpt
+    fill: Fill
+
+
+def notice(asker: Asker, excerpts: Sequence[Excerpt], nearby: Nearby) -> Iterator[list[Noticed]]:
+    """The finds of one request after another. Store each lot before taking the next, so that its slots are reused."""
+    room = asker.room("notice")
+    for_slots = room // 4
+
+    def ask(batch: Sequence[Excerpt]) -> dict[Excerpt, list[Noticed]]:
+        shown = documents.Shown(batch, room - for_slots)
+        by_id = {f"S{n}": slot for n, slot in enumerate(nearby(batch), 1)}
+        listed = [{"id": id, "question": clip(slot.question, 300)} for id, slot in by_id.items()]
+        material = fit({}, {"slots": listed}, for_slots) | {"documents": shown.documents()}
+        found: dict[Excerpt, list[Noticed]] = {excerpt: [] for excerpt in batch}
+        for entry in asker.ask("notice", material, divisible=len(batch) > 1)["entries"]:
+            new = Slot(plain(entry["question"], 300), entry["shape"], changeable=True)
+            if (slot := by_id.get(entry["slot"].strip().upper(), new)).question:
+                claimed = [one | {"inferred": False} for one in entry["sightings"]]
+                for excerpt, fill in values.checked(slot, claimed, shown.find, lambda what, _: asker.drop(what)):
+                    found[excerpt].append(Noticed(slot, excerpt, fill))
+        return found
+
+    for batch in documents.batches(documents.in_order(excerpts), room - for_slots):
+        try:
+            found = asker.divide(batch, ask, lambda _excerpt, why: asker.say(why))
+        except ReplyError as error:
+            asker.say(str(error))
+            found = {}
+        if left := len(batch) - len(found):
+            asker.say(f"The values in {counted(left, 'passage')} will be found only when a question reaches them.")
+        yield [one for some in found.values() for one in some]
