@@ -11,10 +11,11 @@ from kg.records import Excerpt, Fact
 from kg.slots import LOCAL
 from kg.trail import Note, Paper, Question, Task
 from research.answers.filling import ROWS, Filler
+from research.language import themes
 from research.loop import findings
 from research.loop.searching import Haul
 from research.loop.session import Context
-from research.playbooks import abstracts, sharing, sieve, subject, themes
+from research.playbooks import abstracts, sharing, sieve, subject
 from research.playbooks.abstracts import Said
 from research.playbooks.cells import Cell
 from research.playbooks.review import latest_screening

@@ -14,7 +14,7 @@ from research.loop.fieldwork import is_whole
 from research.loop.planning import Planner
 from research.loop.session import Context
 from research.loop.specialists import Briefer
-from research.minds.claude.material import in_turns
+from research.minds.ordering import in_turns
 from research.minds.protocol import Dossier, Situation
 from research.playbooks.model import Playbook, Specialist
 from research.playbooks.sharing import asked_by, first_task, screens

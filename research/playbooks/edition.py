@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from kg.records import Fact
 from kg.trail import Block, Draft, Note, Question, Review, Section
-from research.minds.claude.mind import ClaudeMind
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, Mind
 from research.models import Models
 from research.playbooks import comparison, inputs, subject
 from research.playbooks.evidence import Extractor
@@ -27,7 +26,7 @@ _LEFT_TO_CODE = {
 
 class Edition:
     def __init__(
-        self, playbook: Playbook, models: Models, mind: ClaudeMind | None, dossier: Dossier, notes: Sequence[Note]
+        self, playbook: Playbook, models: Models, mind: Mind | None, dossier: Dossier, notes: Sequence[Note]
     ) -> None:
         self._playbook, self._mind, self._dossier = playbook, mind, dossier
         topic = subject.read(dossier.brief.question, (), comparing=False).topic
@@ -70,7 +69,7 @@ class Edition:
         asked = {text for section in sections for text in section.questions}
         unknown = [question.text for question in self._dossier.brief.questions if question.text not in asked]
         unknown += finance.unknown() if finance else []
-        unknown += [] if self._mind else unjudged(self._playbook, self._dossier)
+        unknown += [] if self._mind else _unjudged(self._playbook, self._dossier)
         return Draft(sections=(opening, *sections), unknown=tuple(unknown))
 
     def _is_found(self, question: Question) -> bool:
@@ -185,7 +184,7 @@ def outputs_of(playbook: Playbook, heading: Heading) -> str:
     return "; ".join(output for name in heading.specialists for output in playbook.specialist(name).outputs) + "."
 
 
-def unjudged(playbook: Playbook, dossier: Dossier) -> list[str]:
+def _unjudged(playbook: Playbook, dossier: Dossier) -> list[str]:
     """Rules can keep to a figure or a list, but to no other constraint."""
     return [
         f"Whether the findings keep to “{constraint}” was not judged."

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from kg.journal import Journal
 from kg.trail import Draft, Review, Search, Section
-from research.minds.claude.mind import ClaudeMind
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, Mind
 from research.models import Models
 from research.playbooks import comparison
-from research.playbooks.edition import Edition, outputs_of, unjudged
+from research.playbooks.edition import Edition, outputs_of
 from research.playbooks.model import Playbook
 from research.playbooks.remarks import paragraph, series
 from research.playbooks.sharing import asked_by, unanswered_labels
@@ -18,7 +17,7 @@ from research.playbooks.sharing import asked_by, unanswered_labels
 class Editor:
     """Stands in for a mind as the writer and the reviewer. Without `mind` the report is extractive."""
 
-    def __init__(self, playbook: Playbook, models: Models, mind: ClaudeMind | None, journal: Journal) -> None:
+    def __init__(self, playbook: Playbook, models: Models, mind: Mind | None, journal: Journal) -> None:
         self._playbook, self._models, self._mind, self._journal = playbook, models, mind, journal
 
     def write(self, dossier: Dossier, revising: tuple[Draft, Review] | None = None) -> Draft:
@@ -26,16 +25,12 @@ class Editor:
         return Edition(self._playbook, self._models, self._mind, dossier, notes).draft(revising)
 
     def review(self, dossier: Dossier, draft: Draft) -> Review:
-        if self._mind:
-            wanted = (f"{one.heading}: {outputs_of(self._playbook, one)}" for one in self._playbook.sections)
-            constraints = (*dossier.brief.constraints, f"The report has these sections. {' '.join(wanted)}")
-            brief = dossier.brief.model_copy(update={"constraints": constraints})
-            return self._mind.review(replace(dossier, brief=brief), draft)
-        answered = {text for section in draft.sections for text in section.questions}
-        missed = sum(question.text not in answered for question in dossier.brief.questions)
-        notes = [f"Nothing answers {missed} of the {len(dossier.brief.questions)} questions."] * bool(missed)
-        score = 10 - round(5 * missed / len(dossier.brief.questions))
-        return Review(score=score, notes=(*notes, *unjudged(self._playbook, dossier)))
+        """Only a model reviews. It is told what the playbook wants of each section."""
+        assert self._mind, "an extractive draft is not reviewed"
+        wanted = (f"{one.heading}: {outputs_of(self._playbook, one)}" for one in self._playbook.sections)
+        constraints = (*dossier.brief.constraints, f"The report has these sections. {' '.join(wanted)}")
+        brief = dossier.brief.model_copy(update={"constraints": constraints})
+        return self._mind.review(replace(dossier, brief=brief), draft)
 
     def finish(self, dossier: Dossier, written: Draft, checked: Draft) -> Draft:
         """After the citation check, which may have emptied a cell or a section: sum up, and own up."""

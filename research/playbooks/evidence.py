@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from kg.names import stems
 from kg.records import Fact
 from kg.trail import Block, Question
-from research.minds.claude.material import in_turns
+from research.language import themes
+from research.minds.ordering import in_turns
 from research.minds.protocol import Dossier
 from research.models import Models
-from research.playbooks import sentences, themes
+from research.playbooks import sentences
 from research.playbooks.model import Form
 from research.playbooks.sharing import label_of
 from research.playbooks.sieve import cue_strength, is_titled

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
 from kg.trail import Block, Note, Paper, Screening, Sentence
+from research.language.themes import OTHER
 from research.playbooks import sentences
 from research.playbooks.remarks import paragraph, remark, series, table
-from research.playbooks.themes import OTHER
 from research.presentation import counted
 
 BORDERLINE = "Borderline: near the topic, and perhaps on it"

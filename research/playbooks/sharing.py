@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from kg.trail import Brief, Question, Task
-from research.minds.claude.exhibit import best_first
-from research.minds.claude.planning import nearest
+from research.minds.ordering import best_first, nearest
 from research.minds.protocol import Dossier
 from research.playbooks.model import InputName, Playbook, Specialist, Template
 
