@@ -183,7 +183,7 @@ def _declarations(found: Sequence[tuple[str, str, str]], path: str, project: str
 def _imports(importers: Mapping[str, list[str]], project: str, parsed: int) -> Iterator[str]:
     outside = sorted(module.removeprefix("package ") for module in importers if module.startswith("package "))
     among = f"The code of {project} ({counted(parsed, 'file')} parsed) imports"
-    yield f"{among} {counted(len(outside), 'outside package')}" + (f": {_and(outside)}." if outside else ".")
+    yield f"{among} {counted(len(outside), 'third-party package')}" + (f": {_and(outside)}." if outside else ".")
     for module in sorted(importers):
         paths = list(dict.fromkeys(importers[module]))
         more = [f"{len(paths) - _FILES_NAMED} more"] * (len(paths) > _FILES_NAMED)

@@ -22,7 +22,7 @@ _KINDS: dict[FaultKind, re.Pattern[str]] = {
         r"Network is unreachable|name resolution|Could not resolve host|Connection refused|EAI_AGAIN"
     ),
 }
-_ERROR = re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception)\b|\b(?:error|fatal|panic)(?:\[\w+\])?:|^FAILED |panicked at")
+_ERROR = re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception)\b|\b(?:error|fatal|panic)(?:\[\w+\])?:|^FAILED \w|panicked at")
 _FRAME = re.compile(r'^\s*File "([^"]+)", line (\d+)')
 _PLACE = re.compile(r"([\w./-]+\.[A-Za-z]\w*):(?: line | ?)(\d+)\b")
 _PATH = re.compile(r"""['"‘]([^'"‘’]+)['"’]\s*(?:: No such|$)|(?:create|open|: )\s*([^\s:'"]+): (?:Dir|No such|Perm)""")

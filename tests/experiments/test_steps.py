@@ -144,7 +144,7 @@ def test_code_is_analysed_and_not_run(bench):
         "pytest ==8 only among its dev dependencies",
         "depends on e.org/dep v1.2.0",
         "depends on serde 1,",
-        "imports 4 outside packages: @a/b, e.org/dep, requests and serde.",
+        "imports 4 third-party packages: @a/b, e.org/dep, requests and serde.",
         *(f"defines the {what}." for what in ("class Tide", "function draw", "function Ebb", "type Flow")),
         "broken.py of tides could not be parsed",
         "1 .java file of tides went unparsed",
