@@ -11,6 +11,7 @@ from kg import integrity
 from kg.errors import FormatError, KnowhenError
 from research.experiments.browser import chromium_of
 from research.experiments.errors import NoSandboxError, StepError
+from research.models import READER
 from research.sources.protocol import Query
 from research.workspace import Workspace
 
@@ -78,9 +79,10 @@ def _database(workspace: Workspace) -> str:
 def _models(workspace: Workspace) -> str:
     models, settings = workspace.models, workspace.settings
     models.rerank("a question", ["an answer"])
+    models.read("a question", ["an answer"])
     models.entail([("A premise.", "A claim.")])
     dimensions = models.embed(["a sentence"]).shape[1]
-    return f"{models.embedder_name} ({dimensions} dimensions), {settings.reranker}, {settings.entailer}"
+    return f"{models.embedder_name} ({dimensions} dimensions), {settings.reranker}, {READER}, {settings.entailer}"
 
 
 def _mind(workspace: Workspace) -> str:
@@ -111,9 +113,10 @@ def _sandbox(workspace: Workspace) -> str:
             raise
         return f"none, so --workspace is off. {error}"
     try:
-        return f"{sandbox.system}; pages are rendered by {chromium_of(sandbox)[0]}"
+        pages = f"Pages are rendered by {chromium_of(sandbox)[0]}."
     except StepError as error:
-        return f"{sandbox.system}. {error}"
+        pages = str(error)
+    return f"{sandbox.system}. {pages} {sandbox.plotting_advice}".rstrip()
 
 
 def _invariants(workspace: Workspace) -> str:

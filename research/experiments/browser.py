@@ -3,11 +3,13 @@
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,10 +59,10 @@ def render(sandbox: Sandbox, url: str, serve: Serve, *, pictures: bool) -> Rende
 
 
 def _render(sandbox: Sandbox, url: str, serve: Serve, pictures: bool) -> Rendered:
+    program, also = chromium_of(sandbox)
     from playwright.sync_api import Error, sync_playwright
 
     seconds = sandbox.settings.sandbox_seconds
-    program, also = chromium_of(sandbox)
     line = sandbox.attached(["/bin/sh", "-c", _OVER_STREAMS, program], seconds, also)
     visit = _Visit(serve, pictures, time.monotonic() + seconds)
     with tempfile.TemporaryDirectory(prefix="knowhen-") as folder, sync_playwright() as playwright:
@@ -132,6 +134,8 @@ class _Visit:
 
 def chromium_of(sandbox: Sandbox) -> tuple[str, list[Path]]:
     """The program, and its folder if the sandbox does not show that already."""
+    if not find_spec("playwright"):
+        raise StepError(f"Rendering a page needs Playwright: run `{sys.executable} -m pip install playwright`.")
     named = sandbox.settings.chromium
     if sandbox.engine != "bubblewrap":
         if not named and "chromium" not in sandbox.programs:

@@ -109,6 +109,15 @@ class Sandbox:
             "output": f"It was stopped at {settings.sandbox_output_kb:,} kB of output (sandbox_output_kb)",
         }[cap]
 
+    @property
+    def plotting_advice(self) -> str:
+        """Empty if scripts can draw plots."""
+        if any(package.startswith("matplotlib ") for package in self.packages):
+            return ""
+        if self.engine == "bubblewrap":
+            return f"Plots need Matplotlib: run `{sys.executable} -m pip install matplotlib`."
+        return "Plots need Matplotlib: choose an image that has it, with sandbox_image."
+
     def _try(self) -> None:
         if (program := shutil.which(_PROGRAMS[self.engine])) is None:
             raise StepError("not installed")

@@ -106,6 +106,8 @@ class Experimenter:
             self.failures.append(str(error))
         else:
             self.record = Record(self.bench, context.session.id)
+            if context.thinker.claude and (advice := self.bench.sandbox.plotting_advice):
+                context.say(advice)
             self._work()
             runs, patch, written = list(self.record.runs.values()), self.bench.tree.patch(), self.record.written
         results = [run for run in runs if run.uri]

@@ -1,5 +1,6 @@
 """Which runtime runs a model. The defaults avoid torch, whose import alone takes seconds and half a gigabyte."""
 
+import sys
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -88,4 +89,8 @@ def _prepare(name: str, folder: Path, say: Callable[[str], None]) -> None:
 
 def _require_torch(name: str) -> None:
     if not find_spec("sentence_transformers"):
-        raise ModelError(f"{name} needs PyTorch, which has no release for Intel Macs: use the default models.")
+        raise ModelError(
+            f"{name} needs sentence-transformers, which is not installed. Use the default models, or run "
+            f'`{sys.executable} -m pip install "sentence-transformers>=6.3,<7"`. That brings PyTorch, which takes '
+            "about 6 GB on Linux and has no release for Intel Macs."
+        )

@@ -1,11 +1,12 @@
 """Chromium in the sandbox: pages of the workspace, and web pages that need their scripts."""
 
+import sys
 from functools import partial
 
 import pytest
 
 from kg.errors import DocumentError
-from research.experiments.errors import NoSandboxError
+from research.experiments.errors import NoSandboxError, StepError
 from research.experiments.scripted import read_page
 from research.experiments.steps import Step
 from research.sources.catalogue import Catalogue
@@ -69,3 +70,9 @@ def test_without_a_sandbox_only_a_page_that_needs_its_scripts_fails(catalogue, s
     assert catalogue(none).fetch(f"{site.url}/plain", trusted=True).passages
     with pytest.raises(DocumentError, match=r"only with JavaScript\. No sandbox"):
         catalogue(none).fetch(f"{site.url}/app", trusted=True)
+
+
+def test_without_playwright_the_message_says_what_to_run(bench, monkeypatch):
+    monkeypatch.setitem(sys.modules, "playwright", None)
+    with pytest.raises(StepError, match="pip install playwright"):
+        bench({"index.html": "<p>Tides"}).take(Step("navigate_to", "index.html"))
