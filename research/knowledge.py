@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, time
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from research.answers.watching import Watch, Watched
     from research.documents import Skipped
     from research.forgetting import Forgotten
+    from research.thinker import Thinker
 
 Paths = Sequence[str | Path] | str | Path
 Day = str | date | None
@@ -96,6 +97,7 @@ class Knowledge:
     def add(self, *items: str | Path, index_only: bool = False, uri: str | None = None, published: Day = None) -> Added:
         """Add files, folders and URLs, and read their facts. With `index_only`, facts are read on demand."""
         from research import library
+        from research.answers import noticing
         from research.tracking import Tracker
 
         day = when_of(published).as_of
@@ -119,7 +121,10 @@ class Knowledge:
             self._memory.check_language()
             self._memory.index(new)
             if not index_only:
-                self._memory.read(passages.of_sources(self._graph, list(intake.uris), lacking="read_at"))
+                unread = passages.of_sources(self._graph, list(intake.uris), lacking="read_at")
+                # Values first: reading marks the passages, and a command that was cut short must find them again.
+                noticing.notice(self._memory, unread, self._workspace.progress)
+                self._memory.read(unread)
                 self._memory.decide(intake.uris)
         moved = watch.update(() if index_only else new) if watch else ()
         return Added(intake.added, intake.unchanged, tuple(skipped), moved)
@@ -340,7 +345,11 @@ class Knowledge:
 
     @cached_property
     def _memory(self) -> Memory:
-        return self._workspace.memory(cache(lambda: self._workspace.thinker(self._reading_journal)))
+        return self._workspace.memory(lambda: self._thinker)
+
+    @cached_property
+    def _thinker(self) -> "Thinker":
+        return self._workspace.thinker(self._reading_journal, new_session=True)
 
     def _watch(self) -> "Watch | None":
         """Call it before documents are stored. None if the graph has no slot to keep current."""
@@ -356,7 +365,7 @@ class Knowledge:
 
         paths = existing(docs)
         graph = self._graph.within(())
-        memory = self._workspace.memory(cache(lambda: self._workspace.thinker(self._reading_journal)), graph)
+        memory = self._workspace.memory(lambda: self._thinker, graph)
         skipped: list[Skipped] = []
         uris: set[str] = set()
         for path in paths:

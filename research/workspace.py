@@ -28,6 +28,7 @@ class Workspace:
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self.settings, self.progress = settings, progress
         self._open = ExitStack()
+        self._thinkers: list[Thinker] = []
 
     @cached_property
     def server(self) -> ManagedServer:
@@ -112,15 +113,23 @@ class Workspace:
                 "or use `--mind local`."
             )
 
-    def thinker(self, journal: Callable[[], "Journal"], settings: Settings | None = None) -> "Thinker":
+    def thinker(
+        self, journal: Callable[[], "Journal"], settings: Settings | None = None, *, new_session: bool = False
+    ) -> "Thinker":
         """The mind that the settings choose. What it pays is recorded in the journal."""
         from research.thinker import Thinker
 
         settings = settings or self.settings
         self.check_mind(settings)
-        thinker = Thinker(settings, self.graph, self.models, journal, self.progress.say)
+        thinker = Thinker(settings, self.graph, self.models, journal, self.progress.say, new_session=new_session)
+        self._thinkers.append(thinker)
         self._open.callback(thinker.close)
         return thinker
+
+    def stop_paying(self) -> None:
+        """Begin no more paid calls, and say what was spent. It waits for nothing, so an interrupt may call it."""
+        for thinker in self._thinkers:
+            thinker.close()
 
     def memory(self, thinker: Callable[[], "Thinker"], graph: Graph | None = None) -> Memory:
         """The mind is given as a function, so that a command which reads nothing never loads one."""

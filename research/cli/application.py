@@ -100,6 +100,8 @@ def command(
                 function(run, **arguments)
             except KeyboardInterrupt:
                 output.warn("Interrupted. What was finished is saved.")
+                if "engine" in run.__dict__:
+                    run.workspace.stop_paying()
                 # Researchers may be deep in a model or a request. Every step is safe to cut, so do not wait for them.
                 sys.stdout.flush()
                 os._exit(INTERRUPTED)
