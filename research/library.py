@@ -1,18 +1,24 @@
 """The user's own files and URLs, as documents."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kg import sources
 from kg.errors import DocumentError, SourceError, UsageError
 from kg.records import Document
 from research.documents import Skipped, find_files, read_file
+from research.documents.folders import kind_of
+from research.documents.history import CommitDates, History
+from research.documents.skipped import printable_path
 from research.memory import Intake, Memory
 from research.progress import Progress
 from research.tracking import Tracker
 
+_KINDS_NAMED = 12
+_REMARKS = 3
 _COARSEST_CLOCK = 2.0
 """Seconds between the file times that FAT can tell apart."""
 
@@ -21,22 +27,58 @@ def is_url(item: str | Path) -> bool:
     return isinstance(item, str) and item.lower().startswith(("http://", "https://"))
 
 
+@dataclass
+class Tally:
+    """Files by their kind, which is mostly their suffix."""
+
+    read: Counter[str] = field(default_factory=Counter)
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+
+def by_kind(counts: Mapping[str, int]) -> str:
+    """Such as "3 .md, 1 .pdf", commonest first."""
+    kinds = Counter(counts).most_common()
+    rest = sum(count for _, count in kinds[_KINDS_NAMED:])
+    return ", ".join([f"{count:,} {kind}" for kind, count in kinds[:_KINDS_NAMED]] + [f"{rest:,} other"] * bool(rest))
+
+
 def from_files(
-    paths: Sequence[Path], tracker: Tracker, skipped: list[Skipped], progress: Progress
+    paths: Sequence[Path], tracker: Tracker, skipped: list[Skipped], progress: Progress, tally: Tally | None = None
 ) -> Iterator[Document]:
     """What can be read; the rest is appended to `skipped`."""
-    yield from _documents(tracker.sift(find_files(paths)), skipped, progress)
+    tally = tally or Tally()
+    yield from _documents(tracker.sift(find_files(paths, None, tally.passed_over)), skipped, progress, tally)
+
+
+def from_history(
+    paths: Sequence[Path], tracker: Tracker, skipped: list[Skipped], progress: Progress
+) -> Iterator[Document]:
+    """Each committed revision of these files and folders, under the URI of its file today."""
+    history = History(paths, [file for file in tracker.sift(find_files(paths)) if isinstance(file, Path)])
+    for root in history.shallow:
+        progress.say(f"{root} is a shallow clone, so its history starts late. `git fetch --unshallow` gets the rest.")
+    with progress.bar("Storing revisions", len(history.files)) as advance:
+        for file in history.files:
+            for found in history.read(file):
+                if isinstance(found, Skipped):
+                    skipped.append(found)
+                else:
+                    yield replace(found, uri=tracker.uri_of(file)) if found.uri == file.as_uri() else found
+            advance(1)
 
 
 def store_changed(memory: Memory, path: Path, skipped: list[Skipped], progress: Progress) -> Intake:
     """Store the documents of a file or folder, without opening the files that are as they were last time."""
     tracker = Tracker(memory.graph, [path], skipped, progress.say)
-    files = tracker.sift(find_files([path]))
+    tally = Tally()
+    files = tracker.sift(find_files([path], None, tally.passed_over))
+    if tally.passed_over.keys() - {"hidden"}:
+        progress.say(f"Passed over in {path.name}: {by_kind(tally.passed_over)}.")
     uris = {file: tracker.uri_of(file) for file in files if isinstance(file, Path)}
     stamps = {uri: stamp for file, uri in uris.items() if (stamp := _stamp(file))}
     same = sources.stamped(memory.graph, stamps)
     changed = [file for file in files if isinstance(file, Skipped) or uris[file] not in same]
-    intake = memory.store(tracker.follow(_documents(changed, skipped, progress)))
+    intake = memory.store(tracker.follow(_documents(changed, skipped, progress, tally)))
     sources.stamp(memory.graph, {uri: stamp for uri, stamp in stamps.items() if uri in intake.uris})
     intake.include(Intake(unchanged=len(same), uris=dict.fromkeys(same)))
     tracker.finish(intake.uris)
@@ -53,23 +95,43 @@ def _stamp(file: Path) -> str | None:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else None
 
 
-def _documents(files: Sequence[Path | Skipped], skipped: list[Skipped], progress: Progress) -> Iterator[Document]:
+def _documents(
+    files: Sequence[Path | Skipped], skipped: list[Skipped], progress: Progress, tally: Tally
+) -> Iterator[Document]:
+    commits = CommitDates(progress.say)
     with progress.bar("Storing documents", len(files) if len(files) > 1 else None) as advance:
         for file in files:
-            for found in [file] if isinstance(file, Skipped) else read_file(file):
+            if isinstance(file, Skipped):
+                skipped.append(file)
+                advance(1)
+                continue
+            read, remarks = 0, Counter[str]()
+            for found in read_file(file):
                 if isinstance(found, Skipped):
                     skipped.append(found)
                 else:
-                    yield found
+                    read += 1
+                    remarks.update(found.remarks)
+                    yield commits.dated(found, file)
+            if read:
+                tally.read[kind_of(file)] += 1
+            if remarks:
+                more = [f"There are {len(remarks) - _REMARKS:,} more such remarks."] * (len(remarks) > _REMARKS)
+                progress.say(" ".join([f"{printable_path(file)}:", *list(remarks)[:_REMARKS], *more]))
             advance(1)
 
 
-def from_urls(urls: Iterable[str], skipped: list[Skipped], fetch: Callable[[str], Document]) -> Iterator[Document]:
+def from_urls(
+    urls: Iterable[str], skipped: list[Skipped], fetch: Callable[[str], Document], progress: Progress | None = None
+) -> Iterator[Document]:
     for url in urls:
         from research.sources.uris import without_secrets  # It brings in httpx, which files do not need.
 
         try:
-            yield fetch(url)
+            document = fetch(url)
+            if document.remarks and progress:
+                progress.say(" ".join([f"{without_secrets(url)}:", *document.remarks]))
+            yield document
         except (SourceError, DocumentError) as error:
             skipped.append(Skipped(without_secrets(url), str(error)))
 

@@ -17,7 +17,7 @@ _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 50
 
 
-def read_delimited(text: str) -> Outline:
+def read_csv(text: str) -> Outline:
     if named := re.match(r'"?sep=(.)"?.*\n', text):
         separator, text = named[1], "\n" + text[named.end() :]
     else:

@@ -2,13 +2,15 @@
 
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from research.documents.charsets import is_binary
 from research.documents.formats import SUFFIXES, UNREAD_SUFFIXES, suffix_of
 from research.documents.skipped import Skipped, skip
 
+_HIDDEN = (".", "~$")
 _TOOL_FOLDERS = frozenset("node_modules __pycache__ __MACOSX site-packages".split())
 _TOOL_FILES = frozenset(
     """makefile dockerfile containerfile gemfile rakefile procfile jenkinsfile vagrantfile justfile pipfile codeowners
@@ -27,12 +29,15 @@ def is_within(path: Path, folders: Sequence[Path]) -> bool:
     )
 
 
-def find_files(paths: Iterable[Path], within: Sequence[Path] | None = None) -> Iterator[Path | Skipped]:
+def find_files(
+    paths: Iterable[Path], within: Sequence[Path] | None = None, passed_over: Counter[str] | None = None
+) -> Iterator[Path | Skipped]:
     """The files named, and the documents in the folders named, each once and in a stable order.
 
-    Inside a folder, whatever is hidden or plainly no document is passed over in silence. Given `within`,
+    Inside a folder, whatever is hidden or no document is counted by its kind in `passed_over`. Given `within`,
     whatever leads out of those folders is skipped unopened.
     """
+    passed_over = Counter() if passed_over is None else passed_over
     seen: set[str] = set()
     for root in paths:
         pending = [root]
@@ -44,25 +49,41 @@ def find_files(paths: Iterable[Path], within: Sequence[Path] | None = None) -> I
                 continue
             try:
                 is_folder = stat.S_ISDIR(path.stat().st_mode)
-                real = os.path.realpath(path)
-                if real in seen or not (named or (_is_wanted_folder(path) if is_folder else _is_document(path))):
+                if (real := os.path.realpath(path)) in seen:
+                    continue
+                if not (named or (_is_wanted_folder(path) if is_folder else _is_document(path))):
+                    passed_over["tool folder" if is_folder else kind_of(path)] += 1
                     continue
                 seen.add(real)
                 if is_folder:
-                    pending += sorted(_entries(path), key=lambda entry: entry.name, reverse=True)
+                    pending += sorted(_entries(path, passed_over), key=lambda entry: entry.name, reverse=True)
                 else:
                     yield path
             except OSError as error:
                 if named or not path.is_symlink() or suffix_of(path.name) in SUFFIXES:
                     yield skip(path, error)
+                else:
+                    passed_over["broken link"] += 1
 
 
-def _entries(folder: Path) -> Iterator[Path]:
+def kind_of(path: PurePath) -> str:
+    """What a file is counted as in a summary."""
+    return "tool file" if path.name.lower() in _TOOL_FILES else suffix_of(path.name) or "unsuffixed"
+
+
+def is_named_as_document(below: PurePath) -> bool:
+    """Whether a file that was at this path below a folder would have been read, as far as the path tells."""
+    is_hidden = any(part.startswith(_HIDDEN) or part in _TOOL_FOLDERS for part in below.parts)
+    return not is_hidden and kind_of(below) in SUFFIXES
+
+
+def _entries(folder: Path, passed_over: Counter[str]) -> Iterator[Path]:
     """What a folder holds, less what is hidden, Word's lock files, and links that lead back up."""
     real = folder.resolve()
     for entry in folder.iterdir():
-        leads_up = entry.is_symlink() and real.is_relative_to(os.path.realpath(entry))
-        if not entry.name.startswith((".", "~$")) and not leads_up:
+        if entry.name.startswith(_HIDDEN):
+            passed_over["hidden"] += 1
+        elif not (entry.is_symlink() and real.is_relative_to(os.path.realpath(entry))):
             yield entry
 
 
@@ -80,10 +101,11 @@ def _is_document(path: Path) -> bool:
     if suffix in SUFFIXES or suffix in UNREAD_SUFFIXES:
         return True
     with path.open("rb") as file:
-        head = file.read(4096)
+        head = file.read(8192)
     if head.startswith(b"%PDF-"):
         return suffix != ".ai"
     if suffix == ".json":
         return b'"uri"' in head and b'"text"' in head and head.startswith(b'{"')
-    has_type = suffix[1:2].isalpha() and " " not in suffix  # "2305.12345" and "Dr. Who" name no type.
-    return not has_type and bool(head.strip()) and not head.startswith(b"#!") and not is_binary(head)
+    if suffix == ".xml":
+        return b"<front" in head and b"<article" in head
+    return not suffix and bool(head.strip()) and not head.startswith(b"#!") and not is_binary(head)

@@ -2,85 +2,137 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import NamedTuple
 
 from kg.errors import DocumentError
 from research.documents.charsets import is_binary, unicode_encoding
 
-Format = Literal["plain", "markdown", "rst", "html", "pdf", "docx", "bibtex", "csv", "jsonl"]
 
-SUFFIXES: dict[str, Format] = {
-    **dict.fromkeys((".txt", ".text"), "plain"),
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".qmd", ".rmd"), "markdown"),
-    **dict.fromkeys((".rst", ".rest"), "rst"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    ".pdf": "pdf",
-    ".docx": "docx",
-    **dict.fromkeys((".bib", ".bibtex"), "bibtex"),
-    **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+class Format(NamedTuple):
+    name: str
+    suffixes: str
+    limit: str
+    """The name of its largest size in `limits`."""
+    media_types: str = ""
+
+
+FORMATS = {
+    "plain": Format("text", ".txt .text", "TEXT_BYTES"),
+    "markdown": Format("Markdown", ".md .markdown .mdown .mdx .qmd .rmd", "MARKUP_BYTES", "text/markdown"),
+    "rst": Format("reStructuredText", ".rst .rest", "TEXT_BYTES", "text/x-rst"),
+    "asciidoc": Format("AsciiDoc", ".adoc .asciidoc", "MARKUP_BYTES"),
+    "org": Format("Org", ".org", "MARKUP_BYTES"),
+    "latex": Format("LaTeX", ".tex .ltx .latex", "LATEX_BYTES", "application/x-tex text/x-tex"),
+    "html": Format("HTML", ".html .htm .xhtml", "MARKUP_BYTES", "text/html application/xhtml+xml"),
+    "jats": Format("JATS XML", ".nxml .jats", "MARKUP_BYTES"),
+    "pdf": Format("PDF", ".pdf", "FILE_BYTES", "application/pdf"),
+    "docx": Format("DOCX", ".docx .docm", "FILE_BYTES"),
+    "pptx": Format("PPTX", ".pptx .pptm", "FILE_BYTES"),
+    "xlsx": Format("XLSX", ".xlsx .xlsm", "FILE_BYTES"),
+    "opendocument": Format("OpenDocument", ".odt .ods .odp", "FILE_BYTES"),
+    "epub": Format("EPUB", ".epub", "FILE_BYTES"),
+    "rtf": Format("RTF", ".rtf", "TEXT_BYTES"),
+    "csv": Format("CSV", ".csv .tsv .tab", "TEXT_BYTES", "text/csv text/tab-separated-values"),
+    "notebook": Format("notebook", ".ipynb", "FILE_BYTES"),
+    "subtitles": Format("subtitle", ".srt .vtt .ass .ssa", "MARKUP_BYTES", "text/vtt"),
+    "eml": Format("e-mail", ".eml", "TEXT_BYTES", "message/rfc822"),
+    "mbox": Format("MBOX", ".mbox .mbx", "TEXT_BYTES"),
+    "bibtex": Format("BibTeX", ".bib .bibtex", "TEXT_BYTES"),
+    "ris": Format("RIS", ".ris", "TEXT_BYTES"),
+    "jsonl": Format("JSON Lines", ".jsonl .ndjson", "TEXT_BYTES"),
 }
+PACKAGES = ("docx", "pptx", "xlsx", "opendocument", "epub")
+SUFFIXES = {suffix: key for key, form in FORMATS.items() for suffix in form.suffixes.split()}
 UNREAD_SUFFIXES = {
-    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "DOCX"),
-    **dict.fromkeys((".xls", ".xlsx", ".ods", ".numbers"), "CSV"),
-    **dict.fromkeys((".ppt", ".pptx", ".odp", ".epub", ".hwp", ".hwpx", ".djvu"), "PDF"),
+    **dict.fromkeys((".doc", ".pages", ".wpd", ".fodt"), "DOCX"),
+    **dict.fromkeys((".xls", ".xlsb", ".numbers", ".fods"), "XLSX"),
+    **dict.fromkeys((".ppt", ".pps", ".ppsx", ".fodp"), "PPTX"),
+    **dict.fromkeys((".hwp", ".hwpx", ".djvu", ".ps", ".xps", ".one", ".mht", ".mhtml", ".webarchive"), "PDF"),
+    **dict.fromkeys((".msg", ".emlx", ".pst"), "EML or MBOX"),
+    **dict.fromkeys((".nbib", ".enw", ".enl"), "RIS"),
+    **dict.fromkeys((".mobi", ".azw3"), "EPUB"),
 }
-"""Documents that a person would miss if they were passed over in silence, and what to save each as."""
-MEDIA_TYPES: dict[str, Format] = {
-    "text/html": "html",
-    "application/xhtml+xml": "html",
-    "application/pdf": "pdf",
-    "text/markdown": "markdown",
-    "text/x-rst": "rst",
-    "text/csv": "csv",
-    "text/tab-separated-values": "csv",
-}
+"""Documents that a person would miss if they were only counted, and what to save each as."""
 
-_HTML = re.compile(
-    r"(?:\s++|<\?xml[^>]*+>|<!--(?>.*?-->))*+<(?:!doctype\s+html|html|head|body|meta)[\s>]", re.IGNORECASE | re.DOTALL
+_MEDIA_TYPES = {media: key for key, form in FORMATS.items() for media in form.media_types.split()}
+_PROLOGUE = r"(?:\s++|<\?[^>]*+>|<!--(?>.*?-->))*+"
+_HTML = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html|html|head|body|meta)[\s>]", re.IGNORECASE | re.DOTALL)
+_JATS = re.compile(
+    rf"{_PROLOGUE}(?:<!DOCTYPE (?:article|pmc-articleset)\b|<(?:pmc-articleset|article)[\s>]).*?<front[\s>]", re.DOTALL
 )
-_BIBTEX = re.compile(r"^[ \t]*@[a-zA-Z]{3,20}\s*[{(]\s*[^\s,={}]{1,200}\s*,\s*\w+\s*=", re.MULTILINE)
+_OPENINGS = {
+    "rtf": re.compile(r"\{\\rtf"),
+    "notebook": re.compile(r'\{\s*"(?:cells"\s*:\s*\[|nbformat"\s*:)'),
+    "jats": _JATS,
+    "subtitles": re.compile(r"WEBVTT\b|\d+\s+\d\d?:\d\d:\d\d[,.]\d+ +--> "),
+    "mbox": re.compile(r"From \S+ [^\n]*\d\d:\d\d[^\n]*\n[\w-]+:"),
+}
+_UNNAMED = {
+    "bibtex": re.compile(r"(?=[@%])(?:.*\n)*?[ \t]*@[a-zA-Z]{3,20}\s*[{(]\s*[^\s,={}]{1,200}\s*,\s*\w+\s*="),
+    "ris": re.compile(r"(?:.*\n){0,10}?TY  - [A-Z]+\s+[A-Z][A-Z\d]  - "),
+    "latex": re.compile(r"(?:\s++|%.*+)*+\\documentclass\b"),
+    "eml": re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?(?:MIME-Version|Message-ID|Received):", re.IGNORECASE),
+}
+"""Signs that count only in a file with no suffix, or with that of plain text."""
 _OTHER_BINARY = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x7fELF", b"BZh9", b"\xfd7zXZ", b"\x1f\x8b")
 
 
 def suffix_of(name: str) -> str:
-    return PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    """Empty for names such as "2305.12345" and "Dr. Who", which tell no type."""
+    suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    return suffix if re.fullmatch(r"\.(?:[a-z]|\d[a-z])[a-z\d_+-]{0,15}", suffix) else ""
 
 
-def recognise(head: bytes, name: str, media_type: str = "") -> Format:
-    """The format of a file from its first bytes. Raises DocumentError when no reader can take it."""
+def recognise(head: bytes, name: str, media_type: str = "") -> str:
+    """The key in FORMATS for a file, from its first bytes. Raises DocumentError when no reader can take it.
+
+    Of a ZIP package it is only a guess, which `packages.package_format` settles.
+    """
     suffix = suffix_of(name)
-    named = MEDIA_TYPES.get(media_type) or SUFFIXES.get(suffix)
+    named = _MEDIA_TYPES.get(media_type) or SUFFIXES.get(suffix) or ("plain" if media_type == "text/plain" else None)
     if head.lstrip().startswith(b"%PDF-") or (named == "pdf" and b"%PDF-" in head[:1024]):
         return "pdf"
-    if suffix in UNREAD_SUFFIXES and named is None:
+    if suffix in UNREAD_SUFFIXES and named is None and not head.startswith(b"{\\rtf"):
         raise DocumentError(f"{suffix} files are not read: save it as {UNREAD_SUFFIXES[suffix]}.")
     if head.startswith(b"PK\x03\x04"):
-        return "docx"
-    if head.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
-        raise DocumentError("It is in an old Office format, or has a password: save it as DOCX without one.")
-    if is_binary(head) or head.startswith(_OTHER_BINARY):
-        if named in ("pdf", "docx"):
-            raise DocumentError(f"It is damaged, as it does not begin like a {named.upper()} file: get another copy.")
-        raise DocumentError(
-            "It is a binary file, not a document: give text, HTML, PDF, DOCX, BibTeX, CSV or JSON Lines."
-        )
-    text = head.decode(unicode_encoding(head) or "utf-8", "replace").lstrip("\ufeff \t\r\n")
+        return named if named and named in PACKAGES else "docx"
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise DocumentError("It is in an old Office format, or has a password: save it in a new one, with none.")
+    is_sealed = named == "pdf" or named in PACKAGES
+    if not head.startswith((b"{\\rtf", b"From ")) and (is_binary(head) or head.startswith(_OTHER_BINARY)):
+        if named and is_sealed:
+            raise DocumentError(f"It is damaged, as it does not begin like {FORMATS[named].name}: get another copy.")
+        raise DocumentError("It is a binary file, not a document. If it is a picture of text, save it as PDF.")
+    text = head.decode(unicode_encoding(head), "replace").lstrip("\ufeff \t\r\n")
     if not text:
         raise DocumentError("It is empty.")
+    if text.startswith("version https://git-lfs."):
+        raise DocumentError("It is only a Git LFS pointer: run `git lfs pull`.")
     if _HTML.match(text):
         return "html"
-    if named in ("pdf", "docx"):
+    if found := next((key for key, opening in _OPENINGS.items() if opening.match(text)), None):
+        return found
+    if named and is_sealed:
         raise DocumentError(
-            f"It is named as a {named.upper()} file but holds plain text: rename it, or get another copy."
+            f"It is named as {FORMATS[named].name} but holds plain text: rename it, or get another copy."
         )
-    if re.match(r'\{\s*"', text):
+    return named if named == "notebook" else _text_format(text, suffix, named, media_type)
+
+
+def _text_format(text: str, suffix: str, named: str | None, media_type: str) -> str:
+    if re.match(r'\{\s*"', text) and (named in ("jsonl", "plain") or (named is None and '"uri"' in text.lower())):
         return "jsonl"
-    if suffix == ".json" or re.match(r'\[\s*\{\s*"', text):
+    if named not in (None, "plain"):
+        return str(named)
+    if suffix == ".json" or re.match(r'\[?\s*\{\s*"', text):
         raise DocumentError('JSON is read only as JSON Lines: write one {"uri": …, "text": …} object on each line.')
-    if named in (None, "plain") and text.startswith(("@", "%")) and _BIBTEX.search(text):
-        return "bibtex"
-    return "csv" if named in (None, "plain") and _is_delimited(text) else named or "plain"
+    if text.startswith("<?xml") or suffix == ".xml":
+        raise DocumentError("Of XML, only JATS articles are read: convert it to HTML or Markdown.")
+    if found := next((key for key, opening in _UNNAMED.items() if opening.match(text)), None):
+        return found
+    if named is None and (suffix or media_type not in ("", "application/octet-stream")):
+        raise DocumentError(f"{suffix or media_type} is no format that is read. If it is plain text, name it .txt.")
+    return "csv" if _is_delimited(text) else "plain"
 
 
 def _is_delimited(text: str) -> bool:

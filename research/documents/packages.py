@@ -8,7 +8,7 @@ from lxml import etree
 from kg.errors import DocumentError
 from research.documents import limits
 
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".emf", ".wmf", ".mp4", ".mov", ".mp3", ".ttf", ".otf")
+_PICTURES = tuple(".png .jpg .jpeg .gif .bmp .webp .tif .tiff .emf .wmf .mp4 .mov .wmv .mp3 .m4a .wav .ttf .otf".split())
 
 
 def open_package(data: bytes, most_markup: int | None = None) -> zipfile.ZipFile:
@@ -17,10 +17,32 @@ def open_package(data: bytes, most_markup: int | None = None) -> zipfile.ZipFile
     parts = archive.infolist()
     if len(parts) > limits.PARTS:
         raise DocumentError(f"It has {len(parts):,} parts, over the limit of {limits.PARTS:,}: split it.")
+    if any(part.flag_bits & 1 for part in parts):
+        raise DocumentError("It has a password: save a copy without one.")
     markup = sum(part.file_size for part in parts if not part.filename.lower().endswith(_PICTURES))
     limits.check_size(markup, most_markup or limits.XML_BYTES, "Unpacked, the file")
     limits.check_size(sum(part.file_size for part in parts), 2 * limits.FILE_BYTES, "Unpacked, the file")
     return archive
+
+
+def package_format(data: bytes) -> str:
+    """The key in FORMATS for a ZIP file, whatever its name says."""
+    names = set(zipfile.ZipFile(io.BytesIO(data)).namelist())
+    folders = {name.partition("/")[0] for name in names}
+    if "META-INF/container.xml" in names:
+        return "epub"
+    if "content.xml" in names:
+        return "opendocument"
+    for folder, form in (("word", "docx"), ("ppt", "pptx"), ("xl", "xlsx")):
+        if folder in folders:
+            return form
+    raise DocumentError("It is a ZIP archive, not a document: unpack it and add the folder.")
+
+
+def read_part(archive: zipfile.ZipFile, name: str) -> bytes:
+    """A part that will be parsed, which is held to the limit even if it is named like a picture."""
+    limits.check_size(archive.getinfo(name).file_size, limits.XML_BYTES, "Unpacked, the file")
+    return archive.read(name)
 
 
 def parse_xml(data: bytes) -> etree._Element:

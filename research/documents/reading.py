@@ -5,19 +5,25 @@ import io
 import re
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
+from urllib.parse import urlsplit
 
+from kg.dates import stamp
+from kg.editions import PARTLY_READ
 from kg.errors import DocumentError
 from kg.records import Document
 from research.documents import limits
 from research.documents.charsets import clean, decode, one_line
 from research.documents.dating import date_of_path
-from research.documents.formats import Format, recognise
+from research.documents.formats import FORMATS, PACKAGES, recognise
 from research.documents.jsonl import read_jsonl
-from research.documents.metadata import build_document
+from research.documents.metadata import build_document, input_hash
 from research.documents.outline import Outline
 from research.documents.skipped import Skipped, printable_path, skip
 from research.documents.texts import outline_text
@@ -26,6 +32,9 @@ _HEAD_BYTES = 1 << 15
 _GZIP = b"\x1f\x8b"
 _GZIP_FAULTS = (EOFError, zlib.error, gzip.BadGzipFile)
 _DAMAGED_GZIP = "The gzip archive is truncated or damaged: get another copy."
+_RECORDS = ("jsonl", "bibtex", "ris", "mbox")
+_TAKES_BYTES = ("pdf", *PACKAGES, "jats", "rtf", "eml")
+_MODULES = {"csv": "delimited", "eml": "mail", "mbox": "mail", "html": "webpage", "latex": "latex_document"}
 
 
 def read_file(path: Path) -> Iterator[Document | Skipped]:
@@ -35,18 +44,30 @@ def read_file(path: Path) -> Iterator[Document | Skipped]:
         if not stat.S_ISREG(status.st_mode):
             raise DocumentError("It is not an ordinary file: save its content to one.")
         real = path.resolve()
+        # Copying a file can keep its modification time, but not its change time.
+        saved_at = stamp(datetime.fromtimestamp(min(max(status.st_mtime, status.st_ctime), 2**35), UTC))
         with path.open("rb") as file:
-            for line, found in _read_stream(_unpacked(file), real.as_uri(), path.name, status.st_size):
-                if isinstance(found, Document):
-                    yield _dated_by_path(replace(found, path=printable_path(real)), real)
-                else:
-                    yield skip(path, str(found), line=line)
+            for found in read_content(file, status.st_size, path, path.name):
+                yield found if isinstance(found, Skipped) else _dated_by_path(replace(found, saved_at=saved_at), real)
+    except DocumentError as error:
+        yield skip(path, str(error))
+    except OSError as error:
+        yield skip(path, error)
+
+
+def read_content(file: IO[bytes], size: int, path: Path, name: str) -> Iterator[Document | Skipped]:
+    """The documents in what the file at this path holds, or once held under another name."""
+    real = path.resolve()
+    try:
+        for line, found in _read_stream(_unpacked(file), real.as_uri(), name, size):
+            if isinstance(found, Document):
+                yield replace(found, path=printable_path(real))
+            else:
+                yield skip(path, str(found), line=line)
     except DocumentError as error:
         yield skip(path, str(error))
     except _GZIP_FAULTS:
         yield skip(path, _DAMAGED_GZIP)
-    except OSError as error:
-        yield skip(path, error)
 
 
 def read_bytes(data: bytes, uri: str, content_type: str | None = None) -> Document:
@@ -55,13 +76,13 @@ def read_bytes(data: bytes, uri: str, content_type: str | None = None) -> Docume
     charset = re.search(r"charset\s*=\s*[\"']?([\w-]+)", parameters)
     try:
         stream = _unpacked(io.BytesIO(data))
-        form = recognise(_head(stream), re.split("[?#]", uri)[0], media_type.strip())
+        form = recognise(_head(stream), urlsplit(uri).path, media_type.strip())
         data = _content(stream, form)
     except _GZIP_FAULTS as error:
         raise DocumentError(_DAMAGED_GZIP) from error
-    if form in ("jsonl", "bibtex"):
-        raise DocumentError("It holds records (JSON or BibTeX), not one document: save it and add the file.")
-    return build_document(_outline(data, form, charset[1] if charset else None), one_line(uri))
+    if form in _RECORDS:
+        raise DocumentError(f"It holds {FORMATS[form].name} records, not one document: save it and add the file.")
+    return _document(data, form, one_line(uri), charset[1] if charset else None)
 
 
 def _dated_by_path(document: Document, path: Path) -> Document:
@@ -81,10 +102,8 @@ def _head(stream: IO[bytes]) -> bytes:
     return head
 
 
-def _content(stream: IO[bytes], form: Format) -> bytes:
-    limit = {"pdf": limits.FILE_BYTES, "docx": limits.FILE_BYTES, "html": limits.MARKUP_BYTES}.get(
-        form, limits.TEXT_BYTES
-    )
+def _content(stream: IO[bytes], form: str) -> bytes:
+    limit = getattr(limits, FORMATS[form].limit)
     data = stream.read(limit + 1)
     limits.check_size(len(data), limit, "Unpacked, the file" if isinstance(stream, gzip.GzipFile) else "The file")
     return data
@@ -92,33 +111,54 @@ def _content(stream: IO[bytes], form: Format) -> bytes:
 
 def _read_stream(stream: IO[bytes], uri: str, name: str, size: int) -> Iterator[tuple[int, Document | DocumentError]]:
     form = recognise(_head(stream), name)
+    most_unpacked = max(2 * limits.TEXT_BYTES, limits.EXPANSION * size)
     if form == "jsonl":
-        yield from read_jsonl(stream, max(2 * limits.TEXT_BYTES, limits.EXPANSION * size))
-    elif form == "bibtex":
-        from research.documents.bibtex import read_bibtex
-
-        yield from read_bibtex(decode(_content(stream, form)), uri)
+        yield from read_jsonl(stream, most_unpacked)
+    elif form == "mbox":
+        yield from _reader(form)(stream, uri, most_unpacked)
+    elif form in _RECORDS:
+        text = clean(decode(_content(stream, form)))
+        with _named_failure(form):
+            yield from _reader(form)(text, uri)
     else:
-        yield 1, build_document(_outline(_content(stream, form), form), uri)
+        yield 1, _document(_content(stream, form), form, uri)
 
 
-def _outline(data: bytes, form: Format, charset: str | None = None) -> Outline:
-    """Readers are imported when their format is met: some of their libraries are slow to load."""
-    match form:
-        case "pdf":
-            from research.documents.pdf import read_pdf
+def _document(data: bytes, form: str, uri: str, charset: str | None = None) -> Document:
+    if form in PACKAGES:
+        from research.documents.packages import package_format
 
-            return read_pdf(data)
-        case "docx":
-            from research.documents.docx import read_docx
+        with _named_failure(form):
+            form = package_format(data)
+    with _named_failure(form):
+        outline = _outline(data, form, charset)
+        document = build_document(outline, uri)
+    return replace(document, input_hash=input_hash(data) + ("" if outline.is_whole else PARTLY_READ))
 
-            return read_docx(data)
-        case "html":
-            from research.documents.webpage import read_webpage
 
-            return read_webpage(data, charset)
-        case "csv":
-            from research.documents.delimited import read_delimited
+def _outline(data: bytes, form: str, charset: str | None) -> Outline:
+    if form in ("plain", "markdown", "rst"):
+        return outline_text(decode(data, charset), form)
+    if form == "html":
+        return cast(Outline, _reader(form)(data, charset))
+    return cast(Outline, _reader(form)(data if form in _TAKES_BYTES else clean(decode(data, charset))))
 
-            return read_delimited(clean(decode(data, charset)))
-    return outline_text(decode(data, charset), form if form in ("rst", "markdown") else "plain")
+
+def _reader(form: str) -> Callable[..., Any]:
+    """`read_FORM`, imported when its format is met: some of the libraries are slow to load."""
+    module = import_module(f"{__package__}.{_MODULES.get(form, form)}")
+    return cast(Callable[..., Any], getattr(module, f"read_{form}"))
+
+
+@contextmanager
+def _named_failure(form: str) -> Iterator[None]:
+    """Parsers raise errors of every type on a damaged file, and one file must not end the reading of a folder."""
+    try:
+        yield
+    except (DocumentError, ImportError):
+        raise
+    except Exception as error:
+        cause = one_line(f"{type(error).__name__}: {error}")[:120]
+        raise DocumentError(
+            f"The {FORMATS[form].name} file is truncated or damaged ({cause}): save it again, or get another copy."
+        ) from error

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import Literal
 
 from kg.dates import parse_date
 from kg.errors import DocumentError, UsageError
@@ -14,8 +13,6 @@ from research.documents.metadata import build_document
 from research.documents.outline import Outline
 from research.documents.plain import read_plain
 from research.documents.rst import read_rst
-
-Markup = Literal["rst", "markdown", "plain"]
 
 _RST_SIGNS = re.compile(
     r"^\.\. \S|:\w{1,20}:`[^`\n]|[^:\s]::\n\n +\S|`__?(?!\w)|\]_(?!\w)|^(?:~{4,}|\^{4,}|=+ +=[ =]*)$|^:\w[\w ]{0,30}: ",
@@ -46,7 +43,7 @@ def read_text(
     return build_document(outline, one_line(uri))
 
 
-def outline_text(text: str, hint: Markup = "plain") -> Outline:
+def outline_text(text: str, hint: str = "plain") -> Outline:
     text = clean(text)
     markup = _recognise(text[:100_000], hint)
     if markup == "markdown":
@@ -56,7 +53,7 @@ def outline_text(text: str, hint: Markup = "plain") -> Outline:
     return read_rst(text) if markup == "rst" else read_plain(text)
 
 
-def _recognise(text: str, hint: Markup) -> Markup:
+def _recognise(text: str, hint: str) -> str:
     """A file's name is believed unless its text shows only the signs of the other markup."""
     if hint == "rst" and (_UNDERLINE.search(text) or _RST_SIGNS.search(text)):
         return "rst"

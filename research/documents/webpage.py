@@ -34,7 +34,7 @@ _MOST_SOURCE = 3_000_000
 _MOST_TEXT = 400_000
 
 
-def read_webpage(data: bytes, charset: str | None = None) -> Outline:
+def read_html(data: bytes, charset: str | None = None) -> Outline:
     declared = _CHARSET.search(data[:4096])
     text = clean(decode(data, charset or (declared[1].decode() if declared else None)))
     tree = parse_html(re.sub(r"\s{100,}", "\n", text))  # The date finder is quadratic in a run of spaces.
