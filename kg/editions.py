@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kg.dates import stamp
 from kg.graph import Row
 from kg.records import Document
 
@@ -14,14 +15,16 @@ def in_order(document: Document, versions: list[Row]) -> Document:
 
     It then goes undated, and counts from the day it was seen. Beside a history, any date but the user's is such a one.
     """
+    if not versions or not document.uri.startswith("file:"):
+        return document
+    day, moment, _ = max(map(order, versions))
     is_inferred = document.dated_by in ("path", "git", "title", "sections") or (
         _has_history(versions) and document.dated_by in ("metadata", "text")
     )
-    if is_inferred and document.published and document.uri.startswith("file:"):
-        newest = max(map(_order, versions), default=())[:2]
-        if (document.published, document.published_at or "") < newest:
-            return replace(document, published=None, published_at=None, dated_by=None)
-    return document
+    if document.published and not (is_inferred and (document.published, document.published_at or "") < (day, moment)):
+        return document
+    of_today = moment if day >= stamp()[:10] else ""  # It follows a commit of the same day.
+    return replace(document, published=None, published_at=of_today or None, dated_by=None)
 
 
 def is_new(document: Document, content: str, versions: list[Row]) -> bool:
@@ -33,14 +36,15 @@ def is_new(document: Document, content: str, versions: list[Row]) -> bool:
         return not any(v["published_at"] == document.published_at and _has_same_input(document, v) for v in versions)
     live = document.path is None or document.uri.startswith("file:")
     same_date = sorted((v for v in versions if v["published"] == document.published), key=lambda v: v["number"])
-    in_turn = sorted(versions, key=_order if _has_history(versions) else lambda v: (v["number"],))
+    in_turn = sorted(versions, key=order if _has_history(versions) else lambda v: (v["number"],))
     rivals = same_date if document.dated_by == "user" else in_turn
     if any(_has_same_input(document, version) for version in (rivals[-1:] if live else rivals)):
         return False
     return all(version["hash"] != content for version in (same_date[-1:] if live else same_date))
 
 
-def _order(version: Row) -> tuple[str, str, int]:
+def order(version: Row) -> tuple[str, str, int]:
+    """As `Version.order`."""
     return version["published"] or version["fetched"][:10], version["published_at"] or "", version["number"]
 
 

@@ -8,7 +8,9 @@ from lxml import etree
 from kg.errors import DocumentError
 from research.documents import limits
 
-_PICTURES = tuple(".png .jpg .jpeg .gif .bmp .webp .tif .tiff .emf .wmf .mp4 .mov .wmv .mp3 .m4a .wav .ttf .otf".split())
+_PICTURES = tuple(
+    ".png .jpg .jpeg .gif .bmp .webp .tif .tiff .emf .wmf .mp4 .mov .wmv .mp3 .m4a .wav .ttf .otf".split()
+)
 
 
 def open_package(data: bytes, most_markup: int | None = None) -> zipfile.ZipFile:
