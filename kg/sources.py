@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from kg import editions, graphiti, lucene
-from kg.evidence import Version
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest, name_key, words
 from kg.origins import COPIED_WORDS, SHORT_TEXT
@@ -43,6 +42,7 @@ def store(graph: Graph, documents: Sequence[Document], trust: Mapping[str, float
         batch = _Batch()
         for document in documents:
             versions = known.setdefault(source_id(document.uri), [])
+            document = editions.in_order(document, versions)
             content = digest(*(_passage_id(document, passage) for passage in document.passages))
             if editions.is_new(document, content, versions):
                 _add_version(batch, document, content, versions, tx.now, trust)
@@ -147,7 +147,8 @@ def _stamp_rows(stamps: Mapping[str, str]) -> list[Row]:
 def _versions(tx: Transaction, ids: list[str]) -> dict[str, list[Row]]:
     rows = tx.read(
         """UNWIND $ids AS id MATCH (:Source {uuid: $prefix + id})-[:HAS_VERSION]->(v)
-        RETURN id, collect(v {.id, .hash, .number, .published, .fetched, .path, .dated_by, .input_hash}) AS versions""",
+        RETURN id, collect(v {.id, .hash, .number, .published, .published_at, .fetched, .path, .dated_by,
+            .input_hash}) AS versions""",
         ids=list(set(ids)),
     )
     return {row["id"]: row["versions"] for row in rows}
@@ -166,7 +167,7 @@ def _origin_keys(document: Document) -> list[str]:
         keys.append("title:" + digest(*title))
     # The opening is enough to know a copy by, and spares reading a whole library word by word.
     opening = " ".join([passage.text for passage in document.passages if passage.kind in READABLE_KINDS][:12])
-    said = words(opening)
+    said = words(opening) or [document.uri]
     return [*keys, ("text:" if len(said) >= COPIED_WORDS else SHORT_TEXT) + digest(*said)]
 
 
@@ -195,7 +196,7 @@ def _add_version(
     }
     versions.append(version)
     row = batch.sources.setdefault(source, {"id": source, "uri": document.uri, "trust": trust_of(document.uri, trust)})
-    if version is max(versions, key=lambda v: Version(v["id"], v["number"], v["published"], v["fetched"]).order):
+    if version is max(versions, key=editions.order):
         row |= described | {
             "origin": version["origin_keys"][0],
             "work_ids": list(document.work_ids),

@@ -94,8 +94,18 @@ class Knowledge:
         """Close the connections. A managed server stays up for the next command."""
         self._workspace.close()
 
-    def add(self, *items: str | Path, index_only: bool = False, uri: str | None = None, published: Day = None) -> Added:
-        """Add files, folders and URLs, and read their facts. With `index_only`, facts are read on demand."""
+    def add(
+        self,
+        *items: str | Path,
+        index_only: bool = False,
+        uri: str | None = None,
+        published: Day = None,
+        history: bool = False,
+    ) -> Added:
+        """Add files, folders and URLs, and read their facts. With `index_only`, facts are read on demand.
+
+        With `history`, each revision that git has of the files is stored as a dated version.
+        """
         from research import library
         from research.answers import noticing
         from research.tracking import Tracker
@@ -103,17 +113,23 @@ class Knowledge:
         day = when_of(published).as_of
         skipped: list[Skipped] = []
         paths = [Path(item) for item in items if not library.is_url(item)]
-        tracker = Tracker(self._graph, paths, skipped, self._workspace.progress.say)
+        if history and (uri or day or len(paths) < len(items)):
+            raise UsageError("--history takes its names and dates from git. Give it only files and folders.")
+        progress, tally = self._workspace.progress, library.Tally()
+        tracker = Tracker(self._graph, paths, skipped, progress.say)
         documents = chain(
-            library.from_files(paths, tracker, skipped, self._workspace.progress),
+            library.from_files(paths, tracker, skipped, progress, tally),
             library.from_urls(
                 [str(item) for item in items if library.is_url(item)],
                 skipped,
                 lambda url: self._workspace.catalogue.fetch(url, trusted=True),
+                progress,
             ),
         )
         watch = self._watch()
-        intake = self._memory.store(tracker.follow(library.relabelled(documents, uri and checked(uri, "URI"), day)))
+        present = tracker.follow(library.relabelled(documents, uri and checked(uri, "URI"), day))
+        past = library.from_history(paths, tracker, skipped, progress) if history else ()
+        intake = self._memory.store(chain(past, present))
         new = passages.of_sources(self._graph, list(intake.uris), lacking="embedding")
         if tracker.finish(intake.uris) and (index_only or not intake.uris):
             settling.settle(self._graph)
@@ -127,7 +143,11 @@ class Knowledge:
                 self._memory.read(unread)
                 self._memory.decide(intake.uris)
         moved = watch.update(() if index_only else new) if watch else ()
-        return Added(intake.added, intake.unchanged, tuple(skipped), moved)
+        stored = sources.listing(self._graph, list(intake.uris)) if intake.uris else []
+        kinds = dict(tally.read), dict(tally.passed_over)
+        return Added(
+            intake.added, intake.unchanged, tuple(skipped), moved, *kinds, sum(not s.published for s in stored)
+        )
 
     @located
     def search(

@@ -20,6 +20,10 @@ class Added:
     skipped: "tuple[Skipped, ...]"
     moved: "tuple[Moved, ...]" = ()
     """The watched answers that the documents changed."""
+    read: dict[str, int] = field(default_factory=dict)
+    passed_over: dict[str, int] = field(default_factory=dict)
+    """Both count files by kind, such as ".pdf". What is passed over is hidden, or no document."""
+    undated: int = 0
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,17 @@ from kg.errors import UsageError
 from research.cli import answers_text, batches, output, wording
 from research.cli.application import AsOf, Batch, KnownAt, Run, command, group
 
+_DATE_ORIGINS = {
+    "user": "you",
+    "metadata": "its metadata",
+    "text": "its text",
+    "title": "its title",
+    "sections": "its latest entry",
+    "path": "its path",
+    "git": "its last commit",
+    "history": "its git history",
+}
+
 commands = group()
 
 _Result = tuple[Any, Callable[[], str]]
@@ -175,6 +186,7 @@ def sources(run: Run) -> None:
     found = run.engine.sources()
     lines = [
         f"{one.published or 'undated':<11}trust {one.trust:.2f}  {one.title or '(no title)'}"
+        + (f" (date from {_DATE_ORIGINS[one.dated_by]})" if one.published and one.dated_by else "")
         + (f" ({one.versions} versions)" if one.versions > 1 else "")
         + (" (retracted)" if one.retracted else "")
         + (" (gone)" if one.gone else "")

@@ -39,10 +39,19 @@ def add(
     index_only: Annotated[bool, typer.Option("--index-only", help="Leave facts to be read on demand.")] = False,
     uri: Annotated[str | None, typer.Option("--uri", metavar="URI", help="Store one document under this URI.")] = None,
     published: Annotated[str | None, typer.Option(metavar="DATE", help="The publication date to record.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Also store each git revision, with its date.")] = False,
 ) -> None:
     """Add documents and read their facts."""
-    done = run.engine.add(*items, index_only=index_only, uri=uri, published=published)
+    from research.library import by_kind
+
+    done = run.engine.add(*items, index_only=index_only, uri=uri, published=published, history=history)
     summary = f"Added {counted(done.added, 'document')}; {done.unchanged:,} unchanged, {len(done.skipped):,} skipped."
+    if sum(done.read.values()) > 1 or (done.read and done.passed_over):
+        summary += f"\nRead: {by_kind(done.read)}."
+    if done.passed_over:
+        summary += f"\nPassed over: {by_kind(done.passed_over)}."
+    if done.undated:
+        summary += f"\nUndated: {counted(done.undated, 'document')}. Put a date in its name, or give --published."
     run.show(done, lambda: "\n\n".join([summary, *answers_text.moved(done.moved)]))
     finish(done.skipped)
 
