@@ -13,9 +13,11 @@ from research.minds.claude.meter import Meter
 from research.minds.claude.mind import ClaudeMind
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.claude.websearch import ClaudeSearch
+from research.minds.local.mind import LocalMind
 from research.minds.protocol import Situation
 from research.sources.protocol import Query
-from tests.claude.bench import QUESTION, MemoryLedger, dossier, excerpt, fact, large_dossier
+from tests.claude.bench import MODELS, QUESTION, MemoryLedger, dossier, excerpt, fact, large_dossier
+from tests.claude.test_slots import whole
 
 pytestmark = [
     pytest.mark.live,
@@ -41,7 +43,7 @@ def meter(settings) -> Iterator[Meter]:
 
 @pytest.fixture
 def mind(settings, meter) -> ClaudeMind:
-    return ClaudeMind(settings, meter, print)
+    return ClaudeMind(settings, meter, print, LocalMind(MODELS))
 
 
 def test_the_key_and_the_models_work(settings):
@@ -61,6 +63,14 @@ def test_it_reads_and_compares(mind):
     founded, rival = (Statement(f"Esk Ferries was founded in {year}.") for year in (1952, 1957))
     other = Statement("Esk Ferries has six ships.")
     assert mind.compare([(founded, rival), (founded, other)]) == ["conflicts", "independent"]
+
+
+def test_it_describes_and_fills_a_slot(mind):
+    slot = mind.slot("Who leads Esk Ferries?", [])
+    assert (slot.shape, slot.changeable) == ("name", True)
+    found = mind.answer(slot, whole("Mara Lind is the new head of Esk Ferries.", "Per Holm leads Norland Rail."), [])
+    assert [[fill.value for fill in fills] for fills in found] == [["Mara Lind"], []]
+    assert not mind.dropped
 
 
 def test_it_hypothesises(mind):

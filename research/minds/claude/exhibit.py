@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
 from research.minds.claude.asker import Asker
-from research.minds.claude.material import clip, in_turns, size, sparse
+from research.minds.claude.material import clip, size, sparse
 from research.minds.claude.messages import Json
 from research.minds.protocol import Dossier
 
@@ -92,9 +92,3 @@ def successors(fact: Fact, facts: Mapping[str, Fact]) -> list[str]:
 def _heir(fact: Fact) -> str | None:
     """What replaced the fact, or the value that was read from its sentence."""
     return fact.superseded_by or fact.outdated_by
-
-
-def best_first(dossier: Dossier, questions: Iterable[str] | None = None) -> list[str]:
-    """The findings of these questions, or of all. The questions take turns, so a cut falls evenly on them."""
-    lists = [dossier.findings.get(question, ()) for question in (dossier.findings if questions is None else questions)]
-    return [fact_id for fact_id in dict.fromkeys(in_turns(lists)) if fact_id in dossier.facts]

@@ -13,7 +13,8 @@ from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes
 from research.minds.claude.material import clip, size
 from research.minds.claude.messages import Json, plain
-from research.minds.claude.planning import aim, nearest
+from research.minds.claude.planning import aim
+from research.minds.ordering import nearest
 
 
 @dataclass(frozen=True)

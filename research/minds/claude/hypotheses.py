@@ -8,10 +8,11 @@ from kg.errors import BudgetError
 from kg.names import digest, name_key
 from kg.trail import Hypothesis
 from research.minds.claude.asker import Asker, ReplyError, in_parallel
-from research.minds.claude.exhibit import Exhibit, best_first
-from research.minds.claude.material import clip, in_turns, size
+from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.material import clip, size
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
+from research.minds.ordering import best_first, in_turns
 from research.minds.protocol import Dossier
 
 APPROACHES = {"simple": ("direct",), "moderate": ("direct", "rival"), "hard": ("direct", "rival", "first_principles")}

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import zip_longest
 from typing import TypeVar
 
 from research.minds.claude.messages import Json
+from research.minds.ordering import in_turns
 
 T = TypeVar("T")
 
@@ -53,11 +53,6 @@ def pages(items: Iterable[T], weigh: Callable[[T], int], room: int, most: int) -
         groups[-1].append(item)
         left -= cost
     return groups
-
-
-def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
-    """The first of each list, then the second of each, and so on."""
-    return [item for turn in zip_longest(*lists) for item in turn if item is not None]
 
 
 def _dump(value: object) -> str:

@@ -6,10 +6,11 @@ from kg.errors import BudgetError
 from kg.names import name_key
 from kg.trail import Draft, Review
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.exhibit import Exhibit, best_first
+from research.minds.claude.exhibit import Exhibit
 from research.minds.claude.material import clip, fit, size
-from research.minds.claude.planning import aim, nearest
+from research.minds.claude.planning import aim
 from research.minds.claude.prose import unmarked
+from research.minds.ordering import best_first, nearest
 from research.minds.protocol import Dossier
 
 MOST_SECTIONS = {"simple": 3, "moderate": 6, "hard": 9}

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
 from kg.errors import UsageError
-from kg.names import keywords, name_key
+from kg.names import name_key
 from kg.trail import Brief, Gap, GapKind, Note, Plan, Question, Task
 from research.minds.claude.asker import Asker
-from research.minds.claude.material import clip, fit, in_turns, size, sparse
+from research.minds.claude.material import clip, fit, size, sparse
 from research.minds.claude.messages import Json, plain
+from research.minds.ordering import in_turns, nearest
 from research.minds.protocol import Situation
 
 MIN_TASKS = 3
@@ -90,12 +91,6 @@ def questions(proposed: Sequence[Json], most: int, known: Iterable[str] = ()) ->
             seen.add(name_key(text))
             fresh.append(Question(text=text, kind=question["kind"], slots=_lines(question.get("slots", ()), SLOTS)))
     return tuple(fresh[:most])
-
-
-def nearest(text: str, candidates: Sequence[str]) -> str:
-    """The candidate that shares most words with the text, or else the first."""
-    wanted = set(keywords(text))
-    return text if text in candidates else max(candidates, key=lambda other: len(wanted & set(keywords(other))))
 
 
 def _context(situation: Situation, asked: Mapping[str, str], gaps: Mapping[str, Gap], limits: Json, room: int) -> Json:

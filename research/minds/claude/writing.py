@@ -10,11 +10,12 @@ from kg.text.figures import unbacked_figure
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, DeclinedError, ReplyError, in_parallel
-from research.minds.claude.exhibit import Exhibit, best_first
-from research.minds.claude.material import clip, fit, in_turns, size, sparse
+from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.material import clip, fit, size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
+from research.minds.ordering import best_first, in_turns
 from research.minds.protocol import Dossier
 
 ANSWER_FACTS = 30
