@@ -7,6 +7,7 @@ from kg.slot_search import Dated, Stretch
 from kg.slot_values import LEADING, Sighting
 from kg.slots import LOCAL, Fill, Slot
 from research.minds.protocol import Extract
+from tests.claude import replies
 from tests.claude.bench import Bench
 from tests.claude.replies import sighting
 from tests.standins.anthropic_api import AnthropicAPI, refusal, reply
@@ -81,6 +82,26 @@ def test_a_statement_can_end_a_value_with_or_without_giving_the_next(api, paying
     found = paying.ask(CHAIR)
     assert found.value == ("Per Holm" if successor else None)
     assert [(one.value, one.status) for one in found.others] == [("Ida Voss", "superseded" if successor else "ended")]
+    assert found.others[0].last_seen == "2023-03-01"
+    if not successor:
+        paying.add(records(chair(2025, "Eva Lund")), index_only=True)
+        assert [paying.ask(CHAIR).facts[0].status, paying.ask(CHAIR).others[0].status] == ["current", "ended"]
+
+
+def test_a_later_mention_of_a_former_holder_disputes_nobody(api, paying, records):
+    former = "Norland Rail thanks its former chair, Ida Voss."
+    paying.add(records(chair(2019, "Ida Voss"), chair(2021, "Per Holm"), note(2023, former)), index_only=True)
+
+    def answer(request):
+        found = replies.fill(request.data)
+        found["values"][0]["sightings"].append(
+            sighting(passage_with(request, former), former, "Ida Voss", until="2023")
+        )
+        return reply(found)
+
+    api.script("fill", answer)
+    found = paying.ask(CHAIR)
+    assert (found.value, found.state, found.others[0].last_seen) == ("Per Holm", "changed", "2019-03-01")
 
 
 def test_claude_sets_aside_what_the_local_reader_got_wrong_and_names_disputes(api, bench):

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 
-from kg.dates import clearly_before, first_day, last_day
+from kg.dates import clearly_before
 from kg.slot_values import LEADING, Judgement, Sighting
 from kg.slots import Fill, Slot
 from research.minds.claude.messages import Json
@@ -76,7 +75,7 @@ class Grouping:
 
         same, successions, disputes = list(groups.values()), places(self.successions), places(self.disputes)
         for rivals in successions:
-            for n in _told_by_successors(sightings, [own for own in same if own[0] in rivals]):
+            for n in _late_ends(sightings, [own for own in same if own[0] in rivals]):
                 weights[n] = 0.0
         if left:
             ruled = by_rule(slot, sightings)
@@ -91,16 +90,18 @@ class Grouping:
         return _BEST if standing == "answer" and (group == self.best or not slot.single) else _WEIGHTS[standing]
 
 
-def _told_by_successors(sightings: Sequence[Sighting], values: Sequence[Sequence[int]]) -> list[int]:
-    """The ends that a successor's start tells as well. Without them the graph records a replacement, not a bare end."""
-    told = []
+def _late_ends(sightings: Sequence[Sighting], values: Sequence[Sequence[int]]) -> list[int]:
+    """Ends that are dated after a successor began, as when a later text speaks of "the former chair".
+
+    Such a date says only that the value had ended by then, and would put it in dispute with its successor.
+    """
+    late = []
     for own in values:
         others = (sightings[n] for value in values if value is not own for n in value)
         starts = [one.since for one in others if one.since and not one.fill.valid_to and not one.fill.hedged]
         held = [one.passage.date for n in own if not (one := sightings[n]).fill.valid_to and one.passage.date]
         for n in own:
             if end := sightings[n].fill.valid_to:
-                in_time = [start for start in starts if first_day(start) - timedelta(days=1) <= last_day(end)]
                 last = max((day for day in held if not clearly_before(end, day)), default=None)
-                told += [n] * any(clearly_before(last, start) for start in in_time)
-    return told
+                late += [n] * any(clearly_before(last, start) and clearly_before(start, end) for start in starts)
+    return late

@@ -12,7 +12,7 @@ instructions: |
   `values`: one entry for each distinct value, however it is worded, rounded or abbreviated.
   - `id`: A, B, C and so on.
   - `standing`: answer if it answers the question, now or at some earlier time; partial if it is worth showing but must
-    not be given as the answer (a part of it, a side condition, a candidate or proposal, a former value with no date);
+    not be given as the answer (a part of it, a side condition, a candidate or a proposal);
     other for `known` entries that answer some other question. Put every `known` entry in one value.
   - `known`: the ids of the `known` entries that give it.
   - `sightings`: where the documents give it. Take the earliest and the latest document that do, any that tells of its
@@ -29,9 +29,9 @@ instructions: |
   - `from`: only if the text says when the value began or will begin to hold. Otherwise "", and the document's date
     is used. Write 2021, 2021-03 or 2021-03-05, working out "last May" from `published`. A date that is itself the
     value is no `from`.
-  - `until`: only if the text says that the value has ended or will end ("is leaving", "outgoing", "was dissolved"):
-    the date that it gives, or else `published`. Never give a former value as if it still held. The planned end of a
-    term is no `until`.
+  - `until`: only if the text says that the value has ended or will end: the date that it gives, or `published` if it
+    tells of the end as news ("is leaving", "outgoing", "raised from", "has been dissolved"). Leave out a mention of a
+    former value that nothing dates. The planned end of a term is no `until`.
   - `hedged`: it is only a rumour or a forecast. `correction`: the text says that it corrects an earlier report.
   - `inferred`: no passage states the value, but it follows by counting, comparing or arithmetic. Then give one
     sighting for each premise, or for each thing counted, all with the value that you worked out.
@@ -41,7 +41,8 @@ instructions: |
     later. A wrong one retires a true value, so they must be of one and the same thing.
   - `disputes`: sets of ids that cannot all be right about the same time: sources contradict each other, or take
     opposing sides. Values that differ only in precision are one value. Those that can hold together (other aspects,
-    other readings of a vague question, several items of a list) are in neither.
+    other readings of a vague question, several items of a list) are in neither. An experiment that contradicts what
+    a document says of the same thing disputes it, and does not succeed it.
   - `best`: the id of the value that you would give as today's answer.
 schema:
   type: object

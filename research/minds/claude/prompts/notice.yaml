@@ -26,8 +26,9 @@ instructions: |
   - `value`: a few words, with the unit, or a person's full name. Write figures as the passage does.
   - `from`: only if the text says when it began or will begin to hold. Write 2021, 2021-03 or 2021-03-05, working out
     "last May" from `published`. A date that is itself the value is no `from`.
-  - `until`: only if the text says that it has ended or will end ("is leaving", "outgoing", "was dissolved"): the date
-    that it gives, or else `published`. Never give a former value as if it still held.
+  - `until`: only if the text says that it has ended or will end: the date that it gives, or `published` if it tells
+    of the end as news ("is leaving", "raised from", "has been dissolved"). Leave out a mention of a former value that
+    nothing dates.
   - `hedged`: it is only a rumour, a proposal or a forecast. `correction`: it corrects an earlier report.
 schema:
   type: object
