@@ -18,6 +18,9 @@ DateOrigin = Literal["user", "metadata", "text", "title", "sections", "path", "g
 READABLE_KINDS: tuple[PassageKind, ...] = ("prose", "list", "table", "fields")
 TAG_MARKS: dict[Tag, str] = {"verified": "✓✓", "high": "✓", "likely": "~", "uncertain": "?", "contradicted": "⚠"}
 
+ANSWERS = "answers"
+"""The attribute of every value of a slot."""
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:

@@ -9,6 +9,7 @@ from itertools import groupby
 from kg.belief import FOREVER, Span
 from kg.dates import clearly_before, first_day, last_day
 from kg.evidence import Claim, History
+from kg.records import ANSWERS
 from kg.trust import far_less_trusted
 from kg.voices import Voices
 
@@ -34,6 +35,7 @@ class Run:
     """The date of its entry in a log, which later versions of the log do not renew."""
     marks: Set[str] = frozenset()
     """What its source tells of which thing the subject is."""
+    fills_a_slot: bool = False
     closed_at: str = ""
     """The `moment` of the run that replaced it."""
 
@@ -62,8 +64,8 @@ class Run:
 
     @property
     def last_standing(self) -> int:
-        """The last day on which the source stands by it. A period that is merely over is still asserted."""
-        return FOREVER if self.span.ending == "ended" else self.span.last
+        """The last day on which the source stands by it. A period that it gives as over is still asserted."""
+        return FOREVER if self.span.ending == "ended" and self.stated_to else self.span.last
 
     @property
     def end(self) -> End:
@@ -122,6 +124,12 @@ def supersede(old: Run, new: Run, *, changeable: bool) -> None:
         old.close(Span(old.span.start, new.began, "superseded", new.fact), new.moment)
 
 
+def hand_over(old: Run, new: Run) -> None:
+    """A rival began just as `old` was said to end, so it is known what replaced it."""
+    if _has_standing(new, old) and not _namesakes(old, new) and not clearly_before(new.began, old.began):
+        old.span = Span(old.span.start, new.began, "superseded", new.fact)
+
+
 def in_dispute(a: Run, b: Run) -> bool:
     """Whether two rivals, once all replacing is done, are asserted together by different sources."""
     together = a.span.first <= b.last_standing and b.span.first <= a.last_standing
@@ -170,7 +178,8 @@ def _run(fact: str, source: History, versions: range, period: _Period, claims: l
         span = Span(opened, end if clearly_before(end, dropped) else dropped, "withdrawn")
     correction = any(claim.statement.correction for claim in claims)
     hedged = all(claim.statement.hedged for claim in claims)
-    return Run(fact, source, versions, start, end, correction, hedged, span, written=written)
+    fills = claims[0].statement.attribute == ANSWERS
+    return Run(fact, source, versions, start, end, correction, hedged, span, written=written, fills_a_slot=fills)
 
 
 def _end(span: Span, moment: str) -> End:

@@ -12,16 +12,13 @@ from kg.evidence import Case, Claim, Link
 from kg.facts import Held
 from kg.graph import Graph, Row
 from kg.names import digest, name_key
-from kg.records import Relation, Statement
+from kg.records import ANSWERS, Relation, Statement
 from kg.rivalry import IN_SERIES
 from kg.slot_search import Dated
 from kg.slots import LOCAL, Fill, Readings, Slot
 
 LEADING = 0.5
 """A sighting with less weight than this is shown, but is never the answer."""
-
-ANSWERS = "answers"
-"""The attribute of every value."""
 
 _ALL_PAIRS = 40
 """More values than this are linked as a series, which costs in proportion to its length."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from kg.belief import FOREVER, Dispute
 from kg.dates import first_day, last_day
 from kg.rivalry import Rivalry
-from kg.runs import End, Run, in_dispute, periods_apart, supersede
+from kg.runs import End, Run, hand_over, in_dispute, periods_apart, supersede
 
 MOST_RIVALS = 50
 """A belief names no more rivals than this, or a dispute would take room with the square of its sides."""
@@ -28,6 +28,10 @@ def replace(runs: Sequence[Run], rivalry: Rivalry) -> None:
         successors = _Successors(runs, rivalry)
         for old in runs:
             successors.replace(old, own_source=False)
+    if ended := [run for run in runs if run.fills_a_slot and run.span.ending == "ended"]:
+        successors = _Successors(runs, rivalry)
+        for old in ended:
+            successors.follow(old)
 
 
 def disputes(runs: Sequence[Run], rivalry: Rivalry) -> dict[str, tuple[Dispute, ...]]:
@@ -87,6 +91,14 @@ class _Successors:
             new = self._dated[n][1]
             self._meet(old, new, own_source)
             n = self._next_other[n] if new.fact == old.fact else n + 1
+
+    def follow(self, old: Run) -> None:
+        """Find the run that began within the stated end of `old`, or on the day after it."""
+        n = bisect_left(self._ends, (first_day(old.span.end or "").toordinal() - 1, False, "", ""))
+        while n < len(self._dated) and old.span.ending == "ended" and self._ends[n][0] <= old.span.last:
+            if self._rivalry.between(old.fact, self._dated[n][1].fact):
+                hand_over(old, self._dated[n][1])
+            n += 1
 
     def _meet(self, old: Run, new: Run, own_source: bool) -> None:
         wanted = new.versions.start < old.versions.stop if own_source else new.source is not old.source

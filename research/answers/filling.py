@@ -21,7 +21,8 @@ from research.relevance import Relevance
 
 _NEAR_SLOT, _NEAR_SLOTS = 0.6, 8
 _EMBEDDED_ON_DEMAND = 60
-_WHOLE_PASSAGES = Reach(best=22, newest=7, periods=6)
+_WHOLE_PASSAGES = Reach(best=48, newest=10, periods=16)
+"""For a model. It comes to about 15,000 tokens, and a passage that is missed costs more than they do."""
 ROWS = "rows"
 """The reader's name for what code finds in tables and in lines of the form "label: value"."""
 
@@ -63,7 +64,7 @@ class Filler:
         """Read what has not been read for the slot, and say how it stands. `also` are passages found some other way."""
         reader, began = self._memory.mind.reader, self._graph.clock()
         work = _Work(slots.readings(self._graph, slot))
-        reach = self._reach(slot, reach or (Reach() if reader == LOCAL else _WHOLE_PASSAGES))
+        reach = self._reach(slot, (reach or Reach()) if reader == LOCAL else _WHOLE_PASSAGES)
         found = self._search(slot, when, reach)
         found += [one for one in slot_search.dated(self._graph, also) if one not in found] if also else []
         self._read_rows(slot, found, when, work)
