@@ -9,8 +9,8 @@ from kg.belief import Belief
 from kg.deciding import decide
 from kg.evidence import partition
 from kg.graph import Graph, Row
+from kg.records import ANSWERS
 from kg.settling import AWAITS_EVIDENCE, load_case
-from kg.slot_values import ANSWERS
 from kg.slots import Window, windows_of
 from kg.statements import is_stated_date
 from kg.sweeps import MOST_RIVALS
