@@ -1,41 +1,50 @@
-"""Kill knowhen or its Neo4j at random moments of `add`, `research` and `import`, rerun, and compare.
+"""Kill knowhen or its Neo4j at random points of a command, run it again, and compare with an undisturbed run.
 
-    python benchmarks/faults.py                      # 50 kills
+    python benchmarks/faults.py                       # 30 kills
     python benchmarks/faults.py --first 10 --kills 5  # trials 10 to 14
 
-After each rerun, the facts and beliefs must equal those of an undisturbed run, and the graph's invariants must hold
-both straight after the kill and at the end. It runs a Neo4j of its own in a scratch home, and kills nothing else.
+The jobs are `add`, `research`, `import`, filling a slot, `forget`, adding a folder that has changed, and the first
+write to a graph of format 1. The kill comes just after a query, drawn from all that the job sends. The graph's
+invariants must hold straight after it and at the end, and what was believed before the job must replay as it was.
+Neo4j runs in a scratch home; with `--server-share 0` it is never killed, so the usual one serves. It needs POSIX.
 """
 
 import argparse
 import json
+import multiprocessing
 import os
 import random
-import subprocess
+import shutil
+import signal
 import sys
 import tempfile
-import time
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-import psutil
+import neo4j
 
-from kg import integrity
-from kg.errors import FormatError
+from kg import integrity, schema
+from kg.archive.checking import check
+from kg.errors import FormatError, NotFoundError
 from kg.records import Fact
+from research import cli
 from research.api import Knowhen
 
-JOBS = ("add", "research", "import")
 QUESTION = "Who is the CEO of Aldermoor Systems, and when was it founded?"
+SLOT = "Who is the CEO of Aldermoor Systems?"
+FORMAT_1 = Path(__file__).parents[1] / "tests" / "fixtures" / "format-1.jsonl"
 
 _FIRMS = "Aldermoor Brannock Corvane Dunmore Ellery Fennick Garrow Halvorn".split()
 _TRADES = "Systems Foods Marine Optics Freight Energy".split()
 _PEOPLE = ["Ilse Varga", "Tomas Reyl", "Odile Marsh", "Kwame Adjei"]
-_SERVER_SHARE = 0.3
-_PATIENCE = 600
+_PRELOADED = ["__main__", "graphiti_core.utils.bulk_utils", "research.loop.supervisor", "research.models.loading"]
+"""Each command is forked from a process that has imported these, which saves most of its time."""
 
 
 def library(firms: int, seed: int) -> list[dict[str, str]]:
@@ -65,131 +74,196 @@ def beliefs(engine: Knowhen) -> list[Fact]:
     return [replace(fact, recorded_at="") for fact in engine.facts(all=True)]
 
 
-def writes(engine: Knowhen) -> int:
-    """How many transactions the graph has committed; -1 while it does not exist."""
-    rows = engine._graph.read("MATCH (g:Graph {name: $graph}) RETURN g.writes AS writes")
-    return int(rows[0]["writes"]) if rows else -1
-
-
-def start(engine: Knowhen, job: str, path: Path) -> "subprocess.Popen[str]":
-    settings = engine._workspace.settings
-    arguments = ["research", QUESTION, "--yes", "--docs"] if job == "research" else [job]
-    return subprocess.Popen(
-        [sys.executable, "-m", "research.cli", *arguments, str(path)],
-        env=os.environ | {"KNOWHEN_HOME": str(settings.home), "KNOWHEN_GRAPH": settings.graph, "KNOWHEN_MIND": "local"},
-        cwd=path.parent,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-    )
-
-
-def await_write(engine: Knowhen, process: "subprocess.Popen[str]", number: int) -> None:
-    """Moments are counted in transactions, so that they fall in the work and not in Python's start-up."""
-    while process.poll() is None and writes(engine) < number:
-        time.sleep(0.02)
-
-
-def run(engine: Knowhen, job: str, path: Path) -> None:
-    if job == "add":
-        engine.add(path)
-    elif job == "import":
-        engine.import_(path)
-    elif engine.sessions():
-        engine.resume()
-    else:
-        engine.research(QUESTION, docs=path)
-
-
 @dataclass(frozen=True)
-class Undisturbed:
-    path: Path
-    beliefs: list[Fact]
-    writes: int
+class Job:
+    arguments: list[str]
+    again: Callable[[Knowhen], object]
+    """What the user does after the kill."""
+    start: Path | None = None
+    """An export of the graph that it begins with."""
+
+
+def command(arguments: list[str], variables: dict[str, str], log: Path, sent: Any, fatal: int, victim: int) -> None:
+    """The real command. It counts its queries in `sent`, and after the `fatal` one kills `victim`, or with 0 itself."""
+    numbers = count(1)
+
+    def counted(run: Callable[..., Any]) -> Callable[..., Any]:
+        def run_and_count(*given: Any, **named: Any) -> Any:
+            result = run(*given, **named)
+            sent.value = number = next(numbers)
+            if number == fatal:
+                os.kill(victim or os.getpid(), signal.SIGKILL)
+            return result
+
+        return run_and_count
+
+    for kind in (neo4j.Session, neo4j.Transaction):
+        kind.run = counted(kind.run)
+    os.environ.update(variables)
+    sys.argv = ["knowhen", *arguments]
+    with log.open("w", encoding="utf-8") as sys.stdout:
+        sys.stderr = sys.stdout
+        try:
+            cli.main()
+        except Exception as error:
+            print(f"Traceback: {error!r}")
 
 
 class Bench:
-    def __init__(self, home: Path, firms: int, seed: int) -> None:
-        self.home, self.seed = home, seed
-        documents, exported = write_library(home / "library.jsonl", library(firms, seed)), home / "export.jsonl"
-        self.undisturbed = {}
-        for job, path in zip(JOBS, (documents, documents, exported), strict=True):
-            with self._engine(name := uuid.uuid4().hex) as engine:
-                run(engine, job, path)
-                self.undisturbed[job] = Undisturbed(path, beliefs(engine), writes(engine))
-                if job == "research":
-                    engine.export(exported)
-                engine.drop_graph(name)
+    """One graph serves every trial: after a new one's indexes, Neo4j would plan each query afresh."""
 
-    def trial(self, number: int) -> tuple[str, str, list[str]]:
+    def __init__(self, folder: Path, settings: dict[str, Any], firms: int, seed: int) -> None:
+        self.folder, self.seed = folder, seed
+        self.settings = settings | {"graph": f"faults{uuid.uuid4().hex[:8]}", "mind": "local"}
+        self.models = Knowhen(**self.settings)._workspace.models
+        self.processes = multiprocessing.get_context("forkserver")
+        self.processes.set_forkserver_preload(_PRELOADED)
+        self.jobs = self._jobs(library(firms, seed))
+        self.undisturbed: dict[str, tuple[int, dict[str, object]]] = {}
+
+    def trial(self, number: int, server_share: float) -> tuple[str, str, list[str]]:
         """The job, what was killed, and what was wrong afterwards."""
-        dice, job = random.Random(f"{self.seed}:{number}"), JOBS[number % len(JOBS)]
-        victim = "Neo4j" if dice.random() < _SERVER_SHARE else "knowhen"
-        expected = self.undisturbed[job]
-        while (faults := self._kill(name := uuid.uuid4().hex, job, victim, dice)) is None:
-            with self._engine(name) as engine:
-                engine.drop_graph(name)
-        with self._engine(name) as engine:
+        dice, name = random.Random(f"{self.seed}:{number}"), list(self.jobs)[number % len(self.jobs)]
+        victim = "Neo4j" if dice.random() < server_share else "knowhen"
+        if name not in self.undisturbed:
+            self._prepare(name)
+            queries, faults = self._run(name)
+            with self.engine() as engine:
+                self.undisturbed[name] = queries, _outcome(engine)
+                print(f"{name}: {len(beliefs(engine))} facts after {queries} queries", *faults, flush=True)
+        queries, expected = self.undisturbed[name]
+        while True:
+            began, known = self._prepare(name)
+            sent, faults = self._run(name, fatal := dice.randint(1, queries), victim)
+            if sent >= fatal:  # Or else this run was a little shorter, and does not count.
+                break
+        with self.engine() as engine:
             try:
                 faults += integrity.check(engine._graph)
             except FormatError:
-                if job != "import":  # Only an unfinished import closes the graph.
+                if name != "import":  # Only an unfinished import closes the graph.
                     raise
-            run(engine, job, expected.path)
+            self.jobs[name].again(engine)
             faults += integrity.check(engine._graph)
-            if differing := set(beliefs(engine)) ^ set(expected.beliefs):
-                faults.append(f"{len({fact.id for fact in differing})} facts differ from the undisturbed run's.")
-            engine.drop_graph(name)
-        return job, victim, faults
+            faults += [f"The {what} differ." for what, found in _outcome(engine).items() if found != expected[what]]
+            if self.jobs[name].start and name != "forget" and engine.facts(all=True, known_at=began) != known:
+                faults.append("What was believed before the job replays differently.")
+            for backup in engine._workspace.backups_of(engine._graph.name).glob("*.gz"):
+                with backup.open("rb") as file:
+                    check(file, backup, lambda _: None)
+        print(f"{number}: killed {victim} at query {fatal} of {name}: {' '.join(faults[:3]) or 'sound'}", flush=True)
+        return name, victim, faults
 
-    def _kill(self, name: str, job: str, victim: str, dice: random.Random) -> list[str] | None:
-        """None if the job ended before the kill, which then does not count."""
-        expected = self.undisturbed[job]
-        with self._engine(name) as engine, start(engine, job, expected.path) as process:
-            try:
-                await_write(engine, process, dice.randrange(expected.writes))
-                time.sleep(dice.uniform(0, 0.3))
-                if victim == "knowhen":
-                    process.kill()
-                elif process.poll() is None and (server := engine._workspace.server.status().pid):
-                    psutil.Process(server).kill()
-                said = process.communicate(timeout=_PATIENCE)[1]
-            finally:
-                process.kill()
-        if process.returncode == 0:
-            return None
-        return [f"The command ended with a traceback: {said.splitlines()[-1]}"] if "Traceback" in said else []
+    def engine(self) -> Knowhen:
+        engine = Knowhen(**self.settings)
+        engine._workspace.models = self.models
+        return engine
 
-    def _engine(self, graph: str) -> Knowhen:
-        return Knowhen(home=self.home, graph=graph, mind="local")
+    def _jobs(self, documents: list[dict[str, str]]) -> dict[str, Job]:
+        records, desk = write_library(self.folder / "library.jsonl", documents), self.folder / "desk"
+        indexed, studied = self.folder / "indexed.jsonl", self.folder / "studied.jsonl"
+        desk.mkdir()
+        for one in documents:
+            text = f"---\ndate: {one['published']}\n---\n\n{one['text']}\n"
+            (desk / f"{one['title']} {one['published'][:4]}.md").write_text(text, encoding="utf-8")
+        *_, renamed, edited, newest = sorted(f for f in desk.glob("Aldermoor S*") if "CEO" in f.read_text("utf-8"))
+        with self.engine() as engine:
+            engine.add(desk, index_only=True)
+            engine.export(indexed)
+            engine.add(desk)
+            engine.watch(SLOT)
+            engine.research(QUESTION, docs=desk, preset="fast")
+            engine.export(studied)
+        renamed.rename(desk / "renamed.md")
+        edited.write_text(f"---\ndate: 2024-03-01\n---\n\nThe CEO of {_FIRMS[0]} Systems is Bea Lund.\n", "utf-8")
+        newest.unlink()
+
+        def research(engine: Knowhen) -> object:
+            return engine.resume() if engine.sessions() else engine.research(QUESTION, docs=records)
+
+        def forget(engine: Knowhen) -> None:
+            with suppress(NotFoundError):  # The kill came after the removal, and this finishes the rest.
+                engine.forget(newest)
+
+        return {
+            "slot": Job(["ask", SLOT], lambda engine: engine.ask(SLOT), indexed),
+            "forget": Job(["forget", "--yes", str(newest)], forget, studied),
+            "folder": Job(["add", str(desk)], lambda engine: engine.add(desk), studied),
+            "migration": Job(["add", str(records)], lambda engine: engine.add(records), FORMAT_1),
+            "add": Job(["add", str(records)], lambda engine: engine.add(records)),
+            "research": Job(["research", QUESTION, "--yes", "--docs", str(records)], research),
+            "import": Job(["import", str(studied)], lambda engine: engine.import_(studied)),
+        }
+
+    def _prepare(self, name: str) -> tuple[str, list[Fact]]:
+        """Put the graph as the job finds it. Returns its recorded time and its facts."""
+        with self.engine() as engine:
+            graph, workspace = engine._graph, engine._workspace
+            graph.read("MATCH (n {group_id: $graph}) DETACH DELETE n")
+            graph.read("MATCH (g:Graph {name: $graph}) SET g.format = $n REMOVE g.importing", n=schema.FORMAT)
+            for folder in (workspace.reports_of(graph.name), workspace.backups_of(graph.name)):
+                shutil.rmtree(folder, ignore_errors=True)
+            if start := self.jobs[name].start:
+                engine.import_(start)
+            if name == "forget":
+                engine.resume()  # It writes the report that must go.
+            if name == "migration":
+                graph.read("MATCH (g:Graph {name: $graph}) SET g.format = 1")
+            return graph.clock(), engine.facts(all=True)
+
+    def _run(self, name: str, fatal: int = 0, victim: str = "") -> tuple[int, list[str]]:
+        """How many queries the command sent, and its traceback, if it had one."""
+        variables = {f"KNOWHEN_{setting.upper()}": str(value) for setting, value in self.settings.items()}
+        log, sent = self.folder / "command.log", self.processes.RawValue("i", 0)
+        with self.engine() as engine:
+            pid = engine._workspace.server.status().pid if victim == "Neo4j" else 0
+        given = self.jobs[name].arguments, variables, log, sent, fatal, pid
+        process = self.processes.Process(target=command, args=given)
+        process.start()
+        process.join()
+        faults = [line for line in log.read_text(encoding="utf-8").splitlines() if line.startswith("Traceback")]
+        if not fatal and (process.exitcode or faults):
+            sys.exit(f"The undisturbed {name} failed: {log.read_text(encoding='utf-8')}")
+        return sent.value, faults
+
+
+def _outcome(engine: Knowhen) -> dict[str, object]:
+    graph, workspace = engine._graph, engine._workspace
+    folders = workspace.reports_of(graph.name), workspace.backups_of(graph.name)
+    return {
+        "facts": beliefs(engine),
+        "sources": engine.sources(),
+        "watched answers": engine.watched(),
+        "sessions": [(one.question, one.stop_reason) for one in engine.sessions()],
+        "reports and backups": [any(folder.glob("[!.]*")) for folder in folders],
+        "formats": graph.stored_format(),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--first", type=int, default=0, help="the number of the first trial")
-    parser.add_argument("--firms", type=int, default=12, help="six documents each; at most 48")
+    parser.add_argument("--firms", type=int, default=3, help="six documents each; at most 48")
+    parser.add_argument("--server-share", type=float, default=0.3, help="the share of the kills that hit Neo4j")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    tally: Counter[tuple[str, str]] = Counter()
-    failed = 0
-    with tempfile.TemporaryDirectory() as folder, Knowhen(home=Path(folder)) as keeper:
-        if keeper._workspace.settings.neo4j_uri:
-            sys.exit("This kills its server, so it must run its own. Unset NEO4J_URI.")
-        try:
-            bench = Bench(Path(folder), options.firms, options.seed)
-            for job, expected in bench.undisturbed.items():
-                print(f"{job}: {len(expected.beliefs)} facts in {expected.writes} transactions", flush=True)
-            for number in range(options.first, options.first + options.kills):
-                job, victim, faults = bench.trial(number)
-                tally[job, victim] += 1
-                failed += bool(faults)
-                print(f"{number}: killed {victim} in {job}: {' '.join(faults[:3]) or 'sound'}", flush=True)
-        finally:
-            keeper._workspace.server.stop(lambda _: None)
-    print(", ".join(f"{count} of {victim} in {job}" for (job, victim), count in sorted(tally.items())))
-    print(f"{tally.total() - failed} of {tally.total()} kills left no trace")
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
+        settings = {"home": folder / "home"} if options.server_share else {}
+        keeper = stack.enter_context(Knowhen(**settings))
+        if options.server_share:
+            if keeper._workspace.settings.neo4j_uri:
+                sys.exit("This kills its server, so it must run its own. Unset NEO4J_URI, or give --server-share 0.")
+            stack.callback(keeper._workspace.server.stop, lambda _: None)
+        bench = Bench(folder, settings, options.firms, options.seed)
+        if not options.server_share:
+            stack.callback(keeper.drop_graph, bench.settings["graph"])
+        numbers = range(options.first, options.first + options.kills)
+        trials = [bench.trial(number, options.server_share) for number in numbers]
+    tally, failed = Counter(trial[:2] for trial in trials), sum(bool(faults) for *_, faults in trials)
+    print(", ".join(f"{kills} of {victim} in {job}" for (job, victim), kills in sorted(tally.items())))
+    print(f"{len(trials) - failed} of {len(trials)} kills left no trace")
     sys.exit(bool(failed))
 
 

@@ -1,6 +1,10 @@
 """The real command, with the real reader, killed or run beside itself. benchmarks/faults.py does this at length."""
 
+import os
 import shutil
+import subprocess
+import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +15,21 @@ from kg.errors import DatabaseError
 from research.api import Knowhen
 
 DOCUMENTS = faults.library(firms=3, seed=1)
+
+
+def writes(engine):
+    rows = engine._graph.read("MATCH (g:Graph {name: $graph}) RETURN g.writes AS writes")
+    return rows[0]["writes"] if rows else 0
+
+
+def start_add(engine, path):
+    return subprocess.Popen(
+        [sys.executable, "-m", "research.cli", "add", str(path)],
+        env=os.environ | {"KNOWHEN_GRAPH": engine._graph.name, "KNOWHEN_MIND": "local"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+    )
 
 
 @pytest.fixture
@@ -30,9 +49,10 @@ def undisturbed(engines, tmp_path):
 
 def test_a_killed_add_is_finished_by_a_rerun(engines, undisturbed, tmp_path):
     engine, path = engines[0], tmp_path / "library.jsonl"
-    before = max(faults.writes(engine), 0)
-    with faults.start(engine, "add", path) as process:
-        faults.await_write(engine, process, before + 3)
+    before = writes(engine)
+    with start_add(engine, path) as process:
+        while process.poll() is None and writes(engine) < before + 3:
+            time.sleep(0.02)
         process.kill()
     assert integrity.check(engine._graph) == []
     engine.add(path)
@@ -65,7 +85,7 @@ def test_four_processes_at_once_give_what_one_would(engines, undisturbed, tmp_pa
     engine = engines[0]
     shares = [DOCUMENTS[n::4] + DOCUMENTS[(n + 1) % 4 :: 4] for n in range(4)]
     paths = [faults.write_library(tmp_path / f"{n}.jsonl", share) for n, share in enumerate(shares)]
-    processes = [faults.start(engine, "add", path) for path in paths]
+    processes = [start_add(engine, path) for path in paths]
     said = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0] * 4, said
     assert (faults.beliefs(engine), integrity.check(engine._graph)) == (undisturbed, [])
