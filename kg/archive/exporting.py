@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -97,7 +98,10 @@ class Exported:
 
 
 def export(graph: Graph, path: Path, bar: Bar) -> Exported:
-    """Write the graph with all its history. Writers wait meanwhile, so the file holds one state."""
+    """Write the graph with all its history. Writers wait meanwhile, so the file holds one state.
+
+    A graph that was never migrated keeps its format, so that the release which wrote it can import the file.
+    """
     path = path.expanduser()
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Name the file to write, such as {graph.name}.jsonl.")
@@ -110,8 +114,8 @@ def export(graph: Graph, path: Path, bar: Bar) -> Exported:
         raise NotFoundError(f"There is no graph {graph.name!r} to export. `knowhen graphs` lists them.")
     counts: Counter[str] = Counter()
 
-    def whole(now: str, advance: Callable[[int], None]) -> Iterator[format.Record]:
-        yield format.Header(application="knowhen", format=2, graph=graph.name, exported_at=now)
+    def whole(now: str, number: Any, advance: Callable[[int], None]) -> Iterator[format.Record]:
+        yield format.Header(application="knowhen", format=number, graph=graph.name, exported_at=now)
         for record in records(graph):
             counts[record.type()] += 1
             advance(1)
@@ -119,7 +123,8 @@ def export(graph: Graph, path: Path, bar: Bar) -> Exported:
         yield format.End(records=counts.total())
 
     with graph.standstill() as now, bar("Exporting", None) as advance:
-        lines.write(path, whole(now, advance))
+        number = graph.stored_format()
+        lines.write(path, whole(now, number, advance), number)
     return Exported(path, counts.total(), counts["source"], counts["fact"], counts["session"])
 
 

@@ -36,16 +36,17 @@ def fields_of(record: Record) -> dict[str, Any]:
     return {"type": record.type(), **record.model_dump()}
 
 
-def write(path: Path, records: Iterable[Record]) -> None:
+def write(path: Path, records: Iterable[Record], format: int = FORMAT) -> None:
     """The file appears whole or not at all, and an older one stays until then."""
+    lines = (_line(record, format) for record in records)
     partial = path.with_name(f".knowhen-{secrets.token_hex(4)}.part")
     try:
         with partial.open("xb") as file:
             if path.suffix.lower() == ".gz":
                 with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                    packed.writelines(map(_line, records))
+                    packed.writelines(lines)
             else:
-                file.writelines(map(_line, records))
+                file.writelines(lines)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
@@ -92,8 +93,9 @@ def _checksum(fields: dict[str, Any]) -> str:
     return f"{zlib.crc32(canonical(fields)):08x}"
 
 
-def _line(record: Record) -> bytes:
-    fields = fields_of(record)
+def _line(record: Record, format: int) -> bytes:
+    """The fields that format 1 lacks are those with a default."""
+    fields = {"type": record.type(), **record.model_dump(exclude_defaults=format == 1)}
     line = json.dumps(fields | {"crc": _checksum(fields)}, ensure_ascii=False, separators=(",", ":"))
     # Some tools take these for the end of a line.
     for separator in "\x85\u2028\u2029":

@@ -37,18 +37,19 @@ def test_a_jump_is_refused_and_one_that_was_let_in_can_be_undone(local, new_grap
     assert str(datetime.now(UTC).year + 1) + "-" not in copy.report().partition("known at ")[2][:5]
 
 
-def test_reading_never_migrates_and_the_first_write_exports_first(local, new_engine, folder, heard, monkeypatch):
+def test_reading_never_migrates_and_the_first_write_exports_first(local, new_engine, folder, heard):
     local.add(folder("docs", plan=("2023-01-10", COST)))
-    present, backups = schema.FORMAT, local._workspace.backups_of(local._graph.name)
-    monkeypatch.setattr(schema, "FORMAT", present + 1)
-    monkeypatch.setitem(schema.MIGRATIONS, present + 1, lambda _: None)
+    backups, now = local._workspace.backups_of(local._graph.name), local._graph.clock()
+    local._graph.read("MATCH (g:Graph {name: $graph}) SET g.format = 1")
     later = new_engine(mind="local", progress=heard)
     assert later.search(BUDGET) and later.sources() and integrity.check(later._graph) == []
-    assert later._graph.stored_format() == present
+    assert later.ask(BUDGET, known_at=now).value and later.gaps() and later.watched() == []
+    assert later._graph.stored_format() == 1
 
     later.add(memo := folder("more", memo=("2024-06-01", RAISED)))
     [backup] = [path for path in backups.iterdir() if any(str(path) in line for line in heard.lines)]
     saved = gzip.decompress(backup.read_bytes()).decode()
-    assert (later._graph.stored_format(), COST in saved, RAISED in saved) == (present + 1, True, False)
+    assert (later._graph.stored_format(), COST in saved, RAISED in saved) == (schema.FORMAT, True, False)
+    assert '"format":1' in saved and '"absences"' not in saved
     assert backup not in later.forget(memo).files
     assert backup in later.forget(memo.parent / "docs").files and not backup.exists()
