@@ -16,12 +16,19 @@ FOLDER_PAGES = ("findings", "hypotheses", "sources", "rounds")
 _HEAD_BYTES = 1 << 16
 _SIGNED = re.compile(r"Written (?:from what was known at \d{4}-\d\d-\d\dT|by knowhen in session [0-9a-f]{8})")
 _MARKED = re.compile(
-    r"""(?:✓|⚠|(?<!\S)[~?])\ufe0f?\s?\[\d+\.\d+[\],]  # A tag and its citation.
+    r"""(?:✓|⚠|(?<!\S)[~?]|\(past:\ \w+\)\*?)\ufe0f?\s?\[\d+\.\d+[\],]  # A tag and its citation.
     | (?:\(|,\ )fact\ [0-9a-f]{8}\)  # A quote in a list of sources.
-    | \b[0-9a-f]{8}\ ·\ (?:current|disputed|superseded|withdrawn|ended|retracted)\b  # A fact in the terminal.
+    | \b[0-9a-f]{8}\ ·\ (?:current|disputed|superseded|withdrawn|ended|retracted|out\ of)\b  # A fact in the terminal.
     | [✓⚠].{1,500}\ \[[0-9a-f]{8}\]  # A line of a timeline.""",
     re.VERBOSE,
 )
+_PRINTED = re.compile(
+    r"""^\ {3}[0-9a-f]{8}\ ·\ .+\ ·\ confidence\ \d  # A fact.
+    | ^\ {2}.+,\ (?:undated|[\w ]*\d{4})\ \[[0-9a-f]{8}\]$  # The source of an answer or a verdict.
+    | ^First\ seen\ +Last\ seen\ +Value$ | →\ .+\ {2}\[[0-9a-f]{8}\]$  # A run of values, and a change.""",
+    re.VERBOSE | re.MULTILINE,
+)
+_TABLE = re.compile(r"Authors\W{1,3}Sources\W{1,3}BibTeX keys\b")
 _PAGE = re.compile(r"""<meta[^>]+generator[^>]+knowhen|<a class="skip" href="#report">Skip to the report""")
 _JSON_KEYS = (
     ('"session"', '"known_at"', '"stop_reason"'),
@@ -34,7 +41,7 @@ _MOSTLY = 1 / 3
 
 
 def is_own_file(path: Path) -> bool:
-    """Whether it is a page, JSON, BibTeX or a side page of a report. Prose is known by `without_own`."""
+    """Whether it is a page, JSON, BibTeX, a table, a side page or a command's output. `without_own` knows prose."""
     try:
         if not path.is_file():
             return False
@@ -43,6 +50,9 @@ def is_own_file(path: Path) -> bool:
     except OSError:
         return False
     text = head.decode("utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").lstrip()
+    printed = filter(_PRINTED.search, text.replace("\r\n", "\n").split("\n\n"))
+    if sum(map(len, printed)) > _MOSTLY * len(text) or _TABLE.search(text.partition("\n")[0]):
+        return True
     if text.startswith("<"):
         return bool(_PAGE.search(text))
     if text.startswith("{"):

@@ -18,6 +18,7 @@ _URI = r"file:///(?:[\w.~/%:-]|\\[_%~]|\{\\textasciitilde\})*[\w%~-](?:\\?#\d+\b
 """A file's URI up to any fragment, in each of the ways that the formats escape it."""
 _SPELLINGS: dict[str, Callable[[str], str]] = {
     "md": escaped,
+    "csv": lambda name: re.sub(r'[,"\n]', "-", name),  # Its cell may have no quotation marks.
     "html": html.escape,
     "json": lambda name: json.dumps(name)[1:-1],
     "bibtex": lambda name: re.sub(r"[&%$#_]", r"\\\g<0>", re.sub(r"[\\{}~^]", "-", name)),
