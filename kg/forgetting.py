@@ -2,17 +2,19 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kg import entities, facts, presence, settling, views
+from kg import entities, facts, presence, series, settling, views
 from kg.belief import When
 from kg.deciding import decide
 from kg.evidence import Case
 from kg.graph import Graph, Row, Transaction
 from kg.names import name_key
+from kg.rivalry import IN_SERIES
+from kg.slots import NO, YES
 from kg.sources import source_id
-from kg.traces import FORGOTTEN, Traces, ids_in
+from kg.traces import FORGOTTEN, Phrases, Traces, ids_in
 from kg.trail import Report
 
 _SOURCES = "UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})"
@@ -20,6 +22,10 @@ _FACTS = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})"
 _ENTRIES = """MATCH (s:Session)-[:RECORDED]->(n) WHERE s.uuid STARTS WITH $prefix
     RETURN s.id AS session, s.question AS question, elementId(n) AS node, labels(n)[0] AS label, n.name AS caption,
         n.body AS body, n.recorded_at AS recorded_at ORDER BY recorded_at"""
+_SLOTS = """MATCH (s:Slot) WHERE s.uuid STARTS WITH $prefix AND NOT s.watched AND s.recorded_at > $since
+    WITH s, [(f)-[:FILLS]->(s) | f.id] AS values
+    RETURN s.id AS id, s.question AS question, values,
+        all(id IN values WHERE id IN $going) AND EXISTS { (s)-[:READ]->(p) WHERE p.uri IN $uris } AS emptied"""
 _REMOVED_WHOLE = ("Action", "Hypothesis", "Lesson")
 
 
@@ -33,12 +39,14 @@ class Removal:
     """Whether one of them came from the web."""
     passages: dict[str, str]
     facts: set[str]
-    """Those that no other source states."""
+    """Those that no other source states, and the values of `slots`."""
     shared: set[str]
+    slots: dict[str, str]
+    """By id, the questions that go because they may have been learnt from these sources."""
     entities: dict[str, str]
     """Those that nothing else names, by id."""
     traces: Traces
-    sessions: dict[str, str] = field(default_factory=dict)
+    sessions: dict[str, str]
     """The question of each session whose report quotes them, by id. These go whole."""
     deleted: list[str] = field(default_factory=list)
     rewritten: list[Row] = field(default_factory=list)
@@ -78,10 +86,20 @@ def find(graph: Graph, uris: Sequence[str]) -> Removal:
         uris=list(uris),
     )
     going = {row["id"] for row in quoted if not row["shared"]}
+    passages, entries = {row["id"]: row["text"] for row in texts}, graph.read(_ENTRIES)
+    first_stored = min((row["fetched"] for row in versions), default="9")
+    asked = graph.read(_SLOTS, since=first_stored, going=list(going), uris=list(uris))
+    secrets = _secrets(graph, uris, going, [*(row["question"] for row in asked), *(row["body"] for row in entries)])
+    quoting = _quoting(graph, entries, going, passages) | _showing(entries, uris)
+    sessions = _sessions_of(entries, quoting)
+    typed = "\n".join({row["question"] for row in entries if row["session"] not in sessions})
+    learnt = _learnt(asked, secrets, passages.values(), typed)
+    if more := {id for row in learnt for id in row["values"]} - going:
+        going |= more
+        quoting |= _quoting(graph, entries, more, ())
     titles = {name for row in versions for name in row["names"] if name}
     names = _only_theirs(graph, uris, going, titles)
     addresses = {*uris, *(one for row in versions for one in (*row["places"], *row["files"]) if one)}
-    passages = {row["id"]: row["text"] for row in texts}
     removal = Removal(
         uris=uris,
         paths={row["path_now"] for row in versions if row["path_now"]},
@@ -89,31 +107,72 @@ def find(graph: Graph, uris: Sequence[str]) -> Removal:
         passages=passages,
         facts=going,
         shared={row["id"] for row in quoted} - going,
+        slots={row["id"]: row["question"] for row in learnt},
         entities=names,
-        traces=Traces(going, addresses, names.values(), passages.values()),
+        traces=Traces(going, addresses, [*names.values(), *secrets], passages.values()),
+        sessions=_sessions_of(entries, quoting),
     )
-    _find_in_trail(graph, removal, min((row["fetched"] for row in versions), default="9"))
+    _find_in_trail(removal, entries, quoting, first_stored)
     return removal
 
 
 def remove(graph: Graph, uris: Sequence[str]) -> Removal:
-    """All or nothing. Facts that were related to theirs are left to be decided again."""
+    """All or nothing. Facts that were related to theirs, and slots that they filled, are marked to be redone."""
     with graph.write() as tx:
         removal = find(graph, uris)  # Under the lock, so nothing can be added to it meanwhile.
         stale = _stale_beliefs(graph, removal)
         _remove_trail(tx, removal)
         _remove_evidence(tx, removal)
         _believe_again(tx, stale)
+        # Not before: in a series, a fact that goes may be all that joins the others.
+        tx.run(f"{_FACTS} DETACH DELETE f", ids=list(removal.facts))
         entities.unsay(tx, _their_aliases(tx, removal))
     return removal
+
+
+def _secrets(graph: Graph, uris: Sequence[str], going: Collection[str], texts: Sequence[str]) -> list[str]:
+    """The names and values that stand in these sources and in no other, and in one of `texts`."""
+    rows = graph.read(
+        f"""CALL () {{ {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->(p) CALL (p) {{
+            MATCH (p)-[:MENTIONS]->(e) RETURN e.name AS said
+            UNION MATCH (p)<-[:QUOTES]-(f) WHERE f.id IN $going UNWIND f.entities + f.value AS said RETURN said }}
+            WITH p, said WHERE p.content CONTAINS said RETURN DISTINCT said }} RETURN said""",
+        ids=[source_id(uri) for uri in uris],
+        going=list(going),
+    )
+    said = {row["said"] for row in rows} - {YES, NO}
+    phrases = Phrases(said)
+    met = {phrase for text in texts for phrase in phrases.within(text.replace(r"\n", " "))}
+    rows = graph.read(
+        """UNWIND $said AS said WITH said WHERE NOT EXISTS { MATCH (p:Episodic) WHERE p.uuid STARTS WITH $prefix
+            AND toLower(p.content) CONTAINS toLower(said) AND NOT p.uri IN $uris } RETURN said""",
+        said=[one for one in said if Phrases.key(one) in met],
+        uris=list(uris),
+    )
+    return [row["said"] for row in rows]
+
+
+def _learnt(slots: Sequence[Row], secrets: Sequence[str], texts: Iterable[str], typed: str) -> list[Row]:
+    """The slots that name what only these sources do, or that use their words and that only they answered.
+
+    What the user `typed` as the question of a session that stays was not learnt from them.
+    """
+    naming, wording = Phrases(secrets), Phrases((), texts)
+    users = naming.within(typed) | wording.within(typed)
+    return [
+        row
+        for row in slots
+        if naming.within(row["question"]) - users or (row["emptied"] and wording.within(row["question"]) - users)
+    ]
 
 
 def _only_theirs(graph: Graph, uris: Sequence[str], going: Collection[str], titles: Collection[str]) -> dict[str, str]:
     """A fact that names nothing is about the document that it was first read in, which keeps no title alive."""
     rows = graph.read(
-        f"""{_SOURCES} CALL (s) {{
-            MATCH (s)-[:DESCRIBES]->(e) RETURN e UNION MATCH (s)-[:HAS_PASSAGE]->()-[:MENTIONS]->(e) RETURN e
-            UNION MATCH (s)-[:HAS_PASSAGE]->()<-[:QUOTES]-()-[:ABOUT]->(e) RETURN e }}
+        f"""CALL () {{ {_SOURCES} MATCH (s)-[:DESCRIBES]->(e) RETURN e
+            UNION {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->()-[:MENTIONS]->(e) RETURN e
+            UNION {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->()<-[:QUOTES]-()-[:ABOUT]->(e) RETURN e
+            UNION UNWIND $going AS id MATCH (:Fact {{uuid: $prefix + id}})-[:ABOUT]->(e) RETURN e }}
         WITH DISTINCT e WHERE NOT EXISTS {{ (e)<-[:MENTIONS|DESCRIBES]-(other) WHERE NOT other.uri IN $uris }}
             AND NOT EXISTS {{ (e)<-[:ABOUT]-(f) WHERE NOT f.id IN $going
                 AND NOT (e.id IN $titles AND f.subject = '' AND f.entities = [] AND f.attribute <> 'answers') }}
@@ -126,12 +185,9 @@ def _only_theirs(graph: Graph, uris: Sequence[str], going: Collection[str], titl
     return {row["id"]: row["name"] for row in rows}
 
 
-def _find_in_trail(graph: Graph, removal: Removal, first_stored: str) -> None:
+def _find_in_trail(removal: Removal, entries: Sequence[Row], quoting: Collection[str], first_stored: str) -> None:
     """A model's reply may put a document in other words, so none is kept that could have seen it."""
-    traces, entries = removal.traces, graph.read(_ENTRIES)
-    quoting = {row["node"] for row in entries if row["label"] == "Report" and _quotes(graph, row["body"], removal)}
-    latest = {row["session"]: row for row in entries if row["label"] == "Report"}
-    removal.sessions = {session: row["question"] for session, row in latest.items() if row["node"] in quoting}
+    traces = removal.traces
     for row in entries:
         body, question = json.loads(row["body"]), row["question"]
         if row["label"] == "Call":
@@ -153,13 +209,30 @@ def _find_in_trail(graph: Graph, removal: Removal, first_stored: str) -> None:
             removal.rewritten.append({"node": row["node"], "fields": fields})
 
 
-def _quotes(graph: Graph, body: str, removal: Removal) -> bool:
-    report = Report.model_validate_json(body)
-    cited = report.draft.cited()
-    if not removal.facts.isdisjoint(cited):
-        return True
-    held = facts.held(graph.within(report.scope), cited, When(report.as_of, report.known_at))
-    return any(evidence.passage in removal.passages for one in held.values() for evidence in one.belief.evidence)
+def _quoting(graph: Graph, entries: Sequence[Row], going: set[str], passages: Collection[str]) -> set[str]:
+    """The nodes of the reports that cite one of these facts, or show a quote from one of these passages."""
+
+    def quotes(report: Report) -> bool:
+        if not going.isdisjoint(cited := report.draft.cited()):
+            return True
+        held = facts.held(graph.within(report.scope), cited if passages else (), When(report.as_of, report.known_at))
+        return any(evidence.passage in passages for one in held.values() for evidence in one.belief.evidence)
+
+    reports = (row for row in entries if row["label"] == "Report")
+    return {row["node"] for row in reports if quotes(Report.model_validate_json(row["body"]))}
+
+
+def _showing(entries: Sequence[Row], uris: Collection[str]) -> set[str]:
+    """The nodes of the experiments that hold the output of one of these sources, which is a run."""
+    experiments = (row for row in entries if row["label"] == "Experiment")
+    return {row["node"] for row in experiments if any(run["uri"] in uris for run in json.loads(row["body"])["runs"])}
+
+
+def _sessions_of(entries: Sequence[Row], nodes: Collection[str]) -> dict[str, str]:
+    """The question of each session that has one of these as its latest report, or as an experiment."""
+    latest = {row["session"]: row for row in entries if row["label"] == "Report"}
+    experiments = (row for row in entries if row["label"] == "Experiment")
+    return {row["session"]: row["question"] for row in (*latest.values(), *experiments) if row["node"] in nodes}
 
 
 def _stale_beliefs(graph: Graph, removal: Removal) -> dict[str, list[str]]:
@@ -188,12 +261,17 @@ def _remove_evidence(tx: Transaction, removal: Removal) -> None:
     sources, going, shared = [source_id(uri) for uri in removal.uris], list(removal.facts), list(removal.shared)
     of_passages = f"{_SOURCES} MATCH (s)-[:HAS_PASSAGE]->(p)"
     named = tx.read(f"{of_passages} MATCH (p)-[:MENTIONS]->(e) RETURN DISTINCT e.id AS id", ids=sources)
-    slots = tx.read(
-        f"""{of_passages} MATCH (p)<-[:READ]-(slot) WITH DISTINCT slot SET slot.judged = '', slot.filled_at = ''
-        RETURN slot.id AS id, slot.question AS question""",
-        ids=sources,
-    )
+    tx.run(f"{of_passages} MATCH (p)<-[:READ]-(slot) SET slot.judged = '', slot.filled_at = ''", ids=sources)
+    tx.run("UNWIND $ids AS id MATCH (s:Slot {uuid: $prefix + id}) DETACH DELETE s", ids=list(removal.slots))
     tx.run(f"{_FACTS} SET f:Unsettled WITH f MATCH (f)-[:COMPARED]-(o) SET o:Unsettled", ids=[*going, *shared])
+    tx.run(
+        f"""{_FACTS} WHERE f.subject_key IS NOT NULL AND (COUNT {{ (:Fact {{subject_key: f.subject_key}}) }} > $large
+            OR EXISTS {{ (f)-[link:COMPARED]-() WHERE link.relation IN $series }})
+        MATCH (f)-[:COMPARED]-(other) SET other:Uncompared""",
+        ids=going,
+        large=series.LARGE,
+        series=list(IN_SERIES.values()),
+    )
     tx.run(
         f"""{_FACTS} MATCH (f)-[l:FILLS]->()
         WITH l, [n IN range(0, size(l.passages) - 1) WHERE NOT l.passages[n] IN $passages] AS kept
@@ -203,7 +281,7 @@ def _remove_evidence(tx: Transaction, removal: Removal) -> None:
         passages=list(removal.passages),
     )
     tx.run("UNWIND $ids AS id MATCH ()-[e:RELATES_TO {uuid: $prefix + id}]->() DELETE e", ids=[*going, *shared])
-    tx.run(f"{_FACTS} CALL (f) {{ MATCH (n)-[:OF|RETRACTS]->(f) DETACH DELETE n }} DETACH DELETE f", ids=going)
+    tx.run(f"{_FACTS} MATCH (n)-[:OF|RETRACTS]->(f) DETACH DELETE n", ids=going)
     tx.run(
         f"""{_SOURCES} CALL (s) {{ MATCH (s)-[:HAS_PASSAGE|HAS_VERSION|RETRACTS]-(n) DETACH DELETE n }}
         DETACH DELETE s""",
@@ -213,12 +291,6 @@ def _remove_evidence(tx: Transaction, removal: Removal) -> None:
     tx.run(
         "UNWIND $ids AS id MATCH (e:Entity {uuid: $prefix + id}) SET e.mentions = COUNT { (e)<-[:MENTIONS]-() }",
         ids=[row["id"] for row in named],
-    )
-    # A question that only these sources answered, and that uses their words, may have been raised by them.
-    tx.run(
-        """UNWIND $ids AS id MATCH (s:Slot {uuid: $prefix + id})
-        WHERE NOT s.watched AND NOT EXISTS { (s)<-[:FILLS]-() } DETACH DELETE s""",
-        ids=[row["id"] for row in slots if removal.traces.found_in(row["question"])],
     )
     homeless = tx.read(
         f"""{_FACTS} WHERE NOT EXISTS {{ (f)-[:ABOUT]->() }} MATCH (f)-[:QUOTES]->(p)
@@ -246,8 +318,7 @@ def _believe_again(tx: Transaction, stale: Mapping[str, Sequence[str]]) -> None:
         due = {id for id, times in stale.items() if times[0] <= time}
         case, held = settling.load_case(tx, [id for id in due if time in stale[id]], time)
         claims = {id: claim for id, claim in case.claims.items() if claim.quotes and (id in due or id in held)}
-        relations = {pair: relation for pair, relation in case.relations.items() if claims.keys() >= set(pair)}
-        decided = decide(Case(claims, case.sources, relations))
+        decided = decide(Case(claims, case.sources, case.relations))
         changed = {id: belief for id, belief in decided.items() if id in due and belief != held.get(id)}
         settling._append(Transaction(tx.graph, tx.raw, time), changed, held)
     beliefs = views.present(tx, settling.load_case(tx, stale)[0].claims)

@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from kg.graph import Graph
+from kg.slot_upkeep import MARK_SLOTS_OF_SOURCE
 from kg.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
 IS_GONE = "size([time IN coalesce(s.absences, []) WHERE time <= $known_at]) % 2 = 1"
@@ -91,7 +92,8 @@ def mark(graph: Graph, uris: Collection[str], *, gone: bool) -> None:
     if uris and graph.read(f"{changing} RETURN 1 LIMIT 1", **given):
         with graph.write() as tx:
             tx.run(
-                f"{changing} SET s.absences = coalesce(s.absences, []) + $now WITH s {UNSETTLE_FACTS_OF_SOURCE}",
+                f"""{changing} SET s.absences = coalesce(s.absences, []) + $now
+                WITH s {UNSETTLE_FACTS_OF_SOURCE} {MARK_SLOTS_OF_SOURCE}""",
                 **given,
             )
 

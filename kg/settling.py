@@ -93,7 +93,11 @@ def load_case(
                 held[id] = Belief.loads(row["belief"])
         frontier = {other for row in rows for other, _ in row["related"]} - claims.keys()
     uris = {quote.uri for claim in claims.values() for quote in claim.quotes}
-    return Case(claims, histories(reader, uris, known_at), relations), held
+    sources = histories(reader, uris, known_at)
+    for id, claim in claims.items():  # A value with no source left goes as they did, and not as set aside.
+        if claim.retraction == SET_ASIDE and all(sources[one.uri].retraction is not None for one in claim.quotes):
+            claims[id] = replace(claim, retraction=None)
+    return Case(claims, sources, relations), held
 
 
 def quote_of(excerpt: Excerpt, start: int, end: int, versions: Collection[str]) -> Quote:

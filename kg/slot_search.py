@@ -14,6 +14,7 @@ from kg.evidence import History, Version
 from kg.graph import Graph, Row
 from kg.legs import COSINE, VECTOR_LEG
 from kg.passages import EXCERPT, excerpt
+from kg.presence import IS_GONE
 from kg.records import Excerpt
 from kg.sources import source_id
 
@@ -100,7 +101,7 @@ def search(graph: Graph, texts: Sequence[str], vector: Vector, when: When, reach
 
 
 def dated(graph: Graph, ids: Sequence[str], known_at: str | None = None) -> list[Dated]:
-    """Those of these passages that were known then, in the order given. Retracted sources have none."""
+    """Those of these passages that were known then, in the order given. A retracted or gone source has none."""
     found = {
         row["id"]: Dated(excerpt(row), stretches, frozenset(row["holding"]), revised)
         for row, stretches, revised in _described(graph, ids, known_at, EXCERPT)
@@ -178,10 +179,12 @@ def _described(
 ) -> list[tuple[Row, tuple[Stretch, ...], bool]]:
     sources = graph.read(
         f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}})<-[:HAS_PASSAGE]-(s)
-        WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }} WITH s, p, p AS n
+        WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }} AND NOT ({IS_GONE})
+        WITH s, p, p AS n
         WITH s, collect([{shown}, [(v)-[:CONTAINS]->(p) | v.id], p.date]) AS passages
         RETURN s.uri AS uri, passages,
-            [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at | v {{.id, .number, .published, .fetched}}] AS versions""",
+            [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
+                | v {{.id, .number, .published, .fetched}}] AS versions""",
         ids=list(set(ids)),
         known_at=known_at or "9",
         **parameters,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from kg import editions, graphiti, lucene
+from kg import editions, graphiti, lucene, slot_upkeep
 from kg.graph import Graph, Row, Transaction
 from kg.names import digest, name_key, words
 from kg.origins import COPIED_WORDS, SHORT_TEXT
@@ -277,3 +277,4 @@ def _write(tx: Transaction, batch: _Batch) -> None:
         WITH v, row UNWIND row.passages AS id MATCH (p:Episodic {uuid: $prefix + id}) CREATE (v)-[:CONTAINS]->(p)""",
         rows=batch.versions,
     )
+    slot_upkeep.note_versions(tx, list(batch.sources))

@@ -20,22 +20,38 @@ def ids_in(text: str) -> set[str]:
     return set(_ID.findall(text))
 
 
+class Phrases:
+    """Some names, and each run of words in some texts, to be looked for in other text."""
+
+    def __init__(self, names: Iterable[str], texts: Iterable[str] = ()) -> None:
+        self._phrases = set(map(self.key, names)) - {()}
+        for said in map(words, texts):
+            self._phrases |= {tuple(said[n : n + _RUN]) for n in range(len(said) - _RUN + 1)}
+        self._lengths = {len(phrase) for phrase in self._phrases}
+
+    @staticmethod
+    def key(name: str) -> tuple[str, ...]:
+        return tuple(name_key(name).split())
+
+    def within(self, text: str) -> set[tuple[str, ...]]:
+        said = words(text)
+        runs = (tuple(said[n : n + length]) for length in self._lengths for n in range(len(said) - length + 1))
+        return self._phrases.intersection(runs)
+
+
 class Traces:
     def __init__(
         self, ids: Collection[str], addresses: Collection[str], names: Iterable[str], texts: Iterable[str]
     ) -> None:
         """Of what goes: the ids of facts, the URIs and paths, the names that no other source has, and the text."""
         self.ids, self.addresses = frozenset(ids), frozenset(addresses)
-        self._phrases = {tuple(name_key(name).split()) for name in names} - {()}
-        for said in map(words, texts):
-            self._phrases |= {tuple(said[n : n + _RUN]) for n in range(len(said) - _RUN + 1)}
-        self._lengths = {len(phrase) for phrase in self._phrases}
+        self._phrases = Phrases(names, texts)
 
     def found_in(self, text: str, apart_from: str = "") -> bool:
         """`apart_from` is what the user typed, which was not learnt from the documents."""
         if self.ids & ids_in(text) or self.is_addressed(text):
             return True
-        return bool(self._phrases_in(text) - self._phrases_in(apart_from))
+        return bool(self._phrases.within(text) - self._phrases.within(apart_from))
 
     def is_addressed(self, text: str) -> bool:
         return any(re.search(rf"{re.escape(one)}(?![\w/-])", text) for one in self.addresses if one in text)
@@ -50,7 +66,8 @@ class Traces:
             return value
         if len(value.get("scores", ())) == len(value.get("facts", ())) > 0:
             kept = [score for id, score in zip(value["facts"], value["scores"], strict=True) if id not in self.ids]
-            value = value | {"scores": kept}
+            lost = len(kept) < len(value["scores"])  # Its summary may give their values, such as a bare "Yes".
+            value = value | {"scores": kept} | ({"summary": FORGOTTEN} if lost else {})
         clean = {name: self.scrubbed(part, question, name) for name, part in value.items()}
         if clean.get("uri") in self.addresses:
             clean["uri"] = None
@@ -62,8 +79,3 @@ class Traces:
         if isinstance(item, dict) and "supporting" in item:
             return self.found_in(str(item), question)
         return isinstance(item, str) and self.found_in(item, question)
-
-    def _phrases_in(self, text: str) -> set[tuple[str, ...]]:
-        said = words(text)
-        runs = (tuple(said[n : n + length]) for length in self._lengths for n in range(len(said) - length + 1))
-        return self._phrases.intersection(runs)

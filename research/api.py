@@ -144,6 +144,7 @@ class Knowhen(Knowledge):
             raise UsageError("That session asks for approval. Resume it in a terminal, without --yes.")
         return self._run(found, options.model_copy(update=limits), user)
 
+    @located
     def refresh(
         self, session: str | None = None, *, budget: float | None = None, user: User | None = None
     ) -> Refreshed:

@@ -7,11 +7,15 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kg import copying, forgetting, presence, settling
+from kg import copying, forgetting, presence, slots
+from kg.belief import When
 from kg.connection import connect
 from kg.errors import DatabaseError, NotFoundError, UsageError
 from kg.graph import Graph
 from kg.journal import sessions
+from research.answers import upkeep
+from research.answers.filling import Filler
+from research.memory import Memory
 from research.workspace import Workspace
 
 
@@ -25,6 +29,8 @@ class Forgotten:
     """Those that no other source states."""
     shared_facts: int
     """Those that stay on the word of other sources."""
+    questions: tuple[str, ...]
+    """The slots that go, since their questions may have been learnt from the sources."""
     sessions: dict[str, str]
     """The question of each session whose report quotes the sources, by id."""
     replies: int
@@ -36,12 +42,12 @@ class Forgotten:
     """The user's own files, which stay: the documents, and reports outside the home that quote them."""
 
 
-def forget(workspace: Workspace, targets: list[str], *, dry_run: bool) -> Forgotten:
+def forget(workspace: Workspace, memory: Memory, targets: list[str], *, dry_run: bool) -> Forgotten:
     graph = workspace.graph
     found = {target: forgetting.named(graph, target) if graph.exists() else [] for target in targets}
     if unknown := [target for target, uris in found.items() if not uris]:
         if graph.exists() and not dry_run:
-            settling.settle(graph)  # This may be the rerun of a command that was killed near its end.
+            _work_out_again(workspace, memory)  # This may be the rerun of a command that was killed near its end.
         raise NotFoundError(f"No source goes by {unknown[0]!r}, so nothing was removed. `knowhen sources` lists them.")
     uris = sorted({uri for some in found.values() for uri in some})
     if not dry_run:
@@ -53,6 +59,7 @@ def forget(workspace: Workspace, targets: list[str], *, dry_run: bool) -> Forgot
         passages=len(removal.passages),
         facts=len(removal.facts),
         shared_facts=len(removal.shared),
+        questions=tuple(sorted(removal.slots.values())),
         sessions=removal.sessions,
         replies=removal.replies,
         cached_pages=removal.fetched,
@@ -63,11 +70,23 @@ def forget(workspace: Workspace, targets: list[str], *, dry_run: bool) -> Forgot
         # Files go first: once the graph has forgotten, a rerun could no longer find them.
         for file in told.files:
             file.unlink(missing_ok=True)
+        for folder in _folders(workspace, removal):
+            shutil.rmtree(folder)
         if told.cached_pages:
             for page in (workspace.settings.cache / "replies").glob("*"):
                 page.unlink(missing_ok=True)
         forgetting.remove(graph, uris)
+        _work_out_again(workspace, memory)
     return told
+
+
+def _work_out_again(workspace: Workspace, memory: Memory) -> None:
+    """Slots come first: until they are judged again, their values lack the links that went."""
+    upkeep.catch_up(memory, workspace.progress, local=False)
+    memory.decide()
+    for one in slots.by_id(memory.graph, [slot.id for slot in slots.listing(memory.graph, watched=True)]):
+        if not one.filled_at:
+            Filler(memory).fill(one.slot, When())
 
 
 def drop(workspace: Workspace, name: str) -> None:
@@ -106,13 +125,20 @@ def purge(workspace: Workspace) -> None:
 def _reports(workspace: Workspace, removal: forgetting.Removal) -> list[Path]:
     """Those of the sessions that go, and any other that cites one of the facts, such as an edited earlier version."""
     files = sorted(file for file in workspace.reports_of(workspace.graph.name).glob("*") if file.is_file())
+    plots = [file for folder in _folders(workspace, removal) for file in sorted(folder.iterdir())]
     cited = {id[:8] for id in removal.facts}
 
     def quotes(file: Path) -> bool:
         text = file.read_text(encoding="utf-8", errors="replace")
         return any(f"fact {id}" in text for id in cited) or removal.traces.is_addressed(text)
 
-    return [file for file in files if file.name.startswith(tuple(removal.sessions)) or quotes(file)]
+    return [*(file for file in files if file.name.startswith(tuple(removal.sessions)) or quotes(file)), *plots]
+
+
+def _folders(workspace: Workspace, removal: forgetting.Removal) -> list[Path]:
+    """Those that hold the plots and patches of the sessions that go."""
+    reports = workspace.reports_of(workspace.graph.name)
+    return [folder for id in removal.sessions for folder in reports.glob(f"*{id}*") if folder.is_dir()]
 
 
 def _backups(workspace: Workspace, uris: list[str]) -> list[Path]:

@@ -7,7 +7,19 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg import clock, entities, fact_search, facts, passage_search, passages, presence, settling, slots, sources
+from kg import (
+    backlog,
+    clock,
+    entities,
+    fact_search,
+    facts,
+    passage_search,
+    passages,
+    presence,
+    settling,
+    slots,
+    sources,
+)
 from kg.belief import When
 from kg.dates import clearly_before, parse_date, parse_moment, stamp
 from kg.errors import DocumentError, NotFoundError, UsageError
@@ -16,8 +28,10 @@ from kg.graph import Graph, GraphSummary
 from kg.legs import Mode, Query
 from kg.records import Fact, Source
 from research import settings as configuration
+from research.answers import upkeep
 from research.memory import Memory
 from research.places import located
+from research.presentation import harmless
 from research.progress import Progress
 from research.results import Added, FoundPassage, Why
 from research.workspace import Workspace
@@ -51,11 +65,11 @@ def when_of(as_of: Day, known_at: Moment = None) -> When:
 
 def checked(text: str, what: str) -> str:
     """A question, claim or reason as it will be used and stored."""
-    if not text.strip():
+    if not harmless(text, " ").strip():
         raise UsageError(f"The {what} is empty. Give it in quotes.")
     if len(text) > LONGEST_QUESTION:
         raise UsageError(f"The {what} has {len(text):,} characters, and the limit is {LONGEST_QUESTION:,}. Shorten it.")
-    return " ".join(text.encode(errors="replace").decode().split())
+    return " ".join(harmless(text.encode(errors="replace").decode(), " ").split())
 
 
 def existing(paths: Paths) -> tuple[str, ...]:
@@ -94,6 +108,7 @@ class Knowledge:
         """Close the connections. A managed server stays up for the next command."""
         self._workspace.close()
 
+    @located
     def add(
         self,
         *items: str | Path,
@@ -131,17 +146,20 @@ class Knowledge:
         past = library.from_history(paths, tracker, skipped, progress) if history else ()
         intake = self._memory.store(chain(past, present))
         new = passages.of_sources(self._graph, list(intake.uris), lacking="embedding")
-        if tracker.finish(intake.uris) and (index_only or not intake.uris):
-            settling.settle(self._graph)
+        came_or_went = tracker.finish(intake.uris)
         if intake.uris:
             self._memory.check_language()
             self._memory.index(new)
-            if not index_only:
-                unread = passages.of_sources(self._graph, list(intake.uris), lacking="read_at")
-                # Values first: reading marks the passages, and a command that was cut short must find them again.
-                noticing.notice(self._memory, unread, self._workspace.progress)
-                self._memory.read(unread)
-                self._memory.decide(intake.uris)
+        if watch:
+            upkeep.catch_up(self._memory, self._workspace.progress, local=index_only)
+        if intake.uris and not index_only:
+            unread = passages.of_sources(self._graph, list(intake.uris), lacking="read_at")
+            # Values first: reading marks the passages, and a command that was cut short must find them again.
+            noticing.notice(self._memory, unread, self._workspace.progress)
+            self._memory.read(unread)
+            self._memory.decide(intake.uris)
+        elif came_or_went:
+            settling.settle(self._graph)
         moved = watch.update(() if index_only else new) if watch else ()
         stored = sources.listing(self._graph, list(intake.uris)) if intake.uris else []
         kinds = dict(tally.read), dict(tally.passed_over)
@@ -181,13 +199,19 @@ class Knowledge:
         With `docs`, these files and folders are stored first, and only they are asked.
         """
         from research.answers import asking
+        from research.loop import elsewhere
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
         memory = self._with_documents(docs) if docs else self._memory
         if not self._graph.exists():
             return asking.Answer(None, ())
         filler = _filler(memory, when)
-        return asking.answer(filler.fill(filler.slot(question), when))
+        slot = filler.slot(question)
+        elsewhere.look(memory, slot, when)
+        found = asking.answer(filler.fill(slot, when))
+        if remark := elsewhere.remark(memory.graph, [fact.id for fact in found.facts], when, "leaving out `--docs`"):
+            self._workspace.progress.say(remark)
+        return found
 
     @located
     def verify(self, claim: str, *, as_of: Day = None, known_at: Moment = None) -> "Verdict":
@@ -199,6 +223,7 @@ class Knowledge:
             return verifying.Verdict("unknown", ())
         return verifying.verify(claim, _filler(self._memory, when), when)
 
+    @located
     def values(self, question: str, *, as_of: Day = None, known_at: Moment = None) -> "list[Value]":
         """The run of values that have answered a question or a topic, oldest first."""
         from kg.slot_search import ACROSS_TIME
@@ -279,6 +304,7 @@ class Knowledge:
         moment = stamp(parse_moment(str(since), day_edge=time.min))
         return facts.changes(self._graph, moment) if self._graph.exists() else []
 
+    @located
     def changes_between(self, start: str | date, end: str | date) -> "list[Shift]":
         """What changed in the world between two dates: the answers of slots first, and the latest change first."""
         from kg import shifts
@@ -312,10 +338,7 @@ class Knowledge:
         from research import forgetting
 
         typed = [str(target) for target in targets if checked(str(target), "source")]
-        done = forgetting.forget(self._workspace, typed, dry_run=dry_run)
-        if not dry_run and self._graph.exists():
-            self._memory.decide()
-        return done
+        return forgetting.forget(self._workspace, self._memory, typed, dry_run=dry_run)
 
     def merge(self, one: str, other: str, *, undo: bool = False) -> list[Change]:
         """Say that two names are one entity, or with `undo` that they are not. Returns the beliefs that changed."""
@@ -396,6 +419,8 @@ class Knowledge:
             self._workspace.progress.say(f"Skipped {one.path}: {one.reason}")
         graph.set_scope({*uris, *sources.under(graph, paths)})
         memory.index_if_few(sorted(graph.scope or ()))
+        upkeep.catch_up(memory, self._workspace.progress, local=True)
+        settling.settle(self._graph, backlog.waiting(graph, graph.scope))
         return memory
 
     def _reading_journal(self) -> "Journal":

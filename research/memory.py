@@ -64,6 +64,11 @@ class Memory:
     def mind(self) -> "Mind":
         return self._mind()
 
+    def within(self, uris: Iterable[str] | None, *, local: bool = False) -> "Memory":
+        """One that reads only these sources, or with None all of them. With `local`, it has the local mind."""
+        mind = self._local_mind if local else self._mind
+        return Memory(self.graph.within(uris), self.models, mind, self._trust, self._progress)
+
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         self.graph.check_embedder()
         vectors: list[Vector] = self.models.embed(texts).tolist()
@@ -157,16 +162,19 @@ class Memory:
         self.index(list(passage_search.by_keyword(self.graph, text, 2 * k)))
         return passage_search.search(self.graph, self.query(text), when, k)
 
-    def _compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
-        """A statement from outside the scope is shown to no model but the local one."""
+    def _local_mind(self) -> "Mind":
         from research.minds.local.mind import LocalMind
 
+        return LocalMind(self.models)
+
+    def _compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
+        """A statement from outside the scope is shown to no model but the local one."""
         ids = {said: statements.fact_id(said.text) for pair in pairs for said in pair}
         within = scope.facts_within(self.graph, ids.values())
         own = [(a, b) for a, b in pairs if ids[a] in within and ids[b] in within]
         judged = dict(zip(own, self._mind().compare(own) if own else [], strict=True))
         others = [pair for pair in pairs if pair not in judged]
-        judged |= zip(others, LocalMind(self.models).compare(others), strict=True)
+        judged |= zip(others, self._local_mind().compare(others), strict=True)
         return [judged[pair] for pair in pairs]
 
     def _link(self, excerpts: list[Excerpt], vectors: list[Vector]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kg import passage_search, passages, slot_search, slot_states, slot_values, slots
+from kg import passage_search, passages, slot_search, slot_states, slot_upkeep, slot_values, slots
 from kg.belief import When
 from kg.graph import Graph
 from kg.records import Excerpt
@@ -46,6 +46,8 @@ class Filler:
             return found.slot
         [vector] = self._memory.embed([made.searched if made else question])
         near = slots.near(self._graph, vector, _NEAR_SLOT, _NEAR_SLOTS)
+        if self._memory.mind.reader != LOCAL and self._graph.narrowed() is not None:
+            near = []  # A question may have been raised by a document outside the scope.
         slot = made or self._memory.mind.slot(question, near)
         if same := slots.by_id(self._graph, [slot.id]):
             slot, vector = same[0].slot, same[0].vector
@@ -61,7 +63,11 @@ class Filler:
         return self.slot(made.question, made=made if self._memory.mind.reader == LOCAL else None)
 
     def fill(self, slot: Slot, when: When, reach: Reach | None = None, also: Sequence[str] = ()) -> Filled:
-        """Read what has not been read for the slot, and say how it stands. `also` are passages found some other way."""
+        """Read what has not been read for the slot, and say how it stands."""
+        return self._judged(slot, self.read(slot, when, reach, also), when)
+
+    def read(self, slot: Slot, when: When, reach: Reach | None = None, also: Sequence[str] = ()) -> Readings:
+        """Read for the slot, and judge nothing. `also` are passages found some other way."""
         reader, began = self._memory.mind.reader, self._graph.clock()
         work = _Work(slots.readings(self._graph, slot))
         reach = self._reach(slot, (reach or Reach()) if reader == LOCAL else _WHOLE_PASSAGES)
@@ -85,7 +91,7 @@ class Filler:
         if self._keeps(when):
             filled_at = began if not when.as_of and self._graph.narrowed() is None else ""
             work.save(self._graph, slot, filled_at, self._stored(slot).filled_at)
-        return self._judged(slot, work.readings, when)
+        return work.readings
 
     def judge(self, slot: Slot, when: When) -> Filled:
         """How the slot stands on what has been read for it. It is judged again if any of that was retracted."""
@@ -182,12 +188,14 @@ class Filler:
         if not self._keeps(when):
             held = slot_values.believed(graph, slot, sightings, verdicts, when)
             return slot_states.filled(slot, sightings, verdicts, held, when)
-        kept = verdicts
+        kept = rest = verdicts
         if len(whole) > len(sightings):  # What lies outside the scope is shown to no model but the local one.
             rest = Verdicts.of(slot, whole, judging.judge(slot, whole))
-            kept = Verdicts(verdicts.weights | rest.weights, rest.relations | verdicts.relations)
+            kept = Verdicts(rest.weights | verdicts.weights, rest.relations | verdicts.relations)
         if not unchanged or kept.weights != slot_values.stored(graph, slot).weights:
             slot_values.store(graph, slot, whole, kept, self._memory.embed, names(slot.searched))
+            if kept.weights != rest.weights:  # They suit this scope, whose report is written from them.
+                slot_upkeep.mark_provisional(graph, slot)
         return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
 
 

@@ -79,7 +79,7 @@ def forget(
             raise UsageError("Nothing was removed. Add --yes to go ahead.")
     done = run.engine.forget(*targets)
     lingering = "Deleted text lingers in Neo4j's own files" + (
-        "; see docs/files.md." if run.workspace.settings.neo4j_uri else " until you run `knowhen db purge`."
+        "; see docs/safety.md." if run.workspace.settings.neo4j_uri else " until you run `knowhen db purge`."
     )
     run.show(done, lambda: f"{_removal('Removed', done) if yes else 'Removed.'}\n{lingering}")
 
@@ -166,6 +166,8 @@ def _removal(opening: str, done: "Forgotten") -> str:
     lines.append(f"  {counted(done.passages, 'passage')} and {counted(done.facts, 'fact')}, with their history")
     if done.shared_facts:
         lines.append(f"  their quotes for {counted(done.shared_facts, 'fact')} that other sources also state")
+    if done.questions:
+        lines += [f"  {counted(len(done.questions), 'question')} in their words", *listed(done.questions)]
     if done.sessions:
         lines.append(f"  {counted(len(done.sessions), 'session')} whose report quotes them")
         lines += listed([f"{id}  {question}" for id, question in done.sessions.items()])

@@ -182,7 +182,7 @@ class Author:
         return Report(
             session=context.session.id,
             brief=dossier.brief,
-            draft=elsewhere.noted(draft, elsewhere.remark(graph, draft, When(dossier.as_of, written.known_at))),
+            draft=elsewhere.noted(draft, elsewhere.remark(graph, draft.cited(), When(dossier.as_of, written.known_at))),
             known_at=written.known_at,
             as_of=context.options.as_of,
             stop_reason=stop_reason,

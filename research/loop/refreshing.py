@@ -44,7 +44,7 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
             f"The sources have changed, but the report could not be brought up to date. {error}"
         ) from None
     shaken = moved(graph, old)
-    told = elsewhere.remark(graph, old.draft, context.when) == elsewhere.remark_of(old.draft)
+    told = elsewhere.remark(graph, old.draft.cited(), context.when) == elsewhere.remark_of(old.draft)
     left = old.scope is not None and not set(facts.held(graph, old.draft.cited(), context.when)) >= {*old.draft.cited()}
     if shaken or left or not told or context.journal.since_latest(Search, Report):
         new = author.publish(author.draft(None), old.stop_reason)

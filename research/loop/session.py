@@ -14,6 +14,7 @@ from kg.journal import Journal
 from kg.records import Document
 from kg.trail import Report, Round, Search, Session
 from research import library
+from research.answers import upkeep
 from research.documents import Skipped
 from research.loop import standing
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
@@ -189,6 +190,7 @@ class Context:
             stored = sources.under(self.graph, self.options.docs)
             self.graph.set_scope({*self.own_uris, *self.options.urls, *earlier, *stored})
         self.memory.index_if_few(sorted(self.own_uris))
+        upkeep.catch_up(self.memory, self.workspace.progress, local=True)
 
     def _fetch(self, url: str) -> Document:
         return self.outside.fetch(self._logins.get(url, url), trusted=True)

@@ -13,7 +13,7 @@ from kg.slot_states import Filled
 from kg.slots import LOCAL
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
 from research.answers.filling import Filler
-from research.loop import findings
+from research.loop import elsewhere, findings
 from research.loop.fieldwork import Fieldwork
 from research.loop.session import Context
 from research.memory import Memory
@@ -70,6 +70,7 @@ def _filled(
     for asked in question.slots:
         context.actions.check_running()
         slot = filler.slot(asked)
+        elsewhere.look(context.memory, slot, when)
         filled = filler.fill(slot, when, ACROSS_TIME if wants_history else None, _leads(context, question))
         holes = (gap.before for gap in slot_gaps.of_slot(filled, when) if gap.before and wants_history and mends_holes)
         for closing in islice(holes, _HOLES_A_ROUND):

@@ -2,7 +2,24 @@ import pytest
 
 from research.api import Knowhen
 from tests.conftest import empty
-from tests.loop.conftest import api, claude, heard, local, new_engine, services  # noqa: F401
+from tests.loop.conftest import api, claude, heard, local, services  # noqa: F401
+
+
+@pytest.fixture(scope="session")
+def models(server_variables):
+    return Knowhen(home=server_variables["KNOWHEN_HOME"])._workspace.models
+
+
+@pytest.fixture
+def new_engine(services, new_engine, graph_stem, models):  # noqa: F811
+    """The engines of a test share one graph, and all tests share the models, which are slow to load."""
+
+    def make(**settings):
+        engine = new_engine(graph=f"{graph_stem}-0", **settings)
+        engine._workspace.models = models
+        return engine
+
+    return make
 
 
 @pytest.fixture
@@ -21,7 +38,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def new_graph(local, graph_stem):  # noqa: F811
-    """Makes engines on a second graph, beside that of `local`. They share its models, which are slow to load."""
+    """Makes engines on a second graph, beside that of `local`."""
     made = []
 
     def make(**settings):

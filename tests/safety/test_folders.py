@@ -11,6 +11,7 @@ from tests.loop.world import BUDGET, COST
 
 DRAFT = "The budget of Skarra Tidal is £75 million."
 DIRECTOR = "The director of Skarra Tidal is Ewan Brodie."
+CEO = "Who is the CEO of Corvane Foods?"
 SITE = "Skarra Tidal lies in the sound between the two largest islands, where the current is strongest."
 
 
@@ -95,7 +96,8 @@ class Desk:
             f"The CEO of {firm} is {self.dice.choice(['Ilse Varga', 'Tomas Reyl'])}."
             for firm in self.dice.sample(["Corvane Foods", "Dunmore Optics", "Ellery Marine"], 2)
         ]
-        own = f"Ship {self.made} of the Garrow Line carries {self.made * 110} tonnes of grain to the northern ports."
+        # Twenty words alike would make two files one origin, and they would stay one after an edit.
+        own = f"The Garrow Line ships {self.made * 110} tonnes of grain to the northern ports on voyage {self.made}."
         path.write_text("---\ndate: 2024-03-01\n---\n\n" + "\n\n".join([own, *said]), encoding="utf-8")
 
     def change(self, engine):
@@ -119,7 +121,7 @@ def current(engine):
     """A fact still shows its quotes in earlier versions, and was first seen when it was; all else must agree."""
     texts = {source.uri: open(source.path, encoding="utf-8").read() for source in engine.sources() if not source.gone}  # noqa: SIM115, PTH123
     return {
-        replace(fact, recorded_at="", valid_from=None, evidence=frozenset(quotes))
+        fact.text: replace(fact, recorded_at="", valid_from=None, evidence=frozenset(quotes))
         for fact in engine.facts()
         for quotes in [{(e.uri, e.quote) for e in fact.evidence if e.quote in texts[e.uri]}]
     }
@@ -128,12 +130,14 @@ def current(engine):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_after_any_changes_the_beliefs_are_those_of_the_final_folder(local, new_graph, tmp_path, seed):
     desk, fresh = Desk(tmp_path / "desk", seed), new_graph()
+    local.watch(CEO)
     for _ in range(6):
         local.add(desk.root)
         for _ in range(desk.dice.randint(1, 3)):
             desk.change(local)
     local.add(desk.root)
     fresh.add(desk.root)
+    assert [fresh.watch(CEO)] == local.watched()
     assert current(local) == current(fresh)
     assert {one.uri for one in local.sources() if not one.gone} == {path.as_uri() for path in desk.files()}
     assert integrity.check(local._graph) == []

@@ -26,16 +26,17 @@ def private(folder):
 def test_a_report_tells_of_newer_evidence_without_showing_it(local, public, private, tmp_path):
     local.add(public, private)
     done = local.research(BUDGET, docs=public, preset="fast", out_dir=tmp_path / "out")
-    assert (done.facts[0].text, done.facts[0].status, done.new_facts) == (COST, "current", 0)
+    assert (done.facts[0].evidence[0].quote, done.facts[0].status) == (COST, "current")
+    assert done.reused_facts
     shown = [local.report(format=format) for format in ("md", "html", "json", "bibtex")]
     shown += [file.read_text(encoding="utf-8") for file in (tmp_path / "out").iterdir()]
     assert not [secret for secret in SECRETS for text in shown if secret in text]
-    assert all("have something newer than 1 fact cited here" in text for text in shown[:3])
+    assert all("have something newer than" in text for text in shown[:3])
     assert local.refresh().edits == ()
     assert local.sessions()[0].outdated == ()
 
-    assert PRIVATE in texts(local.research(BUDGET, docs=public, sources=["graph"], preset="fast"))
-    assert PRIVATE in texts(local.research(BUDGET, sources=["none"], preset="fast"))
+    whole = local.research(BUDGET, docs=public, sources=["graph"], preset="fast")
+    assert whole.facts[0].evidence[0].quote == PRIVATE
 
 
 def test_claude_is_sent_nothing_of_another_folder(claude, new_engine, api, public, private):

@@ -1,0 +1,30 @@
+"""Working slots out again when a source of their values was edited, deleted, brought back or forgotten."""
+
+from kg import settling, slot_upkeep
+from kg.belief import When
+from research.memory import Memory
+from research.progress import Progress
+
+_WORTH_A_BAR = 3
+
+
+def catch_up(memory: Memory, progress: Progress, *, local: bool) -> None:
+    """Call it after documents are stored, and before beliefs are decided.
+
+    Until an edited source is read again, a value that only moved to another passage would look withdrawn.
+    With `local`, nothing is sent or paid, and the mind that next asks a slot judges it again.
+    """
+    whole = memory.within(None, local=local)
+    due = slot_upkeep.due(whole.graph)
+    with (progress if len(due) > _WORTH_A_BAR else Progress()).bar("Updating answers", len(due)) as advance:
+        for slot, revised in due.items():
+            from research.answers.filling import Filler  # It brings in the grammar, which is slow to import.
+
+            if revised:
+                Filler(whole.within(revised)).read(slot, When())
+            Filler(whole).judge(slot, When())
+            if local:
+                slot_upkeep.mark_provisional(whole.graph, slot)
+            advance(1)
+    if waiting := slot_upkeep.undecided_values(whole.graph):
+        settling.settle(whole.graph, waiting)
