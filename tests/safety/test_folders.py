@@ -11,7 +11,7 @@ from tests.loop.world import BUDGET, COST
 
 DRAFT = "The budget of Skarra Tidal is £75 million."
 DIRECTOR = "The director of Skarra Tidal is Ewan Brodie."
-CEO = "Who is the CEO of Corvane Foods?"
+CHAIR = "Who chairs the harbour board?"
 SITE = "Skarra Tidal lies in the sound between the two largest islands, where the current is strongest."
 
 
@@ -96,6 +96,7 @@ class Desk:
             f"The CEO of {firm} is {self.dice.choice(['Ilse Varga', 'Tomas Reyl'])}."
             for firm in self.dice.sample(["Corvane Foods", "Dunmore Optics", "Ellery Marine"], 2)
         ]
+        said.append(f"{self.dice.choice(['Morag Sinclair', 'Ida Quennell', 'Ewan Brodie'])} chairs the harbour board.")
         # Twenty words alike would make two files one origin, and they would stay one after an edit.
         own = f"The Garrow Line ships {self.made * 110} tonnes of grain to the northern ports on voyage {self.made}."
         path.write_text("---\ndate: 2024-03-01\n---\n\n" + "\n\n".join([own, *said]), encoding="utf-8")
@@ -130,14 +131,14 @@ def current(engine):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_after_any_changes_the_beliefs_are_those_of_the_final_folder(local, new_graph, tmp_path, seed):
     desk, fresh = Desk(tmp_path / "desk", seed), new_graph()
-    local.watch(CEO)
+    local.watch(CHAIR)
     for _ in range(6):
         local.add(desk.root)
         for _ in range(desk.dice.randint(1, 3)):
             desk.change(local)
     local.add(desk.root)
     fresh.add(desk.root)
-    assert [fresh.watch(CEO)] == local.watched()
+    assert fresh.watch(CHAIR).state == local.watched()[0].state != "unknown"
     assert current(local) == current(fresh)
     assert {one.uri for one in local.sources() if not one.gone} == {path.as_uri() for path in desk.files()}
     assert integrity.check(local._graph) == []
