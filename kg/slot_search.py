@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from kg import passage_search
@@ -24,6 +24,7 @@ _KEYWORD_WEIGHT = 0.3
 _SAME_SOURCE_COST = 0.015
 """What each better passage of its own source takes from a passage's score."""
 _FAR_BEHIND = 0.4
+_ALIKE = 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +97,18 @@ def search(graph: Graph, texts: Sequence[str], vector: Vector, when: When, reach
     chosen = _across_time(standing, reach)
     if when.as_of:  # A later text may tell of the day asked about, or of what came next.
         chosen += [hit for hit in hits if not hit.stretches[0].begun(when.day)][: reach.periods // 2]
-    ids = [hit.id for hit in sorted(set(chosen), key=lambda hit: (-hit.score, hit.id))]
+    ids = [hit.id for hit in sorted(set(chosen), key=_best_first)]
     return dated(graph, ids, when.known_at)
+
+
+def worded_alike(graph: Graph, sentence: str, when: When, reach: Reach) -> list[Dated]:
+    """Passages in force that have much of a sentence's wording: the newest, and some from each earlier period."""
+    scores = passage_search.by_keyword(graph, sentence, _DEPTH)
+    best = max(scores.values(), default=1.0)
+    found = _described(graph, [id for id in scores if scores[id] >= _ALIKE * best], when.known_at, "p {.id, .uri}")
+    hits = [_Hit(row["id"], row["uri"], _KEYWORD_WEIGHT * scores[row["id"]] / best, dates) for row, dates, _ in found]
+    hits = sorted((hit for hit in hits if any(_in_force(one, when) for one in hit.stretches)), key=_best_first)
+    return dated(graph, [hit.id for hit in _across_time(hits, replace(reach, best=0))], when.known_at)
 
 
 def dated(graph: Graph, ids: Sequence[str], known_at: str | None = None) -> list[Dated]:
@@ -122,6 +133,10 @@ def siblings(graph: Graph, one: Excerpt, containing: str = "") -> list[str]:
         lead=one.passage.lead,
     )
     return [row["id"] for row in rows]
+
+
+def _best_first(hit: _Hit) -> tuple[float, str]:
+    return -hit.score, hit.id
 
 
 def _in_force(stretch: Stretch, when: When) -> bool:
@@ -171,7 +186,7 @@ def _hits(graph: Graph, text: str, vector: Vector, when: When, depth: int) -> tu
         _Hit(row["id"], row["uri"], (row["cosine"] or usual) + _KEYWORD_WEIGHT * bm25.get(row["id"], 0) / best, dates)
         for row, dates, _ in found
     ]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.id)), len(bm25) < depth and len(near) < depth
+    return sorted(hits, key=_best_first), len(bm25) < depth and len(near) < depth
 
 
 def _described(
@@ -184,7 +199,7 @@ def _described(
         WITH s, collect([{shown}, [(v)-[:CONTAINS]->(p) | v.id], p.date]) AS passages
         RETURN s.uri AS uri, passages,
             [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
-                | v {{.id, .number, .published, .fetched}}] AS versions""",
+                | v {{.id, .number, .published, .published_at, .fetched}}] AS versions""",
         ids=list(set(ids)),
         known_at=known_at or "9",
         **parameters,

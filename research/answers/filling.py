@@ -16,11 +16,13 @@ from research.language.entities import names
 from research.language.periods import period
 from research.memory import Memory
 from research.minds.local import judging
+from research.minds.local.near_copies import Wording
 from research.minds.protocol import Extract
 from research.relevance import Relevance
 
 _NEAR_SLOT, _NEAR_SLOTS = 0.6, 8
 _EMBEDDED_ON_DEMAND = 60
+_QUOTES_TRIED, _WORDINGS = 6, 3
 _WHOLE_PASSAGES = Reach(best=48, newest=10, periods=16)
 """For a model. It comes to about 15,000 tokens, and a passage that is missed costs more than they do."""
 ROWS = "rows"
@@ -84,10 +86,9 @@ class Filler:
         else:
             extracts = _whole(found, work.readings)
         if extracts:
-            fills = self._memory.mind.answer(
-                slot, extracts, slot_values.sightings(self._graph, work.readings, when.known_at)
-            )
-            self._take(reader, dict(zip(map(windows.place, extracts), fills, strict=True)), extracts, when, work)
+            self._read(slot, extracts, when, work)
+            if reader == LOCAL and slot.changeable and slot.shape != "yes_no":
+                self._read(slot, self._near_copies(slot, when, reach, work), when, work)
         if self._keeps(when):
             filled_at = began if not when.as_of and self._graph.narrowed() is None else ""
             work.save(self._graph, slot, filled_at, self._stored(slot).filled_at)
@@ -135,6 +136,27 @@ class Filler:
         if (named := period(slot.question)) and named[1] and not when.as_of:  # The documents of that time.
             found += slot_search.search(self._graph, texts, vector, replace(when, as_of=named[1]), Reach(2, 4, 0))
         return list({one.excerpt.id: one for one in found}.values())
+
+    def _read(self, slot: Slot, extracts: Sequence[Extract], when: When, work: "_Work") -> None:
+        if extracts:
+            mind = self._memory.mind
+            fills = mind.answer(slot, extracts, slot_values.sightings(self._graph, work.readings, when.known_at))
+            self._take(mind.reader, dict(zip(map(windows.place, extracts), fills, strict=True)), extracts, when, work)
+
+    def _near_copies(self, slot: Slot, when: When, reach: Reach, work: "_Work") -> list[Extract]:
+        """Unread sentences that are worded like the best quotes so far."""
+        seen = [one for one in slot_values.sightings(self._graph, work.readings, when.known_at) if one.since]
+        seen.sort(key=lambda one: -(one.fill.score or 0))
+        wordings: list[Wording] = []
+        found: dict[tuple[str, int, int], Extract] = {}
+        for one in seen[:_QUOTES_TRIED]:
+            if len(wordings) < _WORDINGS and not any(other.likeness(one.quote) for other in wordings):
+                wordings.append(Wording.of(slot, one))
+                text = one.quote.replace(one.fill.value, " ")
+                alike = slot_search.worded_alike(self._graph, text, when, reach)
+                copies = windows.near_copies(wordings[-1], alike, self._relevance, slot, reach)
+                found |= {windows.place(copy): copy for copy in copies if not work.has_read(copy)}
+        return list(found.values())
 
     def _read_rows(self, slot: Slot, found: Sequence[Dated], when: When, work: "_Work") -> None:
         """A row that answers leads to the rest of its table or list, in every version."""
@@ -217,6 +239,8 @@ class _Work:
 
     def has_read(self, extract: Extract) -> bool:
         own = self.readings.get(extract.passage.excerpt.id, {}).get(LOCAL, [])
+        if any(fill.start == extract.start and fill.end == extract.end for one in own for fill in one.fills or ()):
+            return True
         return any((one.start, one.end) == (extract.start, extract.end) and one.fills is not None for one in own)
 
     def save(self, graph: Graph, slot: Slot, filled_at: str = "", was_filled_at: str = "") -> None:

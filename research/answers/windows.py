@@ -10,7 +10,8 @@ from kg.slots import Slot, Window
 from research.documents.sentences import sentence_spans
 from research.language.periods import period
 from research.language.roots import roots
-from research.minds.local.answering import timeliness
+from research.minds.local.answering import timeliness, units
+from research.minds.local.near_copies import Wording
 from research.minds.protocol import Extract
 from research.relevance import Relevance
 
@@ -19,6 +20,7 @@ _WINDOW = 380
 _OF_A_PASSAGE = 3
 _RERANKED = 4
 """Windows, for each of the best passages that the reach asks for."""
+_NEWEST_COPIES = 2
 _NEAR = 5.0
 _FAR = 9.0
 """Logits behind the best window. There is no fixed cut, since a long or casual question lowers every logit."""
@@ -59,10 +61,29 @@ def chosen(slot: Slot, extracts: Sequence[Extract], when: When, reach: Reach) ->
     documents = [by_document[key] for key in sorted(by_document, reverse=True)]
     newest = reach.newest * 3 // 4
     picked += [one for n, own in enumerate(documents[:newest]) for one in own[: 2 if n < 2 else 1]]
-    earlier = [own[0] for own in documents[newest:]]
-    picked += earlier[:: -(-len(earlier) // reach.periods)] if reach.periods and earlier else []
+    picked += _spread([own[0] for own in documents[newest:]], reach.periods)
     picked += [one for one in ranked if one not in begun and merit[place(one)] >= best - _NEAR][: reach.periods // 2]
     return list({place(one): one for one in picked}.values())
+
+
+def near_copies(
+    wording: Wording, passages: Sequence[Dated], relevance: Relevance, slot: Slot, reach: Reach
+) -> list[Extract]:
+    """The sentences that repeat a wording: one from each of the newest documents, and some from earlier ones."""
+    by_document: dict[tuple[str, str], tuple[float, Extract]] = {}
+    for passage in (one for one in passages if one.date):
+        key = passage.date or "", passage.excerpt.uri
+        for extract in (Extract(passage, *span) for span in units(passage.excerpt.passage.text)):
+            if (likeness := wording.likeness(extract.text)) > by_document.get(key, (0,))[0]:
+                by_document[key] = likeness, extract
+    found = [by_document[key][1] for key in sorted(by_document, reverse=True)]
+    picked = [*found[:_NEWEST_COPIES], *_spread(found[_NEWEST_COPIES:], reach.periods // 2)]
+    logits = relevance.scores(slot.searched, [one.heading + one.text for one in picked])
+    return [replace(one, relevance=round(logit, 2)) for one, logit in zip(picked, logits, strict=True)]
+
+
+def _spread(extracts: Sequence[Extract], most: int) -> Sequence[Extract]:
+    return extracts[:: -(-len(extracts) // most)] if most and extracts else []
 
 
 def place(extract: Extract) -> tuple[str, int, int]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from kg.names import keywords, words
@@ -22,6 +22,7 @@ LONGEST_VALUE = 12
 """Words."""
 
 _SPANS_TRIED = 40
+_CLEARLY_BEST = 0.5
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"(?:[$€£¥]|\w+[-./]?)*\Z"), re.compile(r"(?:[-./]?\w+)*%?")
 _CHANGE = re.compile(
     r"\b(?:now|new(?:ly)?|no longer|effective|tak(?:es?|ing|en) over|took over|bec[ao]m(?:es?|ing)|succe(?:ed|ssor)\w*"
@@ -34,7 +35,7 @@ _FORMER = re.compile(
     r"|(?:over|away|up|down|moved|migrated|switched|changed) from)\W+(?:\S+ ){0,3}$",
     re.IGNORECASE,
 )
-_LEAVING = re.compile(
+LEAVING = re.compile(
     r"\W*(?:\([^()]*\) )?(?:who |also |now )*(?P<will>will (?:be )?)?(?:is |are |has |have )?(?:also |now )?"
     r"(?:leav(?:e|es|ing)|left|(?:step(?:s|ped|ping)?|st(?:and|ands|anding|ood)) (?:down|aside|back)|resign\w*|retir\w+"
     r"|mov(?:es|ed|ing) on|no longer)\b(?P<rest>(?:(?! to | and |[,;]).)*)"
@@ -64,7 +65,7 @@ class _Candidate:
 
     @property
     def leaving(self) -> re.Match[str] | None:
-        return _LEAVING.match(self.text[self.end : self.last])
+        return LEAVING.match(self.text[self.end : self.last])
 
     @property
     def is_former(self) -> bool:
@@ -72,13 +73,20 @@ class _Candidate:
 
 
 def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[Fill]]:
-    texts = [one.heading + one.text for one in extracts]
-    vectors = models.embed([slot.question, *texts])
-    cosines = (vectors[1:] @ vectors[0]).tolist()
-    return [
-        list(_fills(slot, one, _candidates(slot, one, tokens), cosine))
-        for one, tokens, cosine in zip(extracts, models.read(slot.question, texts), cosines, strict=True)
+    extracts = [_best_line(slot, one, models) for one in extracts]
+    readings = models.read(slot.question, [one.heading + one.text for one in extracts])
+    chosen = [
+        (n, extract, one)
+        for n, (extract, tokens) in enumerate(zip(extracts, readings, strict=True))
+        for one in _values(slot, _candidates(slot, extract, tokens))
     ]
+    quotes = [extract.heading + one.quote for _, extract, one in chosen]
+    vectors = models.embed([slot.question, *quotes])
+    cosines = (vectors[1:] @ vectors[0]).tolist()
+    fills: list[list[Fill]] = [[] for _ in extracts]
+    for (n, extract, one), logit, cosine in zip(chosen, models.rerank(slot.question, quotes), cosines, strict=True):
+        fills[n].append(_fill(slot, extract, one, logit, cosine))
+    return fills
 
 
 def units(text: str) -> list[tuple[int, int]]:
@@ -103,6 +111,7 @@ def names_lacking(question: str, extract: Extract) -> float:
     """The share of the question's names that the passage and its headings do not have."""
     excerpt = extract.passage.excerpt
     told = roots(" ".join([extract.heading, *excerpt.passage.section, excerpt.passage.text, excerpt.uri]))
+    told |= {root[:length] for root in told for length in (3, 4, 5)}  # "Fed" is short for "Federal".
     wanted = [own for name in names(without_period(question)) if (own := roots(name))]
     return sum(len(own - told) / len(own) for own in wanted) / max(len(wanted), 1)
 
@@ -110,6 +119,19 @@ def names_lacking(question: str, extract: Extract) -> float:
 def announces(quote: str) -> bool:
     """Whether a sentence has a word of change."""
     return bool(_CHANGE.search(quote))
+
+
+def _best_line(slot: Slot, extract: Extract, models: Models) -> Extract:
+    """The one line of a list that bears on the question, if there is one. The reader mixes up neighbouring lines."""
+    lines = [line.span() for line in re.finditer(r".+", extract.text)]
+    if extract.passage.excerpt.passage.kind == "prose" or len(lines) < 2 or not slot.single:
+        return extract
+    parts = [replace(extract, start=extract.start + start, end=extract.start + end) for start, end in lines]
+    logits = models.rerank(slot.question, [extract.heading + part.text for part in parts])
+    best, second = sorted(logits, reverse=True)[:2]
+    if best < second + _CLEARLY_BEST:
+        return extract
+    return replace(parts[logits.index(best)], relevance=max(best, extract.relevance or best))
 
 
 def _candidates(slot: Slot, extract: Extract, tokens: Tokens) -> list[_Candidate]:
@@ -135,23 +157,23 @@ def _candidates(slot: Slot, extract: Extract, tokens: Tokens) -> list[_Candidate
     return sorted(found.values(), key=merit, reverse=True)
 
 
-def _fills(slot: Slot, extract: Extract, candidates: Sequence[_Candidate], cosine: float) -> Iterator[Fill]:
+def _values(slot: Slot, candidates: Sequence[_Candidate]) -> Iterator[_Candidate]:
     """The best value. If the text calls that one a former value, then also the one that it names beside it."""
     if not candidates:
         return
-    best = candidates[0]
-    yield _fill(slot, extract, best, best.margin, cosine)
+    yield (best := candidates[0])
     if slot.changeable and best.is_former:
         apart = (one for one in candidates if one.end <= best.start or best.end <= one.start)
         heir = next((one for one in apart if not one.is_former and _is_like(one.value, best.value)), None)
         if heir and heir.margin > best.margin - 15:
-            yield _fill(slot, extract, heir, (best.margin + heir.margin) / 2, cosine)
+            yield replace(heir, margin=(best.margin + heir.margin) / 2)
 
 
-def _fill(slot: Slot, extract: Extract, one: _Candidate, margin: float, cosine: float) -> Fill:
-    asked = roots(slot.question)
+def _fill(slot: Slot, extract: Extract, one: _Candidate, logit: float, cosine: float) -> Fill:
+    asked, margin = roots(slot.question), one.margin
     features = {
         "relevance": extract.relevance or 0.0,
+        "rq": logit,
         "margin": min(margin, 8),
         "cosine": cosine,
         "misshapen": not _has_shape(slot, one.value),
@@ -162,18 +184,27 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, margin: float, cosine: 
         "time": timeliness(extract, one.quote, period(slot.question)),
         "long": len(words(one.value)) > 6,
         "echo": len(roots(one.value) & asked) / max(len(roots(one.value)), 1),
+        "focus": _fits_focus(slot, extract, one),
     }
     score = sum(W.get(name, 0) * value for name, value in features.items())
+    amiss = features["lacking"] >= 0.5 or features["time"] < 0
     fill = Fill(
         one.value,
         extract.start + one.first,
         extract.start + one.last,
         *_validity(slot, extract, one),
         score=round(score, 2),
-        doubtful=margin + max(extract.relevance or 0, -1) < -11,
+        doubtful=margin < (-4 if amiss else -11 if features["relevance"] < -4.15 else -18.5),
     )
     FEATURES.append(features | {"fill": fill, "x": extract, "raw": margin})
     return fill
+
+
+def _fits_focus(slot: Slot, extract: Extract, one: _Candidate) -> float:
+    """The share of the question's words that stand close to the value."""
+    asked = roots(slot.question)
+    before, after = one.text[one.first : one.start].split(), one.text[one.end : one.last].split()
+    return len(asked & roots(" ".join([*before[-6:], *after[:6]]))) / max(len(asked), 1)
 
 
 def _validity(slot: Slot, extract: Extract, one: _Candidate) -> tuple[str | None, str | None]:
@@ -206,7 +237,7 @@ def _whole(
     core = core.strip("()") if core.count("(") != core.count(")") else core
     start += max(value.find(core), 0)
     end = start + len(core)
-    if core.isdigit() and len(core) < 4:
+    if len(core.split()) == 1 and core.isalnum() and _is_count(core):
         before, after = re.search(r"(\w+) \Z", text[:start]), re.match(r"(?: [^\W\d]+){1,3}", text[end:])
         counted = [word for word in (after[0].split() if after else ()) if v.is_noun(word) and v.is_plural(word)]
         if before and roots(before[1]) & asked and v.is_noun(before[1].lower()) and not v.is_plural(before[1].lower()):
@@ -214,6 +245,10 @@ def _whole(
         elif after and counted and v.FUNCTION_WORDS.isdisjoint(after[0].partition(counted[0])[0].split()):
             end = text.index(counted[0], end) + len(counted[0])
     return start, end
+
+
+def _is_count(word: str) -> bool:
+    return len(word) < 4 if word.isdigit() else any(isinstance(one, Quantity) for one in values(f"{word} things"))
 
 
 def _has_shape(slot: Slot, value: str) -> bool:

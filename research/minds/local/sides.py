@@ -1,33 +1,104 @@
-"""The local mind's reading for a yes/no slot: which side does an extract take?"""
+"""The local mind's reading for a yes/no slot: which side does an extract take?
 
+The entailment model calls any two unlike sentences a contradiction, so code first checks that both are of one matter.
+"""
+
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from kg.names import name_key
+from kg.records import Statement
 from kg.slots import NO, YES, Fill, Slot
-from research.minds.local.answering import FEATURES, names_lacking
+from kg.text.figures import unbacked_date, unbacked_figure
+from research.language.comparing import compare
+from research.language.entities import names
+from research.language.particulars import unbacked_names
+from research.language.roots import roots
+from research.language.statements import parse
+from research.minds.local.answering import FEATURES, LEAVING, units
 from research.minds.protocol import Extract
 from research.models import Models
 
+_BY_GRAMMAR = 12.0
+_BEHIND = 5.0
+_DENIAL = re.compile(r"\b(?:no|not|never|cannot|only|neither|without)\b|n['’]t\b", re.IGNORECASE)
+_SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
+
 
 def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[Fill]]:
-    chances = models.entail([(one.text, slot.claim) for one in extracts]).tolist()
+    claim = parse(slot.claim)
+    fills = [_by_grammar(slot, claim, one) for one in extracts]
+    best = max(one.relevance or 0 for one in extracts)
+    open_ = [n for n, one in enumerate(extracts) if not fills[n] and (one.relevance or 0) >= best - _BEHIND]
+    for n, sentence in zip(open_, _best_sentences(slot, [extracts[n] for n in open_], models), strict=True):
+        one = extracts[n]
+        (y, _, no), (ys, _, ns) = models.entail([(_premise(slot, x), slot.claim) for x in (one, sentence)]).tolist()
+        told = _context(one)
+        FEATURES.append(dict(x=one, s=sentence, y=y, n=no, ys=ys, ns=ns, names=unbacked_names(slot.claim, told),
+            figure=unbacked_figure(slot.claim, told), matter=_same_matter(claim, sentence, told),
+            cover=len(roots(slot.claim) & roots(told)) / max(len(roots(slot.claim)), 1)))
+    return fills
+
+
+def _by_grammar(slot: Slot, claim: Statement, extract: Extract) -> list[Fill]:
+    """The first sentence that code can set against the claim."""
+    wanted = roots(claim.text)
+    for start, end in units(extract.text):
+        sentence, place = extract.text[start:end], (extract.start + start, extract.start + end)
+        if 3 * len(roots(sentence) & wanted) < len(wanted):
+            continue
+        if slot.changeable and _ends_it(claim.text, sentence):
+            return [Fill(NO, *place, score=_BY_GRAMMAR)]
+        other = parse(sentence)
+        if (relation := compare(claim, other)) != "independent":
+            dated = (other.valid_from, other.valid_to) if slot.changeable else (None, None)
+            return [Fill(YES if relation == "same" else NO, *place, *dated, other.hedged, score=_BY_GRAMMAR)]
+    return []
+
+
+def _ends_it(claim: str, sentence: str) -> bool:
+    """Whether the sentence says that the claim's subject leaves what the claim gives it."""
+    for name in names(claim)[:1]:
+        leaving = LEAVING.match(sentence.partition(name)[2])
+        if leaving and not leaving["will"] and not LEAVING.match(claim.partition(name)[2]):
+            post = roots(claim) - roots(name)
+            return 2 * len(post & roots(leaving["rest"])) >= len(post) > 0
+    return False
+
+
+def _best_sentences(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[Extract]:
     found = []
-    for one, (yes, _, no) in zip(extracts, chances, strict=True):
-        FEATURES.append(
-            {
-                "relevance": one.relevance,
-                "yes": yes,
-                "no": no,
-                "lacking": names_lacking(slot.claim, one),
-                "window": one.text,
-                "id": one.passage.excerpt.id,
-                "at": one.start,
-                "heading": one.heading,
-                "value": YES if yes > no else NO,
-            }
-        )
-        found.append(
-            [Fill(YES if yes > no else NO, one.start, one.end, score=(one.relevance or 0) + 4 * max(yes, no))]
-            if max(yes, no) > 0.5
-            else []
-        )
+    for one in extracts:
+        parts = [replace(one, start=one.start + a, end=one.start + b) for a, b in units(one.text)] or [one]
+        logits = models.rerank(slot.searched, [part.text for part in parts]) if len(parts) > 1 else [0.0]
+        found.append(parts[logits.index(max(logits))])
     return found
+
+
+def _premise(slot: Slot, extract: Extract) -> str:
+    """A heading misleads the model more often than it helps, so it is given only to supply a name."""
+    headed = extract.heading + extract.text
+    supplies = len(unbacked_names(slot.claim, headed)) < len(unbacked_names(slot.claim, extract.text))
+    return headed if supplies else extract.text
+
+
+def _context(extract: Extract) -> str:
+    excerpt = extract.passage.excerpt
+    return "\n".join([extract.heading, *excerpt.passage.section, excerpt.passage.text])
+
+
+def _same_matter(claim: Statement, sentence: Extract, context: str) -> bool:
+    """Whether the evidence is about the claim's own subject, place and time, and not about something alike."""
+    told, subject = roots(context), roots(claim.subject)
+    if unbacked_date(claim.text, context) or 2 * len(subject & told) < len(subject):
+        return False
+    if (scope := _SCOPE.search(claim.text)) and roots(scope[1]) and not roots(scope[1]) & told:
+        return False
+    other = parse(sentence.text)
+    parsed_alike = claim.subject and (name_key(claim.subject), claim.attribute) == (
+        name_key(other.subject),
+        other.attribute,
+    )
+    # The grammar took both apart and found no conflict, as between "makes telescopes" and "makes microscopes".
+    return not parsed_alike or bool(_DENIAL.search(f"{claim.text} {other.text}"))
