@@ -61,6 +61,8 @@ class Fill:
     """The local mind's confidence, in logits. Other readers give only what they are sure of."""
     doubtful: bool = False
     """The local mind's reader would much rather have given no answer. Such fills alone answer nothing."""
+    unsure: bool = False
+    """The local mind's reader leans to it, but not enough to dispute another value."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from kg.graph import Graph
 from kg.records import Evidence
 from kg.slot_states import Filled, State
 from research.answers.filling import Filler
-from research.minds.local.judging import same_value
+from research.minds.local.values import same_value
 from research.progress import Progress
 
 _BEARING = 0.45

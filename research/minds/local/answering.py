@@ -11,9 +11,11 @@ from kg.text.values import Date, Quantity, dates, values
 from research.documents.sentences import sentence_spans
 from research.language import vocabulary as v
 from research.language.entities import names
+from research.language.particulars import are_rivals, significant, unbacked_names
 from research.language.periods import Period, period, stated_fit, without_period, written_fit
 from research.language.roots import roots
 from research.language.validity import validity
+from research.minds.local.values import kind
 from research.minds.protocol import Extract
 from research.models import Models
 from research.models.spans import Tokens
@@ -41,7 +43,7 @@ LEAVING = re.compile(
     r"|mov(?:es|ed|ing) on|no longer)\b(?P<rest>(?:(?! to | and |[,;]).)*)"
 )
 FEATURES: list[dict[str, object]] = []
-W = {"relevance": 1.0, "margin": 0.3, "misshapen": -3, "lacking": -3, "time": 1, "former": -3}
+W = {"relevance": 1.0, "margin": 0.35, "cosine": 4, "misshapen": -5, "lacking": -3.5, "time": 1.2, "former": -4}
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,14 @@ def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[F
         (n, extract, one)
         for n, (extract, tokens) in enumerate(zip(extracts, readings, strict=True))
         for one in _values(slot, _candidates(slot, extract, tokens))
+        if not _names_another(slot.question, extract, one.quote)
     ]
     quotes = [extract.heading + one.quote for _, extract, one in chosen]
     vectors = models.embed([slot.question, *quotes])
     cosines = (vectors[1:] @ vectors[0]).tolist()
     fills: list[list[Fill]] = [[] for _ in extracts]
-    for (n, extract, one), logit, cosine in zip(chosen, models.rerank(slot.question, quotes), cosines, strict=True):
-        fills[n].append(_fill(slot, extract, one, logit, cosine))
+    for (n, extract, one), cosine in zip(chosen, cosines, strict=True):
+        fills[n].append(_fill(slot, extract, one, cosine))
     return fills
 
 
@@ -107,10 +110,15 @@ def timeliness(extract: Extract, text: str, when: Period | None) -> float:
     return 0.0 if fit is None else 2.5 * fit + 3 * max(fit, 0) ** 3
 
 
+def context(extract: Extract) -> str:
+    """The whole passage under its title and headings."""
+    passage = extract.passage.excerpt.passage
+    return "\n".join([extract.heading, *passage.section, passage.text])
+
+
 def names_lacking(question: str, extract: Extract) -> float:
     """The share of the question's names that the passage and its headings do not have."""
-    excerpt = extract.passage.excerpt
-    told = roots(" ".join([extract.heading, *excerpt.passage.section, excerpt.passage.text, excerpt.uri]))
+    told = roots(f"{context(extract)} {extract.passage.excerpt.uri}")
     told |= {root[:length] for root in told for length in (3, 4, 5)}  # "Fed" is short for "Federal".
     wanted = [own for name in names(without_period(question)) if (own := roots(name))]
     return sum(len(own - told) / len(own) for own in wanted) / max(len(wanted), 1)
@@ -169,11 +177,10 @@ def _values(slot: Slot, candidates: Sequence[_Candidate]) -> Iterator[_Candidate
             yield replace(heir, margin=(best.margin + heir.margin) / 2)
 
 
-def _fill(slot: Slot, extract: Extract, one: _Candidate, logit: float, cosine: float) -> Fill:
+def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float) -> Fill:
     asked, margin = roots(slot.question), one.margin
     features = {
         "relevance": extract.relevance or 0.0,
-        "rq": logit,
         "margin": min(margin, 8),
         "cosine": cosine,
         "misshapen": not _has_shape(slot, one.value),
@@ -184,7 +191,6 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, logit: float, cosine: f
         "time": timeliness(extract, one.quote, period(slot.question)),
         "long": len(words(one.value)) > 6,
         "echo": len(roots(one.value) & asked) / max(len(roots(one.value)), 1),
-        "focus": _fits_focus(slot, extract, one),
     }
     score = sum(W.get(name, 0) * value for name, value in features.items())
     amiss = features["lacking"] >= 0.5 or features["time"] < 0
@@ -195,16 +201,16 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, logit: float, cosine: f
         *_validity(slot, extract, one),
         score=round(score, 2),
         doubtful=margin < (-4 if amiss else -11 if features["relevance"] < -4.15 else -18.5),
+        unsure=margin < 0,
     )
     FEATURES.append(features | {"fill": fill, "x": extract, "raw": margin})
     return fill
 
 
-def _fits_focus(slot: Slot, extract: Extract, one: _Candidate) -> float:
-    """The share of the question's words that stand close to the value."""
-    asked = roots(slot.question)
-    before, after = one.text[one.first : one.start].split(), one.text[one.end : one.last].split()
-    return len(asked & roots(" ".join([*before[-6:], *after[:6]]))) / max(len(asked), 1)
+def _names_another(question: str, extract: Extract, quote: str) -> bool:
+    """Whether the quote is about "Acme Motors", say, where the question asks about "Acme Foods"."""
+    lacking = unbacked_names(without_period(question), context(extract))
+    return any(are_rivals(significant(ours), significant(theirs)) for ours in lacking for theirs in names(quote))
 
 
 def _validity(slot: Slot, extract: Extract, one: _Candidate) -> tuple[str | None, str | None]:
@@ -259,15 +265,6 @@ def _has_shape(slot: Slot, value: str) -> bool:
     if slot.shape == "number":
         return any(isinstance(one, Quantity) for one in values(value)) or (not dates(value) and kind(value) == "figure")
     return True
-
-
-def kind(value: str) -> str:
-    """What sort of thing a value looks like: a "date", a "figure", a "name" or "words"."""
-    if found := values(value):
-        return "date" if isinstance(found[0], Date) else "figure"
-    if any(map(str.isdigit, value)):
-        return "figure"
-    return "name" if any(word[0].isupper() for word in value.split()[-2:]) else "words"
 
 
 def _is_like(one: str, other: str) -> bool:

@@ -34,10 +34,10 @@ def slot(question: str) -> Slot:
     said = words(plain)
     if plain.startswith(IS_IT_TRUE.lower()):
         return claim_slot(asked[len(IS_IT_TRUE) :])
-    changeable = period(question) is None and (bool(_RECENT.search(plain)) or not _is_past(asked))
+    changeable = period(question) is None and (asks_for_latest(plain) or not _is_past(asked))
     if said and said[0] in v.AUXILIARIES and not _CHOICE.search(plain) and not re.match(r"\w+ you tell", plain):
         return Slot(question, "yes_no", changeable=changeable, claim=statement(asked))
-    shape = next((shape for shape, pattern in _SHAPES.items() if pattern.search(plain)), "text")
+    shape: Shape = next((shape for shape, pattern in _SHAPES.items() if pattern.search(plain)), "text")
     return Slot(question, shape, single=not _SEVERAL.match(plain), changeable=changeable)
 
 
@@ -70,6 +70,10 @@ def open_questions(claim: str) -> list[tuple[str, str]]:
 
 def _uncapitalised(word: str) -> str:
     return word.lower() if word.lower() in v.DETERMINERS else word
+
+
+def asks_for_latest(question: str) -> bool:
+    return bool(_RECENT.search(question.lower()))
 
 
 def core(question: str) -> str:
@@ -108,6 +112,8 @@ def _predicate(auxiliary: str, rest: list[str], plain: list[str]) -> int:
     elif auxiliary in v.HAVE:
         found = [n for n, form in forms.items() if form == "past"]
     else:
+        if "be" in plain[1:]:
+            return plain.index("be", 1)
         bases = [n for n, form in forms.items() if form == "base"]
         found = [n for n in bases if not v.is_noun(plain[n])][:1] or [n for n in bases if n + 1 not in bases]
     return min([*found, *adverbs], default=len(rest) - 1)

@@ -4,7 +4,7 @@ The entailment model calls any two unlike sentences a contradiction, so code fir
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kg.names import name_key
@@ -16,12 +16,15 @@ from research.language.entities import names
 from research.language.particulars import unbacked_names
 from research.language.roots import roots
 from research.language.statements import parse
-from research.minds.local.answering import FEATURES, LEAVING, units
+from research.minds.local.answering import FEATURES, LEAVING, context, units
 from research.minds.protocol import Extract
 from research.models import Models
 
 _BY_GRAMMAR = 12.0
-_BEHIND = 5.0
+_RELEVANT, _BEHIND = 0.0, 4.0
+"""Reranker logits: the least that is read, and how far behind the best."""
+_COVERED = 0.4
+_LIKELY, _PLAIN = 0.3, 0.7
 _DENIAL = re.compile(r"\b(?:no|not|never|cannot|only|neither|without)\b|n['’]t\b", re.IGNORECASE)
 _SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
 
@@ -29,16 +32,35 @@ _SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
 def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[Fill]]:
     claim = parse(slot.claim)
     fills = [_by_grammar(slot, claim, one) for one in extracts]
-    best = max(one.relevance or 0 for one in extracts)
-    open_ = [n for n, one in enumerate(extracts) if not fills[n] and (one.relevance or 0) >= best - _BEHIND]
-    for n, sentence in zip(open_, _best_sentences(slot, [extracts[n] for n in open_], models), strict=True):
-        one = extracts[n]
-        (y, _, no), (ys, _, ns) = models.entail([(_premise(slot, x), slot.claim) for x in (one, sentence)]).tolist()
-        told = _context(one)
-        FEATURES.append(dict(x=one, s=sentence, y=y, n=no, ys=ys, ns=ns, names=unbacked_names(slot.claim, told),
-            figure=unbacked_figure(slot.claim, told), matter=_same_matter(claim, sentence, told),
-            cover=len(roots(slot.claim) & roots(told)) / max(len(roots(slot.claim)), 1)))
+    least = max(_RELEVANT, max(one.relevance or 0 for one in extracts) - _BEHIND)
+    open_ = [n for n, one in enumerate(extracts) if not fills[n] and (one.relevance or 0) >= least]
+    open_ = [n for n in open_ if _is_about(claim, extracts[n])]
+    sentences = _best_sentences(slot, [extracts[n] for n in open_], models)
+    for n, fill in zip(open_, _by_model(claim, sentences, models), strict=True):
+        fills[n] = fill
+    if open_ and not any(fills):  # It may take several sentences.
+        best = max(open_, key=lambda n: extracts[n].relevance or 0)
+        [fills[best]] = _by_model(claim, [extracts[best]], models)
     return fills
+
+
+def _is_about(claim: Statement, extract: Extract) -> bool:
+    """Whether the passage has enough of the claim's words, and the names that it is about."""
+    told, wanted = context(extract), roots(claim.text)
+    opening = " ".join(claim.text.split()[:3])
+    lacking = [name for name in unbacked_names(claim.text, told) if name.istitle() or name in opening]
+    return len(wanted & roots(told)) >= _COVERED * len(wanted) and not lacking
+
+
+def _by_model(claim: Statement, extracts: Sequence[Extract], models: Models) -> Iterator[list[Fill]]:
+    chances = models.entail([(_premise(claim, one), claim.text) for one in extracts]).tolist()
+    for one, (yes, _, no) in zip(extracts, chances, strict=True):
+        chance, told = max(yes, no), context(one)
+        is_sound = not unbacked_figure(claim.text, told) if yes > no else _same_matter(claim, one, told)
+        score = round((one.relevance or 0) + 4 * chance, 2)
+        fill = Fill(YES if yes > no else NO, one.start, one.end, score=score, unsure=chance < _PLAIN)
+        FEATURES.append(dict(fill=fill, x=one, chance=chance)) if is_sound and chance >= max(_LIKELY, 2 * min(yes, no)) else 0
+        yield [fill] if is_sound and chance >= max(_LIKELY, 2 * min(yes, no)) else []
 
 
 def _by_grammar(slot: Slot, claim: Statement, extract: Extract) -> list[Fill]:
@@ -76,22 +98,17 @@ def _best_sentences(slot: Slot, extracts: Sequence[Extract], models: Models) -> 
     return found
 
 
-def _premise(slot: Slot, extract: Extract) -> str:
+def _premise(claim: Statement, extract: Extract) -> str:
     """A heading misleads the model more often than it helps, so it is given only to supply a name."""
     headed = extract.heading + extract.text
-    supplies = len(unbacked_names(slot.claim, headed)) < len(unbacked_names(slot.claim, extract.text))
+    supplies = len(unbacked_names(claim.text, headed)) < len(unbacked_names(claim.text, extract.text))
     return headed if supplies else extract.text
 
 
-def _context(extract: Extract) -> str:
-    excerpt = extract.passage.excerpt
-    return "\n".join([extract.heading, *excerpt.passage.section, excerpt.passage.text])
-
-
-def _same_matter(claim: Statement, sentence: Extract, context: str) -> bool:
+def _same_matter(claim: Statement, sentence: Extract, passage: str) -> bool:
     """Whether the evidence is about the claim's own subject, place and time, and not about something alike."""
-    told, subject = roots(context), roots(claim.subject)
-    if unbacked_date(claim.text, context) or 2 * len(subject & told) < len(subject):
+    told, subject = roots(passage), roots(claim.subject)
+    if unbacked_date(claim.text, passage) or 2 * len(subject & told) < len(subject):
         return False
     if (scope := _SCOPE.search(claim.text)) and roots(scope[1]) and not roots(scope[1]) & told:
         return False

@@ -1,0 +1,40 @@
+"""Telling short values apart: their kind, and whether two are one."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from kg.names import words
+from kg.text.figures import figures
+from kg.text.values import Date, Quantity, agreement, dates, values
+from research.language.roots import roots
+
+
+@lru_cache(maxsize=50_000)
+def kind(value: str) -> str:
+    """What sort of thing a value looks like: a "date", a "figure", a "name" or "words"."""
+    if found := values(value):
+        return "date" if isinstance(found[0], Date) else "figure"
+    if any(map(str.isdigit, value)):
+        return "figure"
+    return "name" if any(word[0].isupper() for word in value.split()[-2:]) else "words"
+
+
+@lru_cache(maxsize=50_000)
+def same_value(one: str, other: str) -> bool:
+    """Whether two values differ only in spelling, precision or fullness: "Dr Lee" and "Ann Lee", "$5k" and "$5,000"."""
+    readings: list[tuple[Sequence[Quantity | Date], Sequence[Quantity | Date]]]
+    readings = [(dates(one), dates(other)), (figures(one), figures(other))]
+    for ours, theirs in readings:
+        if ours and theirs:
+            fits = [agreement(a, b) for a, b in zip(ours, theirs, strict=False)]
+            if "unrelated" in fits and isinstance(ours[0], Quantity) and isinstance(theirs[0], Quantity):
+                is_bare = any(text.replace(",", "").isalnum() for text in (one, other))
+                return is_bare and ours[0].amount == theirs[0].amount
+            return "different" not in fits and "unrelated" not in fits
+    a, b = (roots(text) or frozenset(words(text)) for text in (one, other))
+    a, b = (frozenset(word.removesuffix(".0") for word in own) for own in (a, b))
+    if a <= b or b <= a:
+        return True
+    first, second = one.split(), other.split()
+    are_names = all(part[0].isupper() for part in (*first, *second))
+    return are_names and first[-1] == second[-1] and (first[0][0] == second[0][0] or len(a & b) > 1)
