@@ -151,6 +151,16 @@ def stored(graph: Graph, slot: Slot) -> Verdicts:
     return Verdicts({(id, passage): weight for id, (passage, weight) in pairs})
 
 
+def relations(graph: Graph, slot: Slot) -> dict[tuple[str, str], Link]:
+    """Those of the last judgement that was stored."""
+    rows = graph.read(
+        """MATCH (:Slot {uuid: $prefix + $id})<-[:FILLS]-(a)-[c:COMPARED]->(b)
+        RETURN a.id AS a, b.id AS b, c.relation AS relation""",
+        id=slot.id,
+    )
+    return {(row["a"], row["b"]): row["relation"] for row in rows}
+
+
 def store(
     graph: Graph, slot: Slot, sightings: Sequence[Sighting], verdicts: Verdicts, embed: Embed, names: Sequence[str]
 ) -> None:

@@ -202,10 +202,14 @@ class Filler:
         sightings = slot_values.sightings(graph, readings, when.known_at)
         is_part = graph.narrowed() is not None
         whole = slot_values.sightings(graph.within(None), readings, when.known_at) if is_part else sightings
-        unchanged = self._stored(slot).judged == slot_values.evidence_digest(whole) and when.known_at is None
+        unchanged = self._stored(slot).judged == slot_values.evidence_digest(whole)
         if unchanged and len(whole) == len(sightings):
             verdicts = slot_values.stored(graph, slot)
-            return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
+            if when.known_at is None:
+                return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
+            verdicts.relations = slot_values.relations(graph, slot)  # The slot may have been judged only later.
+            held = slot_values.believed(graph, slot, sightings, verdicts, when)
+            return slot_states.filled(slot, sightings, verdicts, held, when)
         verdicts = Verdicts.of(slot, sightings, self._memory.mind.judge(slot, sightings)) if sightings else Verdicts()
         if not self._keeps(when):
             held = slot_values.believed(graph, slot, sightings, verdicts, when)
