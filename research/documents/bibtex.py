@@ -1,150 +1,99 @@
-"""BibTeX and BibLaTeX: each entry is a document, whose text is its abstract."""
+"""BibTeX and BibLaTeX: each entry is a document."""
 
+import logging
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
-from urllib.parse import quote
+
+import bibtexparser
+from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
+from bibtexparser.model import Entry, ParsingFailedBlock, String
 
 from kg.dates import MONTHS
 from kg.errors import DocumentError
 from kg.records import Document
-from research.documents import limits
-from research.documents.charsets import clean, one_line
+from research.documents.charsets import one_line
 from research.documents.dating import stated_date
 from research.documents.latex import strip_latex
-from research.documents.metadata import build_document, work_ids
-from research.documents.outline import Block, Outline
+from research.documents.references import Reference, reference_document
 
-# Entries are found by their opening line, so one with an unclosed brace cannot swallow the next.
-_ENTRY = re.compile(r"(?:^|(?<=\}))[ \t]*+@([a-zA-Z]{2,30})[ \t]*+[{(]", re.MULTILINE)
-_GAP = r"(?:[\s,]++|%.*+)*+"
-_KEY = re.compile(r"\s*+([^\s,={}]*+)\s*+,")
-_FIELD = re.compile(rf"{_GAP}(?:(?P<end>[}})])|(?P<name>[\w:.+/-]++)\s*+=\s*+)")
-_BARE = re.compile(r"[^\s,#{}()\"]+")
-_JOIN = re.compile(r"\s*+#\s*+")
-_DELIMITER = re.compile(r"\\.|[{}\"]")
+logging.getLogger("bibtexparser").addHandler(logging.NullHandler())  # Its faults are reported with their lines here.
+
+_DELIMITER = re.compile(r'\\.|[{}"#]')
 _LONGEST_MACRO = 1000
 _SHARED_WITH_CHILD = ("year", "month", "date", "publisher")
+_BROKEN = "The entry is not closed, or a field is not `name = {value}`: check its key, braces and commas."
 
 
 def read_bibtex(text: str, uri: str) -> Iterator[tuple[int, Document | DocumentError]]:
     """Each entry with its line number."""
-    entries = list(_entries(clean(text)))
+    entries = list(_entries(text))
     if not entries:
         raise DocumentError("There is no BibTeX entry in it: an entry begins like @article{key,")
-    by_key = {entry[0].lower(): entry[1] for _, entry in entries if not isinstance(entry, DocumentError)}
+    by_key = {entry.key.lower(): fields for _, entry, fields in entries if entry}
     taken: set[str] = set()
-    for line, entry in entries:
-        if isinstance(entry, DocumentError):
-            yield line, entry
+    for line, entry, fields in entries:
+        if entry is None:
+            yield line, DocumentError(_BROKEN)
             continue
-        key, fields = entry
         parent = by_key.get(fields.get("crossref", "").lower(), {})
         fields = {name: parent[name] for name in _SHARED_WITH_CHILD if name in parent} | fields
-        outline = _outline(key, fields)
-        # Chapters of one book may share its address, and must not pass for versions of one source.
-        address = next((name for name in _addresses(fields) if name not in taken), f"{uri}#{quote(key)}")
-        taken.add(address)
         try:
-            yield line, build_document(outline, address)
+            yield line, reference_document(_reference(entry, fields), uri, taken)
         except DocumentError as error:
             yield line, error
 
 
-def _entries(text: str) -> Iterator[tuple[int, tuple[str, dict[str, str]] | DocumentError]]:
+def _entries(text: str) -> Iterator[tuple[int, Entry | None, dict[str, str]]]:
     macros: dict[str, str] = {}
-    line, counted = 1, 0
-    for opening, following in pairwise(chain(_ENTRY.finditer(text), [None])):
-        assert opening
-        line, counted = line + text.count("\n", counted, opening.start()), opening.start()
-        kind, body = opening[1].lower(), text[opening.end() : following.start() if following else None]
-        try:
-            if kind == "string":
-                macros |= {name: value[:_LONGEST_MACRO] for name, value in _fields(body, 0, macros).items()}
-            elif kind not in ("comment", "preamble", "set", "xdata"):
-                if not (key := _KEY.match(body)):
-                    raise DocumentError("The entry has no key: begin it like @article{key,")
-                yield line, (key[1], _fields(body, key.end(), macros))
-        except DocumentError as error:
-            yield line, error
+    for found in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+        line = (found.start_line or 0) + 1
+        # An entry with a key or a field that was used before is whole all the same.
+        block = found.ignore_error_block if isinstance(found, ParsingFailedBlock) else found
+        if isinstance(block, String):
+            macros[block.key.lower()] = _value(block.value, macros)[:_LONGEST_MACRO]
+        elif isinstance(block, Entry) and block.entry_type.lower() not in ("set", "xdata"):
+            names = ((field.key.split("\n")[-1].strip().lower(), field.value) for field in reversed(block.fields))
+            yield line, block, {name: _value(value, macros) for name, value in names}
+        elif block is None:
+            yield line, None, {}
 
 
-def _fields(body: str, at: int, macros: dict[str, str]) -> dict[str, str]:
-    fields: dict[str, str] = {}
-    room = len(body) + 20 * _LONGEST_MACRO
-    while match := _FIELD.match(body, at):
-        if match["end"]:
-            return fields
-        parts = []
-        joint: re.Match[str] | None = match
-        while joint:
-            part, at = _value(body, joint.end(), macros)
-            parts.append(part)
-            if (room := room - len(part)) < 0:
-                raise DocumentError("The entry's @string names expand to too much text: write the values out.")
-            joint = _JOIN.match(body, at)
-        fields.setdefault(match["name"].lower(), "".join(parts))
-    raise DocumentError("The entry is not closed, or a field is not `name = {value}`: check its braces and commas.")
+def _value(written: str, macros: dict[str, str]) -> str:
+    """The parts that `#` joins, each without its braces or quotes. bibtexparser leaves them unjoined."""
+    cuts, depth, quoted = [-1], 0, False
+    for mark in _DELIMITER.finditer(written) if "#" in written else ():
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        quoted ^= mark[0] == '"' and not depth
+        cuts += [mark.start()] * (mark[0] == "#" and not depth and not quoted and len(cuts) < 20)
+    parts = (written[start + 1 : end].strip() for start, end in zip(cuts, [*cuts[1:], None], strict=True))
+    return "".join(part[1:-1] if part.startswith(("{", '"')) else macros.get(part.lower(), part) for part in parts)
 
 
-def _value(body: str, at: int, macros: dict[str, str]) -> tuple[str, int]:
-    if bare := _BARE.match(body, at):
-        return macros.get(bare[0].lower(), bare[0]), bare.end()
-    if body.startswith(("{", '"'), at):
-        closer = "}" if body[at] == "{" else '"'
-        depth = 0
-        for mark in _DELIMITER.finditer(body, at + 1):
-            if mark[0] == closer and depth == 0:
-                return body[at + 1 : mark.start()], mark.end()
-            depth += {"{": 1, "}": -1}.get(mark[0], 0)
-            limits.check_nesting(depth)
-    raise DocumentError("A field's value is missing or is never closed: check the entry's braces and quotes.")
-
-
-def _addresses(fields: dict[str, str]) -> list[str]:
-    dois = [name.removeprefix("doi:") for name in work_ids(_verbatim(fields, "doi")) if name.startswith("doi:")]
-    url = _verbatim(fields, "url")
-    return [f"https://doi.org/{doi}" for doi in dois] + ([url] if re.fullmatch(r"https?://\S+", url) else [])
-
-
-def _verbatim(fields: dict[str, str], name: str) -> str:
-    return re.sub(r"\\url|[\\{}]", "", one_line(fields.get(name, "")))
-
-
-def _outline(key: str, fields: dict[str, str]) -> Outline:
+def _reference(entry: Entry, fields: dict[str, str]) -> Reference:
     def plain(*names: str) -> str:
         return next((strip_latex(fields[name]) for name in names if fields.get(name)), "")
 
-    title = ": ".join(filter(None, [plain("title"), plain("subtitle")]))
-    authors = _names(fields.get("author") or fields.get("editor", ""))
-    published = _date(plain("date"), plain("year"), plain("month"), plain("day"))
-    venue = plain("journal", "journaltitle", "booktitle", "institution", "school", "publisher", "howpublished")
-    citation = ". ".join(filter(None, [", ".join(authors), title, venue, published])) or key
-    blocks = [
-        Block("prose", strip_latex(part))
-        for part in re.split(r"\n[ \t]*\n", fields.get("abstract", ""))
-        if part.strip()
-    ]
+    def verbatim(name: str) -> str:
+        return re.sub(r"\\url|[\\{}]", "", one_line(fields.get(name, "")))
+
     on_arxiv = plain("archiveprefix", "eprinttype").lower() == "arxiv"
-    preprint = re.search(r"arXiv:\S+", venue)
-    names = [_verbatim(fields, "doi"), _verbatim(fields, "url"), preprint[0] if preprint else ""]
-    names += ["arxiv:" + _verbatim(fields, "eprint")] * on_arxiv
-    return Outline(blocks or [Block("references", citation)], title, authors, published, tuple(names))
+    return Reference(
+        key=entry.key,
+        source=entry.raw or "",
+        title=": ".join(filter(None, [plain("title"), plain("subtitle")])),
+        authors=_names(fields.get("author") or fields.get("editor", "")),
+        published=_date(plain("date"), plain("year"), plain("month"), plain("day")),
+        venue=plain("journal", "journaltitle", "booktitle", "institution", "school", "publisher", "howpublished"),
+        abstract=[strip_latex(part) for part in re.split(r"\n[ \t]*\n", fields.get("abstract", ""))],
+        doi=verbatim("doi"),
+        url=verbatim("url"),
+        eprint=f"arxiv:{verbatim('eprint')}" if on_arxiv else "",
+    )
 
 
 def _names(field: str) -> tuple[str, ...]:
-    """ "Last, First and Last, Jr, First" in reading order. What braces hold together stays together."""
-    names: list[list[list[str]]] = [[[]]]
-    depth = 0
-    for token in re.split(r"([{},]| and )", one_line(field)):
-        depth += {"{": 1, "}": -1}.get(token, 0)
-        if depth == 0 and token == " and ":
-            names.append([[]])
-        elif depth == 0 and token == ",":
-            names[-1].append([])
-        else:
-            names[-1][-1].append(token)
-    spelled = (strip_latex(" ".join("".join(part) for part in [parts[-1], *parts[:-1]])) for parts in names)
+    people = (parse_single_name_into_parts(name, strict=False) for name in split_multiple_persons_names(field))
+    spelled = (strip_latex(" ".join([*one.first, *one.von, *one.last, *one.jr])) for one in people)
     return tuple(name for name in spelled if name and name != "others")
 
 

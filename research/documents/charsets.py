@@ -3,11 +3,13 @@
 import json
 import re
 import unicodedata
+from contextlib import suppress
 
 from kg.errors import DocumentError
 
 # Among all encodings, a short Western text would often pass for one in a rare code page.
-_ENCODINGS = "utf_8 utf_16 utf_16_be utf_16_le utf_32 cp1252 cp949 gb18030 cp932 cp1251".split()
+_ENCODINGS = "cp1252 cp949 gb18030 cp932 cp1251".split()
+_AS_BROWSERS_READ = {"iso-8859-1": "cp1252", "latin1": "cp1252", "gb2312": "gb18030", "euc-kr": "cp949"}
 _BINARY = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f\ue000-\uf8ff]")
 _LINE_BREAK = re.compile("\r\r?\n|[\r\x0b\x0c\u2028\u2029]")
 _UNSEEN = re.compile(
@@ -20,11 +22,15 @@ _STRETCH = re.compile(r"[^\n]{1,1000}[^ \n]{0,200}")
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    """The text of a file, in the charset that a header declares or else in one of the usual ones."""
+    """The text of a file: in Unicode, in the charset that a header declares, or else in the likeliest usual one."""
+    # Nothing is guessed of bytes that are valid: charset-normalizer takes UTF-8 with a few emoji for Cyrillic.
+    known = [unicode_encoding(data), _AS_BROWSERS_READ.get((declared or "").lower(), declared or "utf-8")]
+    for encoding in reversed(known) if "2022" in known[1] else known:  # ISO 2022 is valid ASCII too.
+        with suppress(UnicodeError, LookupError):
+            return data.decode(encoding)
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=["utf_8", declared] if declared else _ENCODINGS).best()
-    if best is None:
+    if (best := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
         raise DocumentError("The text's encoding could not be told: save it as UTF-8.")
     return str(best)
 

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lxml import etree
@@ -11,7 +10,7 @@ from research.documents import limits
 from research.documents.formulas import formula_text, raised, settle_raised
 from research.documents.metadata import split_authors
 from research.documents.outline import Block, Outline, field_blocks, parse_fields
-from research.documents.packages import attribute, local_name, open_package
+from research.documents.packages import attribute, local_name, open_package, streamed
 from research.documents.tables import SPAN, table_blocks
 
 _MARKS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -49,30 +48,14 @@ def read_docx(data: bytes) -> Outline:
     with open_package(data, limits.FILE_BYTES) as archive:
         reader = _Reader(archive)
         body = next(name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name))
-        blocks = [block for element in _elements(archive, body, "p", "tbl") for block in reader.blocks(element)]
-        properties = _elements(archive, "docProps/core.xml", "title", "creator")
+        blocks = [block for element in streamed(archive, body, "p", "tbl") for block in reader.blocks(element)]
+        properties = streamed(archive, "docProps/core.xml", "title", "creator")
         core = {local_name(field): field.text or "" for field in properties}
     limits.check_size(sum(len(block.text) for block in blocks), limits.TEXT_BYTES, "Its text")
     # The title on the page wins: the one in the properties is often left over from a template.
     at = next((n for n, block in enumerate(blocks[:5]) if block.kind == "heading" and block.level == 0), None)
     title = core.get("title") if at is None or len(blocks) == 1 else blocks.pop(at).text
     return Outline(blocks, title, split_authors(core.get("creator", "")))
-
-
-def _elements(archive: zipfile.ZipFile, part: str, *names: str) -> Iterator[etree._Element]:
-    """The outermost elements of these names, each freed once it was used."""
-    if part not in archive.namelist():
-        return
-    with archive.open(part) as xml:
-        depth = 0
-        tags = [f"{{*}}{name}" for name in names]
-        for event, element in etree.iterparse(xml, ("start", "end"), tag=tags, resolve_entities=False, huge_tree=False):
-            depth += 1 if event == "start" else -1
-            if depth == 0:
-                yield element
-                element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
 
 
 class _Reader:
@@ -85,12 +68,12 @@ class _Reader:
                 any(_switch(style, name) for name in _STRUCK),
                 _setting(style, "{*}rPr/{*}vertAlign") == "superscript",
             )
-            for style in _elements(archive, "word/styles.xml", "style")
+            for style in streamed(archive, "word/styles.xml", "style")
         }
         self.aside: list[Block] = []
         self.notes: dict[tuple[str, str], str] = {}
         for part in ("footnote", "endnote"):
-            for note in _elements(archive, f"word/{part}s.xml", part):
+            for note in streamed(archive, f"word/{part}s.xml", part):
                 self.notes[f"{part}Reference", attribute(note, "id")] = self.text(note)
 
     def blocks(self, element: etree._Element) -> list[Block]:

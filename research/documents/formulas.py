@@ -33,7 +33,7 @@ def _settled(match: re.Match[str]) -> str:
     mark = match[0].translate(_LOWERED) if match[1] is None else match[1]
     before = _RAISED.sub("", match.string[max(0, match.start() - 30) : match.start()])
     after = match.string[match.end() : match.end() + 4]
-    plain, power = (match[0], match[0]) if match[1] is None else (mark, f"^{_term(mark)}")
+    plain, power = (match[0], match[0]) if match[1] is None else (mark, f"^{term(mark)}")
     number = _NUMBER.search(before)
     if mark.isdecimal() and re.match(r"⁄|/[\d₀-₉]", after) and not _SYMBOL.search(before) and not _is_base(before):
         return " " * bool(number) + plain  # The numerator of a fraction.
@@ -43,7 +43,7 @@ def _settled(match: re.Match[str]) -> str:
         return plain  # An isotope.
     if not re.fullmatch(r"[\w(−–+-][\w.()/−–+ -]*", mark) or re.fullmatch(r"\d+[–-]\d+|1|\w\)", mark):
         return ""
-    if _SYMBOL.search(before) or _SUM.search(before) or (mark[0] in "−–-" and before[-1:].isalnum()):
+    if _SYMBOL.search(before) or _SUM.search(before) or (mark[0] in "−–-" and (before[-1:].isalnum() or before.endswith(")"))):
         return power
     if not number:
         return ""
@@ -72,7 +72,7 @@ def formula_text(element: "_Element") -> str:
             return re.sub("[\u2061-\u2064]", "", element.text or "")
         case "f" | "mfrac":
             top, bottom = (named.get("num", ""), named.get("den", "")) if name == "f" else (first, second)
-            return f" {_term(top)}/{_term(bottom)} "  # The spaces keep 1 1/2 from reading as 11/2.
+            return f" {term(top)}/{term(bottom)} "  # The spaces keep 1 1/2 from reading as 11/2.
         case "sSup" | "sSub" | "sSubSup":
             return _scripts(base, lower, upper)
         case "msup" | "msub" | "msubsup" | "munderover" | "munder":
@@ -83,7 +83,7 @@ def formula_text(element: "_Element") -> str:
             return f"{_scripts(_setting(element, 'chr', '∫'), lower, upper)} {base}"
         case "rad" | "msqrt" | "mroot":
             base, degree = {"rad": (base, named.get("deg")), "mroot": (first, second)}.get(name, ("".join(parts), ""))
-            return f"{_term(base)}^(1/{degree})" if degree else f"√{_term(base)}"
+            return f"{term(base)}^(1/{degree})" if degree else f"√{term(base)}"
         case "d" | "mfenced":
             opening, closing = element.get("open", "("), element.get("close", ")")
             inner = ", ".join(part.strip() for part in parts if part)
@@ -99,10 +99,11 @@ def formula_text(element: "_Element") -> str:
 
 def _scripts(base: str, lower: str, upper: str) -> str:
     base = f"({base.strip()})" if "/" in base and not base.endswith(")") else base
-    return base + (f"_{_term(lower)}" if lower else "") + (f"^{_term(upper)}" if upper else "")
+    return base + (f"_{term(lower)}" if lower else "") + (f"^{term(upper)}" if upper else "")
 
 
-def _term(text: str) -> str:
+def term(text: str) -> str:
+    """The text in brackets, unless it is one term already."""
     text = text.strip()
     return text if re.fullmatch(r"[−–-]?[\w.,]*|\([^()]*\)|\W", text) else f"({text})"
 

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lxml import etree
 from lxml.html import Element, HtmlElement, HTMLParser, document_fromstring
@@ -36,10 +37,9 @@ _BLOCKS = frozenset(
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _STRUCK_RULE = re.compile(r"(?:^|(?<=[},]))\s*+\w*+\.([\w-]++)\s*+\{[^{}]{0,500}line-through")
 _NOTE_MARK = re.compile(r"\s*+(?:\[[^\]]{1,30}\]\s*+)+")
-_WIDEST_SPAN = 50
 
 
-def parse_html(text: str) -> HtmlElement:
+def parse_html(text: str, styles: str = "") -> HtmlElement:
     """The page without what is struck out, and with its formulas as text."""
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
@@ -51,7 +51,7 @@ def parse_html(text: str) -> HtmlElement:
         depth += 1 if event == "start" else -1
         if depth > limits.TAG_NESTING:
             raise DocumentError(f"Its tags are nested more than {limits.TAG_NESTING} deep: save it again.")
-    struck = {name for style in tree.iter("style") for name in _STRUCK_RULE.findall(style.text or "")}
+    struck = _struck_classes(styles).union(*(_struck_classes(style.text or "") for style in tree.iter("style")))
     for element in tree.xpath("//del | //s | //strike | //math | //*[contains(@style, 'line-through')]"):
         _replace(element, formula_text(element) if element.tag == "math" else "")
     for element in tree.xpath("//body//*[@class]") if struck else ():
@@ -89,6 +89,11 @@ def html_blocks(root: HtmlElement) -> list[Block]:
 
 def inner_text(element: HtmlElement) -> str:
     return _Walker().inner_text(element)
+
+
+@lru_cache(maxsize=4)
+def _struck_classes(styles: str) -> frozenset[str]:
+    return frozenset(_STRUCK_RULE.findall(styles) if "line-through" in styles else ())
 
 
 def _replace(element: HtmlElement, text: str) -> None:
@@ -161,7 +166,8 @@ class _Walker:
         if tag == "pre":
             self.blocks.append(Block("code", element.text_content()))
         elif re.fullmatch(r"h\d", tag):
-            self.blocks.append(Block("heading", self.inner_text(element).rstrip(" #¶"), int(tag[1])))
+            name = self.inner_text(element).rstrip(" #¶")
+            self.blocks += [Block("heading", name, int(tag[1]))] * bool(name)
         elif tag == "table" and _holds_data(element):
             captions = [self.inner_text(caption) for caption in element.xpath("caption | ../figcaption")]
             self.blocks += [Block(kind, captions[0])] if element.find("caption") is not None else []
@@ -229,7 +235,7 @@ def _holds_data(table: HtmlElement) -> bool:
     has_header = table.find("tr/th") is not None or table.find("*/tr/th") is not None
     return has_header or (
         table.find(".//table") is None
-        and len(table.findall(".//td")) > 3
+        and sum(sum(bool(cell.text_content().strip()) for cell in row) > 1 for row in table.iter("tr")) > 1
         and all(len(cell.text_content()) < 600 for cell in table.iter("td"))
     )
 
@@ -254,4 +260,4 @@ class _Spanning:
 
 def _span(cell: HtmlElement, name: str) -> int:
     value = cell.get(name, "")
-    return min(int(value), _WIDEST_SPAN) if re.fullmatch(r"[1-9]\d{0,3}", value) else 1
+    return min(int(value), limits.SPAN) if re.fullmatch(r"[1-9]\d{0,3}", value) else 1

@@ -1,45 +1,190 @@
-"""The LaTeX of bibliography fields, as plain text."""
+"""LaTeX within a line, as plain text in which formulas keep their value."""
 
+import logging
 import re
-import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import Any
 
+from pylatexenc import latex2text, latexwalker
+from pylatexenc.macrospec import EnvironmentSpec, MacroSpec
+
+from kg.errors import DocumentError
+from research.documents import limits
 from research.documents.charsets import one_line
+from research.documents.formulas import raised, settle_raised, term
 
-_ACCENTS = dict(
-    zip(
-        "`'^~=u.\"rHvdck",
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328",
-        strict=True,
-    )
+logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
+
+Node = Any
+
+_CITATIONS = (
+    "cite citep citet citealp citealt citeauthor citeyear citeyearpar parencite textcite autocite footcite nocite"
 )
-_SYMBOLS = dict(
-    pair.split(":")
-    for pair in """ss:ß o:ø O:Ø l:ł L:Ł ae:æ AE:Æ oe:œ OE:Œ aa:å AA:Å i:ı j:ȷ dh:ð th:þ dots:… ldots:… textendash:–
-    textemdash:— textquotesingle:' textquoteright:’ textquoteleft:‘ textquotedblleft:“ textquotedblright:” times:×
-    pm:± sim:~ approx:≈ le:≤ leq:≤ ge:≥ geq:≥ textless:< textgreater:> textdegree:° rightarrow:→ to:→ infty:∞ cdot:·
-    hyphen:- slash:/ S:§ pounds:£ euro:€ lambda:λ TeX:TeX LaTeX:LaTeX BibTeX:BibTeX log:log""".split()
+_UNREAD = {
+    **dict.fromkeys(_CITATIONS.split(), "*[[{"),
+    **dict.fromkeys("sout st xout cancel deleted todo comment marginpar phantom hphantom vphantom".split(), "[{"),
+    **dict.fromkeys("label index vspace hspace input include bibliography bibliographystyle pagestyle".split(), "*{"),
+    **dict.fromkeys("thispagestyle color rowcolor cellcolor includegraphics usepackage thanks cline".split(), "*[{"),
+    **dict.fromkeys("affiliation address institute email keywords tnote inst documentclass setcitestyle".split(), "[{"),
+    **dict.fromkeys("setlength addtolength setcounter addtocounter fontsize".split(), "{{"),
+    **dict.fromkeys("toprule midrule bottomrule addlinespace footnotemark linebreak pagebreak".split(), "["),
+    **dict.fromkeys("definecolor specialrule addcontentsline".split(), "{{{"),
+    **dict.fromkeys(
+        """centering noindent indent maketitle tableofcontents newpage clearpage appendix hline hfill vfill smallskip
+        medskip bigskip tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge bf it em rm sf tt sc
+        sl bfseries itshape scshape ttfamily rmfamily sffamily normalfont selectfont raggedright raggedleft protect
+        relax xspace displaystyle textstyle nonumber left right big Big bigg Bigg bigl bigr limits boldmath sloppy
+        printbibliography makeatletter makeatother unskip strut cal""".split(),
+        "",
+    ),
+    "rule": "[{{",
+}
+"""Macros that print nothing that is a statement, with the arguments of each."""
+_LAST_ARGUMENT = {
+    **dict.fromkeys("textcolor colorbox href scalebox rotatebox raisebox parbox texorpdfstring".split(), "[{{"),
+    **dict.fromkeys("mbox makecell shortstack added hl uline underline num si unit operatorname".split(), "*[{"),
+    **dict.fromkeys("texttt textsf textup textnormal url bm boldsymbol".split(), "{"),
+    "resizebox": "*{{{",
+    "multicolumn": "{{{",
+    "multirow": "[{[{[{",
+}
+_OTHERS = {
+    **dict.fromkeys("caption paragraph subparagraph title author date footnotetext".split(), "*[{"),
+    **dict.fromkeys("dfrac tfrac nicefrac sfrac SI qty replaced".split(), "[{{"),
+    **dict.fromkeys("textsuperscript textsubscript enquote ref eqref autoref cref Cref pageref".split(), "{"),
+    **dict.fromkeys(("frametitle", "abstract"), "{"),
+}
+_ENVIRONMENTS = {"tabular": "[{", "tabular*": "{[{", "tabularx": "{[{", "longtable": "[{", "minipage": "[{"}
+_ENVIRONMENTS |= {"wraptable": "[{{", "wrapfigure": "[{{", "subtable": "[{", "subfigure": "[{", "multicols": "{"}
+_ENVIRONMENTS |= {"adjustbox": "{", "frame": "[", "table": "[", "table*": "[", "description": "["}
+_WORDS = {"LaTeX": "LaTeX", "TeX": "TeX", "BibTeX": "BibTeX", "\\": " ", "newline": " ", "and": "; ", "euro": "€"}
+_WORDS |= {"today": "", "par": " ", "percent": "%", "checkmark": "✓", "sim": "~", "hyphen": "-", "slash": "/"}
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,300}+\}){0,300}+\}){0,1000}+\}"
+_MARKUP = re.compile(
+    r"\$(?=[^$]{0,300}[\\^_]|[^$\s]{1,30}\$(?!\d))[^$]{1,1000}\$|\\\(.{1,1000}?\\\)"
+    rf"|\\(?:[`'^~=.\"]|[urHvdck] ) ?\\?[a-zA-Z]|\\(?:[a-zA-Z]+\*?|.)(?:(?:{_GROUP})+|(?<=[a-zA-Z]) )?"
+    r"|---?|``|''|[{}~]"
 )
-_ACCENTED = re.compile(r"\\(?:([`'^~=.\"])|([urHvdck])(?![a-zA-Z])) ?(?:\{\\?([a-zA-Z])\}|\\?([a-zA-Z]))")
-_MARKUP = re.compile(r"\\([a-zA-Z]+)\*? ?|\\(.)|---?|``|''|[{}~]|\$(?!\d)|\$(?=[^$\s]{1,30}\$)")
-_LIGATURES = {"--": "–", "---": "—", "``": "“", "''": "”", "~": " "}
 
 
 def strip_latex(text: str) -> str:
-    text = _ACCENTED.sub(lambda match: (match[3] or match[4]) + _ACCENTS[match[1] or match[2]], text)
-    return one_line(_MARKUP.sub(_plain, text))
+    """A field or a formula. Only its markup is parsed: in an abstract, a bare % or $ is meant as it stands."""
+    if text.count("{") > limits.NESTING:
+        check_braces(text)
+    return one_line(settle_raised(_MARKUP.sub(lambda match: _converted(match[0]), one_line(text))))
 
 
-def _plain(match: re.Match[str]) -> str:
-    if command := match[1]:
-        symbol = _SYMBOLS.get(command) or _greek(command)
-        return symbol + " " * (match[0].endswith(" ") and not (len(command) <= 2 and symbol.isalpha()) and bool(symbol))
-    if escaped := match[2]:
-        return " " if escaped in "\\,; " else "" if escaped in "-/@!()" else escaped
-    return _LIGATURES.get(match[0], "")
+def check_braces(text: str) -> None:
+    steps = ({"{": 1, "}": -1}.get(mark, 0) for mark in re.findall(r"\\.|[{}]", text))
+    if max(accumulate(steps), default=0) > limits.NESTING:
+        raise DocumentError(f"Braces are nested more than {limits.NESTING} deep: check that each is closed.")
 
 
-def _greek(name: str) -> str:
-    try:
-        return unicodedata.lookup(f"GREEK {'CAPITAL' if name[0].isupper() else 'SMALL'} LETTER {name}")
-    except KeyError:
-        return ""  # A command such as \emph, whose argument stays.
+def parse(source: str) -> list[Node]:
+    nodes: list[Node] = latexwalker.LatexWalker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
+    return nodes
+
+
+def arguments(node: Node) -> list[list[Node]]:
+    """The content of each argument in braces."""
+    given = (one for one in getattr(node.nodeargd, "argnlist", None) or () if one is not None)
+    return [
+        getattr(one, "nodelist", [one])
+        for one in given
+        if getattr(one, "delimiters", "{")[0] == "{" and getattr(one, "chars", "") != "*"
+    ]
+
+
+class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
+    """pylatexenc knows the symbols and accents. Left to itself it writes (a+b)/2 as a+b/2, and keeps struck text."""
+
+    def __init__(self, on_note: Callable[[str], None] = lambda _: None) -> None:
+        super().__init__(latex_context=_symbols(), math_mode="text", strict_latex_spaces=True)
+        self._on_note = on_note
+
+    def nodelist_to_text(self, nodelist: Sequence[Node]) -> str:
+        parts: list[str] = []
+        for node in filter(None, nodelist):
+            text = self.node_to_text(node)
+            is_script = bool(parts) and parts[-1].endswith(("^", "_")) and node.parsing_state.in_math_mode
+            is_unread = not text and getattr(node, "macroname", "") in _CITATIONS.split()
+            if is_unread and parts:
+                parts[-1] = parts[-1].rstrip(" \xa0")
+            parts.append(term(text) if is_script and isinstance(node, latexwalker.LatexGroupNode) else text)
+        return "".join(parts)
+
+    def math_node_to_text(self, node: Node) -> str:
+        text = " ".join(self.nodelist_to_text(node.nodelist).split()).replace("^∘", "°").replace("^′", "′")
+        if mark := re.fullmatch(r"\^\(?([^\s()]+)\)?", text):  # With no base of its own, it may be a footnote's mark.
+            return raised(mark[1])
+        return f" {text} " if node.displaytype == "display" else text.removeprefix("_")
+
+    def specials_node_to_text(self, node: Node) -> str:
+        return " " if node.specials_chars == "&" else str(super().specials_node_to_text(node))
+
+    def environment_node_to_text(self, node: Node) -> str:
+        return f" {self.nodelist_to_text(node.nodelist)} "
+
+    def macro_node_to_text(self, node: Node) -> str:
+        name = node.macroname
+        if name in _UNREAD or name in _WORDS:
+            return _WORDS.get(name, "")
+        if name not in _OTHERS and name not in _LAST_ARGUMENT and name not in ("frac", "sqrt", "footnote", "verb"):
+            if self.latex_context.get_macro_spec(name):
+                text = str(super().macro_node_to_text(node))
+                is_word = node.parsing_state.in_math_mode and text.isascii() and text.isalpha() and not arguments(node)
+                return text + " " * is_word
+            if not arguments(node):  # It may be defined in another file, and stand for a name. It stays in sight.
+                is_applied = node.parsing_state.s.startswith("{", node.pos + node.len)
+                is_empty = node.parsing_state.s.startswith("{}", node.pos + node.len)
+                return "" if (is_applied and not is_empty) or not name.isalpha() else f"\\{name}{node.macro_post_space}"
+        return self._applied(node, [self.nodelist_to_text(one) for one in arguments(node)] or [""])
+
+    def _applied(self, node: Node, texts: list[str]) -> str:
+        match node.macroname:
+            case "frac" | "dfrac" | "tfrac" | "nicefrac" | "sfrac":
+                return f" {term(texts[0])}/{term(texts[-1])} "
+            case "sqrt":
+                degree = node.nodeargd and node.nodeargd.argnlist[0]
+                return f"{term(texts[0])}^(1/{self.node_to_text(degree)})" if degree else f"√{term(texts[0])}"
+            case "footnote" | "footnotetext":
+                self._on_note(texts[-1])
+                return ""
+            case "textsuperscript":
+                return raised(texts[0])
+            case "SI" | "qty":
+                units = "".join(one.latex_verbatim() for one in arguments(node)[-1]) if arguments(node) else ""
+                return f"{texts[0]} {'%' if 'percent' in units else units.replace(chr(92), '').replace('per', ' per ')}"
+            case "verb":
+                return f"`{getattr(node.nodeargd, 'verbatim_text', '')}`"
+            case "enquote":
+                return f"“{texts[0]}”"
+            case "replaced" | "texorpdfstring":
+                return texts[0]
+            case "ref" | "eqref" | "autoref" | "cref" | "Cref" | "pageref":
+                return f"[{texts[0]}]"
+        return texts[-1]
+
+
+@lru_cache(maxsize=10_000)
+def _converted(markup: str) -> str:
+    return "" if markup in "{}" else Converter().nodelist_to_text(parse(re.sub(r"(?<!\\)%", r"\\%", markup)))
+
+
+@cache
+def _symbols() -> Any:
+    return latex2text.get_default_latex_context_db()
+
+
+@cache
+def _grammar() -> Any:
+    grammar = latexwalker.get_default_latex_context_db()
+    grammar.add_context_category(
+        "knowhen",
+        macros=[MacroSpec(name, shape) for name, shape in (_UNREAD | _LAST_ARGUMENT | _OTHERS).items()],
+        environments=[EnvironmentSpec(name, shape) for name, shape in _ENVIRONMENTS.items()],
+        prepend=True,
+    )
+    return grammar

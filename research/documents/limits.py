@@ -21,6 +21,8 @@ CELLS = 3_000_000
 NESTING = 40
 TAG_NESTING = 200
 COLUMNS = 2_000
+SPAN = 50
+"""The rows or columns that one merged cell is taken to cover."""
 
 
 def check_size(size: int, limit: int, what: str) -> None:

@@ -39,13 +39,13 @@ def build_document(outline: Outline, uri: str) -> Document:
     """Settle the metadata, in which the outline's own wins over its header fields, and pack the passages."""
     fields = _header_fields([*field_blocks(outline.properties), *outline.blocks])
     stated = one_line(outline.title or "") or _first(fields, TITLE_KEYS)
-    title, blocks = _take_title(outline.blocks, stated)
+    title, blocks = _take_title(outline.blocks, stated) if outline.has_title_heading else (stated, outline.blocks)
     blocks = dating.date_sections(blocks)
     passages = pack(blocks) or pack([Block("prose", block.text) for block in outline.blocks])
     if not passages and any(re.search(r"\w", block.text) for block in outline.blocks):  # Such as only open tasks.
         passages = pack([Block("boilerplate", block.text) for block in outline.blocks])
     if not passages:
-        raise DocumentError("There is no text in it.")
+        raise DocumentError(" ".join(["There is no text in it.", *outline.remarks[:3]]))
     designation, title = _designate(fields, title[:_LONGEST_TITLE])
     dated = dating.date_document(outline, fields, title, blocks)
     authors = outline.authors or split_authors(_first(fields, AUTHOR_KEYS))
@@ -112,7 +112,7 @@ def _first(fields: dict[str, str], keys: Sequence[str]) -> str:
 
 def _take_title(blocks: list[Block], stated: str) -> tuple[str, list[Block]]:
     """The title, and the blocks without the heading that gives it."""
-    at = sum(1 for _ in takewhile(lambda block: block.kind in ("fields", "boilerplate"), blocks))
+    at = sum(1 for _ in takewhile(lambda block: block.kind in ("fields", "boilerplate") or not block.text, blocks))
     if at == len(blocks) or len(blocks[at].text) > _LONGEST_TITLE:
         return stated, blocks
     first, rest = blocks[at], blocks[at + 1 :]

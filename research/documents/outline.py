@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
 
 from kg.records import DateOrigin, PassageKind
@@ -15,7 +16,10 @@ _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 @dataclass(slots=True)
 class Block:
-    """A heading, a paragraph, a list item, a field, a footnote, a piece of code, or a table with one row a line."""
+    """A heading, a paragraph, a list item, a field, a footnote, a piece of code, or a table with one row a line.
+
+    A heading with no text only ends the sections of its level.
+    """
 
     kind: BlockKind
     text: str
@@ -42,12 +46,21 @@ class Outline:
     """Fields that describe the file and are no part of its text, such as front matter."""
     remarks: list[str] = field(default_factory=list)
     """What whoever adds the file should know."""
+    has_title_heading: bool = True
+    """False when no heading can be the title, as where each names a speaker."""
     is_whole: bool = True
     """False when a later reading may get more out of the same bytes, as it can once OCR is installed."""
 
 
 def field_blocks(fields: Iterable[tuple[str, str]]) -> list[Block]:
     return [Block("fields", f"{key}: {value}") for key, value in fields if value.strip()]
+
+
+def page_list(numbers: Sequence[int], noun: str = "page") -> str:
+    """Such as "pages 2–4, 9"."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    spelled = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(spelled)}"
 
 
 def parse_fields(lines: Sequence[str]) -> list[tuple[str, str]]:

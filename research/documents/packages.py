@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
 
 from lxml import etree
 
@@ -51,6 +52,22 @@ def parse_xml(data: bytes) -> etree._Element:
     """No entity is expanded and no other file is opened."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     return etree.fromstring(data, parser)
+
+
+def streamed(archive: zipfile.ZipFile, part: str, *names: str) -> Iterator[etree._Element]:
+    """The outermost elements of these names, each freed once it was used."""
+    if part not in archive.namelist():
+        return
+    with archive.open(part) as xml:
+        depth = 0
+        tags = [f"{{*}}{name}" for name in names]
+        for event, element in etree.iterparse(xml, ("start", "end"), tag=tags, resolve_entities=False, huge_tree=False):
+            depth += 1 if event == "start" else -1
+            if depth == 0:
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
 
 
 def local_name(element: etree._Element) -> str:

@@ -106,11 +106,12 @@ def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
     lead = ""
     for block in blocks:
         if block.kind == "heading":
-            if name := one_line(block.text)[:_LONGEST_HEADING]:
-                headings = [*(above for above in headings if above.level < block.level), replace(block, text=name)]
-                section = tuple(heading.text for heading in headings)
-                date = next((heading.date for heading in reversed(headings) if heading.date), None)
-                section_kind, lead = _section_kind(section), ""
+            name = one_line(block.text)[:_LONGEST_HEADING]
+            headings = [*(above for above in headings if above.level < block.level), replace(block, text=name)]
+            headings = headings if name else headings[:-1]
+            section = tuple(heading.text for heading in headings)
+            date = next((heading.date for heading in reversed(headings) if heading.date), None)
+            section_kind, lead = _section_kind(section), ""
             continue
         assert block.kind != "note"
         kind = section_kind if section_kind and block.kind != "code" else block.kind
@@ -127,7 +128,7 @@ def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
             lead = _take_lead(placed)
         elif kind not in ("list", "code"):  # A list goes on after an item's example.
             lead = ""
-        where = (*section, _shortened(block.caption)) if block.caption.strip() else section
+        where = (*section, _shortened(block.caption)) if block.caption.strip() not in ("", *section[-1:]) else section
         place = _Place(where, block.page, kind, {"list": lead, "table": block.header[:WHOLE]}.get(kind, ""), date)
         placed.extend((place, line) for line in lines)
     return placed

@@ -17,7 +17,8 @@ _VERB = re.compile(
 _LONGEST_HEADING = 80
 
 
-def read_plain(text: str) -> Outline:
+def read_plain(text: str, *, headed: bool = True) -> Outline:
+    """Unless `headed`, a short line is never a heading: in a letter it is a greeting."""
     chunks = [list(lines) for filled, lines in groupby(text.split("\n"), key=lambda line: bool(line.strip())) if filled]
     blocks: list[Block] = []
     if chunks and (header := _memo_header(chunks[0])):
@@ -25,7 +26,8 @@ def read_plain(text: str) -> Outline:
         del chunks[0]
     for n, chunk in enumerate(chunks):
         blocks += _chunk_blocks(chunk, at_head=n < 3)
-    _mark_headings(blocks)
+    if headed:
+        _mark_headings(blocks)
     return Outline(blocks)
 
 

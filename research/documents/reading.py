@@ -6,7 +6,6 @@ import re
 import stat
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
@@ -25,7 +24,7 @@ from research.documents.formats import FORMATS, PACKAGES, recognise
 from research.documents.jsonl import read_jsonl
 from research.documents.metadata import build_document, input_hash
 from research.documents.outline import Outline
-from research.documents.skipped import Skipped, printable_path, skip
+from research.documents.skipped import Skipped, named_failure, printable_path, skip
 from research.documents.texts import outline_text
 
 _HEAD_BYTES = 1 << 15
@@ -118,7 +117,7 @@ def _read_stream(stream: IO[bytes], uri: str, name: str, size: int) -> Iterator[
         yield from _reader(form)(stream, uri, most_unpacked)
     elif form in _RECORDS:
         text = clean(decode(_content(stream, form)))
-        with _named_failure(form):
+        with named_failure(FORMATS[form].name):
             yield from _reader(form)(text, uri)
     else:
         yield 1, _document(_content(stream, form), form, uri)
@@ -128,9 +127,9 @@ def _document(data: bytes, form: str, uri: str, charset: str | None = None) -> D
     if form in PACKAGES:
         from research.documents.packages import package_format
 
-        with _named_failure(form):
+        with named_failure(FORMATS[form].name):
             form = package_format(data)
-    with _named_failure(form):
+    with named_failure(FORMATS[form].name):
         outline = _outline(data, form, charset)
         document = build_document(outline, uri)
     return replace(document, input_hash=input_hash(data) + ("" if outline.is_whole else PARTLY_READ))
@@ -148,17 +147,3 @@ def _reader(form: str) -> Callable[..., Any]:
     """`read_FORM`, imported when its format is met: some of the libraries are slow to load."""
     module = import_module(f"{__package__}.{_MODULES.get(form, form)}")
     return cast(Callable[..., Any], getattr(module, f"read_{form}"))
-
-
-@contextmanager
-def _named_failure(form: str) -> Iterator[None]:
-    """Parsers raise errors of every type on a damaged file, and one file must not end the reading of a folder."""
-    try:
-        yield
-    except (DocumentError, ImportError):
-        raise
-    except Exception as error:
-        cause = one_line(f"{type(error).__name__}: {error}")[:120]
-        raise DocumentError(
-            f"The {FORMATS[form].name} file is truncated or damaged ({cause}): save it again, or get another copy."
-        ) from error

@@ -17,7 +17,8 @@ _DIRECTIVE = re.compile(r"\.\. +([\w:+-]{1,40}?) ?::(?: +|$)")
 _FOOTNOTE = re.compile(r"\.\. +\[[^\]\s]{1,60}\](?: +|$)")
 _CODE = frozenset("code code-block sourcecode parsed-literal productionlist math doctest testcode graphviz".split())
 _UNREAD = frozenset(
-    "image include literalinclude raw highlight contents toctree index meta role default-role sectnum module todo".split()
+    """image include literalinclude raw highlight contents toctree index meta role default-role sectnum module
+    todo""".split()
 )
 _WITH_TEXT = frozenset("note warning attention caution danger error hint important tip seealso epigraph".split())
 

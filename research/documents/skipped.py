@@ -1,8 +1,11 @@
 """An input that was left out, and why."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from kg.errors import DocumentError
 from research.documents.charsets import one_line
 
 
@@ -29,3 +32,17 @@ def printable_path(path: Path) -> str:
         if text.isprintable()
         else "".join(c if c.isprintable() or c in "\xa0\u3000\u202f" else "\ufffd" for c in text)
     )
+
+
+@contextmanager
+def named_failure(kind: str) -> Iterator[None]:
+    """Parsers raise errors of every type on a damaged file, and one file must not end the reading of a folder."""
+    try:
+        yield
+    except (DocumentError, ImportError):
+        raise
+    except Exception as error:
+        cause = one_line(f"{type(error).__name__}: {error}")[:120]
+        raise DocumentError(
+            f"The {kind} file is truncated or damaged ({cause}): save it again, or get another copy."
+        ) from error

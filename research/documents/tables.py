@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import Literal
 
 from research.documents.charsets import one_line
@@ -50,6 +50,9 @@ def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[Block]:
     """A spreadsheet's tables, with the titles and remarks that stand around them."""
     grid = [[cell.strip() for cell in row] for row in rows]
     used = sorted({n for row in grid for n, cell in enumerate(row) if cell and cell != SPAN})
+    for column in [right for left, right in pairwise(used[1:-1]) if right > left + 1][:_SAMPLE]:
+        if _stands_beside(grid, column):
+            return sheet_blocks(row[:column] for row in grid) + sheet_blocks(row[column:] for row in grid)
     if used and used[-1] >= len(used):
         grid = [[row[n] for n in used if n < len(row)] for row in grid]
     parts: list[tuple[list[Row], list[Row]]] = []
@@ -73,6 +76,13 @@ def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[Block]:
         caption = remarks[-1].text if remarks and remarks[-1].kind == "prose" and len(remarks[-1].text) < 100 else ""
         blocks += remarks + table_blocks(table, "usual", caption=caption)
     return blocks + _notes(notes, titled=False)
+
+
+def named_sheet(name: str, rows: Iterable[Sequence[str]]) -> list[Block]:
+    """One sheet of a workbook, under its name unless that is the program's own."""
+    is_default = re.fullmatch(r"(?:Sheet|Tabelle|Feuil(?:le)?|Hoja|Foglio|Blad|Planilha|시트|工作表) ?\d*", name)
+    blocks = sheet_blocks(rows)
+    return [Block("heading", "" if is_default else name, 1), *blocks] if blocks else []
 
 
 def is_figure(cell: str) -> bool:
@@ -188,6 +198,18 @@ def _with_groups(rows: list[Row]) -> list[Row]:
             [f"{group}: {row[0]}", *row[1:]] if group and row[0] and uses[row[0]] > 1 and not is_label else row
         )
     return named
+
+
+def _stands_beside(grid: Sequence[Row], column: int) -> bool:
+    """Whether a table of its own begins in this column, after an empty one that might only be a spacer."""
+    at, first = next(((n, row) for n, row in enumerate(grid) if len(_filled(row[column:])) > 1), (0, []))
+    left, right = _filled(first[:column]), _filled(first[column:])
+    if not right or any(map(is_figure, right)):
+        return False
+    keys = [row[column] for row in grid[at + 1 : at + _SAMPLE] if any(row[column : column + 1])]
+    has_own_keys = len(keys) > 1 and not _holds_numbers([[key] for key in keys], 0)
+    is_ragged = any(bool(_filled(row[:column])) != bool(_filled(row[column:])) for row in grid[at : at + _SAMPLE])
+    return left[:1] == right[:1] or any(map(is_figure, left)) or (has_own_keys and is_ragged and len(right) > 1)
 
 
 def _table_start(region: Sequence[Row]) -> int:
