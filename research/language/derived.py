@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, product
 
@@ -11,6 +12,7 @@ from research.language.entities import names
 
 _MOST_SUMS = 2_000
 _BETWEEN_ITEMS = re.compile(r"(?: ?\([^()]*\))?(?:[,;] |,? (?:and|&) |\n)")
+_NO_UNIT = re.compile(r"\W*\Z| points?\b")
 _DAYS_IN = {"year": 365.25, "month": 30.44, "week": 7.0, "day": 1.0}
 
 
@@ -20,7 +22,11 @@ def follows(written: str, claim: str, premises: Sequence[str], dated: Sequence[s
     if figure is None or figure.upper:
         return False
     worked_out = [*_arithmetic(figure, premises), *_durations(figure, written, claim, [*premises, *dated])]
+    if figure.dimension == "points" or (not figure.dimension and _NO_UNIT.match(claim.partition(written)[2])):
+        worked_out += _differences(premises)
     if not figure.dimension:
+        days = {one.when for text in dated for one in dates(text) if one.when.count("-") == 2 and one.when[0] != "-"}
+        worked_out += [count for year, count in Counter(day[:4] for day in days).items() if year in claim]
         worked_out += [len(premises), *(length for text in (claim, *premises) for length in _series(text))]
         worked_out.append(sum(max(_series(text), default=1) for text in premises))
     return any(_rounds_to(amount, figure) for amount in worked_out)
@@ -46,6 +52,12 @@ def _arithmetic(figure: Quantity, premises: Sequence[str]) -> Iterator[float]:
         for a, b in product([q for found in stated for q in found], repeat=2):
             if a.dimension == b.dimension != "percent" and a.amount and a.amount != b.amount:
                 yield from (100 * abs(b.amount - a.amount) / a.amount, 100 * b.amount / a.amount)
+
+
+def _differences(premises: Sequence[str]) -> list[float]:
+    """Between quantities of one kind, for a figure in percentage points or one whose unit is in a table's header."""
+    stated = [one for text in premises for one in quantities(text) if one.dimension]
+    return [abs(a.amount - b.amount) / a.factor for a, b in combinations(stated, 2) if a.dimension == b.dimension]
 
 
 def _durations(figure: Quantity, written: str, claim: str, premises: Sequence[str]) -> Iterator[float]:

@@ -1,4 +1,4 @@
-version: 2
+version: 3
 tier: writing
 effort: medium
 max_tokens: 16000
@@ -43,11 +43,13 @@ instructions: |
   Time and disagreement:
   - A fact tells how things stood when its source was `published`. Work out from the dates what holds now. If the
     newest word on something that changes is old, say how old it is. Never give a plan as a thing done.
-  - Tell what no longer holds in the past tense, as is any fact with `replaced_by`, or ended, withdrawn or retracted.
+  - Tell what no longer holds in the past tense and with its date. That is so of any fact with `replaced_by`, or ended,
+    withdrawn or retracted.
   - Do not take the next known holder's start for this one's end: someone else may have come between.
   - For a fact with `disputed_by`, or where facts disagree, give every side with its source, and choose none unless
     other facts decide it.
-  - Attribute a fact tagged uncertain to its source.
+  - Code marks how well each sentence is attested, so state plainly what nothing contradicts. Name the source only for
+    a forecast, a rumour, an opinion or a contested claim.
 
   A block's `rows` are lists of sentences. A paragraph has one row. A list has a row for each item; use one for steps
   or parallel conditions. In a table each "sentence" is a cell, the first row is the header, and all rows are of one
