@@ -113,7 +113,7 @@ def filled(
     first = next(
         (id for id in ranked if _standing(slot, *own[id][0], when)[0] and beliefs[id].belief.holds(when)), None
     )
-    run = _run(own, entries) if slot.changeable or any(one.passage.revised for one in sightings) else ()
+    run = _run(slot, own, entries) if slot.changeable or any(one.passage.revised for one in sightings) else ()
     if first is None:
         return Filled(slot, others=tuple(entries[id] for id in ranked), run=run)
     rivals = {id for id in own if are_sides(entries[first].fact, entries[id].fact)}
@@ -157,13 +157,16 @@ def _entry(name: str, some: Sequence[_Weighed], held: Held, names: Mapping[str, 
 
 
 def _value(name: str, sightings: Sequence[Sighting], fact: Fact, origins: int, replaced_by: str | None) -> Value:
-    first = min((one.since for one in sightings if one.since), default=None)
+    first = min((_place(one)[0] for one in sightings if one.since), default=None)
     last = max((one.seen for one in sightings if one.seen), default=None)
     return Value(name, fact.status, first, last, origins, (fact,), replaced_by)
 
 
-def _run(own: Mapping[str, Sequence[_Weighed]], entries: Mapping[str, Entry]) -> tuple[Value, ...]:
-    dated = [(one.since, weight, id, one) for id, some in own.items() for one, weight in some if one.since]
+def _run(slot: Slot, own: Mapping[str, Sequence[_Weighed]], entries: Mapping[str, Entry]) -> tuple[Value, ...]:
+    if not slot.single:  # Its values overlap, so each has one term.
+        led = [one.value for one in entries.values() if one.weight >= LEADING]
+        return tuple(sorted(led, key=lambda value: (value.first_seen or "", value.last_seen or "", value.value)))
+    dated = [(_place(one), weight, id, one) for id, some in own.items() for one, weight in some if one.since]
     terms: list[tuple[str, list[Sighting]]] = []
     for _, weight, id, one in sorted(dated, key=lambda item: item[:3]):
         if weight >= LEADING:
@@ -181,3 +184,8 @@ def _run(own: Mapping[str, Sequence[_Weighed]], entries: Mapping[str, Entry]) ->
         value = _value(whole.value, some, fact, whole.origins, later if returned or fact.superseded_by else None)
         run.append(replace(value, status="superseded") if returned else value)
     return tuple(run)
+
+
+def _place(one: Sighting) -> tuple[str, bool]:
+    """Where a sighting stands in a run. Word of an end comes before a start of the same date."""
+    return min(filter(None, [one.since, one.fill.valid_to])), one.fill.valid_to is None

@@ -16,12 +16,12 @@ _NO_UNIT = re.compile(r"\W*\Z| points?\b")
 _DAYS_IN = {"year": 365.25, "month": 30.44, "week": 7.0, "day": 1.0}
 
 
-def follows(written: str, claim: str, premises: Sequence[str], dated: Sequence[str] = ()) -> bool:
-    """Whether a figure of the claim can be worked out from its premises, or from the dates in `dated`."""
+def follows(written: str, claim: str, premises: Sequence[str], dated: Sequence[str] = (), today: str = "") -> bool:
+    """Whether a figure of the claim can be worked out from its premises, or from the dates in `dated` and `today`."""
     figure = next(iter(quantities(written)), None)
     if figure is None or figure.upper:
         return False
-    worked_out = [*_arithmetic(figure, premises), *_durations(figure, written, claim, [*premises, *dated])]
+    worked_out = [*_arithmetic(figure, premises), *_durations(figure, written, claim, [*premises, *dated, today])]
     if figure.dimension == "points" or (not figure.dimension and _NO_UNIT.match(claim.partition(written)[2])):
         worked_out += _differences(premises)
     if not figure.dimension:

@@ -71,7 +71,7 @@ def _filled(
         context.actions.check_running()
         slot = filler.slot(asked)
         elsewhere.look(context.memory, slot, when)
-        filled = filler.fill(slot, when, ACROSS_TIME if wants_history else None, _leads(context, question))
+        filled = filler.fill(slot, when, ACROSS_TIME if wants_history else None, _leads(context, asked))
         holes = (gap.before for gap in slot_gaps.of_slot(filled, when) if gap.before and wants_history and mends_holes)
         for closing in islice(holes, _HOLES_A_ROUND):
             day = first_day(closing) - timedelta(days=1)
@@ -88,11 +88,12 @@ def _filled(
         yield asked, filled
 
 
-def _leads(context: Context, question: Question) -> list[str]:
-    """The passages of a question's best findings. A model reads them for its slots in the same request."""
+def _leads(context: Context, slot: str) -> list[str]:
+    """The passages of the best findings of the questions that have a slot. A model reads them in the same request."""
     if context.mind.reader == LOCAL:
         return []
-    notes = [one for one in findings.notes_of(context.journal) if one.task.question == question.text]
+    served = {question.text for question in context.latest_round().brief.questions if slot in question.slots}
+    notes = [one for one in findings.notes_of(context.journal) if one.task.question in served]
     best = list(findings.ranked([one for one in notes if not one.task.fills]))[:_LEADS]
     return sorted({one.passage for fact in facts.by_id(context.graph, best, context.when) for one in fact.evidence})
 

@@ -38,7 +38,7 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
 
 
 def _has_changed(filled: Filled) -> bool:
-    return any(value.replaced_by for value in filled.run)
+    return filled.slot.single and any(value.replaced_by for value in filled.run)
 
 
 def _of_slot(filled: Filled) -> Block:

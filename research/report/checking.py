@@ -177,7 +177,7 @@ class _Checker:
         premises = [fact.evidence[0].quote for fact in facts if fact.evidence]
         days = [spell_date(day) for fact in facts for day in (fact.valid_from, fact.evidence[0].published) if day]
         while (figure := unbacked_figure(claim, "\n".join([*given, *days]))) and worked_out and figure not in given:
-            if not follows(figure, claim, premises, [*given, *days]):
+            if not follows(figure, claim, premises, [*given, *days], self._now[-1]):
                 break
             given.append(figure)
         return figure

@@ -2,6 +2,7 @@
 
 import json
 
+from kg.trail import Block, Section, Sentence
 from research.report import files
 from tests.evaluation import library as ferry
 from tests.evaluation.library import quoted, said, section
@@ -31,3 +32,16 @@ def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
     assert [one["past"] for one in row] == [None, "outdated", "superseded", None]
     assert [one["tag"] for one in row[:3]] == ["high", None, None]
     assert row[3]["dates"] == ["2016-03-01", "2018-05-01", "2024-02-01"]
+
+
+def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
+    library = ferry.with_captains(engine)
+    history, present = said("Bo was captain in June 2021.", ferry.BO), said("Bo is captain since 2021.", ferry.BO)
+    cell = said("Bo", ferry.BO)
+    rows = [(Sentence(text="When"), Sentence(text="Captain"))]
+    rows += [(Sentence(text=when), cell) for when in ("2020", "2021", "1 June 2021")]
+    table = Section(heading="Captains", blocks=(Block(kind="table", rows=tuple(rows)),))
+    report = library.report([section("Answer", [history, present]), table])
+    text = files.render(library.graph, report, library.embed, "md")
+    assert "Bo was captain in June 2021. [1.1] Bo is captain since 2021. *(past: outdated)* [1.1]\n" in text
+    assert "| 2020 | Bo | [1.1] (1 June 2021) |\n| 2021 | Bo | [1.1] |" in text

@@ -34,7 +34,7 @@ def slot(question: str) -> Slot:
     said = words(plain)
     if plain.startswith(IS_IT_TRUE.lower()):
         return claim_slot(asked[len(IS_IT_TRUE) :])
-    changeable = period(question) is None and (asks_for_latest(plain) or not _is_past(asked))
+    changeable = period(question) is None and (asks_for_latest(plain) or not is_past(asked))
     if said and said[0] in v.AUXILIARIES and not _CHOICE.search(plain) and not re.match(r"\w+ you tell", plain):
         return Slot(question, "yes_no", changeable=changeable, claim=statement(asked))
     shape: Shape = next((shape for shape, pattern in _SHAPES.items() if pattern.search(plain)), "text")
@@ -43,7 +43,7 @@ def slot(question: str) -> Slot:
 
 def claim_slot(claim: str) -> Slot:
     stated = claim.rstrip(".?! ")
-    return Slot(f"{IS_IT_TRUE}{stated}?", "yes_no", changeable=not _is_past(stated), claim=f"{stated}.")
+    return Slot(f"{IS_IT_TRUE}{stated}?", "yes_no", changeable=not is_past(stated), claim=f"{stated}.")
 
 
 def open_questions(claim: str) -> list[tuple[str, str]]:
@@ -119,7 +119,7 @@ def _predicate(auxiliary: str, rest: list[str], plain: list[str]) -> int:
     return min([*found, *adverbs], default=len(rest) - 1)
 
 
-def _is_past(text: str) -> bool:
+def is_past(text: str) -> bool:
     """By the first word that shows a tense. A capital in mid-sentence makes a name, such as "the Fed"."""
     said = words(re.sub(r"(?<=\s)[A-Z][\w'’]*", "", text))
     for word in said:
