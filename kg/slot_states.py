@@ -99,7 +99,7 @@ def filled(
     beliefs = {one.id: one for one in held.values()}
     for some in own.values():
         some.sort(key=lambda pair: _standing(slot, pair[0], pair[1], when), reverse=True)
-    names = {id: _spelling(some) for id, some in own.items()}
+    names = {id: _spelling(slot, some) for id, some in own.items()}
     entries = {id: _entry(names[id], some, beliefs[id], names, when) for id, some in own.items()}
 
     def support(id: str) -> float:
@@ -140,11 +140,11 @@ def _standing(slot: Slot, one: Sighting, weight: float, when: When) -> tuple[boo
     return weight >= LEADING and in_force and not ended, newest, weight
 
 
-def _spelling(some: Sequence[_Weighed]) -> str:
+def _spelling(slot: Slot, some: Sequence[_Weighed]) -> str:
     """That of the sighting which is shown, or a fuller one: "Ada Lovelace" for "Lovelace"."""
     shown = some[0][0].fill.value
-    fuller = [one.fill.value for one, _ in some if shown in one.fill.value and len(one.fill.value.split()) <= 3]
-    return max(fuller, key=len, default=shown)
+    fuller = [one.fill.value for one, _ in some if one.fill.value.istitle() and shown in one.fill.value.split()]
+    return min((name for name in fuller if name != shown and slot.shape == "name"), key=len, default=shown)
 
 
 def _entry(name: str, some: Sequence[_Weighed], held: Held, names: Mapping[str, str], when: When) -> Entry:

@@ -14,7 +14,7 @@ from research.language.periods import period, stated_fit, without_period
 from research.language.roots import roots
 
 EXACT = 14.0
-"""The score of a row that has just what is asked. It is above what the reader gives a sentence."""
+"""The score of a row that has just what is asked. The reader gives a plain sentence about as much."""
 _WORD_COST = 4.5
 _LONGEST_LABEL = 8
 _IDLE = roots("current currently latest now today much many value")

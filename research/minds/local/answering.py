@@ -1,5 +1,6 @@
 """The local mind's reading for a slot: an extractive model finds the value, and code weighs how far to believe it."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from research.language.particulars import are_rivals, significant, unbacked_name
 from research.language.periods import Period, period, stated_fit, without_period, written_fit
 from research.language.roots import roots
 from research.language.validity import validity
+from research.minds.local.questions import answered
 from research.minds.local.values import kind
 from research.minds.protocol import Extract
 from research.models import Models
@@ -43,7 +45,7 @@ LEAVING = re.compile(
     r"|mov(?:es|ed|ing) on|no longer)\b(?P<rest>(?:(?! to | and |[,;]).)*)"
 )
 FEATURES: list[dict[str, object]] = []
-W = {"relevance": 1.0, "margin": 0.35, "cosine": 4, "misshapen": -5, "lacking": -3.5, "time": 1.2, "former": -4}
+W = {"relevance": 1.0, "margin": 0.35, "cosine": 4, "entailed": 0.6, "misshapen": -5, "lacking": -3.5, "time": 1.2, "former": -4}
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,12 @@ class _Candidate:
     def leaving(self) -> re.Match[str] | None:
         return LEAVING.match(self.text[self.end : self.last])
 
-    @property
-    def is_former(self) -> bool:
-        return bool(self.leaving or _FORMER.search(self.text[self.first : self.start]))
+    def is_former(self, slot: Slot) -> bool:
+        """Whether the text calls it a former value. Leaving some other post does not count."""
+        if leaving := self.leaving:
+            post = roots(leaving["rest"])
+            return not post or 2 * len(post & roots(slot.question)) >= min(len(post), len(roots(slot.question)))
+        return bool(_FORMER.search(self.text[self.first : self.start]))
 
 
 def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[Fill]]:
@@ -87,8 +92,10 @@ def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[F
     vectors = models.embed([slot.question, *quotes])
     cosines = (vectors[1:] @ vectors[0]).tolist()
     fills: list[list[Fill]] = [[] for _ in extracts]
-    for (n, extract, one), cosine in zip(chosen, cosines, strict=True):
-        fills[n].append(_fill(slot, extract, one, cosine))
+    claims = [answered(slot.question, one.value) for *_, one in chosen]
+    chances = models.entail(list(zip(quotes, claims, strict=True)))[:, 0].tolist()
+    for (n, extract, one), cosine, chance in zip(chosen, cosines, chances, strict=True):
+        fills[n].append(_fill(slot, extract, one, cosine, chance))
     return fills
 
 
@@ -170,24 +177,25 @@ def _values(slot: Slot, candidates: Sequence[_Candidate]) -> Iterator[_Candidate
     if not candidates:
         return
     yield (best := candidates[0])
-    if slot.changeable and best.is_former:
+    if slot.changeable and best.is_former(slot):
         apart = (one for one in candidates if one.end <= best.start or best.end <= one.start)
-        heir = next((one for one in apart if not one.is_former and _is_like(one.value, best.value)), None)
+        heir = next((one for one in apart if not one.is_former(slot) and _is_like(one.value, best.value)), None)
         if heir and heir.margin > best.margin - 15:
             yield replace(heir, margin=(best.margin + heir.margin) / 2)
 
 
-def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float) -> Fill:
+def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: float) -> Fill:
     asked, margin = roots(slot.question), one.margin
     features = {
         "relevance": extract.relevance or 0.0,
         "margin": min(margin, 8),
         "cosine": cosine,
+        "entailed": max(math.log((chance + 1e-4) / (1 - chance + 1e-4)), -6),
         "misshapen": not _has_shape(slot, one.value),
         "lacking": names_lacking(slot.question, extract),
         "covered": len(asked & roots(extract.heading + one.text)) / max(len(asked), 1),
         "own": len(asked & roots(one.quote)) / max(len(asked), 1),
-        "former": slot.changeable and one.is_former,
+        "former": slot.changeable and one.is_former(slot),
         "time": timeliness(extract, one.quote, period(slot.question)),
         "long": len(words(one.value)) > 6,
         "echo": len(roots(one.value) & asked) / max(len(roots(one.value)), 1),

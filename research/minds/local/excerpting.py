@@ -5,10 +5,10 @@ from research.minds.local.answering import units
 
 
 def around(sighting: Sighting, room: int) -> str:
-    """The quote, with as many of its neighbours as fit. A row or a line of a list stands alone, after its lead."""
+    """The quote, with as many of its neighbours as fit. A row or a labelled line stands alone, after its lead."""
     fill, passage = sighting.fill, sighting.passage.excerpt.passage
     text, start, end = passage.text, fill.start, fill.end
-    if passage.kind != "prose" and (fill.score is None or passage.kind != "list" or ": " in sighting.quote):
+    if passage.kind != "prose" and (passage.kind != "list" or (": " in sighting.quote and not fill.unsure)):
         led = f"{passage.lead} … {sighting.quote}" if passage.lead else sighting.quote
         return led if len(led) <= room else _cut(sighting, room)
     if end - start > room:

@@ -16,7 +16,7 @@ from research.minds.local.near_copies import Wording
 from research.minds.local.questions import asks_for_latest
 from research.minds.local.values import kind, same_value
 
-P = dict(near=4.0, early=6.0, shown=6.0, pub=1.5, doc=0.0, dnear=2.0, kind=3.0, copy=1.0, riv=4.0, rs=0.0, two=2, yn=0.7, cross=1, pn=2.0)
+P = dict(near=4.0, early=6.0, shown=6.0, pub=1.5, doc=0.0, dnear=2.0, kind=3.0, copy=1.0, riv=4.0, rs=0.0, two=2, yn=0.7, cross=1, pn=2.5, ratio=1, scatter=2, ln=400)
 
 _SURE = 10.0
 """The score of what a stronger reader found, if the local one found nothing."""
@@ -174,18 +174,32 @@ class _Rivalry:
         """The best value, with those that other sources give as surely and that no date puts in order."""
         first, *rest = sorted(values, key=lambda members: -max(scores[n] for n in members))
         ours, rivals = [n for n in first if weights[n]], []
+        close = sum(self._scores[members[0]] >= self._scores[first[0]] - P["near"] for members in values)
         for members in rest:
             theirs = [n for n in members if weights[n] and not self._sightings[n].fill.unsure]
             theirs = [n for n in theirs if _uri(self._sightings[n]) not in {_uri(self._sightings[m]) for m in ours}]
             if not (ours and theirs and self._alike(ours[0], theirs[0])) or self._is_ordered(ours, theirs):
                 continue
             behind = self._scores[ours[0]] - self._scores[theirs[0]]
-            voices = len({_uri(self._sightings[n]) for n in theirs})
-            is_short = kind(self._sightings[theirs[0]].fill.value) != "words"
-            if is_short and behind <= (P["riv"] if voices > 1 else P["pn"]) and scores[theirs[0]] >= scores[ours[0]] - P["rs"] - 4:
+            voices, against = (len({_uri(self._sightings[n]) for n in side}) for side in (theirs, ours))
+            if behind > (P["riv"] if voices > 1 else P["pn"]) or kind(self._sightings[theirs[0]].fill.value) == "words":
+                continue
+            is_brief = any(len(self._sightings[n].passage.excerpt.passage.text) < P["ln"] for n in theirs)
+            is_clear = close <= P["scatter"] and against <= P["ratio"] * voices
+            if is_brief or (is_clear and not self._stand_together(ours, theirs)):
                 rivals += theirs
         if rivals:
             yield [*ours, *rivals]
+
+    def _stand_together(self, a: Sequence[int], b: Sequence[int]) -> bool:
+        """A passage that names both values, as a list or a history does, shows that they can both be true."""
+
+        def names_other(side: Sequence[int], other: int) -> bool:
+            value = roots(self._sightings[other].fill.value) - roots(self._slot.question)
+            texts = (self._sightings[n].passage.excerpt.passage.text for n in side)
+            return bool(value) and any(value <= roots(text) for text in texts)
+
+        return names_other(a, b[0]) or names_other(b, a[0])
 
     def _is_ordered(self, a: Sequence[int], b: Sequence[int]) -> bool:
         """Values that can change are in dispute only if no dates tell them apart."""

@@ -99,6 +99,12 @@ def statement(question: str) -> str:
     return f"{said[0].upper()}{said[1:]}."
 
 
+def answered(question: str, value: str) -> str:
+    """What a quote must entail if it gives this value."""
+    asked = core(question)
+    return f"{value} {who[1]}." if (who := re.match(r"[Ww]ho (.*?)\??$", asked)) else f"{asked} {value}."
+
+
 def _predicate(auxiliary: str, rest: list[str], plain: list[str]) -> int:
     """Where the subject ends."""
     places = [n for n in range(1, len(rest)) if plain[n - 1] not in v.DETERMINERS | v.PREPOSITIONS]
