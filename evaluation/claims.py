@@ -45,10 +45,12 @@ def _sentences(block: Block) -> Iterator[tuple[Sentence, str]]:
 
 
 def _cells(table: Block) -> Iterator[tuple[Sentence, str]]:
+    """A cell that only repeats a cited one, as under "Replaced by", claims nothing new."""
+    cited = {cell.text for row in table.rows for cell in row if cell.facts}
     for r, row in enumerate(table.rows):
         for c, cell in enumerate(row):
             if r and c:
-                if cell.facts or _fills(cell.text, row):
+                if cell.facts or (cell.text not in cited and _fills(cell.text, row)):
                     column = table.rows[0][c].text if c < len(table.rows[0]) else ""
                     yield cell, f"{row[0].text} {column}"
             elif cell.facts or (cell.text.endswith(_FULL_STOPS) and _states(cell.text)):

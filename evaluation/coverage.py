@@ -9,6 +9,7 @@ from evaluation.topics import Nearness
 from kg.dates import first_day, last_day
 from kg.names import name_key
 from kg.records import Fact
+from kg.session_slots import asked
 from kg.slot_gaps import STALE_DAYS
 from kg.slot_states import Entry, Filled
 from kg.slots import question_key
@@ -36,7 +37,7 @@ class Coverage:
         credits: dict[str, float] = {}
         for question in self._questions:
             covered = topics.covered(question, self._report, self._claims)
-            if not question.slots:
+            if not asked(question):
                 credits[question.text] = covered
                 continue
             # A passage on the matter may hold the answer although no value was read from it.
@@ -58,14 +59,14 @@ class Coverage:
             return 1
         if any(_names(claim, entry) for entry in entries):
             return on_topic
-        accounts = [one for one in self._questions if not one.slots or one.kind != "factual"]
+        accounts = [one for one in self._questions if not asked(one) or one.kind != "factual"]
         return on_topic if accounts else _IN_PART * on_topic
 
     def _own_and_hops(self, question: Question) -> tuple[dict[str, Filled | None], Sequence[Filled]]:
         """Its slots, with None for one that was never made. A slot may be stored under another wording."""
         found = self._slots.get(question.text, ())
         by_key = {question_key(one.slot.question): one for one in found}
-        keys = list(dict.fromkeys(map(question_key, question.slots)))
+        keys = list(dict.fromkeys(map(question_key, asked(question))))
         reworded = (one for key, one in by_key.items() if key not in keys)
         own = [(key, by_key.get(key) or next(reworded, None)) for key in keys]
         return {one.slot.id if one else key: one for key, one in own}, list(reworded)
@@ -76,8 +77,9 @@ class Coverage:
         sections = [claim.section for claim in sound if self._states(claim, filled.lead, filled)]
         if not sections:
             return 0
-        is_buried = min(sections) > 0 and question.remit is None
-        return _IN_PART if is_buried or self._is_stale(filled.lead, filled) else 1
+        if question.remit:  # A playbook gives each question its place in the report.
+            return 1
+        return _IN_PART if min(sections) > 0 or self._is_stale(filled.lead, filled) else 1
 
     def _states(self, claim: Claim, entry: Entry, filled: Filled) -> bool:
         """A short value must be cited or spelled out. A long one, or a side, may be given in the words of its quote."""

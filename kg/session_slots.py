@@ -8,15 +8,20 @@ from kg.belief import Span, When
 from kg.journal import Journal
 from kg.records import Fact
 from kg.slot_states import Filled
-from kg.trail import Brief, Search
+from kg.trail import Brief, Question, Search
 
 Past = Literal["superseded", "withdrawn", "ended", "retracted", "outdated"]
+
+
+def asked(question: Question) -> tuple[str, ...]:
+    """The questions of its slots. A cell of a comparison is one itself, which its playbook fills."""
+    return (question.text,) if question.remit and question.remit.cell else question.slots
 
 
 def slots_of(journal: Journal, brief: Brief, when: When) -> dict[str, list[Filled]]:
     """For each question's text: its own slots, then those that its hops led to. One never made is left out."""
     tasks = [search.note.task for search in journal.entries(Search) if search.note.task.fills]
-    own = {q.text: [*q.slots, *(task.query for task in tasks if task.question == q.text)] for q in brief.questions}
+    own = {q.text: [*asked(q), *(task.query for task in tasks if task.question == q.text)] for q in brief.questions}
     stored = {text: slots.find(journal.graph, text) for text in {text for some in own.values() for text in some}}
     filled = {text: slot_states.stored(journal.graph, one.slot, when) for text, one in stored.items() if one}
     return {text: [filled[one] for one in dict.fromkeys(some) if one in filled] for text, some in own.items()}

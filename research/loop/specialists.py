@@ -72,7 +72,7 @@ class Briefer:
                     cues=self._cues(criterion) if criterion else template.cues,
                     figure=template.figure,
                 )
-                yield Question(text=text, remit=remit, slots=(text,) if template.is_cell else ())
+                yield Question(text=text, remit=remit)
 
     def _criteria(self) -> Sequence[Criterion]:
         named = [Criterion(name=name[:100]) for name in self.subject.criteria]

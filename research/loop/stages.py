@@ -71,7 +71,8 @@ class StagePlanner(Planner):
     def _pursuit(self, situation: Situation, specialists: Sequence[Specialist]) -> Plan:
         """What the budget cut short and a new try at each open question, with whatever the mind would add."""
         questions = {one.text: one for one in asked_by([one.name for one in specialists], situation.brief)}
-        gaps = [gap for gap in situation.gaps if gap.kind not in _OPEN or gap.text in questions]
+        # The only slots are cells, and an empty one is a gap of its own kind.
+        gaps = [gap for gap in situation.gaps if not gap.slot and (gap.kind not in _OPEN or gap.text in questions)]
         latest = {note.task: note for note in situation.notes}
         owed = [task for task, note in latest.items() if not is_whole(note) and task.question in questions]
         still_open = [questions[gap.text] for gap in gaps if gap.kind in _OPEN]

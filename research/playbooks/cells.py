@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from posixpath import commonpath
 from urllib.parse import unquote
 
 from kg import passage_search, passages, works
@@ -20,6 +21,7 @@ _CUES_SEARCHED = 4
 _OTHER_TITLE_WORDS = 3
 _FEW_SOURCES = 6
 _LONGEST_LABEL, _LONGEST_VALUE = 5, 12
+_INTRODUCES = r"\b[Ww]e (?:\w+ )?(?:propose|introduce|present) (?:(?:[A-Z][\w-]* ?){1,6}(?:, or |\())?"
 _TITLE_PARTS = re.compile(r": | [-–—|·] ")
 
 
@@ -38,22 +40,20 @@ class Cell:
     def sources(self, graph: Graph, admits: Callable[[str, str | None], bool]) -> tuple[set[str], set[str]]:
         """The option's own sources, and the others that may be asked when those are silent.
 
-        What many sources only use, such as a method, has a figure in each that is not its own. So of many, only those
-        that set it in a table beside another option are asked.
+        A source that only uses an option, as a study uses a method, has figures that are not the option's own. So
+        another source is asked only if it also names a rival; and of many, only if it does so in a table.
         """
         option = self.remit.option
         admitted = {uri for uri, published in works.dates(graph).items() if admits(uri, published)}
-        found = passages.by_id(graph, list(passage_search.by_keyword(graph, option, _SEARCHED_PASSAGES)))
-        naming = [
-            one for one in found if one.uri in admitted and mentions(f"{one.designation} {one.searchable}", option)
-        ]
-        own = {uri for uri in admitted if self._is_only_named(" ".join(re.split(r"[/_.:-]", unquote(uri))))}
-        own |= {one.uri for one in naming if self._has_own_title(one)}
+        naming = _naming(graph, option, admitted)
+        own = {uri for uri, address in _addresses(admitted) if self._is_only_named(address)}
+        own |= {one.uri for one in naming if self._has_own_title(one) or self._introduces(one.passage.text)}
         others = {one.uri for one in naming} - own
         if len(others) > _FEW_SOURCES:
             tables = (one for one in naming if one.passage.kind == "table")
-            others &= {one.uri for one in tables if self._rivals(one.searchable)}
-        return own, others
+            return own, others & {one.uri for one in tables if self._rivals(one.searchable)}
+        rivals = (other for other in self.options if self._rivals(other))
+        return own, {one.uri for other in rivals for one in _naming(graph, other, others)}
 
     def admits(self, excerpt: Excerpt, fill: Fill, *, own: bool, by_cues: bool) -> bool:
         """Whether a value is this option's. A small reader finds one in any sentence, so it must also have a cue."""
@@ -107,9 +107,27 @@ class Cell:
             for part in parts
         )
 
+    def _introduces(self, text: str) -> bool:
+        """As in "We propose Low-Rank Adaptation, or LoRA", and not in "We propose a LoRA variant"."""
+        return bool(re.search(rf"{_INTRODUCES}{re.escape(self.remit.option)}(?![\w-])", text))
+
     def _is_only_named(self, text: str) -> bool:
         return mentions(text, self.remit.option) and not self._rivals(text)
 
     def _rivals(self, text: str) -> bool:
         """Whether it names another option. "Pixel 9 Pro" does not name "Pixel 9"."""
         return any(mentions(text, other) for other in self.options if not mentions(self.remit.option, other))
+
+
+def _naming(graph: Graph, option: str, uris: Collection[str]) -> list[Excerpt]:
+    """The passages of these sources that name an option."""
+    ids = list(passage_search.by_keyword(graph, option, _SEARCHED_PASSAGES)) if uris else []
+    found = (one for one in passages.by_id(graph, ids) if one.uri in uris)
+    return [one for one in found if mentions(f"{one.designation or ''} {one.searchable}", option)]
+
+
+def _addresses(uris: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each URI as words. The folder that holds all of the files says nothing of any one of them."""
+    folders = [uri.removeprefix("file://").rpartition("/")[0] + "/" for uri in uris if uri.startswith("file:///")]
+    shared = f"file://{commonpath(folders)}" if folders else ""
+    return ((uri, re.sub(r"[/_.:#-]", " ", unquote(uri.removeprefix(shared)))) for uri in uris)

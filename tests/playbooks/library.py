@@ -25,6 +25,28 @@ DATABASES = (
     document("tidepool", "Tidepool overview", "2025-04-01", "Tidepool is a vector database under the Apache licence."),
 )
 
+METHODS = (
+    document(
+        "p1",
+        "Sparse grids for the retrieval of long passages",
+        "2023-02-01",
+        "We introduce Lattice, a sparse index. Lattice needs 12 GB of memory.",
+    ),
+    document(
+        "p2",
+        "Ember: a compact retriever",
+        "2024-02-01",
+        "Ember is a retriever for small machines.",
+        "| Model | Accuracy | Memory |\n|---|---|---|\n| BM25 | 60.1% | 1 GB |\n| Ember | 81.5% | 3 GB |",
+    ),
+    document(
+        "p3",
+        "Classifying safety reports at airports",
+        "2025-02-01",
+        "We sort incident reports with Lattice. Lattice has an accuracy of 97% on the reports.",
+    ),
+)
+
 CARGO_BIKES = (
     document(
         "analysts",

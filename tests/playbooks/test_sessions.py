@@ -1,5 +1,6 @@
 """Whole sessions with each playbook and each mind."""
 
+import csv
 import json
 import threading
 
@@ -8,7 +9,7 @@ import pytest
 from kg.journal import Journal
 from kg.trail import Round
 from tests.claude import replies
-from tests.playbooks.library import CARGO_BIKES, DATABASES, DILIGENCE, SLEEP, document
+from tests.playbooks.library import CARGO_BIKES, DATABASES, DILIGENCE, METHODS, SLEEP, document
 from tests.standins.anthropic_api import refusal, reply
 
 COMPARE = "Compare Quillstore, Marrowbase and Tidepool on price and licence"
@@ -33,22 +34,33 @@ def empty_cells(engine):
     return {gap.text for gap in engine.gaps() if gap.kind == "empty_cell"}
 
 
-def test_empty_cells_are_pursued_and_stay_gaps_until_a_refresh_fills_them(local, records):
+def test_empty_cells_stay_gaps_until_a_refresh_fills_them(local, records):
     path = records(*DATABASES)
-    done = local.research(COMPARE, docs=path, playbook="comparison", preset="fast")
+    local.research(COMPARE, docs=path, playbook="comparison", preset="fast")
     table = cells(local)
     assert [place for place in table if table[place] == "Unknown"] == [("Marrowbase", "Licence"), ("Tidepool", "Price")]
     assert "$20" in table["Quillstore", "Price"] and "$90" in table["Marrowbase", "Price"]
     assert empty_cells(local) == {"What is the licence of Marrowbase?", "What is the price of Tidepool?"}
-    last = Journal(local._graph, done.session).latest(Round)
-    assert empty_cells(local) <= {task.question for task in last.plan.tasks} and not last.plan.questions
     assert "Tidepool: nothing found on price." in local.report()
 
     news = document("news", "Tidepool pricing", "2025-06-01", "The price of Tidepool is $5 a month.")
     path.write_text(path.read_text() + json.dumps(news) + "\n")
-    assert [edit.after for edit in local.refresh().edits] == [news["text"]]
-    assert cells(local)["Tidepool", "Price"] == news["text"]
+    assert any("$5" in edit.after for edit in local.refresh().edits)
+    assert cells(local)["Tidepool", "Price"] in ("$5", "$5 a month")
     assert empty_cells(local) == {"What is the licence of Marrowbase?"}
+
+
+def test_a_cell_is_read_from_its_options_own_sources_and_their_tables(local, records):
+    local.research("Compare Lattice and Ember on accuracy and memory", docs=records(*METHODS), playbook="comparison")
+    assert cells(local) == {
+        ("Lattice", "Accuracy"): "Unknown",
+        ("Lattice", "Memory"): "12 GB",
+        ("Ember", "Accuracy"): "81.5%",
+        ("Ember", "Memory"): "3 GB",
+    }
+    rows = list(csv.DictReader(local.report(format="csv").splitlines()))
+    assert [(row["Option"], row["Memory"]) for row in rows] == [("Lattice", "12 GB"), ("Ember", "3 GB")]
+    assert local.evaluate().race.completeness < 0.8
 
 
 def test_options_that_the_user_does_not_name_come_from_the_scout(local, records):
@@ -99,13 +111,18 @@ def test_a_business_plan(local, records):
     assert local.evaluate().race.evidence == 1
 
 
-def test_a_literature_review(local, records):
+def test_a_literature_review_lists_every_paper_on_the_topic(local, records):
     question = "A literature review of naps and memory"
-    local.research(question, docs=records(*SLEEP), playbook="literature-review", max_rounds=2)
+    local.research(question, docs=records(*SLEEP, *DATABASES), playbook="literature-review", max_rounds=2)
     found = sections(local)
-    assert list(found) == ["Summary", "Themes", "How the field moved", "Disagreements", "Open problems"]
-    assert "Contrary to earlier work" in text(found["Disagreements"])
+    assert "3 papers of 6 are on the topic, from 2011 to 2024" in text(found["Summary"])
+    assert "Screened by title and abstract: 6." in text(found["Papers by theme"])
+    assert "Contrary to earlier work" in text(found["Main claims, for and against"])
     assert "open question" in text(found["Open problems"])
+    rows = list(csv.DictReader(local.report(format="csv").splitlines()))
+    assert [(row["Paper"], row["Year"]) for row in rows] == [(one["title"], one["published"][:4]) for one in SLEEP]
+    assert "does not improve memory" in rows[2]["Main finding"]
+    assert all(f"@misc{{{row['BibTeX keys']}," in local.report(format="bibtex") for row in rows)
 
 
 @pytest.mark.parametrize("playbook", ["comparison", "business-plan"])
@@ -149,11 +166,9 @@ def test_claude_cannot_put_an_unbacked_cell_in_the_table(claude, api, records):
             return reply({"sentence": ""})
         if request.task == "specialise" and request.data["card"]["name"] == "sceptic":
             return refusal()
-        if request.task != "tabulate":
-            return None
-        honest = replies.tabulate(request.data)["cells"]
-        wrong = [cell | {"text": cell["text"].replace("$20", "$2")} for cell in honest]
-        return reply({"cells": [*wrong, {"id": "C2", "text": "GPL", "facts": ["F99"]}]})
+        if request.task == "fill":
+            return reply(json.loads(json.dumps(replies.fill(request.data)).replace('"value": "$20', '"value": "$2')))
+        return None
 
     api.always = lie
     done = claude.research(COMPARE, docs=records(*DATABASES), playbook="comparison", preset="fast")

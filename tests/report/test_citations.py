@@ -2,6 +2,7 @@
 
 import json
 
+from kg.records import Document, Passage
 from kg.trail import Block, Section, Sentence
 from research.report import files
 from tests.evaluation import library as ferry
@@ -45,3 +46,23 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     text = files.render(library.graph, report, library.embed, "md")
     assert "Bo was captain in June 2021. [1.1] Bo is captain since 2021. *(past: outdated)* [1.1]\n" in text
     assert "| 2020 | Bo | [1.1] (1 June 2021) |\n| 2021 | Bo | [1.1] |" in text
+
+
+def test_a_papers_pdf_and_its_abstract_are_one_source(engine):
+    library, title = ferry.library_of(engine), "An Electric Ferry in Daily Service"
+    pdf = Document("https://host.example/a.pdf", (Passage(f"Intro.\n\n{ferry.SPEED}", page=2),), title.upper())
+    library.add(
+        pdf,
+        ferry.document("https://ieee.org/a", title, "2024", [ferry.BATTERY], authors=("Ana Roe",)),
+        *(
+            ferry.document(f"https://harbour.gov/{n}", "Notice to all who sail", "2024", [text], authors=("Board",))
+            for n, text in enumerate((ferry.CREW, ferry.RIDERS))
+        ),
+    )
+    report = library.report([section("Answer", quoted(ferry.SPEED, ferry.BATTERY, ferry.CREW, ferry.RIDERS))])
+    data = json.loads(files.render(library.graph, report, library.embed, "json"))
+    assert [one["sources"] for one in data["sections"][0]["blocks"][0]["rows"][0]] == [[1], [1], [2], [3]]
+    assert (data["sources"][0]["uri"], data["sources"][0]["also_at"]) == ("https://ieee.org/a", [pdf.uri])
+    assert files.render(library.graph, report, library.embed, "bibtex").count("@misc") == 3
+    for format in ("md", "html"):
+        assert pdf.uri in files.render(library.graph, report, library.embed, format)
