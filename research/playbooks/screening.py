@@ -35,6 +35,8 @@ _LIKE_MEANING, _LIKE_WORDS = 35.0, 100.0
 """What a cosine with the best papers, by embedding and by TF-IDF, is worth in logits of the reranker."""
 # In logits below the typical one of the best papers.
 _SEED_MARGIN, _SURE_MARGIN, _TOPIC_MARGIN, _INCLUDED, _BORDERLINE = 4.0, 1.5, 5.0, 8.0, 12.0
+_OTHER_WORDS_MARGIN = 3.0
+"""Stands for `_TOPIC_MARGIN` where a paper lacks a word of the topic."""
 _MOST_BORDERLINE = 30
 
 
@@ -161,7 +163,9 @@ class Screener:
         included, borderline = [], []
         for one in sorted(self._assessed.values(), key=lambda one: (-merits[one.uri], one.uri)):
             behind, less_relevant = usual_merit - merits[one.uri], usual_logit - one.logit
-            if less_relevant <= _SURE_MARGIN or (behind <= _INCLUDED and less_relevant <= _TOPIC_MARGIN):
+            margin = _TOPIC_MARGIN if words <= one.words.keys() else _OTHER_WORDS_MARGIN
+            is_titled = len(words) > 1 and words.issubset(stems(one.title)) and less_relevant <= margin
+            if less_relevant <= _SURE_MARGIN or is_titled or (behind <= _INCLUDED and less_relevant <= margin):
                 included.append(one)
             elif behind <= _BORDERLINE or (one.logit > 0 and words <= one.words.keys()):
                 borderline.append(one)

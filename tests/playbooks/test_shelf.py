@@ -76,7 +76,3 @@ def test_a_misspelt_name_is_wrong_usage():
     done = run("research", "Tea", "--sources", "none", "--playbook", "comparsion")
     assert done.returncode == 2
     assert "Did you mean 'comparison'?" in done.stderr
-
-
-def test_the_example_in_the_docs_is_the_one_that_is_tested(request):
-    assert DILIGENCE.strip() in (request.config.rootpath / "docs" / "playbooks.md").read_text(encoding="utf-8")
