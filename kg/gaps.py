@@ -82,17 +82,6 @@ def open_questions(journal: Journal) -> list[Gap]:
     ]
 
 
-def key_entities(graph: Graph, findings: Sequence[str], limit: int) -> list[str]:
-    """The names that these facts are most often about."""
-    rows = graph.read(
-        """UNWIND $ids AS id MATCH (:Fact {uuid: $prefix + id})-[:ABOUT]->(e) WITH e, count(*) AS facts
-        WHERE facts > 1 RETURN e.name AS name ORDER BY facts DESC, name LIMIT $limit""",
-        ids=list(findings),
-        limit=limit,
-    )
-    return [row["name"] for row in rows]
-
-
 def _doubts(graph: Graph, kind: GapKind, match: str, limit: int, **parameters: object) -> list[Gap]:
     standing, condition = _DOUBTS[kind]
     rows = graph.read(

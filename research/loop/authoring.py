@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import evaluation
-from kg import gaps
 from kg.belief import When
 from kg.errors import BudgetError, KnowhenError, ModelError
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
@@ -21,7 +20,6 @@ ResearchMore = Callable[[Sequence[Question]], bool]
 
 _PASSES = 9
 _WORTH_REVISING = 5
-_KEY_ENTITIES = 8
 _NOTHING_FOUND = Section(
     heading="Answer",
     blocks=(Block(kind="paragraph", rows=((Sentence(text="Nothing was found that answers this question."),),)),),
@@ -190,7 +188,6 @@ class Author:
             scope=None if graph.scope is None else tuple(sorted(graph.scope)),
             failures=tuple(dict.fromkeys(failures)),
             hypotheses=tuple(dossier.hypotheses),
-            entities=tuple(gaps.key_entities(context.journal.graph, list(findings.ranked(notes))[:60], _KEY_ENTITIES)),
             reviews=written.reviews,
             checked=dict(written.checked),
             dropped=context.dropped,

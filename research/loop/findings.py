@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kg import facts, passages, slot_states, slots, sources
+from kg import facts, passages, sources
 from kg.belief import When
 from kg.journal import Journal
-from kg.slot_states import Filled
+from kg.session_slots import slots_of
 from kg.trail import Brief, Hypothesis, Note, Search
 from research.minds.protocol import Dossier
 
@@ -28,15 +28,6 @@ def ranked(notes: Sequence[Note]) -> dict[str, float]:
 def hypotheses_of(journal: Journal) -> list[Hypothesis]:
     """The latest version of each."""
     return list({hypothesis.id: hypothesis for hypothesis in journal.entries(Hypothesis)}.values())
-
-
-def slots_of(journal: Journal, brief: Brief, when: When) -> dict[str, list[Filled]]:
-    """For each question, the slots that were filled for it, as they stand."""
-    filled = [note.task for note in notes_of(journal) if note.task.fills]
-    asked = {text: slots.find(journal.graph, text) for text in {task.query for task in filled}}
-    stand = {text: slot_states.stored(journal.graph, one.slot, when) for text, one in asked.items() if one}
-    own = {q.text: [*q.slots, *(task.query for task in filled if task.question == q.text)] for q in brief.questions}
-    return {text: [stand[one] for one in dict.fromkeys(some) if one in stand] for text, some in own.items()}
 
 
 def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:

@@ -8,6 +8,7 @@ from itertools import islice
 from kg import facts, slot_gaps, sources
 from kg.dates import first_day
 from kg.errors import ModelError
+from kg.session_slots import slots_of
 from kg.slot_search import ACROSS_TIME, Reach
 from kg.slot_states import Filled
 from kg.slots import LOCAL
@@ -52,7 +53,7 @@ def fill(context: Context, fieldwork: Fieldwork, round: Round) -> None:
 def gaps(context: Context, brief: Brief) -> list[Gap]:
     """Most useful first. A hole matters only to a question about how something changed."""
     wants_history = any(question.kind == "temporal" for question in brief.questions)
-    last = [one for some in findings.slots_of(context.journal, brief, context.when).values() for one in _own(some)]
+    last = [one for some in slots_of(context.journal, brief, context.when).values() for one in _own(some)]
     found = dict.fromkeys(gap for one in last for gap in slot_gaps.of_slot(one, context.when))
     kinds = [kind for kind in slot_gaps.MOST_USEFUL_FIRST if wants_history or kind != "hole"]
     return [gap for kind in kinds for gap in found if gap.kind == kind]

@@ -7,7 +7,9 @@ from kg.dates import spell_date
 from kg.records import Fact
 from kg.slot_states import Filled
 from kg.trail import Block, Draft, Section, Sentence
+from research.minds.local import quoting
 from research.minds.protocol import Dossier
+from research.presentation import counted
 
 CHANGED = "What changed"
 DISPUTED = "In dispute"
@@ -30,7 +32,7 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
         (Section(heading=heading, blocks=blocks),) if blocks else ()
         for heading, blocks in (
             (CHANGED, (*map(_of_slot, runs), *_of_sentences(sentences, dossier))),
-            (DISPUTED, _disputes(cited, dossier.facts)),
+            (DISPUTED, _disputes(cited, dossier)),
         )
     )
     at = 1 if early else len(draft.sections)
@@ -99,9 +101,30 @@ def _last_seen(fact: Fact) -> Sentence:
     return _date(max((one.published for one in fact.evidence if one.published), default=None), "undated")
 
 
-def _disputes(cited: list[Fact], facts: Mapping[str, Fact]) -> tuple[Block, ...]:
+def _disputes(cited: list[Fact], dossier: Dossier) -> tuple[Block, ...]:
     """A list for each dispute, with a side on each row."""
-    sides = dict.fromkeys(tuple(sorted((fact.id, *fact.disputed_by))) for fact in cited if fact.disputed_by)
+    filled = [one for some in dossier.slots.values() for one in some]
+    values = {entry.fact.id: (one.slot.question, entry.value) for one in filled for entry in one.entries}
+
+    def side(fact: Fact) -> Sentence:
+        if fact.id not in values:
+            return Sentence(text=fact.text, facts=(fact.id,))
+        value = values[fact.id][1]
+        frame = f"{value.value} ({counted(value.origins, 'origin')})"
+        return quoting.sentence([fact], fact.evidence[0].quote, frame)
+
+    disputes: list[dict[str, None]] = []
+    for fact in (one for one in cited if one.disputed_by):
+        sides = dict.fromkeys((fact.id, *fact.disputed_by))
+        if known := next((one for one in disputes if fact.id in values and one.keys() & sides), None):
+            known |= sides
+        elif sides not in disputes:
+            disputes.append(sides)
     return tuple(
-        Block(kind="list", rows=tuple((Sentence(text=facts[id].text, facts=(id,)),) for id in ids)) for ids in sides
+        Block(
+            kind="list",
+            rows=tuple((side(dossier.facts[id]),) for id in list(sides)[:_MOST_STEPS]),
+            title=next((values[id][0] for id in sides if id in values), ""),
+        )
+        for sides in disputes
     )

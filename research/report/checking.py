@@ -13,7 +13,7 @@ from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.language.derived import follows
-from research.language.extracts import is_extract
+from research.language.extracts import is_extract, is_quotation
 from research.language.implied import with_dates
 from research.language.particulars import unbacked_names
 from research.memory import Memory
@@ -110,6 +110,12 @@ class _Checker:
         self._now = [date.today().isoformat(), *filter(None, [dossier.as_of])]
         ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
+        self._values = {
+            entry.fact.id: {one.fill.value for one in entry.sightings if not one.fill.inferred}
+            for some in dossier.slots.values()
+            for filled in some
+            for entry in filled.entries
+        }
         tables = [block.rows for section in draft.sections for block in section.blocks if block.kind == "table"]
         self._labels = {
             cell: (row[0].text, column.text)
@@ -205,8 +211,12 @@ class _Checker:
         return sentence in self._labels and is_particular and in_their_words and _is_label(text)
 
     def _is_extract(self, sentence: Sentence) -> bool:
-        """Whether it is a cited quote itself, or what the reading rules make of one when they are run again."""
-        quotes = (evidence for id in sentence.facts for evidence in self._facts[id].evidence)
+        """Whether it is a quotation, a slot's value as its quote spells it, or a fact as the rules read it."""
+        quotes = [evidence for id in sentence.facts for evidence in self._facts[id].evidence]
+        if sentence.quoted:
+            return is_quotation(sentence.text, (self._excerpts[evidence.passage] for evidence in quotes))
+        if sentence.text in self._values.get(sentence.facts[0], ()):
+            return True
         return any(is_extract(sentence.text, evidence, self._excerpts[evidence.passage]) for evidence in quotes)
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from kg.names import STOP_WORDS, keywords
 from kg.trail import Brief, Question
 from research.minds.local import narrowing
+from research.minds.local.questions import core
 
 _WH = "what|which|why|how|who|whom|whose|when|where"
 _AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|should"
@@ -24,7 +25,7 @@ _CHANGE = re.compile(
 )
 _PRESENT = re.compile(r"\b(?:today|now|nowadays|current(?:ly)?|still|latest|present|in force|stands?)\b", re.IGNORECASE)
 _CAUSE = re.compile(r"\b(?:why|reasons?|causes?|caused|motivat\w+|led to)\b", re.IGNORECASE)
-_COMPARISON = re.compile(r"\b(?:compar\w+|versus|vs\.?|differ\w*|better|worse|trade-?offs?)\b", re.IGNORECASE)
+_COMPARISON = re.compile(r"\b(?:compar\w+|versus|vs\.?|differ(?:s|ences?)?|better|worse|trade-?offs?)\b", re.IGNORECASE)
 
 FRAME_WORDS = frozenset(
     """change changed changes evolve evolved evolution time years history timeline today now nowadays current currently
@@ -54,8 +55,9 @@ def brief(question: str, constraints: Sequence[str]) -> Brief:
     slots = narrowing.of_first(first)
     questions = [Question(text=first, kind=_kind(first), slots=slots, hops=narrowing.hops(first) if slots else ())]
     for clause in map(_as_question, clauses[1:]):
-        slots = narrowing.of_follow_up(clause, first, questions[0].slots, subject, bool(topic(clause)))
-        questions.append(Question(text=clause, kind=_kind(clause), topic=subject, slots=slots))
+        slots = narrowing.of_follow_up(clause, first, questions[0].slots, topic(core(first)), bool(topic(clause)))
+        kind = "temporal" if slots and is_about_forerunners(clause) else _kind(clause)
+        questions.append(Question(text=clause, kind=kind, topic=subject, slots=slots))
     simple = len(questions) == 1 and questions[0].kind == "factual"
     return Brief(
         question=question,
@@ -103,7 +105,7 @@ def is_about_the_present(text: str) -> bool:
 def _kind(clause: str) -> Literal["factual", "comparative", "causal", "temporal"]:
     if _CAUSE.search(clause):
         return "causal"
-    if is_about_change(clause):
+    if is_about_change(clause) or narrowing.asks_who_has_held(clause):
         return "temporal"
     return "comparative" if _COMPARISON.search(clause) else "factual"
 

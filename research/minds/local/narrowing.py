@@ -23,8 +23,9 @@ _BOTH = re.compile(
 _OWNS_BOTH = re.compile(r"(?P<head>.*['’]s? )(?P<one>(?:\S+ ){1,3})and (?P<other>(?:\S+ ){0,2}\S+)(?P<tail>)")
 _PRONOUN = re.compile(r"\b(?:it|they|them)\b|(?P<owner>\b(?:its|their)\b)")
 _BROAD = re.compile(
-    r"(?:why|how (?:do|does|did|is|are|was|were|can|could|should|would|to)|what (?:are|were|\w+s (?:can|have|were|are))"
-    r"|(?:are|is) there|do we know|explain|describe|compare|summari[sz]e|tell|give)\b",
+    r"(?:why|how (?:do|does|did|is|are|was|were|can|could|should|would|to)(?! I\b)"
+    r"|what (?:are|were|\w+s (?:can|have|were|are))|(?:are|is) there|do we know"
+    r"|explain|describe|compare|summari[sz]e|tell|give)\b",
     re.IGNORECASE,
 )
 _RELATIVE = re.compile(
@@ -47,6 +48,12 @@ def of_first(clause: str) -> tuple[str, ...]:
     return () if _is_broad(clause) else (clause,)
 
 
+def asks_who_has_held(clause: str) -> bool:
+    """ "Who has chaired the board?" asks for a run of values."""
+    held = _HAS_HELD.fullmatch(clause.rstrip("?. "))
+    return bool(held and (form := v.verb(held["verb"])) and form[1] == "past" and _TIME_TAIL.search(held["rest"]))
+
+
 def of_follow_up(clause: str, first: str, earlier: Sequence[str], topic: str, has_own_topic: bool) -> tuple[str, ...]:
     """A later part may ask again for the slots before it, or lean on the first part for its subject."""
     plain = _NOW.sub("", clause)
@@ -59,20 +66,23 @@ def of_follow_up(clause: str, first: str, earlier: Sequence[str], topic: str, ha
     subject = _subject(first)
     if subject and _PRONOUN.search(plain):
         return (_PRONOUN.sub(lambda found: subject + "'s" * bool(found["owner"]), plain, count=1),)
-    return (plain if names(plain) else f"{topic}: {plain}",)
+    if names(plain) or set(keywords(plain)) & set(keywords(topic)):
+        return (plain,)
+    scene = first.partition(questions.core(first))[0]
+    return (f"{scene}{f'This is about {topic}. ' * (not scene or ' ' in topic)}{plain}",)
 
 
 def hops(question: str) -> tuple[str, ...]:
     """For a question about something that it only describes: one that finds the thing, and then one about it."""
     plain = question.rstrip("?. ")
-    if (found := _RELATIVE.search(plain)) and found.start() and names(found["clause"]):
+    if (found := _RELATIVE.search(plain)) and len(plain[: found.start()].split()) > 1 and names(found["clause"]):
         opening, _, rest = found["clause"].partition(" ")
         inner = f"Which {found['noun']}{rest}?" if opening in ("which", "that", "who") else f"What is {found[0]}?"
         return inner, f"{plain[: found.start()]}{EARLIER_VALUE}?"
     for role in _ROLE.finditer(plain):
         name = next(iter(names(plain[role.end() :])), "")
         before, after = plain[: role.start()], plain[role.end() + len(name) :]
-        if name and plain.startswith(name, role.end()) and keywords(before) and keywords(after):
+        if name and plain.startswith(name, role.end()) and keywords(before) and keywords(after) and after.islower():
             return f"Who or what is {role[0]}{name}?", f"{before}{EARLIER_VALUE}{after}?"
     return ()
 
@@ -82,7 +92,7 @@ def _is_broad(clause: str) -> bool:
     if len(clause.split()) > _LONGEST or _BROAD.match(asked):
         return True
     made = questions.slot(clause)
-    return made.shape == "text" and not re.search(r"\b(?:what|which|where)\b", asked, re.IGNORECASE)
+    return made.shape == "text" and not re.search(r"\b(?:what|which|where|how \w+ I)\b", asked, re.IGNORECASE)
 
 
 def _each(phrase: str) -> list[str]:
@@ -94,9 +104,9 @@ def _each(phrase: str) -> list[str]:
 
 def _subject(first: str) -> str:
     """What "it" stands for: the owner of what changed, or else the first part's longest name."""
-    if changed := _HOW_CHANGED.match(questions.core(first)):
-        if " of " in changed["subject"]:
-            return changed["subject"].partition(" of ")[2]
+    changed = _HOW_CHANGED.match(questions.core(first))
+    if changed and names(owner := changed["subject"].partition(" of ")[2]):
+        return owner
     return max(names(questions.core(first)), key=len, default="")
 
 

@@ -23,9 +23,10 @@ _DOCUMENTS_OPENED = 10
 
 def plan(situation: Situation) -> Plan:
     if not situation.notes:
-        tasks = [_search(question) for question in situation.brief.questions]
+        tasks = {task.query: task for task in map(_search, reversed(situation.brief.questions))}
         whole = _Planner(situation).by_topic()
-        return Plan(thought="Searching for each part of the question.", tasks=(*tasks, *whole)[: situation.max_tasks])
+        first = (*reversed(tasks.values()), *whole)[: situation.max_tasks]
+        return Plan(thought="Searching for each part of the question.", tasks=first)
     return _Planner(situation).plan()
 
 
@@ -35,7 +36,7 @@ def hypothesise(dossier: Dossier) -> list[Hypothesis]:
     values = {entry.fact.id for some in dossier.slots.values() for one in some for entry in one.entries}
     found = [dossier.facts[id] for ids in dossier.findings.values() for id in ids if id not in values]
     known = {hypothesis.id: hypothesis for hypothesis in dossier.hypotheses}
-    leading = [] if known else [fact for fact in found if fact.status == "current"][:1]
+    leading = [] if known or values else [fact for fact in found if fact.status == "current"][:1]
     held = [fact for fact in dossier.facts.values() if digest("hypothesis", fact.id) in known]
     formed = []
     for fact in dict.fromkeys([*leading, *held, *[fact for fact in found[:20] if fact.disputed_by][:4]]):
@@ -59,7 +60,9 @@ def hypothesise(dossier: Dossier) -> list[Hypothesis]:
 
 def _search(question: Question, query: str | None = None, uri: str | None = None) -> Task:
     wanted = " ".join(filter(None, [question.query, briefing.intent_words(question.text)]))
-    if question.topic and not briefing.topic(question.text) and not briefing.intent_words(question.text):
+    if question.slots and question.topic:
+        wanted = question.slots[0]
+    elif question.topic and not briefing.topic(question.text) and not briefing.intent_words(question.text):
         # "What holds today?" and "What was tried before?" have no word of their own to search for.
         past = briefing.is_about_forerunners(question.text)
         wanted = f"{question.topic}: {'earlier, rejected proposals' if past else 'current status'}"
@@ -76,6 +79,9 @@ class _Planner:
         }
         self._opened = len({note.task.uri for note in situation.notes if note.task.uri})
         self._found = len({id for note in situation.notes for id in note.facts})
+        empty = any(gap.kind == "empty" for gap in situation.gaps)
+        narrow = all(one.slots and not one.hops and not briefing.is_about_change(one.text) for one in self._questions)
+        self._is_answered = narrow and not empty
         self._fruitless = {lesson.query for lesson in situation.lessons if not lesson.worked}
 
     def by_topic(self) -> list[Task]:
@@ -120,6 +126,8 @@ class _Planner:
             for query in (*learnt, briefing.topic(question.query)):
                 if query and query not in self._fruitless:
                     yield _search(question, query).model_copy(update={"role": "web"}), f"reword “{gap.text}”"
+        elif gap.kind == "unexplored" and self._is_answered:
+            return
         elif gap.kind == "unexplored" and gap.uri:
             if self._opened < _DOCUMENTS_OPENED * (1 + self._situation.round // 6):
                 yield Task(query=self._topic or main.query, question=main.text, uri=gap.uri), f"read {gap.text}"
@@ -131,9 +139,9 @@ class _Planner:
             reason = {"dispute": "settle a dispute", "stale": "update an old fact"}.get(
                 gap.kind, "seek a second origin"
             )
-            served = next((n.task for n in self._situation.notes if gap.facts[0] in n.facts), _search(main))
-            focus = served.focus or served.query
-            yield Task(query=gap.text, question=served.question, focus=focus, role="verification"), reason
+            finder = next((n.task for n in self._situation.notes if gap.facts[0] in n.facts), _search(main))
+            focus = finder.focus or finder.query
+            yield Task(query=gap.text, question=finder.question, focus=focus, role="verification"), reason
 
     def _is_cited_document(self, gap: Gap) -> bool:
         """A designation such as "RFC 9110" that no stored document goes by may be found outside."""

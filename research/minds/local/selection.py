@@ -18,6 +18,7 @@ _WEIGHED = 80
 _LIKENESS = 12.0
 """What a cosine of 1 between a question and a sentence is worth in logits."""
 _NEAR_DOCUMENT, _NEAR_SENTENCE = 5.5, 6.5
+_CLOSE = 3.5
 _MOST_DOCUMENTS = 10
 _OPENING = 4
 _ALIKE = 0.88
@@ -43,10 +44,11 @@ class Selection:
         self._said: list[tuple[str, NDArray[np.float32]]] = []
         self._numbered = self._numbered_documents()
 
-    def witnesses(self, question: Question) -> list[Witness]:
-        """The weightiest first. A numbered document brings its forerunners and successors."""
+    def witnesses(self, question: Question, *, close: bool = False) -> list[Witness]:
+        """The weightiest first; with `close`, only what comes close to the best. A numbered one brings its kin."""
         merits, dossier = self.merits[question.text], self._dossier
         best = max(merits.values(), default=0)
+        merits = {id: merit for id, merit in merits.items() if not close or merit >= best - _CLOSE}
         found: dict[str, Witness] = {}
         for id, merit in merits.items():
             uri = dossier.facts[id].evidence[0].uri

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
 from kg.dates import spell_date
 from kg.names import words
 from kg.records import Fact
 from kg.slot_states import Entry, Filled
 from kg.slots import NO, YES
 from kg.trail import Block, Draft, Question, Section, Sentence
-from research.minds.local import briefing, quoting, themes, unknowns
+from research.language import themes
+from research.minds.local import briefing, quoting, unknowns
 from research.minds.local.answering import LONGEST_VALUE
 from research.minds.local.excerpting import around
 from research.minds.local.selection import Selection, Witness
@@ -22,7 +25,6 @@ _CHARACTERS_A_WORD = 5.6
 _OF_A_QUESTION, _OF_A_FOLLOW_UP, _OF_A_NARROW_ONE = 18, 8, 5
 _OF_A_DOCUMENT = 5
 _PASSAGE = 900
-_WORTH_THEMES = 8
 
 
 def write(dossier: Dossier, models: Models) -> Draft:
@@ -69,9 +71,8 @@ class _Writer:
         left = len(distinct) + sum(not self._slots[one.text] for one in parts)
         rows, spent = [], 0
         for question in parts:
-            for filled in [one for one in self._slots[question.text] if distinct.pop(one.slot.id, None)] or (
-                [] if self._slots[question.text] else [None]
-            ):
+            own: list[Filled | None] = [one for one in self._slots[question.text] if distinct.pop(one.slot.id, None)]
+            for filled in own if self._slots[question.text] else [None]:
                 room = (_OPENING_WORDS - spent) // left
                 row = self._of_slot(filled, room) if filled else self._of_account(question, room)
                 rows += [tuple(row)] if row else []
@@ -100,7 +101,9 @@ class _Writer:
             f"{value[0].upper()}{value[1:]}{since}, " * short + f"according to {quoting.whose(entry.fact.evidence[0])}"
         )
         frame = frame[0].upper() + frame[1:]
-        quote = _fitted(lambda characters: around(shown, characters), room - len(frame.split()))
+        is_plain = short and not shown.fill.unsure and entry.value.value.istitle()
+        longest = len(quoting.understood(entry.fact.evidence[0], shown.passage.excerpt)) if is_plain else _PASSAGE
+        quote = _fitted(lambda characters: around(shown, min(characters, longest)), room - len(frame.split()))
         self._stated.add(shown.quote)
         self._selection.note(quote)
         return quoting.sentence([entry.fact], quote, frame)
@@ -166,8 +169,8 @@ class _Writer:
         main, filled = question is self._questions[0], self._slots[question.text]
         if not main and (self._asks_what_stands(question) or (filled and question.slots == self._questions[0].slots)):
             return ()
-        witnesses = self._witnesses[question.text]
         narrow = bool(filled) and question.kind != "temporal"
+        witnesses = self._selection.witnesses(question, close=True) if narrow else self._witnesses[question.text]
         most = _OF_A_NARROW_ONE if narrow else _OF_A_QUESTION if main else _OF_A_FOLLOW_UP
         blocks = [block for one in filled if narrow for block in self._passage(one.entries[0])]
         links = self._links() if main and len(self._questions) == 1 and question.slots and narrow else []
@@ -178,13 +181,18 @@ class _Writer:
         facts = self._selection.take(links, len(links)) + self._selection.take(_in_turns(witnesses), most)
         if question.kind == "temporal":
             facts.sort(key=lambda fact: fact.evidence[0].published or "9999")
-        by_document: dict[str, list[Fact]] = {}
-        for fact in facts:
-            by_document.setdefault(fact.evidence[0].uri, []).append(fact)
-        groups = [("", facts)]
-        if len(by_document) >= _WORTH_THEMES and question.kind != "temporal" and not narrow:
-            groups = themes.grouped(facts, briefing.topic(question.query), self._selection.vectors)
+        groups = self._by_theme(facts, question) if question.kind != "temporal" and not narrow else [("", facts)]
         return (*blocks, *(Block(kind="list", rows=self._rows(some), title=title) for title, some in groups if some))
+
+    def _by_theme(self, facts: list[Fact], question: Question) -> list[tuple[str, list[Fact]]]:
+        documents = list(_by_document(facts).values())
+        titles = [own[0].evidence[0].title or "" for own in documents]
+        texts = [" ".join(fact.evidence[0].quote for fact in own) for own in documents]
+        vectors = np.array([self._selection.vectors[own[0].id] for own in documents])
+        groups: dict[str, list[Fact]] = {}
+        for theme, own in zip(themes.grouped(titles, texts, vectors, question.query), documents, strict=True):
+            groups.setdefault(theme, []).extend(own)
+        return sorted(groups.items(), key=lambda group: group[0] == themes.OTHER) if len(groups) > 1 else [("", facts)]
 
     def _links(self) -> list[Fact]:
         """The documents through which the search went from what the question names to what it asks."""
@@ -215,9 +223,7 @@ class _Writer:
 
     def _rows(self, facts: Sequence[Fact]) -> tuple[tuple[Sentence, ...], ...]:
         """A row for each document, with its sentences in their own order."""
-        documents: dict[str, list[Fact]] = {}
-        for fact in facts:
-            documents.setdefault(fact.evidence[0].uri, []).append(fact)
+        documents = _by_document(facts)
         in_order = (sorted(own, key=lambda fact: self._dossier.places[fact.id]) for own in documents.values())
         return tuple(tuple(self._sentence(fact, named=not n) for n, fact in enumerate(own)) for own in in_order)
 
@@ -253,6 +259,13 @@ def _in_turns(witnesses: Sequence[Witness]) -> Iterator[Fact]:
     """Each document's best sentence, then each one's second, and so on."""
     for turn in range(_OF_A_DOCUMENT if len(witnesses) < 5 else 2):
         yield from (one.facts[turn] for one in witnesses if turn < len(one.facts))
+
+
+def _by_document(facts: Sequence[Fact]) -> dict[str, list[Fact]]:
+    documents: dict[str, list[Fact]] = {}
+    for fact in facts:
+        documents.setdefault(fact.evidence[0].uri, []).append(fact)
+    return documents
 
 
 def _by_date(witnesses: Sequence[Witness]) -> list[Witness]:
