@@ -107,7 +107,9 @@ def circumstances(run: Run, project: str) -> list[str]:
 def document(run: Run, project: str) -> Document:
     """The environment and the list of files stay in the session's record: as passages they would pass for findings."""
     blocks: list[Block] = []
-    for heading, lines in {**run.output, "Outcome": circumstances(run, project)}.items():
+    plots = run.plots if run.action == "run_command" else ()
+    drawn = [f"The plot {plot.name} is shown in the Experiments section of the report." for plot in plots]
+    for heading, lines in {**run.output, "Outcome": circumstances(run, project) + drawn}.items():
         blocks.append(Block("heading", heading))
         blocks += [Block("fields" if _is_field(line) else "prose", line) for line in lines]
     return Document(run.uri, pack(blocks), title=run.title, published=run.ran_at[:10])

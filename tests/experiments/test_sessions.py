@@ -59,6 +59,7 @@ def test_a_result_disputes_the_readme_and_a_rerun_revises_it(api, claude, projec
     plot = re.search(r"!\[plot.png\]\((.*)\)", done.report.read_text())[1]
     assert (done.report.parent / plot).read_bytes().endswith(b"\x07")
     assert "+++ b/h.py" in next(done.report.parent.glob("*/changes.patch")).read_text()
+    assert any("plot.png is shown" in found.text for found in claude.search_passages("plot", mode="bm25"))
     assert '<img src="data:image/png;base64,' in claude.report(format="html")
     assert sorted(path.name for path in folder.iterdir()) == ["README.md", "heights.csv"]
 

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 tier: writing
 effort: medium
 max_tokens: 8000
@@ -35,6 +35,7 @@ instructions: |
   - Print a few lines, each a whole sentence that names the thing, the measure, the value and its unit, and any rows
     left out. To test a claim, state what was found in the claim's own terms. Do not repeat the claim in the output.
   - Every such line must hold a value that the run worked out. A line that you wrote word for word is not evidence.
+  - Tell a change in words and without a sign: "rose by 4%", "fell by 2 s".
   - Give every timing with its spread: the mean, the standard deviation and the number of runs.
   - Where a plot would help, save it in the workspace as PNG, with a title and labelled axes. The report shows it.
   - Test the project as it is: put your scripts in new files, and change its own only if they cannot run otherwise or
