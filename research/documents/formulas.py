@@ -43,7 +43,11 @@ def _settled(match: re.Match[str]) -> str:
         return plain  # An isotope.
     if not re.fullmatch(r"[\w(−–+-][\w.()/−–+ -]*", mark) or re.fullmatch(r"\d+[–-]\d+|1|\w\)", mark):
         return ""
-    if _SYMBOL.search(before) or _SUM.search(before) or (mark[0] in "−–-" and (before[-1:].isalnum() or before.endswith(")"))):
+    if (
+        _SYMBOL.search(before)
+        or _SUM.search(before)
+        or (mark[0] in "−–-" and (before[-1:].isalnum() or before.endswith(")")))
+    ):
         return power
     if not number:
         return ""

@@ -83,8 +83,21 @@ def check_braces(text: str) -> None:
 
 
 def parse(source: str) -> list[Node]:
-    nodes: list[Node] = latexwalker.LatexWalker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
+    nodes: list[Node] = _Walker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
     return nodes
+
+
+class _Walker(latexwalker.LatexWalker):  # type: ignore[misc]
+    """Where braces and environments overlap, pylatexenc tries again at each level, in time that doubles with each."""
+
+    tokens = 0
+
+    def get_token(self, pos: int, *args: Any, **options: Any) -> Any:
+        self.tokens += 1
+        if self.tokens > 5 * len(self.s) + 5000:
+            near = one_line(self.s[pos : pos + 40])
+            raise DocumentError(f"Its braces or environments do not pair up before {near!r}: mend it, or add the PDF.")
+        return super().get_token(pos, *args, **options)
 
 
 def arguments(node: Node) -> list[list[Node]]:

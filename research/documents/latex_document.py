@@ -27,6 +27,7 @@ _DEFINITION = re.compile(
 )
 _KEPT = frozenset((*_LEVELS, "todo", "comment", "deleted", "sout", "title", "author", "date", "item", "caption"))
 """What these mean is known, whatever look a file gives them."""
+_BOXED = re.compile(r"\\(?:[mh]box|text)\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,100}+\}){0,200}+\}){0,300}+\}")
 _TICKED = re.compile(r"\\(?:boxtimes|checkmark|CheckedBox|done)\b|\[x\]")
 _UNTICKED = re.compile(r"\\(?:square|Box|Square)\b")
 _RULES = ("hline", "midrule")
@@ -35,6 +36,7 @@ _RULES = ("hline", "midrule")
 def read_latex(text: str) -> Outline:
     text = _expanded(_without_comments(text))
     check_braces(text)
+    text = _BOXED.sub(lambda box: re.sub(r"(?<!\\)\$", "", box[0]), text)  # pylatexenc loses count of nested formulas.
     preamble, begins, body = text.partition("\\begin{document}")
     reader = _Reader()
     if begins:  # A preamble is a program, and only these macros of it are text.

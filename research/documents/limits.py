@@ -16,6 +16,8 @@ EXPANSION = 200
 """How many times its own size a gzipped mailbox or JSON Lines file may unpack to, once past TEXT_BYTES."""
 PAGES = 5_000
 OCR_PAGES = 300
+DOWNLOADED_OCR_PAGES = 20
+"""A search must not stall on a scanned book."""
 PARTS = 20_000
 CELLS = 3_000_000
 NESTING = 40

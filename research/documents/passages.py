@@ -37,7 +37,7 @@ _NOTICE = re.compile(
     re.IGNORECASE,
 )
 _CAPTION = re.compile(
-    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|Exhibit) [A-Z]?[\dIVX]+(?:\.\d+)*(?:[:.]| [^a-z]|$)"
+    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|Exhibit) [A-Z]?[\dIVX]+(?:[.-]\d+)*(?:[:.]| [^a-z]|$)"
 )
 _TASK = re.compile(r"(?:[-*•] )?(?:(?P<open>\[[ /?>-]\] |[☐⬜🔲] ?)|\[[xX]\] |[☑☒] ?)")
 _CITATION = re.compile(
@@ -71,15 +71,30 @@ def pack(blocks: Sequence[Block]) -> tuple[Passage, ...]:
 
 
 def _with_captions(blocks: Sequence[Block]) -> Iterator[Block]:
-    """A table takes the caption above it, unless that is another table's, or else the one below."""
-    taken = -1
+    """A table takes the caption next to it. Between two, it does as the document's other tables do."""
+
+    def caption_at(n: int, step: int) -> int | None:
+        at = n + step
+        while 0 <= at < len(blocks) and abs(at - n) < 4 and _is_part(blocks[at], blocks[at - step], step):
+            at += step
+        is_caption = 0 <= at < len(blocks) and blocks[at].kind != "table" and _CAPTION.match(blocks[at].text)
+        return at if is_caption and blocks[at].page == blocks[n].page else None
+
+    sides = {n: (caption_at(n, -1), caption_at(n, 1)) for n, one in enumerate(blocks) if one.kind == "table"}
+    is_below = sum((above is None) - (below is None) for above, below in sides.values()) > 0
+    owners: dict[int, int] = {}
+    for side in (is_below, not is_below):
+        free = {at for pair in sides.values() if (at := pair[side]) is not None} - set(owners.values())
+        owners |= {
+            n: at for n, pair in sides.items() if n not in owners and (at := pair[side]) is not None and at in free
+        }
     for n, block in enumerate(blocks):
-        if block.kind == "table" and not block.caption:
-            near = [at for at in (n - 1, n + 1) if taken < at < len(blocks) and blocks[at].kind != "table"]
-            at = next((at for at in near if _CAPTION.match(blocks[at].text) and blocks[at].page == block.page), None)
-            if at is not None:
-                taken, block = at, replace(block, caption=blocks[at].text)
-        yield block
+        yield replace(block, caption=blocks[owners[n]].text) if n in owners and not block.caption else block
+
+
+def _is_part(block: Block, neighbour: Block, step: int) -> bool:
+    """Whether two blocks are one table that a rule or a gap has parted."""
+    return block.kind == "table" and not (block if step > 0 else neighbour).header
 
 
 def _with_notes(blocks: Iterable[Block]) -> Iterator[Block]:

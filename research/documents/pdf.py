@@ -14,6 +14,7 @@ from kg.names import words
 from research.documents import limits
 from research.documents.dating import stated_date
 from research.documents.metadata import split_authors
+from research.documents.ocr import Scans
 from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
 from research.documents.pdf_blocks import body_size, pdf_blocks
 from research.documents.pdf_lines import CELL_GAP, WIDE_SPACE, Line, page_lines, reading_order
@@ -25,6 +26,11 @@ _PAGE_NUMBER = re.compile(r"(?:page |p\. ?)?[-–— ]*(?:\d{1,5}|[ivx]{1,5})[-�
 _ARXIV_STAMP = re.compile(r"(arXiv:\S+) +\[[\w.-]+\] +(\d{1,2} \w{3} \d{4})")
 _IMPRINT = re.compile(
     r"©|\(c\) ?\d{4}|c ?[⃝○]|copyright|proceedings of|published|\bdoi\b|\bvol(?:ume|\.) ?\d", re.IGNORECASE
+)
+_SECTION = re.compile(
+    r"(?:\d{1,2}(?:\.\d+)*\.?|[IVX]{1,4}\.|[A-Z]\.)\s+[^\W\d]"
+    r"|(?i:(?:chapter|section|part|table|figure|appendix) [\dIVX]"
+    r"|(?:abstract|introduction|(?:table of )?contents|summary|preface|foreword|einleitung|introducción)$)"
 )
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DATES = (
@@ -40,14 +46,17 @@ _NO_NAME = re.compile(
 )
 
 
-def read_pdf(data: bytes) -> Outline:
+def read_pdf(data: bytes, ocr_pages: int) -> Outline:
+    """At most `ocr_pages` scanned pages are read."""
     with _PDFIUM:
-        pages, info = _open(data)
+        pages, info, scans = _open(data, ocr_pages)
+    if not any(pages):
+        raise DocumentError(" ".join(scans.remarks()) or "The PDF has no text.")
     stamp = _ARXIV_STAMP.search(" ".join(line.text for line in pages[0]))
     front_words = f" {' '.join(words(' '.join(line.text for line in pages[0])))} "
     pages = [[line for line in page if line.upright] or page for page in pages]
     size = body_size([line for page in pages for line in page])
-    title_lines = _title_lines(pages[0], size)
+    title_lines = _title_lines(pages, size)
     imprint = _imprint(pages[0], size)
     pages[0] = _without(pages[0], title_lines + imprint)
     lines = [line for page in _without_margins(pages, size) for line in reading_order(page)]
@@ -71,17 +80,22 @@ def read_pdf(data: bytes) -> Outline:
         authors or _byline(front),
         stated_date(stamp[2]) if stamp else _date(about, front),
         (*([stamp[1]] if stamp else []), *re.findall(r"10\.\d{4,9}/\S+", about)[:1]),
+        "text",
+        remarks=scans.remarks(),
+        is_whole=not scans.unread,
+        has_title_heading=False,
     )
 
 
-def _open(data: bytes) -> tuple[list[list[Line]], dict[str, str]]:
+def _open(data: bytes, ocr_pages: int) -> tuple[list[list[Line]], dict[str, str], Scans]:
     # Readers rebuild what they can of a file that was cut short, and the missing pages would go unnoticed.
     if b"%%EOF" not in data.rstrip(b"\0 \r\n")[-8192:]:
         raise DocumentError(_TRUNCATED)
     try:
         document = pypdfium2.PdfDocument(data)
         try:
-            return _read_pages(document), document.get_metadata_dict()
+            scans = Scans(ocr_pages)
+            return _read_pages(document, scans), document.get_metadata_dict(), scans
         finally:
             document.close()
     except (pypdfium2.PdfiumError, UnicodeError) as error:
@@ -90,24 +104,15 @@ def _open(data: bytes) -> tuple[list[list[Line]], dict[str, str]]:
         raise DocumentError("The PDF is damaged or truncated: get another copy.") from error
 
 
-def _read_pages(document: pypdfium2.PdfDocument) -> list[list[Line]]:
+def _read_pages(document: pypdfium2.PdfDocument, scans: Scans) -> list[list[Line]]:
     if len(document) > limits.PAGES:
         raise DocumentError(f"The PDF has {len(document)} pages, over the limit of {limits.PAGES}: split it.")
     pages: list[list[Line]] = []
-    size = scans = 0
+    size = 0
     for number, page in enumerate(document, 1):
-        pages.append(page_lines(page, number))
-        letters = sum(len(line.text) for line in pages[-1])
-        scans += letters < 20 and any(True for _ in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
+        pages.append(scans.read(page, number, page_lines(page, number)))
         page.close()
-        limits.check_size(size := size + letters, limits.TEXT_BYTES, "Its text")
-    if scans > 0.8 * len(pages):
-        raise DocumentError("The PDF is scanned, and holds pictures of text but no text: run OCR on it first.")
-    if not size:
-        raise DocumentError("The PDF has no text: if its pages show some, run OCR on it first.")
-    unreadable = sum(len(re.findall("[\0-\x1f\ue000-\uf8ff\ufffd]", line.text)) for page in pages for line in page)
-    if unreadable > 0.3 * size:
-        raise DocumentError("The PDF's fonts do not say which letters they draw: run OCR on it first.")
+        limits.check_size(size := size + sum(len(line.text) for line in pages[-1]), limits.TEXT_BYTES, "Its text")
     return pages
 
 
@@ -120,16 +125,26 @@ def _stands_in(text: str, page_words: str) -> bool:
     return bool(words(text)) and f" {' '.join(words(text))} " in page_words
 
 
-def _title_lines(page: list[Line], size: float) -> list[Line]:
-    """The largest lines near the top of the first page, if they stand out."""
-    top = sorted(page, key=lambda line: (-round(line.y), line.left))[:25]
+def _title_lines(pages: list[list[Line]], size: float) -> list[Line]:
+    """The largest lines near the top of the first page, if they stand out and are not set as the headings are."""
+    top = sorted(pages[0], key=lambda line: (-round(line.y), line.left))[:25]
     largest = max((line.size for line in top if len(re.findall(r"[^\W\d]", line.text)) > 3), default=0)
     lines: list[Line] = []
     for line in top:
         if 0.93 * largest < line.size < 1.1 * largest and (not lines or lines[-1].y - line.y < 1.7 * largest):
             lines.append(line)
     stands_out = lines and (largest > 1.12 * size or (lines[0] is top[0] and all(line.bold for line in lines)))
-    return lines if stands_out and not re.match(r"1\.? \w|Abstract$|Introduction$", lines[0].text) else []
+    text = unwrap(line.text for line in lines)
+    if not stands_out or _SECTION.match(text) or text.endswith((":", ",")) or stated_date(text):
+        return []
+    alike = {
+        line.text
+        for page in pages[:10]
+        for line in page
+        if (line.size, line.bold) == (lines[0].size, lines[0].bold) and line.text not in text and line.upright
+    }
+    is_cover = sum(len(line.text) for line in pages[0]) < 400
+    return [] if alike and not is_cover and (len(alike) > 1 or largest < 1.5 * size) else lines
 
 
 def _imprint(page: list[Line], size: float) -> list[Line]:
@@ -152,10 +167,26 @@ def _without_margins(pages: list[list[Line]], size: float) -> list[list[Line]]:
     edges = [_edge_lines(page) for page in pages]
     seen = Counter(mark for lines in edges for mark in set(map(key, lines)))
     enough = 2 if len(pages) <= 5 else 3
+    counts = Counter(step for lines in edges for step in {_numbering(line) for line in lines})
+
+    def is_margin(line: Line, page: list[Line]) -> bool:
+        if not _PAGE_NUMBER.fullmatch(line.text):
+            return seen[key(line)] >= enough and bool(re.search(r"[^\W\d]", line.text))
+        # A figure in a table's last row neither counts up with the pages nor stands alone.
+        is_alone = sum(abs(other.y - line.y) < 0.5 * line.size for other in page) == 1
+        step = _numbering(line)
+        return is_alone or (step is not None and counts[step] >= min(enough, max(len(pages), 2)))
+
     return [
-        _without(page, [line for line in edge if seen[key(line)] >= enough or _PAGE_NUMBER.fullmatch(line.text)])
+        _without(page, [line for line in edge if is_margin(line, page)])
         for page, edge in zip(pages, edges, strict=True)
     ]
+
+
+def _numbering(line: Line) -> int | None:
+    """How far a printed page number is ahead of the page's place in the file."""
+    number = _PAGE_NUMBER.fullmatch(line.text) and re.search(r"\d+", line.text)
+    return int(number[0]) - line.page if number else None
 
 
 def _edge_lines(page: list[Line]) -> list[Line]:

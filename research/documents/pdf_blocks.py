@@ -5,16 +5,16 @@ from collections import Counter
 from itertools import pairwise
 from statistics import median
 
+from research.documents.dating import stated_date
 from research.documents.outline import Block, unwrap
 from research.documents.pdf_lines import CELL_GAP, Line
+from research.documents.pdf_tables import CAPTION, split_tables, table_of
 from research.documents.sentences import sentence_spans
-from research.documents.tables import table_blocks
 
 _NUMBERED = re.compile(r"(?:(\d{1,2}|[A-Z])((?:\.\d{1,2})*)\.?|[IVX]{1,4}\.)\s+(?=[^\W\d_a-z])")
 _USUAL_HEADING = re.compile(
     r"abstract|introduction|conclusions?|references|bibliography|acknowledge?ments?|appendix(?: \w)?", re.IGNORECASE
 )
-_CAPTION = re.compile(r"(?:Figure|Fig\.|Table|Listing|Algorithm) [A-Z]?\d+[:.]")
 _BULLET = re.compile(r"[•◦▪●■‣\uf0b7\uf0a7]\s*|[–*-]\s+")
 _COUNTER = re.compile(r"\(?\d{1,2}[.)]\s+(?=[^\W\d_a-z])")
 _FINISHED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
@@ -37,6 +37,8 @@ class _Layout:
         self.size = body_size(lines)
         steps = [a.y - b.y for a, b in pairwise(lines) if a.size == b.size == self.size and 0 < a.y - b.y < 3 * a.size]
         self.leading = median(steps) / self.size if steps else 1.2
+        self.tabled: set[int] = set()
+        """The first line of each table."""
         self.words = Counter(word for line in lines for word in re.findall(r"\w+(?:-\w+)*", line.text.lower()))
         self.compound_parts = {part for word in self.words if "-" in word for part in word.split("-")[:-1]}
 
@@ -44,9 +46,13 @@ class _Layout:
         groups = self._groups()
         blocks: list[Block] = []
         unfinished: Block | None = None  # A paragraph that a column's end, a figure or a footnote broke off.
-        for group, below in pairwise([*groups, []]):
+        for n, (group, below) in enumerate(pairwise([*groups, []])):
+            if id(group[0]) in self.tabled:
+                is_captioned = blocks and blocks[-1].text.lower().startswith("tab")
+                blocks += table_of(group) if is_captioned or not self._is_chart(groups[n : n + 30]) else []
+                continue
             block = self._block(group, below)
-            is_body = block.kind in ("prose", "list") and self._is_body(group[0]) and not _CAPTION.match(block.text)
+            is_body = block.kind in ("prose", "list") and self._is_body(group[0]) and not CAPTION.match(block.text)
             if (
                 unfinished
                 and len(group) == 1
@@ -56,27 +62,37 @@ class _Layout:
                 is_body = False  # A stray line of a table or a figure.
             if is_body and unfinished and block.kind == "prose" and len(unfinished.text) < 20_000:
                 block = self._resume(unfinished, block)
-            if block.kind == "table" and blocks and blocks[-1].kind == "table" and blocks[-1].page == block.page:
-                blocks[-1].text += "\n" + block.text
-            elif block is not unfinished:
+            if block is not unfinished:
                 blocks.append(block)
             if is_body or block.kind == "heading":
                 is_full = group[-1].right - group[-1].left > 14 * self.size and CELL_GAP not in group[-1].text
                 breaks_off = not below or below[0].page != group[-1].page or below[0].y > group[-1].y
                 is_open = is_body and is_full and not _FINISHED.search(block.text[-6:])
                 unfinished = block if is_open and (breaks_off or not self._is_body(below[0])) else None
-        return [part for block in blocks for part in (_table(block) if block.kind == "table" else [block])]
+        return blocks
+
+    def _is_chart(self, groups: list[list[Line]]) -> bool:
+        """The small labels of a chart line up as a table's cells do, but have a figure's caption below them."""
+        first = groups[0][0]
+        ahead = (line for line, *_ in groups if CAPTION.match(line.text) or line.size > 0.85 * self.size)
+        end = next(ahead, first)
+        return end.page == first.page and end.text.startswith("Fig") and bool(CAPTION.match(end.text))
 
     def _is_body(self, line: Line) -> bool:
         return abs(line.size - self.size) < 0.06 * self.size
 
     def _groups(self) -> list[list[Line]]:
         groups: list[list[Line]] = []
-        for line in self.lines:
-            if groups and self._runs_on(groups[-1], line):
-                groups[-1].append(line)
-            else:
-                groups.append([line])
+        for is_table, run in split_tables(self.lines):
+            if is_table:
+                self.tabled.add(id(run[0]))
+                groups.append(run)
+                continue
+            for n, line in enumerate(run):
+                if n and self._runs_on(groups[-1], line):
+                    groups[-1].append(line)
+                else:
+                    groups.append([line])
         return groups
 
     def _runs_on(self, group: list[Line], line: Line) -> bool:
@@ -84,8 +100,14 @@ class _Layout:
         is_near = above.page == line.page and 0 < above.y - line.y < 1.25 * max(self.leading, 1.15) * line.size
         if not is_near or abs(above.size - line.size) > 0.08 * line.size or _BULLET.match(line.text):
             return False
-        if _is_row(above) or _is_row(line):
-            return _is_row(above) and _is_row(line)
+        if CAPTION.match(line.text) and (len(group) == 1 or _FINISHED.search(above.text)):
+            return False
+        if (
+            len(group) == 1
+            and (_is_date(above) or (_is_date(line) and above.text[-1] in ".,"))
+            and not line.text[0].islower()
+        ):
+            return False
         if above.bold != line.bold and len(group) <= 3 and all(earlier.bold == above.bold for earlier in group):
             return line.text[0].islower()
         if _USUAL_HEADING.fullmatch(above.text) or (line.bold and _NUMBERED.match(line.text)):
@@ -98,8 +120,6 @@ class _Layout:
 
     def _block(self, group: list[Line], below: list[Line]) -> Block:
         first = group[0]
-        if _is_row(first):
-            return Block("table", "\n".join(line.text for line in group), page=first.page)
         if all(line.monospaced for line in group) and not self._is_body(first):
             return Block("code", "\n".join(line.text for line in group), page=first.page)
         text = unwrap(self._dehyphenated([" ".join(line.text.split()) for line in group]))
@@ -107,25 +127,27 @@ class _Layout:
         if (level := self._heading_level(text, group, below)) is not None:
             return Block("heading", text, level, first.page)
         if is_small and first.marked:
-            return Block("references", text, page=first.page)
+            return Block("note", text, page=first.page)
         if bullet := _BULLET.match(text) or _COUNTER.match(text):
             return Block("list", text[bullet.end() :], page=first.page)
         is_label = first.size < 0.7 * self.size or (is_small and len(text) < 60 and not _FINISHED.search(text))
-        return Block("boilerplate" if is_label and not _CAPTION.match(text) else "prose", text, page=first.page)
+        return Block("boilerplate" if is_label and not CAPTION.match(text) else "prose", text, page=first.page)
 
     def _heading_level(self, text: str, group: list[Line], below: list[Line]) -> int | None:
         first = group[0]
         if len(group) > 3 or len(text) > 150 or not below or text[0].islower() or not re.search(r"[^\W\d]{2}", text):
             return None
+        if first.page == 1 and _is_date(first):
+            return None
         rank = -10 * round(first.size)
         if _USUAL_HEADING.fullmatch(_NUMBERED.sub("", text, 1)) and first.size > 0.78 * self.size:
             return rank
         is_larger = first.size > 1.08 * self.size
-        if first.size < 0.93 * self.size or _CAPTION.match(text) or text.endswith((".", ",", ";", ":")):
+        if first.size < 0.93 * self.size or CAPTION.match(text) or text.endswith((".", ",", ";", ":")):
             return None
         if (numbered := _NUMBERED.match(text)) and (first.bold or is_larger or text.isupper()):
             return rank + (numbered[2] or "").count(".")
-        over_text = below[0].size > 0.85 * self.size and not _is_row(below[0])
+        over_text = below[0].size > 0.85 * self.size and (id(below[0]) not in self.tabled or is_larger)
         return rank + (0 if is_larger else 5) if (first.bold or is_larger) and over_text else None
 
     def _dehyphenated(self, lines: list[str]) -> list[str]:
@@ -159,19 +181,5 @@ class _Layout:
         return block if block.text else unfinished
 
 
-def _is_row(line: Line) -> bool:
-    cells = line.text.split(CELL_GAP)
-    return len(cells) > 2 or (
-        len(cells) == 2
-        and not (line.bold and len(line.text) > 30)
-        and len(cells[1]) < 40
-        and not cells[0].endswith(".")
-    )
-
-
-def _table(block: Block) -> list[Block]:
-    rows = [row.split(CELL_GAP) for row in block.text.split("\n")]
-    tables = table_blocks(rows, "unknown")
-    for table in tables:
-        table.page = block.page
-    return tables
+def _is_date(line: Line) -> bool:
+    return len(line.text) < 40 and len(stated_date(line.text) or "") > 4

@@ -5,21 +5,35 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from math import hypot
+from typing import NamedTuple
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfPage
+
+from research.documents.formulas import raised, settle_raised
 
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx|[.-]b$", re.IGNORECASE)
 _MONOSPACED = re.compile(rb"mono|courier|consol|cmtt|sftt|menlo", re.IGNORECASE)
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _COMBINING = dict(zip("¨´ˆ˜ˇ¸˘˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u0306\u030a", strict=True))
+_MOST_DRAWN = 3000
+"""A page with more objects than this is searched no further for strokes through its text."""
 _NOTE_MARK = re.compile(r"[^a-zA-Z™®]+")
 CELL_GAP = "\t"
 WIDE_SPACE = "\u2002"
 """Stands for a wide space or a footnote mark, which is all that parts the names of a byline."""
+
+
+class Piece(NamedTuple):
+    """A stretch of a line with no wide space in it, such as a table's cell."""
+
+    left: float
+    right: float
+    text: str
 
 
 @dataclass(slots=True)
@@ -37,6 +51,7 @@ class Line:
     upright: bool = True
     marked: bool = False
     """It opens with a raised mark, as a footnote does."""
+    pieces: tuple[Piece, ...] = ()
 
 
 @dataclass(slots=True)
@@ -70,7 +85,7 @@ class _Run:
 def page_lines(page: PdfPage, number: int) -> list[Line]:
     """Stretches of text in the order in which they were drawn. A wide gap ends one."""
     runs: list[_Run] = []
-    for glyph in _with_accents(_glyphs(page)):
+    for glyph in _with_accents(_unstruck(_glyphs(page), page)):
         if not runs or not runs[-1].takes(glyph):
             runs.append(_Run(glyph))
         elif (last := runs[-1].glyphs[-1]).text.endswith(" ") and glyph.left - last.right > 0.6 * glyph.size:
@@ -130,6 +145,39 @@ def _glyphs(page: PdfPage) -> list[_Glyph]:
     return glyphs
 
 
+def _unstruck(glyphs: list[_Glyph], page: PdfPage) -> list[_Glyph]:
+    """Less the glyphs that a stroke runs through from the first to the last, as no rule or grid line does."""
+    heights = sorted(range(len(glyphs)), key=lambda n: glyphs[n].y)
+    struck: set[int] = set()
+    for left, right, y in _strokes(page) if not page.get_rotation() else ():
+        low, high = (bisect_left(heights, edge, key=lambda n: glyphs[n].y) for edge in (y - 12, y))
+        level = (n for n in heights[low:high] if 0.18 < (y - glyphs[n].y) / max(glyphs[n].size, 1) < 0.45)
+        met = sorted(n for n in level if left < (glyphs[n].left + glyphs[n].right) / 2 < right)
+        covered = sum(glyphs[n].right - glyphs[n].left for n in met)
+        if met and covered > 0.65 * (right - left):
+            struck.update(met)
+    return [glyph for n, glyph in enumerate(glyphs) if n not in struck]
+
+
+def _strokes(page: PdfPage) -> Iterator[tuple[float, float, float]]:
+    """The ends and the height of each thin level line, drawn or annotated."""
+    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
+    for n in range(min(pdfium.FPDFPage_CountObjects(page.raw), _MOST_DRAWN)):
+        drawn = pdfium.FPDFPage_GetObject(page.raw, n)
+        if pdfium.FPDFPageObj_GetType(drawn) == pdfium.FPDF_PAGEOBJ_PATH:
+            pdfium.FPDFPageObj_GetBounds(drawn, left, bottom, right, top)
+            if top.value - bottom.value < 2.5 and right.value - left.value > 3:
+                yield left.value, right.value, (top.value + bottom.value) / 2
+    area = pdfium.FS_QUADPOINTSF()
+    for n in range(min(pdfium.FPDFPage_GetAnnotCount(page.raw), _MOST_DRAWN)):
+        note = pdfium.FPDFPage_GetAnnot(page.raw, n)
+        if pdfium.FPDFAnnot_GetSubtype(note) == pdfium.FPDF_ANNOT_STRIKEOUT:
+            for part in range(pdfium.FPDFAnnot_CountAttachmentPoints(note)):
+                pdfium.FPDFAnnot_GetAttachmentPoints(note, part, area)
+                yield area.x1, area.x2, (area.y1 + area.y3) / 2
+        pdfium.FPDFPage_CloseAnnot(note)
+
+
 def _with_accents(glyphs: list[_Glyph]) -> list[_Glyph]:
     """TeX draws an accent as a glyph of its own, which may arrive words away from the letter that it stands over."""
     kept: list[_Glyph] = []
@@ -159,28 +207,62 @@ def _line(glyphs: list[_Glyph], page: int) -> Line:
     def mostly(pattern: re.Pattern[bytes]) -> bool:
         return sum(count for font, count in fonts.items() if pattern.search(font)) > 0.9 * fonts.total()
 
-    def is_raised(glyph: _Glyph) -> bool:
-        return glyph.upright and glyph.size < 0.85 * size and glyph.y > y + 0.2 * size
-
-    text = ""
-    for raised, group in groupby(glyphs, key=is_raised):
-        piece = "".join(glyph.text for glyph in group)
-        text += _raised(text, piece) if raised else piece
-    # Characters beyond the basic plane arrive as pairs of surrogates.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    edges = glyphs[0].left, glyphs[-1].right
+    is_monospaced = mostly(_MONOSPACED)
+    cuts = [n for n, pair in enumerate(pairwise(glyphs), 1) if _is_parted(*pair, size, is_monospaced)]
+    stretches = [glyphs[start:end] for start, end in pairwise([0, *cuts, len(glyphs)])]
+    text = _text(glyphs, size, y)
+    pieces = [Piece(some[0].left, some[-1].right, _text(some, size, y) if cuts else text) for some in stretches]
     return Line(
-        text.strip(), page, *edges, y, size, mostly(_BOLD), mostly(_MONOSPACED), glyphs[0].upright, is_raised(glyphs[0])
+        text,
+        page,
+        glyphs[0].left,
+        glyphs[-1].right,
+        y,
+        size,
+        mostly(_BOLD),
+        is_monospaced,
+        glyphs[0].upright,
+        _shift(glyphs[0], size, y) > 0,
+        tuple(piece for piece in pieces if piece.text) or (Piece(glyphs[0].left, glyphs[-1].right, text),),
     )
 
 
-def _raised(before: str, piece: str) -> str:
-    """A power keeps a caret, as in 10^6 and km^2. A footnote mark vanishes."""
-    has_base = re.search(r"(?:\d|\b[^\W\d]{1,2})$", before[-4:]) and not re.search(r"\b(?:19|20)\d\d$", before[-5:])
-    if has_base and re.fullmatch(r"[−-]?\d+", piece.strip()):
-        return f"^{piece}"
-    return WIDE_SPACE * piece[-1].isspace() if _NOTE_MARK.fullmatch(piece) else piece
+def _is_parted(before: _Glyph, glyph: _Glyph, size: float, is_monospaced: bool) -> bool:
+    """Columns of figures may stand closer than those of words."""
+    if glyph.text[0].islower() and before.text[0].isalpha():  # Justified text has wide spaces too.
+        return False
+    gap = (glyph.left - before.right) / max(size, 1)
+    return gap > (0.9 if is_monospaced else 0.38 if before.text[0].isdecimal() and glyph.text[0].isdecimal() else 0.55)
+
+
+def _shift(glyph: _Glyph, size: float, y: float) -> int:
+    """1 for a small glyph that is raised, and -1 for one that is lowered."""
+    is_small = glyph.upright and glyph.size < 0.85 * size
+    return is_small * ((glyph.y > y + 0.2 * size) - (glyph.y < y - 0.1 * size))
+
+
+def _text(glyphs: list[_Glyph], size: float, y: float) -> str:
+    groups = [(shift, list(group)) for shift, group in groupby(glyphs, key=lambda glyph: _shift(glyph, size, y))]
+    texts = ["".join(glyph.text for glyph in group) for _, group in groups]
+    text = ""
+    for n, ((shift, group), piece) in enumerate(zip(groups, texts, strict=True)):
+        after = texts[n + 1] if n + 1 < len(texts) else ""
+        if shift <= 0 or (piece.isalpha() and after[:1].isalpha() and text[-1:].isalpha()):  # As in the LaTeX logo.
+            text += piece
+        elif (
+            after
+            and groups[n + 1][0] < 0
+            and groups[n + 1][1][0].left < group[-1].right - 1
+            and not text[-1:].isalpha()
+        ):
+            text += f"{' ' * text[-1:].isdecimal()}{piece.strip()}/"  # One figure stands over the other.
+        else:
+            space = WIDE_SPACE if _NOTE_MARK.fullmatch(piece) else " "
+            text = text.rstrip() if text[-2:-1].isdecimal() and group[0].left - groups[n - 1][1][-1].right < 1 else text
+            text += raised(piece.rstrip()) + space * (piece[-1].isspace() and after[:1] not in (".", ",", ";", ")"))
+    # Characters beyond the basic plane arrive as pairs of surrogates.
+    text = settle_raised(text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore"))
+    return _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text).strip()
 
 
 def _is_running_text(line: Line) -> bool:
@@ -218,4 +300,6 @@ def _joined(row: list[Line]) -> Line:
         is_label = before is row[0] and len(row) == 2 and re.fullmatch(r"[\dA-Z][\d.]{0,7}|\W", before.text)
         parts += [CELL_GAP if line.left - before.right > 1.3 * main.size and not is_label else WIDE_SPACE, line.text]
     bold = all(line.bold for line in row)
-    return replace(main, text="".join(parts), left=row[0].left, right=row[-1].right, bold=bold, marked=row[0].marked)
+    pieces = tuple(piece for line in row for piece in line.pieces)
+    left, right = row[0].left, row[-1].right
+    return replace(main, text="".join(parts), left=left, right=right, bold=bold, marked=row[0].marked, pieces=pieces)

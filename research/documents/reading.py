@@ -32,7 +32,7 @@ _GZIP = b"\x1f\x8b"
 _GZIP_FAULTS = (EOFError, zlib.error, gzip.BadGzipFile)
 _DAMAGED_GZIP = "The gzip archive is truncated or damaged: get another copy."
 _RECORDS = ("jsonl", "bibtex", "ris", "mbox")
-_TAKES_BYTES = ("pdf", *PACKAGES, "jats", "rtf", "eml")
+_TAKES_BYTES = (*PACKAGES, "jats", "rtf", "eml")
 _MODULES = {"csv": "delimited", "eml": "mail", "mbox": "mail", "html": "webpage", "latex": "latex_document"}
 
 
@@ -81,7 +81,7 @@ def read_bytes(data: bytes, uri: str, content_type: str | None = None) -> Docume
         raise DocumentError(_DAMAGED_GZIP) from error
     if form in _RECORDS:
         raise DocumentError(f"It holds {FORMATS[form].name} records, not one document: save it and add the file.")
-    return _document(data, form, one_line(uri), charset[1] if charset else None)
+    return _document(data, form, one_line(uri), charset[1] if charset else None, limits.DOWNLOADED_OCR_PAGES)
 
 
 def _dated_by_path(document: Document, path: Path) -> Document:
@@ -120,17 +120,17 @@ def _read_stream(stream: IO[bytes], uri: str, name: str, size: int) -> Iterator[
         with named_failure(FORMATS[form].name):
             yield from _reader(form)(text, uri)
     else:
-        yield 1, _document(_content(stream, form), form, uri)
+        yield 1, _document(_content(stream, form), form, uri, None, limits.OCR_PAGES)
 
 
-def _document(data: bytes, form: str, uri: str, charset: str | None = None) -> Document:
+def _document(data: bytes, form: str, uri: str, charset: str | None, ocr_pages: int) -> Document:
     if form in PACKAGES:
         from research.documents.packages import package_format
 
         with named_failure(FORMATS[form].name):
             form = package_format(data)
     with named_failure(FORMATS[form].name):
-        outline = _outline(data, form, charset)
+        outline = _reader(form)(data, ocr_pages) if form == "pdf" else _outline(data, form, charset)
         document = build_document(outline, uri)
     return replace(document, input_hash=input_hash(data) + ("" if outline.is_whole else PARTLY_READ))
 

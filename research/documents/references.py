@@ -35,7 +35,9 @@ def reference_document(entry: Reference, uri: str, taken: set[str]) -> Document 
     )
     taken.add(address)
     citation = ". ".join(filter(None, [", ".join(entry.authors), entry.title, entry.venue, entry.published]))
-    blocks = [Block("prose", part) for part in entry.abstract if part] or [Block("references", citation or entry.key or entry.doi)]
+    blocks = [Block("prose", part) for part in entry.abstract if part] or [
+        Block("references", citation or entry.key or entry.doi)
+    ]
     names = (entry.doi, entry.url, *re.findall(r"arXiv:\S+", entry.venue)[:1], entry.eprint)
     try:
         document = build_document(Outline(blocks, entry.title, entry.authors, entry.published, names), address)

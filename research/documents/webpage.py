@@ -9,8 +9,9 @@ import htmldate
 from lxml.html import HtmlElement
 
 from kg.errors import DocumentError
+from kg.records import DateOrigin
 from research.documents.charsets import clean, decode, one_line
-from research.documents.dating import stated_date
+from research.documents.dating import find_dates, stated_date
 from research.documents.html_blocks import html_blocks, parse_html
 from research.documents.metadata import split_authors
 from research.documents.outline import Block, Outline
@@ -24,6 +25,12 @@ _PUBLISHED = (
     *("citation_publication_date", "citation_date", "article:published_time", "datepublished"),
     *("dcterms.issued", "dc.date.issued", "dc.date", "date"),
 )
+_EDITED = (
+    *("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified"),
+    *("last-modified", "revised", "updated_at"),
+)
+_JSON_EDIT = re.compile(r'"dateModified"\s*:\s*"([^"]{4,40})"')
+_EDIT_NOTICE = re.compile(r"(?i)(?:last (?:edited|modified|updated)|zuletzt|dernière modification|última vez)(.{0,70})")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
 _FULL_DATE = re.compile(r"\d{4}\D{1,2}\d\d?\D{1,2}\d\d?|\w+\.? \d\d?\w{0,2}, \d{4}|\d\d?\w{0,2} \w+ \d{4}")
 _TELLING = 50
@@ -42,7 +49,8 @@ def read_html(data: bytes, charset: str | None = None) -> Outline:
     blocks = html_blocks(tree)
     title = _title(tree, meta, blocks)
     dates = [value for name in _PUBLISHED for value in meta.get(name, [])] + _JSON_DATE.findall(text)[:1]
-    published = next(filter(None, map(stated_date, dates)), None)
+    published = next(filter(stated_date, dates), None)
+    edited = _last_edit(tree, meta, text)
     byline_date = _byline_date(blocks, title)
     authors = [name for value in meta.get("citation_author") or meta.get("author", []) for name in split_authors(value)]
     is_modest = len(text) <= _MOST_SOURCE and sum(len(block.text) for block in blocks) <= _MOST_TEXT
@@ -55,7 +63,21 @@ def read_html(data: bytes, charset: str | None = None) -> Outline:
     if not any(block.kind != "heading" for block in blocks):
         raise DocumentError("The page has no text, or shows it only with JavaScript: save it from a browser.")
     ids = [*meta.get("citation_doi", []), *(f"arxiv:{name}" for name in meta.get("citation_arxiv_id", []))]
-    return Outline(blocks, title, tuple(authors), published or byline_date, tuple(ids))
+    origin: DateOrigin = "metadata" if published else "text"
+    properties = [("modified", edited)] if edited else []
+    return Outline(blocks, title, tuple(authors), published or byline_date, tuple(ids), origin, properties)
+
+
+def _last_edit(tree: HtmlElement, meta: dict[str, list[str]], source: str) -> str | None:
+    """When the page says that its text was last changed. A paper's page changes, but the paper does not."""
+    if "citation_title" in meta:
+        return None
+    stated = [value for name in _EDITED for value in meta.get(name, [])] + _JSON_EDIT.findall(source)[:1]
+    stated += tree.xpath("//time[@itemprop='dateModified']/@datetime")[:1]
+    notices = tree.xpath("//*[contains(@id, 'lastmod') or contains(@class, 'last-updated')] | //footer")
+    for notice in _EDIT_NOTICE.findall(one_line(" ".join(one.text_content() for one in notices[:5]))):
+        stated += [day for day, _, _ in find_dates(notice)]
+    return next(filter(stated_date, stated), None)
 
 
 def _meta(tree: HtmlElement) -> dict[str, list[str]]:

@@ -1,0 +1,233 @@
+"""Tables among the lines of a PDF. A cell's place on the page, not its count, says which column it is in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise, product, takewhile
+
+from research.documents.outline import Block, unwrap
+from research.documents.pdf_lines import CELL_GAP, Line, Piece
+from research.documents.tables import SPAN, Row, is_figure, table_blocks
+
+Column = tuple[float, float]
+
+CAPTION = re.compile(
+    r"(?:Figure|Fig\.|Table|TABLE|Listing|Algorithm|Tabelle|Tableau|Tabla) [A-Z]?[\dIVX]+(?:[.-]\d+)*[:.]"
+)
+_DEEPEST_HEADER = 6
+_MOST_LABELS = 3
+"""Lines of one cell that may stand between two rows, as the name of a group or the rest of a long label does."""
+
+
+def split_tables(lines: Sequence[Line]) -> Iterator[tuple[bool, list[Line]]]:
+    """The lines in runs, each with whether it is a table."""
+    numbers = [0] * len(lines)
+    at = 0
+    while at < len(lines):
+        end = _table_end(lines, at) if _is_row(lines[at]) else at + 1
+        if sum(map(_is_row, lines[at:end])) > 1:
+            start = at
+            while start and not numbers[start - 1] and at - start < 3 and _heads(lines[start - 1], lines[start:end]):
+                start -= 1
+            numbers[start:end] = [end] * (end - start)
+        at = end
+    for number, run in groupby(zip(numbers, lines, strict=True), key=lambda pair: pair[0]):
+        yield bool(number), [line for _, line in run]
+
+
+def table_of(lines: Sequence[Line]) -> list[Block]:
+    pieces = [_cells(line) for line in lines]
+    depth = next((n for n, row in enumerate(pieces) if any(map(_is_value, row[1:]))), 0)
+    columns = _columns(pieces[depth:] if depth <= _DEEPEST_HEADER else pieces)
+    # The name of a group of rows, at the left edge, ends the header.
+    while depth > 1 and all(piece.right < columns[min(1, len(columns) - 1)][0] for piece in pieces[depth - 1]):
+        if not any(len(row) > 1 for row in pieces[: depth - 1]):
+            break
+        depth -= 1
+    depth = depth if depth <= _DEEPEST_HEADER else 0
+    columns = _columns(pieces[max(depth - 1, 0) : depth], columns)
+    header: list[Row] = []
+    for row in reversed(pieces[:depth]):
+        header.insert(0, _header_row(row, columns, header))
+    body = _joined([_row(row, columns) for row in pieces[depth:]], lines[depth:])
+    blocks = table_blocks(header + body, "marked" if depth or lines[0].bold else "unknown", depth=max(depth, 1))
+    for block in blocks:
+        block.page = lines[0].page
+    return blocks
+
+
+def _is_value(piece: Piece) -> bool:
+    """A figure, but not the day in a column's name or the mark of a note."""
+    return is_figure(piece.text) and not re.fullmatch(r"\(\d\)|\W*000s?\W*", piece.text)
+
+
+def _is_row(line: Line) -> bool:
+    cells = line.text.split(CELL_GAP)
+    if len(cells) == 1:
+        return len(line.pieces) > 2 and 2 * sum(is_figure(piece.text) for piece in line.pieces) > len(line.pieces)
+    is_item = re.fullmatch(r"\(?\w{1,3}[.):]|\(\w{1,3}\)|\W", cells[0]) and not is_figure(cells[-1])
+    return len(cells) > 2 or (
+        len(cells[1]) < 40 and not is_item and (is_figure(cells[1]) or not cells[0].endswith("."))
+    )
+
+
+def _is_near(above: Line, line: Line, steps: float = 3.2) -> bool:
+    return above.page == line.page and 0 < above.y - line.y < steps * max(above.size, line.size)
+
+
+def _table_end(lines: Sequence[Line], start: int) -> int:
+    end = start + 1
+    left, right = lines[start].left, lines[start].right
+    second = lines[start].pieces[min(1, len(lines[start].pieces) - 1)].left
+    for n in range(start + 1, len(lines)):
+        line = lines[n]
+        is_other_text = CAPTION.match(line.text) or abs(line.size - lines[end - 1].size) > 0.3 * line.size
+        if not _is_near(lines[n - 1], line) or is_other_text or n - end > _MOST_LABELS:
+            break
+        if _is_row(line) or (CELL_GAP in line.text and abs(line.pieces[-1].left - second) < 2):
+            if n > end and _starts_another(lines[start:end], line):
+                break
+            end, left, right = n + 1, min(left, line.left), max(right, line.right)
+            second = line.pieces[min(1, len(line.pieces) - 1)].left
+        elif line.right - line.left > 0.8 * (right - left) and line.left < second - line.size:
+            break
+        elif n == end and _is_near(lines[n - 1], line, 1.35) and line.left >= second - 2:
+            end = n + 1  # The rest of a wrapped cell.
+        elif n == end and _is_near(lines[n - 1], line, 2) and line.right < second and _keeps_step(lines[start : n + 1]):
+            end = n + 1  # A row with only its name.
+    return end
+
+
+def _keeps_step(lines: Sequence[Line]) -> bool:
+    *_, first, second, third = lines[0], *lines
+    return abs((first.y - second.y) - (second.y - third.y)) < 0.5 and abs(third.left - second.left) < 0.5
+
+
+def _starts_another(table: Sequence[Line], line: Line) -> bool:
+    """After a line of text, a row of years or names over several columns heads another table."""
+    has_values = any(_is_value(piece) for one in table[-3:] for piece in one.pieces[1:])
+    return (
+        has_values and len(line.pieces) > 2 and not any(re.search(r"\d(?<!\d{4})\b|[—–]", p.text) for p in line.pieces)
+    )
+
+
+def _heads(line: Line, table: Sequence[Line]) -> bool:
+    """Whether a line of one cell stands over some of the columns."""
+    widest = max(table, key=lambda one: len(one.pieces))
+    is_over_values = line.left > widest.pieces[0].right and line.right < max(one.right for one in table) + 2 * line.size
+    is_text = CAPTION.match(line.text) or line.text.endswith(".") or line.size > 1.1 * widest.size
+    is_centred = abs(line.left + line.right - widest.left - widest.right) < line.size
+    return is_over_values and _is_near(line, table[0], 2.2) and not is_text and not is_centred
+
+
+def _cells(line: Line) -> list[Piece]:
+    """Accounts set a currency sign apart from its figure, and lead up to it with dots."""
+    cells: list[Piece] = []
+    for piece in line.pieces:
+        if not (text := re.sub(r"(?: ?\.){4,}", "", piece.text).strip()):
+            continue
+        if cells and (sign := re.search(r"(?:^| )([$€£¥])$", cells[-1].text)):
+            rest = cells.pop()
+            cells += [rest._replace(text=rest.text[: sign.start()], right=rest.right - line.size)] * bool(sign.start())
+            cells.append(Piece(piece.left, piece.right, sign[1] + text))
+        elif (
+            cells
+            and (text in (")", "%", ")%") or text.startswith("±") or cells[-1].text.endswith("±"))
+            and is_figure(cells[-1].text)
+        ):
+            cells[-1] = Piece(
+                cells[-1].left, piece.right, cells[-1].text + " " * ("%" not in text and text != ")") + text
+            )
+        else:
+            cells.append(Piece(piece.left, piece.right, text))
+    return cells
+
+
+def _under(piece: Piece, columns: Sequence[Column]) -> list[int]:
+    return [n for n, (left, right) in enumerate(columns) if piece.left < right and left < piece.right]
+
+
+def _columns(rows: Sequence[list[Piece]], known: Sequence[Column] = ()) -> list[Column]:
+    """The fullest rows lay the columns out. A cell widens the one column it meets, or founds one if it meets none."""
+    columns = list(known)
+    for row in sorted(rows, key=len, reverse=True):
+        for piece in row if len(row) > 1 else ():
+            met = _under(piece, columns)
+            if not met and (not known or len(row) > len(columns) - (row[0].left > columns[0][1])):
+                columns = sorted([*columns, (piece.left, piece.right)])
+            elif len(met) == 1 and not known:
+                left, right = columns[met[0]]
+                columns[met[0]] = min(left, piece.left), max(right, piece.right)
+    return columns or [(0, 0)]
+
+
+def _nearest(piece: Piece, columns: Sequence[Column]) -> int:
+    return min(range(len(columns)), key=lambda n: max(columns[n][0], piece.left) - min(columns[n][1], piece.right))
+
+
+def _row(pieces: Sequence[Piece], columns: Sequence[Column]) -> Row:
+    row = [""] * len(columns)
+    for piece in pieces:
+        met = _under(piece, columns)
+        at = met[0] if met and not _is_value(piece) else _nearest(piece, columns)
+        row[at] = f"{row[at]} {piece.text}".strip()
+    return row
+
+
+def _header_row(pieces: Sequence[Piece], columns: Sequence[Column], below: Sequence[Row]) -> Row:
+    """A name covers the columns that it is centred over, if the names below them suggest a group."""
+    row = [""] * len(columns)
+    names = [name for name in below[0][1:] if name not in ("", SPAN)] if below else []
+    are_grouped = len(set(names)) < len(names) or any(re.search(r"(?:19|20)\d\d", name) for name in names)
+    for piece in pieces:
+        met = _under(piece, columns)
+        first, last = (met[0], met[-1]) if met else (_nearest(piece, columns),) * 2
+        if below and first + len(met) != 1 and (are_grouped or len(met) != 1):
+            others = [other for other in pieces if other is not piece]
+            taken = {n for other in others for n in _under(other, columns)} | {n for n, name in enumerate(row) if name}
+            first, last = _centred_run(piece, columns, (first, last), taken | {0})
+        elif not below and len(met) > 1 and len(words := piece.text.split()) == len(met):
+            row[first : last + 1] = words
+            continue
+        row[first] = f"{row[first]} {piece.text}".strip(" " + SPAN)
+        row[first + 1 : last + 1] = [SPAN] * (last - first)
+    return row
+
+
+def _centred_run(piece: Piece, columns: Sequence[Column], least: tuple[int, int], taken: set[int]) -> tuple[int, int]:
+    """The widest run of free columns that has the name over its middle."""
+    starts = takewhile(lambda n: n == least[0] or n not in taken, range(least[0], -1, -1))
+    ends = takewhile(lambda n: n == least[1] or n not in taken, range(least[1], len(columns)))
+    pitch = (columns[-1][1] - columns[0][1]) / max(len(columns) - 1, 1)
+    runs = [
+        (first, last)
+        for first, last in product(starts, ends)
+        if abs(columns[first][0] + columns[last][1] - piece.left - piece.right) < 0.7 * pitch
+    ]
+    return max(runs, key=lambda run: run[1] - run[0], default=least)
+
+
+def _joined(rows: list[Row], lines: Sequence[Line]) -> list[Row]:
+    """The rows, with the lines of each wrapped cell put together."""
+    steps = [above.y - line.y for above, line in pairwise(lines)]
+    joined = rows[:1]
+    for row, step, line in zip(rows[1:], steps, lines[1:], strict=True):
+        above = joined[-1]
+        has_values = any(map(is_figure, row[1:]))
+        goes_on = [
+            cell[0].islower() or cell[0] == "("
+            for cell, top in zip(row, above, strict=True)
+            if cell and top[:1].isupper()
+        ]
+        if has_values:  # A long label ends on the line that has the figures.
+            is_wrapped = (
+                not any(above[1:])
+                and not above[0].endswith(":")
+                and (not row[0] or any(goes_on) or above[0].endswith((",", " and", " of")))
+            )
+        else:
+            is_wrapped = step < 1.5 * line.size and (any(goes_on) or not row[0])
+        if is_wrapped and len(max(above, key=len)) < 1000:
+            joined[-1] = [unwrap(pair) for pair in zip(above, row, strict=True)]
+        else:
+            joined.append(row)
+    return joined
