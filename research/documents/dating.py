@@ -113,7 +113,10 @@ def date_of_path(path: PurePath) -> Dated:
     """From the file's name, else from folders that are named for a date: `2026/08/20/notes.md`."""
     for name in (path.name, path.parent.name if path.parent.name[:1].isdigit() else ""):
         match = _IN_NAME.search(name)
-        if match and (match[4] or match[2] in ("-", "_")):
+        is_month = (
+            match and match[2] in ("-", "_") and not re.match(r"-?[^\W\d_](?![^\W\d_])|[^\W\d_]", name[match.end() :])
+        )
+        if match and (match[4] or is_month):  # "2019_10K" names no month.
             time = f"T{match[5]}:{match[6]}" if match[5] else ""
             found = dated("-".join(filter(None, match.group(1, 3, 4))) + time, "path")
         else:

@@ -27,7 +27,10 @@ _UNREAD = {
     **dict.fromkeys("sout st xout cancel deleted todo comment marginpar phantom hphantom vphantom".split(), "[{"),
     **dict.fromkeys("label index vspace hspace input include bibliography bibliographystyle pagestyle".split(), "*{"),
     **dict.fromkeys("thispagestyle color rowcolor cellcolor includegraphics usepackage thanks cline".split(), "*[{"),
-    **dict.fromkeys("affiliation address institute email keywords tnote inst documentclass setcitestyle".split(), "[{"),
+    **dict.fromkeys(
+        "orcidID authorrunning titlerunning affiliation address institute email keywords tnote inst documentclass setcitestyle".split(),
+        "[{",
+    ),
     **dict.fromkeys("setlength addtolength setcounter addtocounter fontsize".split(), "{{"),
     **dict.fromkeys("toprule midrule bottomrule addlinespace footnotemark linebreak pagebreak".split(), "["),
     **dict.fromkeys("definecolor specialrule addcontentsline".split(), "{{{"),
@@ -44,7 +47,10 @@ _UNREAD = {
 """Macros that print nothing that is a statement, with the arguments of each."""
 _LAST_ARGUMENT = {
     **dict.fromkeys("textcolor colorbox href scalebox rotatebox raisebox parbox texorpdfstring".split(), "[{{"),
-    **dict.fromkeys("mbox makecell shortstack added hl uline underline num si unit operatorname".split(), "*[{"),
+    "makebox": "[[{",
+    **dict.fromkeys(
+        "mbox colhead makecell shortstack added hl uline underline num si unit operatorname".split(), "*[{"
+    ),
     **dict.fromkeys("texttt textsf textup textnormal url bm boldsymbol".split(), "{"),
     "resizebox": "*{{{",
     "multicolumn": "{{{",
@@ -54,12 +60,29 @@ _OTHERS = {
     **dict.fromkeys("caption paragraph subparagraph title author date footnotetext".split(), "*[{"),
     **dict.fromkeys("dfrac tfrac nicefrac sfrac SI qty replaced".split(), "[{{"),
     **dict.fromkeys("textsuperscript textsubscript enquote ref eqref autoref cref Cref pageref".split(), "{"),
-    **dict.fromkeys(("frametitle", "abstract"), "{"),
+    **dict.fromkeys(("frametitle", "abstract", "tablecaption", "tablehead"), "{"),
 }
 _ENVIRONMENTS = {"tabular": "[{", "tabular*": "{[{", "tabularx": "{[{", "longtable": "[{", "minipage": "[{"}
 _ENVIRONMENTS |= {"wraptable": "[{{", "wrapfigure": "[{{", "subtable": "[{", "subfigure": "[{", "multicols": "{"}
-_ENVIRONMENTS |= {"adjustbox": "{", "frame": "[", "table": "[", "table*": "[", "description": "["}
-_WORDS = {"LaTeX": "LaTeX", "TeX": "TeX", "BibTeX": "BibTeX", "\\": " ", "newline": " ", "and": "; ", "euro": "€"}
+_ENVIRONMENTS |= {
+    "adjustbox": "{",
+    "deluxetable": "[{",
+    "deluxetable*": "[{",
+    "frame": "[",
+    "table": "[",
+    "table*": "[",
+    "description": "[",
+}
+_WORDS = {
+    "LaTeX": "LaTeX",
+    "TeX": "TeX",
+    "BibTeX": "BibTeX",
+    "\\": " ",
+    "newline": " ",
+    "bmod": " mod ",
+    "and": "; ",
+    "euro": "€",
+}
 _WORDS |= {"today": "", "par": " ", "percent": "%", "checkmark": "✓", "sim": "~", "hyphen": "-", "slash": "/"}
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,300}+\}){0,300}+\}){0,1000}+\}"
 _MARKUP = re.compile(

@@ -17,7 +17,8 @@ _LEVELS = {name: n for n, name in enumerate("part chapter section subsection sub
 _LEVELS |= {"subparagraph": 7, "frametitle": 7}
 _UNREAD = re.compile(
     r"\\verb\*?([^\w\s])[^\n]*?\1|\\(?:url|href)\{[^{}\n]*\}|\\[%\\]"
-    r"|(?P<gone>%[^\n]*(?:\n[ \t]*+(?!\n))?|\\cmidrule(?:\[[^\]]*\])?(?:\(\w*\))?\{[^{}]*\})"
+    r"|(?P<gone>%[^\n]*(?:\n[ \t]*+(?!\n))?|\\cmidrule(?:\[[^\]]*\])?(?:\(\w*\))?\{[^{}]*\}"
+    r"|\\(?:looseness|tabcolsep|parindent|parskip|itemsep|[vh]skip|penalty) ?=? ?-?[\d.]+ ?(?:pt|[cm]m|e[mx]|in)?)"
     r"|\\begin\{(?P<block>comment|verbatim|Verbatim|lstlisting|minted|tikzpicture|algorithm(?:ic)?|thebibliography"
     r"|filecontents|CCSXML)\*?\}|(?P<unless>\\iffalse\b)"
 )
@@ -186,10 +187,13 @@ class _Reader:
             return
         self.flush(kind)
         if name.startswith("tabu") or name == "longtable":
-            self.outline.blocks += self._table(node)
+            self.outline.blocks += self._table(node.nodelist)
+            return
+        if name == "deluxetable":
+            self._deluxe_table(node)
             return
         outer = self.caption
-        if name in ("table", "wraptable", "subtable", "sidewaystable"):
+        if name in ("table", "wraptable", "subtable", "sidewaystable", "figure", "minipage"):
             captions = [one for one in _descendants(node) if getattr(one, "macroname", "") == "caption"]
             self.caption = self.text(next(reversed(arguments(captions[0])), [])) if len(captions) == 1 else outer
         if name == "abstract":
@@ -199,14 +203,24 @@ class _Reader:
         self.flush(inner)
         self.caption = outer
 
-    def _table(self, table: Node) -> list[Block]:
+    def _deluxe_table(self, table: Node) -> None:
+        """The astronomers' table, which keeps its header in a macro."""
+        names = [getattr(node, "macroname", "") for node in table.nodelist]
+        parts = {name: arguments(node) for name, node in zip(names, table.nodelist, strict=True) if name}
+        start, end = (names.index(name) if name in names else len(names) for name in ("startdata", "enddata"))
+        caption, head = (next(iter(parts.get(name, ())), []) for name in ("tablecaption", "tablehead"))
+        outer, self.caption = self.caption, self.text(caption)
+        self.outline.blocks += self._table([*head, *parse(r"\\\hline"), *table.nodelist[start + 1 : end]])
+        self.caption = outer
+
+    def _table(self, nodes: Sequence[Node]) -> list[Block]:
         rows: list[Row] = []
         row: Row = []
         cell: list[Node] = []
         depth = 0
         held: dict[int, tuple[str, int]] = {}
         """By column, the text of a cell that spans rows, and the last of them."""
-        for node in [*filter(None, table.nodelist), None]:
+        for node in [*filter(None, nodes), None]:
             ends_row = node is None or getattr(node, "macroname", "") in ("\\", "tabularnewline")
             if not ends_row and getattr(node, "specials_chars", "") != "&":
                 depth = depth or len(rows) * (getattr(node, "macroname", "") in _RULES)

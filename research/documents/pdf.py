@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from math import inf
 
 import pypdfium2
@@ -143,8 +143,12 @@ def _title_lines(pages: list[list[Line]], size: float) -> list[Line]:
         for line in page
         if (line.size, line.bold) == (lines[0].size, lines[0].bold) and line.text not in text and line.upright
     }
+    body = [line for line in pages[0] if line.size == size] or lines
+    is_centred = lines[0].left > min(line.left for line in body) + 2 * size
     is_cover = sum(len(line.text) for line in pages[0]) < 400
-    return [] if alike and not is_cover and (len(alike) > 1 or largest < 1.5 * size) else lines
+    is_unlike = is_cover or is_centred or any(map(_SECTION.match, alike)) or (len(alike) == 1 and largest > 1.5 * size)
+    is_scattered = any(abs(a.y - b.y) < 2 and b.left - a.right > 3 * largest for a, b in pairwise(lines))
+    return lines if (not alike or is_unlike) and not is_scattered else []
 
 
 def _imprint(page: list[Line], size: float) -> list[Line]:

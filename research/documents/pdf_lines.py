@@ -108,9 +108,12 @@ def reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
         if row and not any(line.left < gutter - 2 and line.right > gutter + 2 for line in row):
             band += row
             continue
-        if any(_is_running_text(line) and (line.text.count(" ") > 4 or not line.text.isascii()) for line in band):
-            ordered += reading_order([line for line in band if line.left < gutter - 2], depth + 1)
-            ordered += reading_order([line for line in band if line.left >= gutter - 2], depth + 1)
+        left, right = ([line for line in band if (line.left < gutter - 2) == side] for side in (True, False))
+        has_text = any(
+            _is_running_text(line) and (line.text.count(" ") > 4 or not line.text.isascii()) for line in band
+        )
+        if has_text and not (_continues_rows(left, right) or _continues_rows(right, left)):
+            ordered += reading_order(left, depth + 1) + reading_order(right, depth + 1)
         else:  # Part of a table or a list of names that is as wide as the page.
             ordered += map(_joined, _rows(band))
         ordered += [_joined(row)] if row else []
@@ -128,7 +131,10 @@ def _glyphs(page: PdfPage) -> list[_Glyph]:
     glyphs: list[_Glyph] = []
     for index in range(text_page.count_chars()):
         code = pdfium.FPDFText_GetUnicode(handle, index)
-        letter = "-" if code in (2, 0xAD, 0xFFFE) else chr(code) if 0 < code < 0x110000 else "\ufffd"
+        # A glyph with no letter stays in sight: publishers' symbol fonts draw a minus sign so.
+        is_letter = (code > 31 or code in (9, 10, 13)) and code < 0x110000
+        is_hyphen = code in (0xAD, 0xFFFE) or (code == 2 and pdfium.FPDFText_IsHyphen(handle, index))
+        letter = "-" if is_hyphen else chr(code) if is_letter else "\ufffd"
         if letter.isspace():
             if glyphs and not glyphs[-1].text.endswith(" "):
                 glyphs[-1].text += " "
@@ -266,7 +272,20 @@ def _text(glyphs: list[_Glyph], size: float, y: float) -> str:
 
 
 def _is_running_text(line: Line) -> bool:
-    return line.right - line.left > 11 * line.size
+    return line.right - line.left > 11 * line.size and 2 * sum(map(str.isalpha, line.text)) > len(line.text)
+
+
+def _continues_rows(side: list[Line], other: list[Line]) -> bool:
+    """Whether one side of a gutter is cells that stand level with the lines on the other, as in one wide table."""
+    rows = _rows(side)
+    heights = {round(line.y) + slack for line in other for slack in (-1, 0, 1)}
+    cells = [
+        row
+        for row in rows
+        if not any(map(_is_running_text, row)) and (len(row) > 1 or not re.search(r"[^\W\d]{2}", row[0].text))
+    ]
+    level = sum(round(row[0].y) in heights for row in cells)
+    return level > 1 and level >= 0.8 * len(cells) and len(cells) >= 0.6 * len(rows)
 
 
 def _gutter(lines: list[Line]) -> float | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, product, takewhile
+from itertools import count, groupby, pairwise, product, takewhile
 
 from research.documents.outline import Block, unwrap
 from research.documents.pdf_lines import CELL_GAP, Line, Piece
@@ -36,19 +36,21 @@ def split_tables(lines: Sequence[Line]) -> Iterator[tuple[bool, list[Line]]]:
 
 def table_of(lines: Sequence[Line]) -> list[Block]:
     pieces = [_cells(line) for line in lines]
-    depth = next((n for n, row in enumerate(pieces) if any(map(_is_value, row[1:]))), 0)
+    depth = next((n for n, row in enumerate(pieces) if _has_values(row)), 0)
     columns = _columns(pieces[depth:] if depth <= _DEEPEST_HEADER else pieces)
     # The name of a group of rows, at the left edge, ends the header.
     while depth > 1 and all(piece.right < columns[min(1, len(columns) - 1)][0] for piece in pieces[depth - 1]):
         if not any(len(row) > 1 for row in pieces[: depth - 1]):
             break
         depth -= 1
-    depth = depth if depth <= _DEEPEST_HEADER else 0
+    is_form = sum(len(row) > 1 and row[0].left < columns[0][1] for row in pieces[:depth]) > 2
+    depth = 0 if is_form or depth > _DEEPEST_HEADER else depth
+    columns = _columns(pieces[depth:])
     columns = _columns(pieces[max(depth - 1, 0) : depth], columns)
     header: list[Row] = []
     for row in reversed(pieces[:depth]):
         header.insert(0, _header_row(row, columns, header))
-    body = _joined([_row(row, columns) for row in pieces[depth:]], lines[depth:])
+    body = _joined(*_shared([_row(row, columns) for row in pieces[depth:]], lines[depth:]))
     blocks = table_blocks(header + body, "marked" if depth or lines[0].bold else "unknown", depth=max(depth, 1))
     for block in blocks:
         block.page = lines[0].page
@@ -57,7 +59,13 @@ def table_of(lines: Sequence[Line]) -> list[Block]:
 
 def _is_value(piece: Piece) -> bool:
     """A figure, but not the day in a column's name or the mark of a note."""
-    return is_figure(piece.text) and not re.fullmatch(r"\(\d\)|\W*000s?\W*", piece.text)
+    return is_figure(piece.text) and not re.fullmatch(r"(?:(?:19|20)\d\d ?)?\(\d\)|\W*000s?\W*", piece.text)
+
+
+def _has_values(row: Sequence[Piece]) -> bool:
+    """One figure in brackets among words is part of a column's name."""
+    values = [piece.text for piece in row[1:] if _is_value(piece)]
+    return len(values) > 1 or (bool(values) and not (values[0].startswith("(") and len(row) > 3))
 
 
 def _is_row(line: Line) -> bool:
@@ -84,7 +92,7 @@ def _table_end(lines: Sequence[Line], start: int) -> int:
         if not _is_near(lines[n - 1], line) or is_other_text or n - end > _MOST_LABELS:
             break
         if _is_row(line) or (CELL_GAP in line.text and abs(line.pieces[-1].left - second) < 2):
-            if n > end and _starts_another(lines[start:end], line):
+            if _starts_another(lines[max(start, end - 3) : end], line):
                 break
             end, left, right = n + 1, min(left, line.left), max(right, line.right)
             second = line.pieces[min(1, len(line.pieces) - 1)].left
@@ -102,12 +110,14 @@ def _keeps_step(lines: Sequence[Line]) -> bool:
     return abs((first.y - second.y) - (second.y - third.y)) < 0.5 and abs(third.left - second.left) < 0.5
 
 
-def _starts_another(table: Sequence[Line], line: Line) -> bool:
-    """After a line of text, a row of years or names over several columns heads another table."""
-    has_values = any(_is_value(piece) for one in table[-3:] for piece in one.pieces[1:])
-    return (
-        has_values and len(line.pieces) > 2 and not any(re.search(r"\d(?<!\d{4})\b|[—–]", p.text) for p in line.pieces)
-    )
+def _starts_another(above: Sequence[Line], line: Line) -> bool:
+    """Below rows of figures, a row of years or names that is set apart from them heads another table."""
+    names = line.pieces[1:]
+    if not any(_has_values(one.pieces) for one in above) or len(names) < 2:
+        return False
+    is_apart = len(above) > 1 and above[-1].y - line.y > 1.3 * (above[-2].y - above[-1].y)
+    has_data = any(_is_value(piece) or re.fullmatch(r"[-–—$]+|N/?A", piece.text) for piece in names)
+    return not has_data and (is_apart or (line.bold and not above[-1].bold))
 
 
 def _heads(line: Line, table: Sequence[Line]) -> bool:
@@ -137,6 +147,10 @@ def _cells(line: Line) -> list[Piece]:
             cells[-1] = Piece(
                 cells[-1].left, piece.right, cells[-1].text + " " * ("%" not in text and text != ")") + text
             )
+        elif re.fullmatch(r"(?:[−-]?\d*\.\d+%? )+[−-]?\d*\.\d+%?", text):  # Columns that only a space parts.
+            step = (piece.right - piece.left) / (text.count(" ") + 1)
+            lefts = (piece.left + n * step for n in count())
+            cells += (Piece(left, left + 0.85 * step, word) for word, left in zip(text.split(), lefts, strict=False))
         else:
             cells.append(Piece(piece.left, piece.right, text))
     return cells
@@ -204,6 +218,21 @@ def _centred_run(piece: Piece, columns: Sequence[Column], least: tuple[int, int]
         if abs(columns[first][0] + columns[last][1] - piece.left - piece.right) < 0.7 * pitch
     ]
     return max(runs, key=lambda run: run[1] - run[0], default=least)
+
+
+def _shared(rows: list[Row], lines: Sequence[Line]) -> tuple[list[Row], list[Line]]:
+    """A cell that stands halfway between two rows of figures belongs to both."""
+    between: set[int] = set()
+    for n in range(1, len(rows) - 1):
+        sides = rows[n - 1], rows[n + 1]
+        is_free = not any(cell and side[column] for side in sides for column, cell in enumerate(rows[n]))
+        is_close = lines[n - 1].y - lines[n + 1].y < 1.7 * lines[n].size
+        if is_free and is_close and all(any(map(is_figure, side)) for side in sides):
+            between.add(n)
+            for side in sides:
+                side[:] = [own or cell for own, cell in zip(side, rows[n], strict=True)]
+    kept = [n for n in range(len(rows)) if n not in between]
+    return [rows[n] for n in kept], [lines[n] for n in kept]
 
 
 def _joined(rows: list[Row], lines: Sequence[Line]) -> list[Row]:
