@@ -82,7 +82,7 @@ _DIGITS = (
 _WORD, _SCALE = _any_of(_NUMBER_WORDS), _any_of(_SCALES)
 _QUANTITY = re.compile(
     rf"""(?<![A-Za-z\d_.,/:+#-])(?:(?P<bound>(?ai:{_any_of(_BOUNDS)}))\ ?)?
-    (?:(?P<currency>{_any_of(CURRENCIES)})\ ?)?
+    \+?(?:(?P<currency>{_any_of(CURRENCIES)})\ ?)?
     (?:(?P<minus>[-−])?(?P<digits>{_DIGITS})(?:(?:\ ?[-–]\ ?|\ to\ )[$€£]?(?P<upper>{_DIGITS}))?(?![.,]?\d)
         (?:[\ \u00a0\u202f]?(?P<scale>{_any_of(_SCALES_AFTER_DIGITS)})(?![A-Za-z瓦克米卡])
           |(?P<short>(?(currency)[kKmMbBT]|[kKMB]))\b)?

@@ -8,6 +8,7 @@ from research.language.validity import validity
     ("a", "b", "expected"),
     [
         ("$40 million", "40M dollars", "equal"),
+        ("(+52.5%)", "52.5 percent", "equal"),
         ("two hundred and five", "205", "equal"),
         ("half a million", "500,000", "equal"),
         ("5 km", "5,000 metres", "equal"),
@@ -47,7 +48,7 @@ def test_what_only_looks_like_a_date_is_none(text: str) -> None:
 
 
 def test_identifiers_are_no_quantities() -> None:
-    assert quantities("POP3, 3.10.1, COVID-19 and the studio Pixel Nine") == []
+    assert quantities("POP3, C++11, UTC+2, 3.10.1, COVID-19 and the studio Pixel Nine") == []
 
 
 def test_a_date_that_could_be_two_days_keeps_its_year() -> None:
