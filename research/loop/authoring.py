@@ -177,6 +177,7 @@ class Author:
             context.graph,
             annex.extended(draft, dossier, early=written.extractive and not context.options.playbook),
         )
+        options = context.options
         return Report(
             session=context.session.id,
             brief=dossier.brief,
@@ -184,7 +185,7 @@ class Author:
             known_at=written.known_at,
             as_of=context.options.as_of,
             stop_reason=stop_reason,
-            searched=(*context.options.docs, *context.options.urls, *context.options.sources),
+            searched=tuple(filter(None, (options.workspace, *options.docs, *options.urls, *options.sources))),
             scope=None if graph.scope is None else tuple(sorted(graph.scope)),
             failures=tuple(dict.fromkeys(failures)),
             hypotheses=tuple(dossier.hypotheses),
