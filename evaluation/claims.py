@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kg.names import keywords
+from kg.text.values import dates
 from kg.trail import Block, Report, Sentence
 
 _LEADS_ON = (":", "：", "?", "？")
 _FULL_STOPS = (".", "。", "!", "！", "।")
 _DATE = re.compile(r"^(?:\d{1,2} )?(?:[^\W\d]+ )?\d{4}(?:-\d\d){0,2}$")
+_STILL = re.compile(r"\b(?:since|now|currently|today|is|are)\b", re.IGNORECASE)
 _FEWEST_WORDS = 3
 
 
@@ -24,7 +26,7 @@ class Claim:
 
 
 def claims_of(report: Report) -> list[Claim]:
-    """History is a dated row of a table, or the body of an answer to how something changed."""
+    """History is a dated sentence or row of a table, or the body of an answer to how something changed."""
     temporal = {question.text for question in report.brief.questions if question.kind == "temporal"}
     claims = []
     for number, section in enumerate(report.draft.sections):
@@ -33,11 +35,16 @@ def claims_of(report: Report) -> list[Claim]:
             is_table = block.kind == "table"
             dated = {one for row in block.rows if is_table and any(_DATE.match(c.text) for c in row) for one in row}
             claims += [
-                Claim(sentence, number, labels, is_history or sentence in dated)
+                Claim(sentence, number, labels, is_history or sentence in dated or _dates_itself(sentence))
                 for sentence, labels in (_cells(block) if is_table else _sentences(block))
                 if not sentence.remark
             ]
     return claims
+
+
+def _dates_itself(sentence: Sentence) -> bool:
+    """A date after "since" says that it still holds, and one in a quotation is not the writer's word."""
+    return not sentence.quoted and bool(dates(sentence.text)) and not _STILL.search(sentence.text)
 
 
 def _sentences(block: Block) -> Iterator[tuple[Sentence, str]]:

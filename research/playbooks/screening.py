@@ -26,6 +26,7 @@ from research.relevance import RELEVANT, Relevance
 _BATCH = 40
 _DRY_BATCH = 2
 """A batch with no more papers on the topic than this ends a ranking."""
+_BORDERLINE_TO_ONE = 4
 _ASSESSED_CHARACTERS = 1200
 _ABSTRACT_CHARACTERS = 2000
 _ABSTRACT = re.compile(r"\W*(?:abstract|summary)\b", re.IGNORECASE)
@@ -113,7 +114,8 @@ class Screener:
                 return False
             batch = unseen[start : start + _BATCH]
             self._assess(batch)
-            if sum(one.uri in batch for one in self._sorted()[0]) <= _DRY_BATCH:
+            included, borderline = (sum(one.uri in batch for one in some) for some in self._sorted())
+            if included + borderline / _BORDERLINE_TO_ONE <= _DRY_BATCH:
                 break
         return True
 

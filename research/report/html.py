@@ -24,10 +24,13 @@ from research.report.html_evidence import Exhibits
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
+from research.report.notes import cited_by_row, notes_of
 from research.report.view import LEAST_AGREEMENT, TICKS, View
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _LONGEST_CELL = {"brief": 18, "middling": 60, "long": 140}
+_NOTES = 20
+"""About how many characters a citation and its date take."""
 
 
 def render(view: View, scores: Scores, graph: Graph) -> str:
@@ -63,7 +66,8 @@ def _prose(text: str) -> Markup:
 
 def _widths(table: Block) -> list[str]:
     """For each column, a class that says how much room its longest cell needs. A heading may wrap."""
-    longest = [max(len(cell.text) for cell in column if cell) for column in zip_longest(*table.rows[1:] or table.rows)]
+    columns = zip_longest(*table.rows[1:] or table.rows)
+    longest = [max(len(cell.text) + _NOTES * bool(cell.facts) for cell in column if cell) for column in columns]
     return [next((name for name, most in _LONGEST_CELL.items() if size <= most), "longest") for size in longest]
 
 
@@ -101,7 +105,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": counted}
-    environment.filters |= {"drawing": drawing, "widths": _widths}
+    environment.filters |= {"drawing": drawing, "widths": _widths, "cited_by_row": cited_by_row}
     environment.globals.update(marks=TAG_MARKS, ticks=TICKS, minimum=MINIMUM, targets=TARGETS)
-    environment.globals.update(least_agreement=LEAST_AGREEMENT)
+    environment.globals.update(least_agreement=LEAST_AGREEMENT, notes_of=notes_of)
     return environment.get_template("report.html")

@@ -33,18 +33,18 @@ class Bands:
         return [spell_date(date.fromordinal(day).isoformat()[:7]) for day in (self.first, self.last)]
 
     def percent(self, day: int) -> float:
-        return round(100 * min(max((day - self.first) / (self.last - self.first), 0), 1), 2)
+        """The axis runs on a little after `last`, for a value that was first seen on that day."""
+        return round(min(max(95 * (day - self.first) / max(self.last - self.first, 1), 0), 100), 2)
 
 
 def bands_of(slots: Iterable[Filled], day: int) -> Bands | None:
-    """None if no slot has a dated run of values. `day` is the report's own."""
-    terms = {one.slot.question: own for one in slots if (own := _terms(one))}
+    """None if no slot has one dated value after another. `day` is the report's own."""
+    terms = {one.slot.question: own for one in slots if one.slot.single and (own := _terms(one))}
     if not terms:
         return None
     first = min(own[0].first for own in terms.values())
     last = max(day, *(own[-1].first for own in terms.values()))
-    # The margin leaves room for a value that was first seen on the last day.
-    return Bands(terms, first, min(last + 1 + (last - first) // 20, FOREVER))
+    return Bands(terms, first, last)
 
 
 def _terms(filled: Filled) -> list[Term]:

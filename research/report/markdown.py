@@ -9,11 +9,10 @@ from urllib.parse import quote
 from evaluation import Scores
 from kg.dates import spell_date
 from kg.records import TAG_MARKS, Evidence, Source
-from kg.text.values import dates
 from kg.trail import Block, Hypothesis, Section, Sentence
-from research.minds.local.questions import is_past
 from research.report.annex import DISPUTED
 from research.report.diagram import mermaid
+from research.report.notes import Notes, cited_by_row, notes_of
 from research.report.view import LEAST_AGREEMENT, View
 
 STOP_REASONS = {
@@ -30,7 +29,6 @@ _LEGEND = (
     "[2.1] is the first quote from source 2, and the date after it is that source's. What is marked “past” no longer "
     "holds."
 )
-_LEAST_CHRONOLOGY = 3
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#+=-]|\d+[.)](?= ))")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -63,7 +61,6 @@ class _Page:
     def __init__(self, view: View) -> None:
         self._view, self._report = view, view.report
         self._quotes: dict[str, dict[str, tuple[Evidence, str]]] = {uri: {} for uri in view.sources}
-        self._undated = not any(e.published for id in view.report.draft.cited() for e in view.facts[id].evidence)
         for id in view.report.draft.cited():
             for evidence in view.facts[id].evidence:
                 self._quotes[view.work(evidence.uri)].setdefault(evidence.quote, (evidence, id))
@@ -94,9 +91,8 @@ class _Page:
             yield _scores(scores)
 
     def _block(self, block: Block, section: Section) -> str:
-        rows = [[self._sentence(sentence) for sentence in row] for row in block.rows]
-        if _is_chronology(block):
-            rows = [[*rows[0], "Source"], *map(self._dated_row, block.rows[1:])]
+        block = cited_by_row(block)
+        rows = [[self._sentence(one, row if block.kind == "table" else ()) for one in row] for row in block.rows]
         if block.kind == "table":
             lines = ["| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |" for row in rows]
             return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
@@ -112,38 +108,16 @@ class _Page:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
         date = spell_date(evidence.published) if evidence.published else "undated"
         who = escaped(evidence.title or evidence.uri)
-        return f"- {who} ({date}): “{escaped(evidence.quote)}” {self._citation(sentence)}"
+        cited = self._citation(sentence, notes_of(self._view, sentence))
+        return f"- {who} ({date}): “{escaped(evidence.quote)}” {cited}"
 
-    def _sentence(self, sentence: Sentence) -> str:
-        if not sentence.facts:
-            return " ".join(filter(None, [escaped(sentence.text), self._mark(sentence)]))
-        history = not sentence.quoted and bool(_dates_in(sentence.text)) and is_past(sentence.text)
-        return f"{escaped(sentence.text)} {self._backing(sentence, history=history)}"
+    def _sentence(self, sentence: Sentence, row: Sequence[Sentence]) -> str:
+        notes = notes_of(self._view, sentence, row)
+        inference = "*(inference)*" if sentence.inference and sentence.facts else ""
+        cited = self._citation(sentence, notes)
+        return " ".join(filter(None, [escaped(sentence.text), inference, cited, notes.date and f"({notes.date})"]))
 
-    def _dated_row(self, row: Sequence[Sentence]) -> list[str]:
-        """A row of a chronology is cited once, at its end."""
-        whole = Sentence(
-            text=row[0].text,
-            facts=tuple(dict.fromkeys(id for cell in row for id in cell.facts)),
-            inference=any(cell.inference for cell in row),
-            doubtful=any(cell.doubtful for cell in row),
-        )
-        return [*(escaped(cell.text) for cell in row), self._backing(whole, history=True) if whole.facts else ""]
-
-    def _backing(self, sentence: Sentence, *, history: bool) -> str:
-        """The marks, the citation and its date. The date is left out if the sentence gives it or no source has one."""
-        newest = "".join(self._view.dates(sentence)[-1:])
-        said = not sentence.quoted and any(newest.startswith(date) for date in _dates_in(sentence.text))
-        date = "" if said or self._undated else f" ({self._view.dated(sentence)})"
-        return f"{'*(inference)* ' * sentence.inference}{self._citation(sentence, history=history).strip()}{date}"
-
-    def _mark(self, sentence: Sentence, *, history: bool = False) -> str:
-        """`history` says that its own words put it in the past, so it needs no mark for that."""
-        past, tag = self._view.past(sentence), self._view.tag(sentence)
-        past = None if history and past != "retracted" else past
-        return " ".join(filter(None, [past and f"*(past: {past})*", tag and TAG_MARKS[tag]]))
-
-    def _citation(self, sentence: Sentence, *, history: bool = False) -> str:
+    def _citation(self, sentence: Sentence, notes: Notes) -> str:
         facts = [self._view.facts[id] for id in sentence.facts]
         places = {
             (self._view.number(e.uri), list(self._quotes[self._view.work(e.uri)]).index(e.quote) + 1)
@@ -151,7 +125,8 @@ class _Page:
             for e in f.evidence
         }
         numbers = ", ".join(f"{source}.{quote}" for source, quote in sorted(places))
-        return f"{self._mark(sentence, history=history)} [{numbers}]"
+        marks = [notes.past and f"*(past: {notes.past})*", notes.tag and TAG_MARKS[notes.tag]]
+        return " ".join(filter(None, [*marks, numbers and f"[{numbers}]"]))
 
     def _source(self, source: Source) -> str:
         number = self._view.number(source.uri)
@@ -197,14 +172,3 @@ def _scores(scores: Scores) -> str:
         )
 
     return f"RACE {scores.race.overall:.2f} ({scores.grade}): {spelled(scores.race)}. FACT: {spelled(scores.fact)}."
-
-
-def _dates_in(text: str) -> list[str]:
-    return [date.when for date in dates(text) if not date.when.startswith("-")]
-
-
-def _is_chronology(block: Block) -> bool:
-    """Whether it is a table of cited rows, each of which begins with a date."""
-    body = block.rows[1:] if block.kind == "table" else ()
-    cited = any(cell.facts for row in body for cell in row)
-    return cited and len(body) >= _LEAST_CHRONOLOGY and all(_dates_in(row[0].text) for row in body)

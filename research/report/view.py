@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from kg import facts, sources, works
 from kg.belief import When
-from kg.dates import spell_date
 from kg.graph import Graph
 from kg.names import words
 from kg.records import Evidence, Fact, Source, Tag
@@ -64,10 +64,10 @@ class View:
             evidence = [max(evidence, key=fit)]
         return sorted({one.published for one in evidence if one.published})
 
-    def dated(self, sentence: Sentence) -> str:
-        """Its `dates` as prose."""
-        dates = [spell_date(date) for date in self.dates(sentence)] or ["undated"]
-        return " and ".join(dates) if len(dates) < 3 else f"{dates[0]} to {dates[-1]}"
+    @cached_property
+    def is_dated(self) -> bool:
+        """Whether any source that it cites has a date."""
+        return any(one.published for id in self.report.draft.cited() for one in self.facts[id].evidence)
 
     def tag(self, sentence: Sentence) -> Tag | None:
         """A sentence is as sure as the weakest thing that it rests on. One about the past has no tick."""

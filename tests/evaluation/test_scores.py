@@ -174,6 +174,7 @@ def test_an_empty_report_scores_nothing(library):
         (said(ferry.BATTERY, "A fact that the graph does not hold."), 0),
         (said(ferry.BUILT, ferry.BUILT), 0.5),
         (said(ferry.OLD_FARE, ferry.OLD_FARE), 0),
+        (said("In May 2021 a single ticket cost 6 euros.", ferry.OLD_FARE), 1),
         (said(f"{ferry.BUILT[:-1]} or 2018.", ferry.BUILT, ferry.BUILT_RIVAL), 1),
         (said("This suggests that tickets cost more now.", ferry.FARE, ferry.OLD_FARE, inference=True), 1),
         (said("So the cost of a ticket rose by 33%.", ferry.FARE, ferry.OLD_FARE, inference=True), 0.5),

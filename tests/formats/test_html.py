@@ -159,6 +159,17 @@ def test_a_table_gives_its_cells_room_and_keeps_its_headings_in_view(show, libra
     expect(page.locator(".table thead th").nth(1)).to_be_in_viewport()
 
 
+@on_both_screens
+def test_a_chronology_is_cited_once_a_row(show, library, screen):
+    years = [("2021", "6 euros", ferry.OLD_FARE), ("2023", "6 euros", ferry.OLD_FARE), ("2024", "8 euros", ferry.FARE)]
+    rows = ((said("Year"), said("Fare")), *((said(year), said(fare, fact)) for year, fare, fact in years))
+    table = Section(heading="Fares", blocks=(Block(kind="table", rows=rows),))
+    page = show(rendered(library, library.report([section("Answer", []), table])), **screen)
+    expect(page.locator("td[data-label=Source] .cite")).to_have_count(3)
+    expect(page.locator(".table .dated")).to_have_text(["1 May 2021"])
+    expect(page.locator(".table .mark")).to_have_count(1)
+
+
 def test_on_a_phone_each_row_is_a_card_with_its_labels(show, library):
     page = show(table_page(library, 6), **PHONE)
     cells = page.locator(".table tbody tr:first-child td")
