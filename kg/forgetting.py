@@ -153,7 +153,7 @@ def _secrets(graph: Graph, uris: Sequence[str], going: Collection[str], texts: S
 
 
 def _learnt(slots: Sequence[Row], secrets: Sequence[str], texts: Iterable[str], typed: str) -> list[Row]:
-    """The slots that name what only these sources do, or that use their words and that only they answered.
+    """The slots that name what only these sources do, that only they answered, or that are empty and use their words.
 
     What the user `typed` as the question of a session that stays was not learnt from them.
     """
@@ -162,7 +162,8 @@ def _learnt(slots: Sequence[Row], secrets: Sequence[str], texts: Iterable[str], 
     return [
         row
         for row in slots
-        if naming.within(row["question"]) - users or (row["emptied"] and wording.within(row["question"]) - users)
+        if naming.within(row["question"]) - users
+        or (row["emptied"] and (row["values"] or wording.within(row["question"]) - users))
     ]
 
 

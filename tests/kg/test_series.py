@@ -142,6 +142,23 @@ def test_the_time_of_day_orders_the_documents_of_one_day():
         assert (outcome[price(30)].superseded_by, outcome[price(30)].valid_to) == (fact_id(price(31)), "2024-05-02")
 
 
+def test_a_series_and_its_history_survive_forgetting_the_facts_that_link_it(teller, monkeypatch):
+    monkeypatch.setattr(series, "LARGE", 8)
+    documents = [doc(f"s{n}", day(n), price(n)) for n in range(14)]
+    teller.add(*documents)
+    then = teller.graph.clock()
+    hubs = teller.graph.read(
+        "MATCH (f:Fact {group_id: $graph}) RETURN f.text AS text ORDER BY COUNT { (f)-[:COMPARED]-() } DESC LIMIT 2"
+    )
+    gone = [one for one in documents if {"text": one.passages[0].text} in hubs]
+    teller.engine.forget(*(one.uri for one in gone))
+    expected = decided_by_pairs(case_of([one for one in documents if one not in gone]))
+    for when in (When(), When(known_at=then)):
+        found = held(teller.graph, expected, when)
+        assert {id: one.belief.spans for id, one in found.items()} == {id: one.spans for id, one in expected.items()}
+    assert integrity.check(teller.graph) == []
+
+
 def test_the_graph_believes_the_same_in_any_order_after_a_retraction_and_within_a_scope(new_teller, monkeypatch):
     monkeypatch.setattr(series, "LARGE", 8)
     dice = random.Random(0)

@@ -17,6 +17,8 @@ from neo4j.exceptions import DriverError, Neo4jError
 from kg.connection import connect, explain
 from kg.server import ManagedServer, launch, leases, processes
 from kg.server.home import Home
+from research import forgetting
+from research.api import Knowhen
 from tests.server.support import CACHE, eventually, query, quiet
 
 ROOT = Path(__file__).parents[2]
@@ -93,6 +95,20 @@ def test_after_a_kill_commands_get_one_server_and_their_data(server_home, manage
     assert uris == {address.uri} != {running.uri}
     assert [server.pid for server in processes.find_all(Home(server_home / "neo4j").mark)] == [pid]
     assert query(address, "MATCH (kept:Kept) RETURN kept.text") == ["still here"]
+
+
+def test_a_purge_leaves_no_deleted_text_in_the_store_and_keeps_the_rest(server_home, managed, running):
+    def holds(text):
+        files = (file for file in (server_home / "neo4j").rglob("*") if file.is_file())
+        return any(text in file.read_bytes() for file in files)
+
+    query(running, "CREATE (:Purged {text: 'Ida Quennell ✓'}), (:Spared {text: 'Ewan Brodie ✓'})-[:OF]->(:Spared)")
+    query(running, "MATCH (n:Purged) DELETE n")
+    assert holds(b"Quennell")
+    with Knowhen(home=server_home) as engine:
+        forgetting.purge(engine._workspace)
+    assert holds(b"Brodie") and not holds(b"Quennell")
+    assert query(managed.start(quiet), "MATCH (n:Spared)-[:OF]->() RETURN n.text") == ["Ewan Brodie ✓"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the file sizes of another process")
