@@ -21,7 +21,8 @@ _CONTEXT = 300
 SET_ASIDE = "Beside its slot's other values, it answers some other question."
 """Why a value is retracted when none of its quotes counts. A later judgement may bring it back."""
 
-AWAITS_EVIDENCE = "(f:Uncompared OR EXISTS { (f)-[:QUOTES]->()<-[:HAS_PASSAGE]-(:Revised) })"
+AWAITS_EVIDENCE = """(f:Uncompared OR EXISTS { (f)-[:QUOTES]->()<-[:HAS_PASSAGE]-(:Revised) }
+    OR EXISTS { (f)-[:FILLS]->({judged: ''}) })"""
 """Deciding such a fact now would record a belief that the work in hand is about to overturn."""
 
 

@@ -9,9 +9,8 @@ _WORTH_A_BAR = 3
 
 
 def catch_up(memory: Memory, progress: Progress, *, local: bool) -> None:
-    """Call it after documents are stored, and before beliefs are decided.
+    """Call it after documents are stored: the values of such a slot wait for it.
 
-    Until an edited source is read again, a value that only moved to another passage would look withdrawn.
     With `local`, nothing is sent or paid, and the mind that next asks a slot judges it again.
     """
     whole = memory.within(None, local=local)

@@ -3,6 +3,7 @@
 from kg import facts, sources
 from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.trail import Report, Search, Task
+from research.answers import upkeep
 from research.loop import elsewhere, findings, retractions, slotwork
 from research.loop.actions import DeclinedError, GaveUpError
 from research.loop.authoring import Author
@@ -32,6 +33,7 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
     if context.options.sources:
         _search_again(context, searches)
         _check_cited(context, old)
+        upkeep.catch_up(context.memory, context.workspace.progress, local=True)
     try:
         context.memory.decide()
         fresh = sources.added_since(graph, old.known_at)
