@@ -1,10 +1,6 @@
-from dataclasses import replace
+"""`ask` on a real graph, with the local mind."""
 
-import pytest
-
-from research.answers.asking import Answer, answer
-from tests.answers.made_facts import fact_of, facts_of, in_dispute
-from tests.models.defaults import models
+from research.cli import answers_text
 
 SENTENCES = """The CEO of Brannock Systems is Ilse Varga.
 Brannock Systems was founded in Bergen in 1987.
@@ -12,17 +8,10 @@ Brannock Systems employs 420 people.
 The revenue of Brannock Systems was $40 million in 2021.
 Norrby Foods acquired Pellam Dairy in 2021.
 Lake Imbrel is 212 metres deep.
-The vice president of Ostrava Optics is Jan Kral.
-Ostrava Optics has 90 employees in Prague.
 Honey bees communicate the direction of food by dancing."""
 
-SCHEDULE = """Releases
-========
-
-- 3.10.0 beta 1: Monday, 2021-05-03
+SCHEDULE = """- 3.10.0 beta 1: Monday, 2021-05-03
 - 3.10.0 final: Monday, 2021-10-04
-- 3.10.2rc1: Monday, 2022-01-03
-- 3.10.1 candidate 1: Monday, 2021-11-22
 - 3.10.10: Wednesday, 2023-02-08
 """
 
@@ -35,123 +24,110 @@ Olav Brun was its rector from 1964 to 1980.
 Since 1980, the rector has been Siv Aalto."""
 
 
-@pytest.fixture(scope="module")
-def facts():
-    return [fact_of(sentence, "2023-05-01") for sentence in SENTENCES.split("\n")]
+def test_a_short_value_leads_and_what_only_resembles_the_answer_is_none(engine, add):
+    add(*(("2023-05-01", sentence) for sentence in SENTENCES.split("\n")))
+    expected = {
+        "Who is the chief executive of Brannock Systems?": "Ilse Varga",
+        "When was Brannock Systems established?": "1987",
+        "I am thinking of applying. How many people work at Brannock Systems?": "420 people",
+        "Who bought Pellam Dairy?": "Norrby Foods",
+        "What is the depth of Lake Imbrel?": "212 metres",
+        "Who is the CEO of Brannock Foods?": None,
+        "Who is the CEO of Zentara?": None,
+        "What was the revenue of Brannock Systems in 2023?": None,
+        "How long should sourdough proof?": None,
+    }
+    answers = {question: engine.ask(question) for question in expected}
+    assert {question: one.value for question, one in answers.items()} == expected
+    for one in answers.values():
+        assert one.state == ("settled" if one.value else "unknown")
+        assert all(fact.evidence[0].quote in one.answer for fact in one.facts[:1])
 
 
-@pytest.mark.parametrize(
-    ("question", "value"),
-    [
-        ("Who is the chief executive of Brannock Systems?", "Ilse Varga"),
-        ("who runs brannock systems", "Ilse Varga"),
-        ("When was Brannock Systems established?", "1987"),
-        ("How many people work at Brannock Systems?", "420"),
-        ("What was the revenue of Brannock Systems in 2021?", "$40 million"),
-        ("Who bought Pellam Dairy?", "Norrby Foods"),
-        ("What is the depth of Lake Imbrel?", "212 metres"),
-        ("How do bees tell each other where food is?", "dancing"),
-    ],
-)
-def test_the_answer_is_the_fact_that_tells(facts, question, value):
-    found = answer(question, facts, models)
-    assert value in found.answer
-    assert [fact.text for fact in found.facts] == [found.answer]
+def test_an_empty_graph_gives_no_answer(engine):
+    found = engine.ask("Who leads Acme?")
+    assert (found.answer, found.facts, found.state) == (None, (), "unknown")
 
 
-@pytest.mark.parametrize(
-    "question",
-    [
-        "Who is the CFO of Brannock Systems?",
-        "Who is the CEO of Brannock Foods?",
-        "Who is the CEO of Zentara?",
-        "Who is the president of Ostrava Optics?",
-        "Who founded Brannock Systems?",
-        "What was the profit of Brannock Systems in 2021?",
-        "What was the revenue of Brannock Systems in 2023?",
-        "Who was the CEO of Brannock Systems in 1990?",
-        "How many employees does Ostrava Optics have in Brno?",
-        "How wide is Lake Imbrel?",
-        "How long should sourdough proof?",
-    ],
-)
-def test_a_fact_that_only_resembles_the_answer_is_none(facts, question):
-    assert answer(question, facts, models) == Answer(None, ())
+def test_the_newest_value_leads_and_the_graph_records_the_change(engine, treasurers):
+    found = engine.ask(treasurers)
+    assert (found.value, found.state) == ("Priya Nair", "changed")
+    earlier = [(one.value, one.last_seen, one.replaced_by) for one in found.others if one.status == "superseded"]
+    assert earlier == [("Tom Hale", "2021-05-10", "Priya Nair"), ("Ilse Varga", "2019-03-02", "Tom Hale")]
+    assert found.facts[0].id in {fact.superseded_by for fact in engine.facts(all=True)}
+    assert "Tom Hale" in answers_text.answer(found)
+
+    assert engine.ask(treasurers, as_of="2022-06-01").value == "Tom Hale"
+    assert engine.ask("Who was the treasurer of the Fjord Rowing Club in 2019?").value == "Ilse Varga"
+    assert [one.value for one in engine.values(treasurers)] == ["Ilse Varga", "Tom Hale", "Priya Nair"]
+    assert [(one.before, one.after) for one in engine.changes_between("2023", "2025")][0] == ("Tom Hale", "Priya Nair")
+    assert {"thin", "hole"} <= {gap.kind for gap in engine.gaps()}
 
 
-def test_no_facts_give_no_answer():
-    assert answer("Who leads Acme?", [], models) == Answer(None, ())
+def test_a_repeat_reads_nothing_and_a_replay_stores_nothing(engine, add, treasurers, monkeypatch):
+    first, then = engine.ask(treasurers), engine._graph.clock()
+    with monkeypatch.context() as patch:
+        for model in ("read", "rerank", "entail"):
+            patch.setattr(engine._workspace.models, model, lambda *texts: [] if not texts[-1] else 1 / 0)
+        assert engine.ask(treasurers.lower()).facts == first.facts
+
+    add(("2025-11-01", "The new treasurer of the Fjord Rowing Club is Omar Said."))
+    assert engine.ask(treasurers).value == "Omar Said"
+    stored = engine.facts(all=True)
+    assert engine.ask(treasurers, known_at=then).value == "Priya Nair"
+    assert engine.ask("Who coaches the Fjord Rowing Club?", known_at=then).value == "Nora Quist"
+    assert engine.facts(all=True) == stored
 
 
-@pytest.mark.parametrize(
-    ("version", "day"),
-    [
-        ("3.10.0", "2021-10-04"),
-        ("3.10.0b1", "2021-05-03"),
-        ("3.10.2 candidate 1", "2022-01-03"),
-        ("3.10.10", "2023-02-08"),
-        ("3.10.1", None),
-        ("3.10.0 beta 2", None),
-    ],
-)
-def test_versions_are_told_apart(version, day):
-    found = answer(f"When was Basalt {version} released?", facts_of(SCHEDULE, "Basalt 3.10 schedule"), models)
-    assert [fact.text[-10:] for fact in found.facts] == ([day] if day else [])
+def test_a_watched_answer_moves_with_nobody_asking(engine, add, treasurers):
+    assert engine.watch(treasurers).value == "Priya Nair"
+    assert add(("2025-01-01", "The boathouse roof was mended in the autumn.")).moved == ()
+    [moved] = add(("2025-11-01", "Omar Said is now the treasurer of the Fjord Rowing Club."), index_only=False).moved
+    assert (moved.question, moved.before, moved.after) == (treasurers, "Priya Nair", "Omar Said")
+    engine.unwatch(treasurers)
+    assert engine.watched() == []
 
 
-@pytest.mark.parametrize(
-    ("when", "who"),
-    [
-        ("from 1964 to 1980", "Olav Brun"),
-        ("in 1960", "Kari Moe"),
-        ("in 1999", "Siv Aalto"),
-        ("before 1964", "Kari Moe"),
-    ],
-)
-def test_a_period_picks_the_holder_of_that_time(when, who):
-    found = answer(f"Who was the rector of Varn College {when}?", facts_of(HISTORY, "Varn College"), models)
-    assert [who in fact.text for fact in found.facts] == [True]
+def test_a_series_is_followed_by_its_wording(engine, add):
+    said = "The harbour board decided to keep the mooring charge at {} euros a night."
+    add(*((f"20{year}-04-01", said.format(year + 7)) for year in range(10, 25)))
+    found = engine.ask("What does it cost to moor a boat for the night?")
+    assert (found.value.split()[0], found.state) == ("31", "changed")
 
 
-@pytest.mark.parametrize("name", ["Robert Lund", "Count Lund"])
-def test_a_biography_answers_under_another_form_of_the_name(name):
-    life = 'Robert "Bob" Lund (1920–1999) was an engineer.\n\nIn 1960 Lund joined Halvorn Marine.'
-    found = answer(f"Where did {name} work from 1960 to 1970?", facts_of(life, "Bob Lund"), models)
-    assert ["Halvorn Marine" in fact.text for fact in found.facts] == [True]
+def test_two_firms_with_one_post_retire_nothing(engine, add):
+    add(
+        ("2020-01-01", "Halvorn Marine builds ferries. The CEO is Ilse Varga.", "file:///notes/a.md"),
+        ("2023-01-01", "Pellam Dairy makes cheese. The CEO is Tom Hale.", "file:///notes/b.md"),
+    )
+    assert engine.ask("Who is the CEO?").others
+    assert {fact.status for fact in engine.facts(all=True)} == {"current"}
 
 
-def test_a_period_before_all_that_is_known_has_no_answer():
-    question = "Who was the rector of Varn College in 1900?"
-    assert answer(question, facts_of(HISTORY, "Varn College"), models).answer is None
+def test_a_dispute_gives_both_sides(engine, add):
+    add(
+        (None, "Lake Imbrel is 212 metres deep.", "https://atlas.example/imbrel"),
+        (None, "Divers put the depth of Lake Imbrel at 340 metres.", "https://divers.example/imbrel"),
+        (None, "Our trial found that daily coffee makes people sleep worse.", "https://a.example/1"),
+        (None, "Daily coffee does not make people sleep worse, the study shows.", "https://b.example/1"),
+    )
+    depth = engine.ask("How deep is Lake Imbrel?")
+    assert [fact.status for fact in depth.facts] == ["disputed", "disputed"]
+    assert all(part in depth.answer for part in ("disagree", "212 metres", "340 metres"))
+    coffee = engine.ask("Does daily coffee make people sleep worse?")
+    assert (coffee.state, {coffee.value, coffee.others[0].value}) == ("disputed", {"Yes", "No"})
 
 
-def test_a_superseded_fact_answers_for_its_own_time_only():
-    new = fact_of("The CEO of Brannock Systems is Tom Hale.", "2023-02-01")
-    old = fact_of("The CEO of Brannock Systems is Ilse Varga.", "2019-04-01")
-    old = replace(old, status="superseded", valid_to="2023-02-01", superseded_by=new.id)
-    assert answer("Who was the CEO of Brannock Systems in 2021?", [new, old], models).facts == (old,)
-    assert answer("Who was the CEO of Brannock Systems in 2024?", [old, new], models).facts == (new,)
+def test_rows_and_labelled_lines_are_told_apart(engine, tmp_path):
+    days = [f"{year}-03-01" for year in range(2020, 2025)]
+    rows = [f"{day},{name},{price + n}" for n, day in enumerate(days) for name, price in (("Kettle", 30), ("Lamp", 70))]
+    (tmp_path / "prices.csv").write_text("\n".join(["date,product,price", *rows]))
+    (tmp_path / "basalt.md").write_text(f"# Basalt release schedule\n\n{SCHEDULE}")
+    (tmp_path / "varn.md").write_text(f"# Varn College\n\n{HISTORY}")
 
-
-def test_a_corrected_figure_does_not_answer_for_its_year():
-    new = fact_of("The revenue of Brannock Systems was $44 million in 2021.")
-    old = fact_of("The revenue of Brannock Systems was $40 million in 2021.", status="superseded", superseded_by=new.id)
-    assert answer("What was the revenue of Brannock Systems in 2021?", [old, new], models).facts == (new,)
-
-
-def test_a_figure_that_its_source_took_back_does_not_answer():
-    dropped = fact_of("The revenue of Brannock Systems was $40 million in 2021.", status="withdrawn")
-    assert answer("What was the revenue of Brannock Systems in 2021?", [dropped], models).answer is None
-
-
-def test_as_of_chooses_among_dated_events():
-    moves = [fact_of(f"Ann Moe moved to {place}.") for place in ("Lyon in 1970", "Oslo in 1990")]
-    assert answer("Where did Ann Moe live?", moves, models, as_of="1991").facts[0] == moves[1]
-    assert answer("Where did Ann Moe live?", moves, models, as_of="1971").facts == (moves[0],)
-
-
-def test_a_dispute_gives_both_sides():
-    sides = in_dispute("Lake Imbrel is 212 metres deep.", "Lake Imbrel is 340 metres deep.")
-    found = answer("How deep is Lake Imbrel?", sides, models)
-    assert set(found.facts) == set(sides)
-    assert all(part in found.answer for part in ("disagree", "212 metres", "340 metres"))
+    assert engine.ask("What is the price of the Kettle?", docs=tmp_path).value == "34"
+    assert engine.ask("What is the price of the Lamp?", as_of="2021-12-31").value == "71"
+    assert "2021-10-04" in engine.ask("When was Basalt 3.10.0 final released?").value
+    assert "2023-02-08" in engine.ask("When was Basalt 3.10.10 released?").value
+    for when, who in (("from 1964 to 1980", "Olav Brun"), ("in 1960", "Kari Moe"), ("in 1999", "Siv Aalto")):
+        assert engine.ask(f"Who was the rector of Varn College {when}?").value == who

@@ -1,9 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from research.answers.periods import stated_fit, without_period
 
-from research.answers.asking import period
+from research.language.periods import period, stated_fit, without_period
 
 
 @pytest.mark.parametrize(
