@@ -28,7 +28,7 @@ _UNREAD = {
     **dict.fromkeys("label index vspace hspace input include bibliography bibliographystyle pagestyle".split(), "*{"),
     **dict.fromkeys("thispagestyle color rowcolor cellcolor includegraphics usepackage thanks cline".split(), "*[{"),
     **dict.fromkeys(
-        "orcidID authorrunning titlerunning affiliation address institute email keywords tnote inst documentclass setcitestyle".split(),
+        "affiliation address institute email keywords tnote inst documentclass setcitestyle".split(),
         "[{",
     ),
     **dict.fromkeys("setlength addtolength setcounter addtocounter fontsize".split(), "{{"),
@@ -42,6 +42,8 @@ _UNREAD = {
         printbibliography makeatletter makeatother unskip strut cal""".split(),
         "",
     ),
+    **dict.fromkeys("orcidID authorrunning titlerunning".split(), "{"),
+    "newtheorem": "*{[{[",
     "rule": "[{{",
 }
 """Macros that print nothing that is a statement, with the arguments of each."""
@@ -96,7 +98,12 @@ def strip_latex(text: str) -> str:
     """A field or a formula. Only its markup is parsed: in an abstract, a bare % or $ is meant as it stands."""
     if text.count("{") > limits.NESTING:
         check_braces(text)
-    return one_line(settle_raised(_MARKUP.sub(lambda match: _converted(match[0]), one_line(text))))
+    return one_line(settle_raised(_MARKUP.sub(_replaced, one_line(text))))
+
+
+def _replaced(markup: re.Match[str]) -> str:
+    is_mixed_number = markup.string[markup.start() - 1 : markup.start()].isdecimal() and "frac" in markup[0][:10]
+    return " " * is_mixed_number + _converted(markup[0])
 
 
 def check_braces(text: str) -> None:
@@ -152,10 +159,12 @@ class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
         return "".join(parts)
 
     def math_node_to_text(self, node: Node) -> str:
-        text = " ".join(self.nodelist_to_text(node.nodelist).split()).replace("^∘", "°").replace("^′", "′")
+        written = self.nodelist_to_text(node.nodelist)
+        text = " ".join(written.split()).replace("^∘", "°").replace("^′", "′")
         if mark := re.fullmatch(r"\^\(?([^\s()]+)\)?", text):  # With no base of its own, it may be a footnote's mark.
             return raised(mark[1])
-        return f" {text} " if node.displaytype == "display" else text.removeprefix("_")
+        is_mixed_number = written.startswith(" ") and node.parsing_state.s[node.pos - 1 : node.pos].isdecimal()
+        return f" {text} " if node.displaytype == "display" else " " * is_mixed_number + text.removeprefix("_")
 
     def specials_node_to_text(self, node: Node) -> str:
         return " " if node.specials_chars == "&" else str(super().specials_node_to_text(node))
@@ -171,7 +180,7 @@ class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
             if self.latex_context.get_macro_spec(name):
                 text = str(super().macro_node_to_text(node))
                 is_word = node.parsing_state.in_math_mode and text.isascii() and text.isalpha() and not arguments(node)
-                return text + " " * is_word
+                return text + " " * (is_word or (node.parsing_state.in_math_mode and bool(node.macro_post_space)))
             if not arguments(node):  # It may be defined in another file, and stand for a name. It stays in sight.
                 is_applied = node.parsing_state.s.startswith("{", node.pos + node.len)
                 is_empty = node.parsing_state.s.startswith("{}", node.pos + node.len)

@@ -18,13 +18,14 @@ _LEVELS |= {"subparagraph": 7, "frametitle": 7}
 _UNREAD = re.compile(
     r"\\verb\*?([^\w\s])[^\n]*?\1|\\(?:url|href)\{[^{}\n]*\}|\\[%\\]"
     r"|(?P<gone>%[^\n]*(?:\n[ \t]*+(?!\n))?|\\cmidrule(?:\[[^\]]*\])?(?:\(\w*\))?\{[^{}]*\}"
-    r"|\\(?:looseness|tabcolsep|parindent|parskip|itemsep|[vh]skip|penalty) ?=? ?-?[\d.]+ ?(?:pt|[cm]m|e[mx]|in)?)"
+    r"|\\(?:looseness|[vh]skip|penalty) ?=? ?-?[\d.]+ ?(?:pt|[cm]m|e[mx]|in)?|\\[a-z]+ ?=? ?-?[\d.]+(?:pt|em|ex)\b)"
     r"|\\begin\{(?P<block>comment|verbatim|Verbatim|lstlisting|minted|tikzpicture|algorithm(?:ic)?|thebibliography"
     r"|filecontents|CCSXML)\*?\}|(?P<unless>\\iffalse\b)"
 )
 _DEFINITION = re.compile(
     r"\\(?:(?:(?:re)?new|provide)command|DeclareRobustCommand|DeclareMathOperator)\*?\s*\{?\\([a-zA-Z]+)\}?\s*"
-    r"(?:\[(\d)\])?(?:\[([^\]]*)\])?\s*(?=\{)|\\def\s*\\([a-zA-Z]+)((?:#\d)*)\s*(?=\{)"
+    r"(?:\[(\d)\])?(?:\[([^\]]*)\])?\s*(?=\{)|\\def\s*\\([a-zA-Z]+|\d+)((?:#\d)*)\s*(?=\{)"
+    r"|\\(?:re)?newenvironment\*?\s*\{[^{}]*\}(?:\s*\[[^\]]*\])*\s*(?=\{)"
 )
 _KEPT = frozenset((*_LEVELS, "todo", "comment", "deleted", "sout", "title", "author", "date", "item", "caption"))
 """What these mean is known, whatever look a file gives them."""
@@ -85,7 +86,9 @@ def _expanded(text: str) -> str:
     while match := _DEFINITION.search(text, at):
         parts.append(text[at : match.start()])
         at = _group_end(text, match.end())
-        if (name := match[1] or match[4]) not in _KEPT:
+        if not (name := match[1] or match[4]):  # An environment is defined by two groups.
+            at = _group_end(text, at)
+        elif name not in _KEPT:
             macros[name] = int(match[2] or len(match[5] or "") // 2), match[3], text[match.end() + 1 : at - 1]
     text = "".join(parts) + text[at:]
     most = 2 * len(text) + limits.MEGABYTE

@@ -55,7 +55,7 @@ def read_eml(data: bytes) -> Outline:
     if "encrypted" in message.get_content_type() or "pkcs7-mime" in message.get_content_type():
         raise DocumentError("The message is encrypted: save it decrypted.")
     subject = str(message.get("subject", ""))
-    outline = Outline(title=subject, authors=tuple(name or address for name, address in _senders(message)))
+    outline = Outline(title=subject, authors=tuple(_senders(message)))
     if "date" in message:
         sent = message["date"].datetime
         raw = next(value for name, value in message.raw_items() if name.lower() == "date")
@@ -107,11 +107,14 @@ def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, bytes]]
         yield start or 1, bytes(message.rstrip())
 
 
-def _senders(message: EmailMessage) -> list[tuple[str, str]]:
+def _senders(message: EmailMessage) -> list[str]:
+    """From the header as it was written, since the strict parser raises on odd addresses."""
     raw = next((str(value) for name, value in message.raw_items() if name.lower() == "from"), "")
-    if archived := re.fullmatch(r"\S+(?: at |@)\S+ \((.+)\)", raw.strip()):  # As list archives write it.
-        return [(str(policy.default.header_factory("subject", archived[1])), "")]
-    return getaddresses([str(message.get("from", ""))])
+    archived = re.fullmatch(r"\S+(?: at |@)\S+ \((.+)\)", raw.strip())  # As list archives write it.
+    people = [(archived[1], "")] if archived else getaddresses([raw])
+    return [
+        str(policy.default.header_factory("subject", " ".join((name or address).split()))) for name, address in people
+    ]
 
 
 def _unflowed(text: str, body: EmailMessage) -> str:

@@ -63,11 +63,18 @@ class _Reader:
         blocks: list[Block] = []
         rows: list[list[str]] = []
         items = 0
+        open_task = 0
+        """The depth of the unticked task whose details are being read."""
         for n, token in enumerate(tokens):
             limits.check_nesting(token.level // 2)
             match token.type:
                 case "list_item_open" | "list_item_close":
                     items += token.nesting
+                    open_task *= items >= open_task
+                case "paragraph_open" if items and (open_task or tokens[n + 1].content.startswith("[ ] ")):
+                    open_task = open_task or items
+                    text = unwrap(self.plain(tokens[n + 1].content).split("\n"))
+                    blocks.append(Block("list", text if re.match(r"\[.\] ", text) else f"☐ {text}"))
                 case "fence" | "code_block":
                     blocks.append(Block("code", token.content))
                 case "html_block":

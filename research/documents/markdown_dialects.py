@@ -31,7 +31,8 @@ _OPENING = re.compile(
     r"|(?P<variable>\{\{[^{}\n]{1,200}\}\})"
     r"|(?<![\w=])==(?P<marked>[^\s=](?:[^=\n]{0,500}[^\s=])?)==(?![\w=])"
     r"|(?<![\[^])\^(?P<power>[\w.−+-]{1,10})\^|(?<=\w)~(?P<index>\w{1,6})~(?!~)"
-    r"|(?<![\\$\w])\$(?P<math>(?=[^$\n]{0,300}[\\^])[^\s$][^$\n]{0,300})(?<!\s)\$(?![\d$])",
+    r"|(?<![\\$])\$\$(?P<display>(?:[^$\n]|\n(?!\n)){1,1000})\$\$"
+    r"|(?:(?<![\\$\w])|(?=\$\\))\$(?P<math>(?=[^$\n]{0,300}[\\^])[^\s$][^$\n]{0,300})(?<!\s)\$(?![\d$])",
     re.MULTILINE,
 )
 _ADMONITION = re.compile(r"\s*\{(?:note|warning|tip|important|hint|caution|attention|admonition|danger)\}|ad-\w+")
@@ -93,8 +94,9 @@ def _replacement(match: re.Match[str], closed: set[str]) -> str:
         return "…"
     if match["power"]:
         return raised(match["power"])
-    if match["math"]:
+    if formula := match["math"] or match["display"]:
         from research.documents.latex import strip_latex
 
-        return re.sub(r"([*_`\[<\\])", r"\\\1", strip_latex(match[0]))
+        follows_digit = match.string[match.start() - 1 : match.start()].isdecimal() and "frac" in formula[:8]
+        return " " * follows_digit + re.sub(r"([*_`\[<\\])", r"\\\1", strip_latex(f"${formula.strip()}$"))
     return match["marked"] or match["index"] or ""

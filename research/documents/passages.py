@@ -81,7 +81,10 @@ def _with_captions(blocks: Sequence[Block]) -> Iterator[Block]:
         return at if is_caption and blocks[at].page == blocks[n].page else None
 
     sides = {n: (caption_at(n, -1), caption_at(n, 1)) for n, one in enumerate(blocks) if one.kind == "table"}
-    is_below = sum((above is None) - (below is None) for above, below in sides.values()) > 0
+    votes = sum((above is None) - (below is None) for above, below in sides.values())
+    # With nothing to go by, a caption that follows an uncaptioned table on its page is that table's.
+    bare = {blocks[n].page: n for n, pair in reversed(sides.items()) if pair == (None, None) and blocks[n].page}
+    is_below = votes > 0 or (not votes and any(bare.get(blocks[n].page, n) < n for n in sides if None not in sides[n]))
     owners: dict[int, int] = {}
     for side in (is_below, not is_below):
         free = {at for pair in sides.values() if (at := pair[side]) is not None} - set(owners.values())

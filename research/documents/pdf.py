@@ -147,7 +147,9 @@ def _title_lines(pages: list[list[Line]], size: float) -> list[Line]:
     is_centred = lines[0].left > min(line.left for line in body) + 2 * size
     is_cover = sum(len(line.text) for line in pages[0]) < 400
     is_unlike = is_cover or is_centred or any(map(_SECTION.match, alike)) or (len(alike) == 1 and largest > 1.5 * size)
-    is_scattered = any(abs(a.y - b.y) < 2 and b.left - a.right > 3 * largest for a, b in pairwise(lines))
+    is_scattered = 2 * sum(map(str.isalpha, text)) < len(text.replace(" ", "")) or any(
+        abs(a.y - b.y) < 2 and b.left - a.right > 3 * largest for a, b in pairwise(lines)
+    )
     return lines if (not alike or is_unlike) and not is_scattered else []
 
 

@@ -8,7 +8,7 @@ from statistics import median
 from research.documents.dating import stated_date
 from research.documents.outline import Block, unwrap
 from research.documents.pdf_lines import CELL_GAP, Line
-from research.documents.pdf_tables import CAPTION, split_tables, table_of
+from research.documents.pdf_tables import CAPTION, Grid, split_tables, table_of
 from research.documents.sentences import sentence_spans
 
 _NUMBERED = re.compile(r"(?:(\d{1,2}|[A-Z])((?:\.\d{1,2})*)\.?|[IVX]{1,4}\.)\s+(?=[^\W\d_a-z])")
@@ -45,13 +45,18 @@ class _Layout:
     def blocks(self) -> list[Block]:
         groups = self._groups()
         blocks: list[Block] = []
+        grid: Grid | None = None
         unfinished: Block | None = None  # A paragraph that a column's end, a figure or a footnote broke off.
         for n, (group, below) in enumerate(pairwise([*groups, []])):
             if id(group[0]) in self.tabled:
                 is_captioned = blocks and blocks[-1].text.lower().startswith("tab")
-                blocks += table_of(group) if is_captioned or not self._is_chart(groups[n : n + 30]) else []
+                if is_captioned or not self._is_chart(groups[n : n + 30]):
+                    table, grid = table_of(group, grid)
+                    blocks += table
                 continue
             block = self._block(group, below)
+            if block.kind == "heading" or len(block.text) > 300 or CAPTION.match(block.text):
+                grid = None
             is_body = block.kind in ("prose", "list") and self._is_body(group[0]) and not CAPTION.match(block.text)
             if (
                 unfinished

@@ -112,7 +112,8 @@ def reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
         has_text = any(
             _is_running_text(line) and (line.text.count(" ") > 4 or not line.text.isascii()) for line in band
         )
-        if has_text and not (_continues_rows(left, right) or _continues_rows(right, left)):
+        is_staggered = len(band) <= 3 and len(_rows(band)) == len(band) and bool(left) and band[0] is not left[0]
+        if has_text and not (is_staggered or _continues_rows(left, right) or _continues_rows(right, left)):
             ordered += reading_order(left, depth + 1) + reading_order(right, depth + 1)
         else:  # Part of a table or a list of names that is as wide as the page.
             ordered += map(_joined, _rows(band))

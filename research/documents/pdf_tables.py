@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import count, groupby, pairwise, product, takewhile
 
 from research.documents.outline import Block, unwrap
 from research.documents.pdf_lines import CELL_GAP, Line, Piece
-from research.documents.tables import SPAN, Row, is_figure, table_blocks
+from research.documents.tables import SPAN, Row, column_names, is_figure, table_blocks
 
 Column = tuple[float, float]
 
 CAPTION = re.compile(
     r"(?:Figure|Fig\.|Table|TABLE|Listing|Algorithm|Tabelle|Tableau|Tabla) [A-Z]?[\dIVX]+(?:[.-]\d+)*[:.]"
 )
+_SCALE = re.compile(r"\(.{0,20}(?:thousands|millions|billions).{0,60}\)", re.IGNORECASE)
 _DEEPEST_HEADER = 6
 _MOST_LABELS = 3
 """Lines of one cell that may stand between two rows, as the name of a group or the rest of a long label does."""
@@ -34,7 +36,21 @@ def split_tables(lines: Sequence[Line]) -> Iterator[tuple[bool, list[Line]]]:
         yield bool(number), [line for _, line in run]
 
 
-def table_of(lines: Sequence[Line]) -> list[Block]:
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A table's columns and their names, which hold for its rest after a page break or a line of text."""
+
+    page: int
+    columns: list[Column]
+    header: list[Row]
+
+    def goes_on_in(self, page: int, columns: Sequence[Column]) -> bool:
+        pairs = zip(self.columns[1:], columns[1:], strict=False)
+        is_aligned = all(own[0] < other[1] and other[0] < own[1] for own, other in pairs)
+        return page <= self.page + 1 and len(columns) == len(self.columns) and is_aligned
+
+
+def table_of(lines: Sequence[Line], earlier: Grid | None) -> tuple[list[Block], Grid]:
     pieces = [_cells(line) for line in lines]
     depth = next((n for n, row in enumerate(pieces) if _has_values(row)), 0)
     columns = _columns(pieces[depth:] if depth <= _DEEPEST_HEADER else pieces)
@@ -48,13 +64,21 @@ def table_of(lines: Sequence[Line]) -> list[Block]:
     columns = _columns(pieces[depth:])
     columns = _columns(pieces[max(depth - 1, 0) : depth], columns)
     header: list[Row] = []
+    scale: Row = []
     for row in reversed(pieces[:depth]):
-        header.insert(0, _header_row(row, columns, header))
+        if len(row) == 1 and len(columns) > 2 and _SCALE.fullmatch(row[0].text):  # It holds for every column.
+            scale = ["", row[0].text, *[SPAN] * (len(columns) - 2)]
+        else:
+            header.insert(0, _header_row(row, columns, header))
+    header += [scale] if header and scale else []
     body = _joined(*_shared([_row(row, columns) for row in pieces[depth:]], lines[depth:]))
-    blocks = table_blocks(header + body, "marked" if depth or lines[0].bold else "unknown", depth=max(depth, 1))
+    if earlier and _has_values(pieces[0]) and earlier.goes_on_in(lines[0].page, columns):
+        header = earlier.header
+    named = [column_names(header, spread=False)] if header else []
+    blocks = table_blocks(named + body, "marked" if header or lines[0].bold else "unknown")
     for block in blocks:
         block.page = lines[0].page
-    return blocks
+    return blocks, Grid(lines[0].page, columns, header)
 
 
 def _is_value(piece: Piece) -> bool:
@@ -113,7 +137,7 @@ def _keeps_step(lines: Sequence[Line]) -> bool:
 def _starts_another(above: Sequence[Line], line: Line) -> bool:
     """Below rows of figures, a row of years or names that is set apart from them heads another table."""
     names = line.pieces[1:]
-    if not any(_has_values(one.pieces) for one in above) or len(names) < 2:
+    if not any(_has_values(one.pieces) for one in above) or len(names) < 1 + (len(above[-1].pieces) < 3):
         return False
     is_apart = len(above) > 1 and above[-1].y - line.y > 1.3 * (above[-2].y - above[-1].y)
     has_data = any(_is_value(piece) or re.fullmatch(r"[-–—$]+|N/?A", piece.text) for piece in names)
@@ -190,15 +214,20 @@ def _row(pieces: Sequence[Piece], columns: Sequence[Column]) -> Row:
 def _header_row(pieces: Sequence[Piece], columns: Sequence[Column], below: Sequence[Row]) -> Row:
     """A name covers the columns that it is centred over, if the names below them suggest a group."""
     row = [""] * len(columns)
-    names = [name for name in below[0][1:] if name not in ("", SPAN)] if below else []
-    are_grouped = len(set(names)) < len(names) or any(re.search(r"(?:19|20)\d\d", name) for name in names)
+    lower = next((one for one in below if sum(map(bool, one[1:])) > 1), [])
+    names = [name for name in lower[1:] if name not in ("", SPAN)]
+    # A name over a single column stands for its neighbours too only if theirs are years, or recur.
+    alone = {n for n, name in enumerate(lower) if names.count(name) == 1 and not re.search(r"(?:19|20)\d\d", name)}
+    size = len(set(names))
+    if 1 < size < len(names) == len(columns) - 1 == size * len(pieces) and names == names[:size] * len(pieces):
+        return ["", *(name for piece in pieces for name in (piece.text, *[SPAN] * (size - 1)))]
     for piece in pieces:
         met = _under(piece, columns)
         first, last = (met[0], met[-1]) if met else (_nearest(piece, columns),) * 2
-        if below and first + len(met) != 1 and (are_grouped or len(met) != 1):
+        if below and first + len(met) != 1 and (len(met) != 1 or (lower and first not in alone)):
             others = [other for other in pieces if other is not piece]
             taken = {n for other in others for n in _under(other, columns)} | {n for n, name in enumerate(row) if name}
-            first, last = _centred_run(piece, columns, (first, last), taken | {0})
+            first, last = _centred_run(piece, columns, (first, last), taken | {0} | (alone if len(met) == 1 else set()))
         elif not below and len(met) > 1 and len(words := piece.text.split()) == len(met):
             row[first : last + 1] = words
             continue

@@ -90,6 +90,7 @@ def _could_head(text: str, longest: int = _LONGEST_HEADING) -> bool:
         and (text[-1].isalnum() or text[-1] == ")")
         and not text[0].islower()
         and not stated_date(text)
+        and not re.match(r"[^,]{2,30}, (?:le|den|a) \d", text)  # The place and date of a letter.
         and not re.search(r"://|^By ", text)
     )
 

@@ -17,18 +17,27 @@ _QUOTING_PARTICLES = ("と", "って", "라고", "하고", "라며", "고 ", "�
 
 _NEVER_LAST = frozenset(
     """mr mrs ms dr prof rev hon st mt ft gen col lt sgt capt cmdr adm maj gov sen rep pres messrs mme e.g i.e eg ie
-    vs v cf viz approx incl excl resp a.k.a w.r.t z.b bzw ggf vgl""".split()
+    vs v cf viz approx incl excl resp a.k.a w.r.t z.b bzw ggf vgl d.h u.a inkl zzgl evtl sog bspw mlle p.ex
+    sra srta dra lic p.ej aprox""".split()
 )
 _BEFORE_NUMBER = frozenset(
     """no nos nr fig figs eq eqs eqn sec sect ch chap vol vols p pp para art tab ref refs ver op c ca b d r est max
-    min jan feb mar apr jun jul aug sep sept oct nov dec""".split()
+    min jan feb mar apr jun jul aug sep sept oct nov dec
+    abs bd kap env pág núm janv févr avr juil déc dez okt""".split()
 )
-_SOMETIMES_LAST = frozenset("al inc ltd co corp bros jr sr dept univ assn ave blvd rd ed eds sp spp subsp ibid".split())
+_SOMETIMES_LAST = frozenset(
+    "al inc ltd co corp bros jr sr dept univ assn ave blvd rd ed eds sp spp subsp ibid mio mrd tsd usw cie uu".split()
+)
 _OPENING_WORDS = frozenset(
     """A After Also Although An And As At Because Before Both But By During Each For From He Her Here His However I If
     In It Its Many Most Note On Our She Since So Some Such That The Their Then There These They This Those Thus To We
-    What When While With You""".split()
+    What When While With You Der Die Das Er Sie Es Wir Im Il Elle Nous""".split()
 )
+_GERMAN_DAY = re.compile(
+    r" (?:Januar|Jänner|Februar|März|Mai|Juni|Juli|Oktober|Dezember)\b| (?:April|August|September|November) \d{4}"
+)
+_SPACED_ABBREVIATION = re.compile(r"(?<!\w)(?:[dzuovs]\. [a-zA-Z]|p\. e[xj])$")
+_BEFORE_ORDINAL = re.compile(r"\b(?:[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Dd](?:e[rmns]|ie|as)|(?:sein|ihr)e[mnrs]?) $")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -65,11 +74,19 @@ def _ends_sentence(text: str, start: int, match: re.Match[str]) -> bool:
         return False
     if match["stop"] != "." or match["closers"]:
         return not after[:1].islower() and not (ahead["opener"] == "(" and after[:1].isdigit())
+    if _SPACED_ABBREVIATION.search(text, max(start, match.start() - 5), match.start()):
+        return after in _OPENING_WORDS
     if before.isdecimal():
         numbers_an_item = (
             len(before) <= 2 and match.start() - start <= 4 and text[start : match.start()].strip() == before
         )
         inside_date = after.endswith(".") and after[:-1].isdecimal()
+        has_article = _BEFORE_ORDINAL.search(text, max(start, match.start() - 12), match.start() - len(before))
+        is_ordinal = (
+            len(before) <= 2 and after not in _OPENING_WORDS and (has_article or _GERMAN_DAY.match(text, match.end()))
+        )
+        if is_ordinal:
+            return False
         if numbers_an_item or inside_date or _DOTTED_DATE.search(text, max(start, match.start() - 12), match.end()):
             return False
     return _full_stop_between(before, after, bracketed=ahead["opener"] in ("(", "["))
@@ -80,6 +97,8 @@ def _full_stop_between(before: str, after: str, *, bracketed: bool) -> bool:
     is_initial = len(before) == 1 and before.isupper()
     if key in _NEVER_LAST and not before.isupper():
         return False
+    if (len(before) == 1 and before.islower() and re.fullmatch(r"[^\W\d]\.|e[xj]\.", after)) or before == "EE":
+        return False  # The first half of "z. B.", "p. ex." or "EE. UU."
     if key in _BEFORE_NUMBER and any(letter.isdigit() for letter in after[:2]):
         return False
     if is_initial or key in _SOMETIMES_LAST or _DOTTED.fullmatch(before):

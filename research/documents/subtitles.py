@@ -49,4 +49,5 @@ def _cues(text: str) -> str:
     """Only the timings and the words. pysubs2 would read a cue's name or a note as speech, and drop the speakers."""
     cues = [part[timing.start() :] for part in re.split(r"\n\n+", text) if (timing := _TIMING.search(part))]
     text = re.sub(r"<v(?:\.\S+)? ([^>]{1,60})>", r"\1: ", "\n\n".join(cues))
+    text = _TIMING.sub(lambda timing: timing[0].replace(",", "."), text)
     return re.sub(r"<(s|del)>.*?</\1>|<[\d:.]+>|</?c(?:\.[^>]*)?>", "", text) + "\n"

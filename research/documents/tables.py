@@ -41,7 +41,7 @@ def table_blocks(
     while 0 < depth < min(_DEEPEST_HEADER, len(table) - 1) and _continues_header(table, depth):
         depth += 1
     body = "\n".join(map(_line, _with_groups(table[depth:])))
-    names = _line(_column_names(table[:depth]))
+    names = _line(column_names(table[:depth]))
     blocks = [Block("prose", title) for title in titles]
     return [*blocks, Block("table", body, header=names, caption=caption or " ".join(titles))] if body else blocks
 
@@ -169,19 +169,21 @@ def _is_units(row: Row) -> bool:
     return bool(has_no_key) and all(_NOTHING.fullmatch(cell) or _UNIT.fullmatch(cell) for cell in row[1:])
 
 
-def _column_names(rows: Sequence[Row]) -> Row:
-    """Each column's names from the top down: "2023 Profit ($)"."""
-    spread: list[Row] = []
+def column_names(rows: Sequence[Row], *, spread: bool = True) -> Row:
+    """Each column's names from the top down: "2023 Profit ($)". With `spread`, an empty cell may be a merged one."""
+    filled: list[Row] = []
     for n, row in enumerate(rows):
         under = rows[n + 1] if n + 1 < len(rows) else []
         # Where merged cells were saved as empty ones, the names below them repeat.
-        has_groups = SPAN not in row and len(set(_filled(under))) < len(_filled(under)) and not _is_units(under)
+        has_groups = SPAN not in row and len(set(_filled(under))) < len(_filled(under))
         cells: Row = []
         for column, cell in enumerate([*row, *[""] * (len(under) - len(row))]):
-            covered = cell == SPAN or (has_groups and not cell and column > 1 and any(under[column : column + 1]))
+            covered = cell == SPAN or (
+                spread and has_groups and not cell and column > 1 and any(under[column : column + 1])
+            )
             cells.append(cells[-1] if covered and cells else "" if n and _NOTHING.fullmatch(cell) else cell)
-        spread.append([f"({cell})" if n and re.fullmatch(r"[^\w(\[]\w?", cell) else cell for cell in cells])
-    return [" ".join(dict.fromkeys(_filled(column))) for column in zip_longest(*spread, fillvalue="")]
+        filled.append([f"({cell})" if n and re.fullmatch(r"[^\w(\[]\w?", cell) else cell for cell in cells])
+    return [" ".join(dict.fromkeys(_filled(column))) for column in zip_longest(*filled, fillvalue="")]
 
 
 def _with_groups(rows: list[Row]) -> list[Row]:

@@ -3,11 +3,13 @@
 import re
 import warnings
 from copy import deepcopy
+from datetime import timedelta
 from itertools import groupby, takewhile
 
 import htmldate
 from lxml.html import HtmlElement
 
+from kg.dates import first_day
 from kg.errors import DocumentError
 from kg.records import DateOrigin
 from research.documents.charsets import clean, decode, one_line
@@ -33,6 +35,8 @@ _JSON_EDIT = re.compile(r'"dateModified"\s*:\s*"([^"]{4,40})"')
 _EDIT_NOTICE = re.compile(r"(?i)(?:last (?:edited|modified|updated)|zuletzt|dernière modification|última vez)(.{0,70})")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
 _FULL_DATE = re.compile(r"\d{4}\D{1,2}\d\d?\D{1,2}\d\d?|\w+\.? \d\d?\w{0,2}, \d{4}|\d\d?\w{0,2} \w+ \d{4}")
+_TOUCHING_UP = timedelta(days=7)
+"""An article that was saved again this soon after it came out keeps the date that it is cited by."""
 _TELLING = 50
 """A block of this many letters is not found in the main text by chance."""
 # Past these sizes the extractor's time grows faster than the page, and the page's own markup has to do.
@@ -64,7 +68,9 @@ def read_html(data: bytes, charset: str | None = None) -> Outline:
         raise DocumentError("The page has no text, or shows it only with JavaScript: save it from a browser.")
     ids = [*meta.get("citation_doi", []), *(f"arxiv:{name}" for name in meta.get("citation_arxiv_id", []))]
     origin: DateOrigin = "metadata" if published else "text"
-    properties = [("modified", edited)] if edited else []
+    first, last = (stated_date(day or "") for day in (published, edited))
+    is_touched_up = first and last and len(first) == 10 and first_day(last) - first_day(first) <= _TOUCHING_UP
+    properties = [("modified", edited)] if edited and not is_touched_up else []
     return Outline(blocks, title, tuple(authors), published or byline_date, tuple(ids), origin, properties)
 
 

@@ -1,10 +1,11 @@
 """Small files built for the tests."""
 
 import io
+import json
 import zipfile
 from pathlib import Path
 
-from kg.records import Document
+from kg.records import READABLE_KINDS, Document
 from research.documents import Skipped, read_file
 
 Text = tuple[float, float, float, str]
@@ -162,8 +163,89 @@ def docx(body: str, prologue: str = "") -> bytes:
     names = {"T": "Title", "H": "heading 1", "L": "List Bullet"}
     styles = "".join(f'<w:style w:styleId="{key}"><w:name w:val="{name}"/></w:style>' for key, name in names.items())
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    content = f"{prologue}<w:document {space}><w:body>{body}</w:body></w:document>"
+    return package({"word/document.xml": content, "word/styles.xml": f"<w:styles {space}>{styles}</w:styles>"})
+
+
+def package(parts: dict[str, str | bytes]) -> bytes:
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f"{prologue}<w:document {space}><w:body>{body}</w:body></w:document>")
-        archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
+        for name, content in parts.items():
+            archive.writestr(name, content)
     return out.getvalue()
+
+
+def saved(save) -> bytes:
+    out = io.BytesIO()
+    save(out)
+    return out.getvalue()
+
+
+def xlsx(rows, edit=lambda book: None) -> bytes:
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    edit(book)
+    return saved(book.save)
+
+
+def pptx(slides: list[tuple[str, str]], edit=lambda deck: None) -> bytes:
+    from pptx import Presentation
+
+    deck = Presentation()
+    for title, text in slides:
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, text
+    edit(deck)
+    return saved(deck.save)
+
+
+def opendocument(body: str, kind: str = "text") -> bytes:
+    """Its styles are S, struck out, and U, raised."""
+    spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("office", "text", "table", "style", "draw"))
+    looks = {"S": 'style:text-line-through-style="solid"', "U": 'style:text-position="super 58%"'}
+    styles = "".join(
+        f'<style:style style:name="{name}"><style:text-properties {look}/></style:style>'
+        for name, look in looks.items()
+    )
+    content = f"<office:automatic-styles>{styles}</office:automatic-styles><office:body><office:{kind}>{body}"
+    end = f"</office:{kind}></office:body></office:document-content>"
+    return package({"content.xml": f"<office:document-content {spaces}>{content}{end}"})
+
+
+def epub(*chapters: str, more: dict[str, str] | None = None) -> bytes:
+    """The chapters are stored in the reverse of the order in which they are read."""
+    numbers = range(len(chapters))
+    items = "".join(f'<item id="c{n}" href="c%20{n}.xhtml" media-type="application/xhtml+xml"/>' for n in numbers)
+    spine = "".join(f'<itemref idref="c{n}"/>' for n in numbers)
+    about = "<metadata><title>Tides</title><creator>Ana Ruiz</creator><date>2021-05-04</date></metadata>"
+    parts = {f"b/c {n}.xhtml": f"<html><head><title/></head><body>{chapters[n]}</body></html>" for n in numbers[::-1]}
+    parts["META-INF/container.xml"] = '<container><rootfile full-path="b/a.opf"/></container>'
+    parts["b/a.opf"] = f"<package>{about}<manifest>{items}</manifest><spine>{spine}</spine></package>"
+    return package(parts | (more or {}))
+
+
+def jats(body: str) -> str:
+    about = """<article-id pub-id-type="doi">10.1000/tides</article-id>
+    <title-group><article-title>Tides at <italic>Brest</italic></article-title></title-group>
+    <contrib-group><contrib contrib-type="author"><name><surname>Ruiz</surname><given-names>Ana</given-names></name>
+    </contrib></contrib-group><pub-date><year>2021</year></pub-date>
+    <pub-date pub-type="epub"><day>4</day><month>5</month><year>2021</year></pub-date>"""
+    return f"<article><front><article-meta>{about}</article-meta></front><body>{body}</body></article>"
+
+
+def notebook(*cells: str, outputs: list[dict] | None = None) -> str:
+    code = [{"cell_type": "code", "source": ["print('Bern')"], "outputs": outputs}] if outputs else []
+    return json.dumps({"cells": [{"cell_type": "markdown", "source": [text]} for text in cells] + code}, indent=1)
+
+
+def mail(body: str, subject: str = "Staff", date: str = "Tue, 5 Mar 2024 10:00:00 +0100", kind: str = "plain") -> str:
+    head = f"From: Ana Ruiz <ana@example.org>\nDate: {date}\nSubject: {subject}\n"
+    return f"{head}Content-Type: text/{kind}; charset=utf-8\n\n{body}\n"
+
+
+def said(document: Document) -> str:
+    """All the text that facts are read from."""
+    return "\n".join(one.text for one in document.passages if one.kind in READABLE_KINDS)

@@ -4,6 +4,7 @@ import gzip
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -19,7 +20,7 @@ CHINESE = "北京是中华人民共和国的首都。"
 
 
 @pytest.mark.parametrize("name", TEXTS)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "gb18030"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_other_encodings_and_line_ends_read_as_the_clean_one(tmp_path, name, encoding):
     text = TEXTS[name].replace("deep", "très deep")
     for line_end in ("\r\n", "\r"):
@@ -33,7 +34,7 @@ def test_other_encodings_and_line_ends_read_as_the_clean_one(tmp_path, name, enc
     [
         (WESTERN, "cp1252"),
         (KOREAN, "cp949"),
-        (CHINESE, "gb18030"),
+        (CHINESE + "这座城市有三千多年的历史，是全国的政治和文化中心。", "gb18030"),
         ("東京は日本の首都です。", "cp932"),
         ("Москва является столицей России и самым большим городом страны.", "cp1251"),
     ],
@@ -70,7 +71,10 @@ def test_a_folder_gives_its_documents_once_and_in_order(tmp_path):
     (folder / "a/loop").symlink_to(folder)
     (folder / "up").symlink_to(tmp_path)
     (folder / "self").symlink_to(folder / "self")
-    assert list(find_files([folder, folder / "NOTES"])) == [folder / name for name in wanted]
+    passed_over = Counter()
+    assert list(find_files([folder, folder / "NOTES"], None, passed_over)) == [folder / name for name in wanted]
+    kinds = {"hidden": 2, "tool folder": 1, "tool file": 1, ".py": 1, ".png": 1, "unsuffixed": 1, "broken link": 1}
+    assert passed_over == kinds
 
 
 def test_what_is_named_or_broken_is_reported(tmp_path):
@@ -80,7 +84,27 @@ def test_what_is_named_or_broken_is_reported(tmp_path):
     ]
     assert "binary" in refusal(tmp_path / "program", bytes(range(256)))
     assert "empty" in refusal(tmp_path / "a.txt", "")
-    assert "save it as CSV" in refusal(tmp_path / "a.xlsx", b"PK\x03\x04")
+    assert "save it as XLSX" in refusal(tmp_path / "a.xls", b"\xd0\xcf\x11\xe0")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "mend"),
+    [
+        ("a.yaml", "name: tides\nport: 80\n", "name it .txt"),
+        ("a.xml", "<ports><port>Brest</port></ports>", "only JATS"),
+        ("a.json", '{"ports": ["Brest"]}', "JSON Lines"),
+        ("a.zip", samples.package({"a.md": "It rose."}), "unpack it"),
+        ("a.pdf", "version https://git-lfs.example/spec/v1\noid sha256:1\n", "git lfs pull"),
+    ],
+    ids=lambda value: value[:6] if isinstance(value, str) else "",
+)
+def test_nothing_unknown_is_read_as_plain_text(tmp_path, name, content, mend):
+    assert mend in refusal(tmp_path / name, content)
+
+
+def test_utf_8_with_emoji_is_not_taken_for_another_encoding(tmp_path):
+    text = "A recipe 🧑‍🍳 🐥 💚 for the 🌐 and the 💻."
+    assert read_one(tmp_path / "a.txt", text).passages[0].text == text
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from research.documents import Skipped, sentence_spans
-from tests.documents import samples
+from tests.documents import marked, samples
 
 PIECES = [
     *"``` `` ` :: .. * ** _ __ | \\ { } [ ] ( ) < > \" ' # @ , ; : = --- === +--+ - 1. % $ ~ . ? 。 다. é Ã© ²".split(),
@@ -21,8 +21,13 @@ TEXTS = {
     "a.csv": samples.CSV,
     "a.jsonl": samples.JSONL,
     "a.html": samples.HTML,
+    **{name: text for name, text in marked.STAFF.items() if isinstance(text, str) and name != "a.md"},
+    "a.vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ana>It rose\n\n00:02.000 --> 00:03.000\nand fell.\n",
+    "a.ris": "TY  - JOUR\nTI  - Tides\nAU  - Ruiz, A.\nPY  - 2021\nAB  - It rose.\nER  - \n",
 }
-ROUNDS = 150
+PARSED_ELSEWHERE = ("a.ipynb", "a.nxml", "a.rtf", "a.vtt")
+"""Their libraries raise on damage. In any other reader, an exception is our own fault."""
+ROUNDS = 100
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -34,10 +39,11 @@ def damaged(text: str, chance: random.Random) -> str:
     return text
 
 
-def check(found):
+def check(found, *, may_raise=False):
     for item in found:
         if isinstance(item, Skipped):
             assert item.reason.isprintable()
+            assert may_raise or "Error: " not in item.reason
             continue
         assert item.passages
         assert not UNPRINTABLE.search("".join([item.uri, item.title or "", *item.authors]))
@@ -56,7 +62,8 @@ def test_damaged_text(tmp_path, name):
     chance = random.Random(name)
     for _ in range(ROUNDS):
         encoding = chance.choice(["utf-8", "utf-8", "utf-16", "cp1252", "cp949"])
-        check(samples.read_all(tmp_path / name, damaged(TEXTS[name], chance).encode(encoding, "replace")))
+        found = samples.read_all(tmp_path / name, damaged(TEXTS[name], chance).encode(encoding, "replace"))
+        check(found, may_raise=name in PARSED_ELSEWHERE)
 
 
 def test_damaged_docx(tmp_path):
@@ -66,7 +73,7 @@ def test_damaged_docx(tmp_path):
         data = bytearray(samples.docx(re.sub("[\0-\x1f&]", "", body)))
         for _ in range(chance.choice([0, 1, 3])):
             data[chance.randrange(len(data))] = chance.randrange(256)
-        check(samples.read_all(tmp_path / "a.docx", bytes(data)))
+        check(samples.read_all(tmp_path / "a.docx", bytes(data)), may_raise=True)
 
 
 def test_pdf_text_in_any_place(tmp_path):

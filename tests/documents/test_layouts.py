@@ -60,13 +60,12 @@ def test_pdf_with_an_arxiv_stamp():
 
 
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>/ID[<11><11>]"
-PICTURE = "q 600 0 0 780 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q\n"
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.pdf", pdf([[]], drawing=PICTURE), "scanned"),
+        ("a.pdf", pdf([[]]), "no text"),
         ("a.pdf", pdf([[(60, 700, 10, "Secret.")]], trailer=LOCK), "encrypted"),
         ("a.pdf", paper()[:-300], "truncated"),
         ("a.pdf", b"%PDF-1.4 nothing more %%EOF", "damaged"),

@@ -45,10 +45,10 @@ def test_markdown():
     assert (document.authors, document.published) == (("Ana Ruiz", "Bo Chen"), "2024-03")
     assert shape(document) == [
         ("prose", (), "", "We chose tables over `guess()` & a List<String>."),
+        ("references", (), "", "See the almanac."),
         ("list", ("Ports",), "Two ports matter:", "Brest, which is deep\nand old\nCork"),
         ("table", ("Ports",), "Port | Height", "Brest | 7.1"),
         ("code", ("Ports",), "", 'print("tide")'),
-        ("references", ("Ports",), "", "See the almanac."),
     ]
 
 

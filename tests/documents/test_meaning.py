@@ -1,0 +1,118 @@
+"""What is struck out, raised or tabled keeps its meaning in every format."""
+
+import pytest
+
+from research.documents import read_text
+from tests.documents import marked
+from tests.documents.samples import docx, paragraph, pdf, read_one, said, shape
+
+
+@pytest.mark.parametrize("name", marked.STAFF)
+def test_only_what_is_stated_is_read(tmp_path, name):
+    text = said(read_one(tmp_path / name, marked.STAFF[name]))
+    note = ["Norr Stone owns it."] * (name in marked.WITH_FOOTNOTE)
+    assert text.split() == " ".join(["It has 340 staff. It holds 10^6 tonnes.", *note]).split()
+
+
+@pytest.mark.parametrize("name", marked.PORTS)
+def test_a_table_keeps_two_header_rows_and_an_empty_cell(tmp_path, name):
+    (table,) = (one for one in read_one(tmp_path / name, marked.PORTS[name]).passages if one.kind == "table")
+    assert table.lead == "Port | 2022 In | 2022 Out | 2023 In | 2023 Out"
+    assert table.text == "Brest | 10 |  | 13 | 14\nCork | 5 | 6 | 7 | 8"
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "text"),
+    [
+        ("a.tex", r"It is 1$\frac{1}{2}$ or $\frac{a+b}{2}$ of $x^{n+1}$.", "It is 1 1/2 or (a+b)/2 of x^(n+1)."),
+        ("a.tex", r"Caf\'e: 5\% of \$3 is $3\times10^{-5}$.$^2$", "Café: 5% of $3 is 3×10^-5."),
+        ("a.tex", r"\ours{} is \emph{fast}.", r"\ours is fast."),
+        ("a.md", r"It is $$\frac{1}{4}$$ of $5 or $6.", "It is 1/4 of $5 or $6."),
+        (
+            "a.html",
+            "<html><p>It is <math><mfrac><mn>1</mn><mn>3</mn></mfrac></math> km<sup>2</sup>.",
+            "It is 1/3 km^2.",
+        ),
+        ("a.html", "<html><p>It has 48<sup>2</sup> staff.", "It has 48 [2] staff."),
+        (
+            "a.docx",
+            docx(f"<w:p>{marked.run('It is ')}<oMath><f><num><t>1</t></num><den><t>4</t></den></f></oMath></w:p>"),
+            "It is 1/4",
+        ),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_formulas_keep_their_value(tmp_path, name, source, text):
+    assert said(read_one(tmp_path / name, source)) == text
+
+
+def test_a_row_of_units_joins_the_header(tmp_path):
+    (table,) = read_one(tmp_path / "a.csv", "Firm,Staff,Sales\n,-,$\nAlder,120,1250.50\nBirch,45,310.25\n").passages
+    assert (table.lead, table.text) == ("Firm | Staff | Sales ($)", "Alder | 120 | 1250.50\nBirch | 45 | 310.25")
+
+
+def test_a_table_with_no_header_loses_no_row(tmp_path):
+    cells = [("Architect", "Lio Brandt"), ("Height", "212 m"), ("Opened", "1987")]
+    rows = "".join(f"<w:tr><w:tc>{paragraph(a)}</w:tc><w:tc>{paragraph(b)}</w:tc></w:tr>" for a, b in cells)
+    document = read_one(tmp_path / "a.docx", docx(f"<w:tbl>{rows}</w:tbl>"))
+    assert shape(document) == [("table", (), "", "Architect | Lio Brandt\nHeight | 212 m\nOpened | 1987")]
+
+
+def test_tables_side_by_side_are_two(tmp_path):
+    document = read_one(tmp_path / "a.csv", "Port,In,,Ship,Seats\nBrest,10,,Tern,240\nCork,5,,Skua,310\nOban,3,,,\n")
+    assert [(one.lead, one.text) for one in document.passages] == [
+        ("Port | In", "Brest | 10\nCork | 5\nOban | 3"),
+        ("Ship | Seats", "Tern | 240\nSkua | 310"),
+    ]
+
+
+def test_a_caption_below_is_not_given_to_the_next_table():
+    table = "| Port | In |\n|---|---|\n| {} | 1 |\n\n"
+    text = f"{table.format('Brest')}Table 1: North.\n\n{table.format('Cork')}Table 2: South."
+    found = [(one.section, one.text) for one in read_text(text, "x:1").passages if one.kind == "table"]
+    assert found == [(("Table 1: North.",), "Brest | 1"), (("Table 2: South.",), "Cork | 1")]
+
+
+def test_a_stroke_through_a_pdf_s_words_strikes_them_and_a_rule_does_not(tmp_path):
+    words = [(60, 700, 10, "It has"), (87, 700, 10, "120"), (104, 700, 10, "340 staff.")]
+    struck = read_one(tmp_path / "a.pdf", pdf([words], drawing="0.5 w 87 703 m 102 703 l S\n"))
+    ruled = read_one(tmp_path / "a.pdf", pdf([words], drawing="0.5 w 20 703 m 500 703 l S 87 698.5 m 102 698.5 l S\n"))
+    assert (said(struck), said(ruled)) == ("It has 340 staff.", "It has 120 340 staff.")
+
+
+def test_a_pdf_s_footnote_is_read_and_its_mark_is_no_power(tmp_path):
+    line = [(60, 700, 10, "The quarry has many staff and lies near the town of Bangor."), (304, 704, 6, "1")]
+    note = [(60, 104, 5, "1"), (63, 100, 8, "Norr Stone has owned it since then.")]
+    assert said(read_one(tmp_path / "a.pdf", pdf([line + note]))).split("\n\n") == [line[0][3], note[1][3]]
+
+
+def test_accounts_keep_their_labels_years_and_header_over_a_page_break(tmp_path):
+    def rows(*lines):
+        placed = (zip((60, 400, 420, 480, 500), line, strict=True) for line in lines)
+        return [(x, 700 - 14 * n, 10, text) for n, line in enumerate(placed) for x, text in line if text]
+
+    first = rows(
+        ("", "", "2022", "", "2023"),
+        ("Net sales to customers at home and abroad", "$", "1,200", "$", "1,350"),
+        ("Cost of the goods that were sold to", "", "", "", ""),
+        ("those customers", "", "700", "", "810"),
+    )
+    document = read_one(
+        tmp_path / "a.pdf", pdf([first, rows(("Tax", "", "50", "", "61"), ("Profit", "", "450", "", "479"))])
+    )
+    assert [(one.page, one.lead) for one in document.passages] == [(1, " | 2022 | 2023"), (2, " | 2022 | 2023")]
+    assert said(document).split("\n") == [
+        "Net sales to customers at home and abroad | $1,200 | $1,350",
+        "Cost of the goods that were sold to those customers | 700 | 810",
+        "Tax | 50 | 61",
+        "Profit | 450 | 479",
+    ]
+
+
+@pytest.mark.parametrize("heading", ["1 Introduction", "II. Methods", "Contents", "Background"])
+def test_a_heading_is_not_a_pdf_s_title(tmp_path, heading):
+    body = [
+        (60, 670 - 12 * n, 10, "The tides at Brest were measured each hour by the harbour office.") for n in range(8)
+    ]
+    pages = [[(60, 700, 14, f"*{heading}"), *body], [(60, 700, 14, "*Results"), (60, 500, 10, "They rose.")]]
+    assert read_one(tmp_path / "a.pdf", pdf(pages)).title is None
