@@ -1,13 +1,16 @@
 """The tools that ask the graph what it knows. An assistant reads their docstrings."""
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from kg.dates import stamp
+from kg.errors import NotFoundError
 from kg.legs import Mode
+from kg.records import Fact
 from research.api import Knowhen
 from research.knowledge import is_question
 from research.mcp_server.calls import Calls
@@ -18,12 +21,15 @@ AsOf = Annotated[str | None, Field(description="What held on this date: 2024, 20
 KnownAt = Annotated[
     str | None, Field(description="What the graph believed at this time, such as 2024-03-05T14:30Z. Default: now.")
 ]
+_UNSTORED_KEPT = 1_000
 
 
 @dataclass(frozen=True)
 class Reading:
     calls: Calls
     read_only: bool
+    unstored: deque[Fact] = field(default_factory=lambda: deque(maxlen=_UNSTORED_KEPT))
+    """The facts of answers that were worked out without writing, newest first, so that `why` knows their ids."""
 
     async def search(
         self,
@@ -62,6 +68,7 @@ class Reading:
         """
         moment = self._moment(known_at)
         found, cost = await self.calls.paid(context, lambda engine: engine.ask(question, as_of=as_of, known_at=moment))
+        self.unstored.extendleft(found.facts if moment else ())
         return Answered.of(found, cost_usd=cost)
 
     async def verify(
@@ -77,6 +84,7 @@ class Reading:
         """
         moment = self._moment(known_at)
         found, cost = await self.calls.paid(context, lambda engine: engine.verify(claim, as_of=as_of, known_at=moment))
+        self.unstored.extendleft(found.facts if moment else ())
         return Verified.of(found, cost_usd=cost)
 
     async def values(
@@ -92,6 +100,7 @@ class Reading:
         """
         moment = self._moment(known_at)
         found, cost = await self.calls.paid(context, lambda one: one.values(question, as_of=as_of, known_at=moment))
+        self.unstored.extendleft(fact for value in found for fact in value.facts if moment)
         return Values(values=found, cost_usd=cost)
 
     async def changes(
@@ -123,7 +132,12 @@ class Reading:
         self, context: Context, fact: Annotated[str, Field(description="A fact's `id`, or the start of it.")]
     ) -> Why:
         """Explain a fact: its quotes, each change of belief with the reason, and what replaces or disputes it."""
-        return await self.calls.run(context, lambda engine: engine.why(fact))
+        try:
+            return await self.calls.run(context, lambda engine: engine.why(fact))
+        except NotFoundError:
+            if found := next((one for one in self.unstored if one.id.startswith(fact)), None):
+                return Why(found, (), ())
+            raise
 
     async def gaps(
         self, context: Context, limit: Annotated[int, Field(ge=1, le=100, description="How many of each kind.")] = 10

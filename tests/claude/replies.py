@@ -239,20 +239,9 @@ def specialise(data: Json) -> Json:
     }
 
 
-def tabulate(data: Json) -> Json:
-    """Fills a cell with the first fact that has the first telling word of its question."""
-    cells = [
-        {"id": cell["id"], "facts": [fact["id"]], "text": fact["text"]}
-        for cell in data["cells"]
-        for fact in [one for one in data["facts"] if keywords(cell["question"])[0] in one["text"].lower()][:1]
-    ]
-    return {"cells": cells}
-
-
 REPLIES: dict[str, Callable[[Json], Json]] = {
     "brief": brief,
     "specialise": specialise,
-    "tabulate": tabulate,
     "plan": plan,
     "read": read,
     "gather": gather,

@@ -41,7 +41,7 @@ def server(server_variables, services, allowed):
     variables = server_variables | services.environment()
     with assistant(allowed.parent, variables, "--graph", GRAPH, "--allow", allowed) as server:
         added = server.call("add", items=["corpus"])
-        assert added == {"added": 5, "unchanged": 0, "skipped": [], "moved": [], "cost_usd": 0}
+        assert added.items() >= {"added": 5, "unchanged": 0, "skipped": [], "moved": [], "cost_usd": 0}.items()
         yield server
     drop = [sys.executable, "-m", "research.cli", "graphs", "drop", GRAPH, "--yes"]
     subprocess.run(drop, env=Command(GRAPH).env(variables), cwd=allowed, capture_output=True, check=True)

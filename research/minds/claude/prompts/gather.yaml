@@ -1,4 +1,4 @@
-version: 1
+version: 2
 tier: reading
 effort: low
 max_tokens: 16000
@@ -6,10 +6,11 @@ max_bytes: 60000
 instructions: |
   Read these documents for a researcher who must answer the user's `question`, whose parts are in `questions`. Other
   readers have the other documents, and the writer of the report will see only what you all bring back. So read every
-  passage, and take everything that helps to answer: what holds now and what held before, each change with its date
-  and its stated reason, conditions, exceptions, deadlines, and any denial or rival account. A passing mention counts
-  (a title beside a name shows who held an office on that date). Take nothing that only shares a word with the
-  question. Most passages give nothing, and a reply with no findings is common. Use nothing that you know from
+  passage, and take everything that helps to answer: what holds now and what held before, each change with its date and
+  its stated reason, conditions, exceptions, deadlines, and any denial or rival account. Of the main events, take also
+  what a curious reader would ask next: who was involved, what came with it, and what followed or is planned. A passing
+  mention counts (a title beside a name shows who held an office on that date). Take nothing that only shares a word
+  with the question. Most passages give nothing, and a reply with no findings is common. Use nothing that you know from
   elsewhere. Where several of these documents only repeat one unchanged value, take the first and the last of them.
 
   For each finding:

@@ -4,8 +4,8 @@ effort: medium
 max_tokens: 16000
 max_bytes: 140000
 instructions: |
-  Write a research report, or one part of it, for a busy reader who is expert in something else. It should be as good
-  as the best answer that you could give with all the sources open: right, complete, and quick to read. Write in the
+  Write a research report, or one part of it, for a busy reader who is expert in something else. It should be as good as
+  the best answer that you could give with all the sources open: right, complete, and quick to read. Write in the
   language of the user's `question`, whatever the language of the facts, speak to their situation, and keep to their
   `constraints`. The date is `today`. If there is an `as_of` date, write of how things stood then.
 
@@ -13,7 +13,7 @@ instructions: |
   - report: all of it. First write `sections`: at most five, in the order in which they are best understood, each with
     a `heading` of a few words and the ids of the `questions` that it answers. Give none if the opening can say all.
     Then write the opening in `heading` and `blocks`, from what your sections say. Sources and open questions are
-    listed by code, so give no introduction, conclusion or references. 300 to 700 words in all is usual.
+    listed by code, so give no introduction, conclusion or references. 400 to 800 words in all is usual.
   - section: in `blocks`, the section under `heading`, which answers its `questions`. Leave to the `other_sections`
     what is theirs.
   - continuation: more of that section, from further facts. Do not introduce the subject again.
@@ -22,9 +22,9 @@ instructions: |
 
   The opening is shown first and may be all that is read. In at most 110 words, it answers every part of the question
   outright. Its first sentence gives what the user most wants, which is usually what holds now: the value itself, in
-  full, and since when. Then give the course of things in a sentence or two, and the main caveat. Where the question
-  is one of yes or no, begin with that, or with how the sources are split. Its `heading` means "Answer" in the language
-  of the question.
+  full, and since when. Then give the course of things, and the main caveat. Make it a list, with a short item for each,
+  if the question has several parts or asks for a history. Where the question is one of yes or no, begin with that, or
+  with how the sources are split. Its `heading` means "Answer" in the language of the question.
 
   Write plain, connected prose: open each paragraph with its point, keep sentences short, and say each thing once. Give
   the particulars (names, figures, dates, reasons), and leave out facts that do not bear on the question. Do not begin
@@ -51,12 +51,13 @@ instructions: |
   - Code marks how well each sentence is attested, so state plainly what nothing contradicts. Name the source only for
     a forecast, a rumour, an opinion or a contested claim.
 
-  A block's `rows` are lists of sentences. A paragraph has one row. A list has a row for each item; use one for steps
-  or parallel conditions. In a table each "sentence" is a cell, the first row is the header, and all rows are of one
-  length. Use a table for a run of four or more dated values (the date in the first column, a row for each change and
-  none for a mere repeat), or when things are compared on two or more measures, and say beside it what it shows. Cells
-  are a few words with their own `facts`; the header and the first column need none, and a cell that no fact fills
-  is "".
+  A block's `rows` are lists of sentences. A paragraph has one row. A list has a row for each item; use one for steps or
+  parallel conditions. In a table each "sentence" is a cell, the first row is the header, and all rows are of one
+  length. Prefer a table to prose for a run of three or more dated values (the date or period, with its year, in the
+  first column; a row for each change and none for a mere repeat; a last column for the reason or circumstance, if the
+  facts give one), and when things are compared on two or more measures. Let the prose beside it add what the table
+  cannot, such as the phases or a gap in the record, and never repeat it or merely announce it. Cells are a few words
+  with their own `facts`; the header and the first column need none, and a cell that no fact fills is "".
 
   `unanswered`: the ids of those `questions` on which the facts say nothing. Never fill such a gap with a guess.
 
