@@ -45,6 +45,8 @@ def _each(template: str, start: str = "") -> Maker:
     return lambda said: start + "".join(template.format(" ".join(some), n=n) for n, some in enumerate(_groups(said, 5)))
 
 
+_ROW = "<table:table-row>" + "<table:table-cell><text:p>{n}</text:p></table:table-cell>" * 2
+_ROW += "<table:table-cell><text:p>{}</text:p></table:table-cell></table:table-row>"
 _HTML = "<!doctype html><html><body><article>"
 GROWING: dict[str, Maker] = {
     "text.txt": _each("{}\n\n"),
@@ -55,10 +57,27 @@ GROWING: dict[str, Maker] = {
     "library.bib": _each("@article{{k{n}, title = {{Paper {n}}}, abstract = {{{}}}}}\n"),
     "records.jsonl": _each('{{"uri": "x:{n}", "text": "{}"}}\n'),
     "word.docx": lambda said: samples.docx("".join(samples.paragraph(" ".join(some)) for some in _groups(said, 5))),
-    # A tenth of the text, which makes 25 and 250 pages.
+    # The PDF, the slides and the LaTeX hold a tenth of the text, which makes 25 and 250 pages.
     "paper.pdf": lambda said: samples.pdf(
         [[(72, 740 - 13 * n, 10, line) for n, line in enumerate(page)] for page in _groups(said[::10], 50)]
     ),
+    "slides.pptx": lambda said: samples.pptx([("Part", " ".join(some)) for some in _groups(said[::10], 20)]),
+    "sheet.xlsx": lambda said: samples.xlsx([("Number", "Note"), *enumerate(said)]),
+    "sheet.ods": lambda said: samples.opendocument(f"<table:table>{_each(_ROW)(said)!s}</table:table>", "spreadsheet"),
+    "text.odt": lambda said: samples.opendocument(str(_each("<text:p>{}</text:p>")(said))),
+    "book.epub": lambda said: samples.epub(*(str(_each("<p>{}</p>")(some)) for some in _groups(said, 300))),
+    "text.rtf": lambda said: str(_each("{{\\b Note.}} {}\\par\n", "{\\rtf1 ")(said)) + "}",
+    "message.eml": _each("{}\n\n", samples.mail("")),
+    "mailbox.mbox": lambda said: "".join(
+        f"From a@example.org Tue Mar 5 10:00:00 2024\n{samples.mail(' '.join(some))}\n" for some in _groups(said, 50)
+    ),
+    "notebook.ipynb": lambda said: samples.notebook(*map(" ".join, _groups(said, 5))),
+    "article.nxml": lambda said: samples.jats(str(_each("<sec><title>Part {n}</title><p>{}</p></sec>")(said))),
+    "library.ris": _each("TY  - JOUR\nTI  - Paper {n}\nAB  - {}\nER  - \n"),
+    "talk.srt": _each("{n}\n00:00:01,000 --> 00:00:03,000\n{}\n\n"),
+    "guide.adoc": _each("== Part {n}\n\n*Note.* {}\n\n"),
+    "notes.org": _each("* Part {n}\n*Note.* {}\n"),
+    "paper.tex": lambda said: _each("\\section{{Part {n}}}\n\\emph{{Note.}} {}\n\n")(said[::10]),
     "one-line.txt": " ".join,
     "one-line.md": lambda said: "**Note.** " + " ".join(said),
     "one-line.html": lambda said: f"{_HTML}<p>{' '.join(said)}</p>",
@@ -72,6 +91,7 @@ def _gigabyte(start: bytes = b"") -> bytes:
     return gzip.compress(start + b"word " * 200_000) + gzip.compress(b"word " * 200_000) * 999
 
 
+_BOMBED = {"pptx": "ppt/a.xml", "xlsx": "xl/sharedStrings.xml", "odt": "content.xml", "epub": "META-INF/container.xml"}
 PAST: dict[str, Callable[[], str | bytes]] = {
     "large.txt": lambda: "word " * (limits.TEXT_BYTES // 5 + 1),
     "large.html": lambda: _HTML + "<p>word</p>" * (limits.MARKUP_BYTES // 11 + 1),
@@ -81,6 +101,21 @@ PAST: dict[str, Callable[[], str | bytes]] = {
     "gigabyte.txt.gz": _gigabyte,
     "gigabyte.jsonl.gz": lambda: _gigabyte(b'{"uri": "x:1", "text": "'),
     "bomb.docx": lambda: samples.docx(samples.paragraph(" " * limits.FILE_BYTES)),
+    **{
+        f"bomb.{suffix}": lambda part=part: samples.package({part: " " * (limits.XML_BYTES + 1)})  # type: ignore[misc]
+        for suffix, part in _BOMBED.items()
+    },
+    "cells.ods": lambda: samples.opendocument(
+        f"<table:table>{_ROW.format('a', n=1)}</table:table>".replace(
+            "row>", 'row table:number-rows-repeated="9999999">', 1
+        ),
+        "spreadsheet",
+    ),
+    "large.tex": lambda: "word " * (limits.LATEX_BYTES // 5 + 1),
+    "macros.tex": lambda: "\\def\\a{" + "\\a " * 1000 + "} \\a",
+    "large.rtf": lambda: "{\\rtf1 " + " " * limits.TEXT_BYTES,
+    "gigabyte.mbox.gz": lambda: _gigabyte(b"From a@example.org Tue Mar 5 10:00:00 2024\nSubject: x\n\n"),
+    **{f"gigabyte.{suffix}.gz": _gigabyte for suffix in "eml ipynb nxml ris srt adoc org".split()},
     "columns.csv": lambda: ("a," * 100_000 + "a\n") * 3,
     "nested.rst": lambda: "- " * 100_000 + "deep",
     "nested.md": lambda: "> " * 100_000 + "deep",
@@ -120,12 +155,18 @@ def measure(name: str, content: str | bytes, warming: str | bytes | None = None)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--characters", type=int, default=MEGABYTE, help="The text in the smaller file of each pair.")
-    size, wrong = parser.parse_args().characters, 0
+    parser.add_argument("suffixes", nargs="*", help="Try only the files that end so.")
+    options = parser.parse_args()
+    size, wanted, wrong = options.characters, tuple(options.suffixes) or ("",), 0
     for name, make in GROWING.items():
+        if not name.endswith(wanted):
+            continue
         pair = [measure(name, make(sentences(n)), make(sentences(1000))) for n in (size, 10 * size)]
         wrong += any(refusal for _, refusal in pair)
         print(f"{name}: " + "; at ten times, ".join(refusal or cost for cost, refusal in pair), flush=True)
     for name, content in PAST.items():
+        if not name.removesuffix(".gz").endswith(wanted):
+            continue
         cost, refusal = measure(name, content())
         wrong += not refusal
         print(f"{name}: {cost}. {refusal or 'NOT REFUSED'}", flush=True)

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
 from bibtexparser.model import Entry, ParsingFailedBlock, String
 
@@ -45,7 +45,7 @@ def read_bibtex(text: str, uri: str) -> Iterator[tuple[int, Document | DocumentE
 
 def _entries(text: str) -> Iterator[tuple[int, Entry | None, dict[str, str]]]:
     macros: dict[str, str] = {}
-    for found in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+    for found in parse_string(text, parse_stack=[]).blocks:
         line = (found.start_line or 0) + 1
         # An entry with a key or a field that was used before is whole all the same.
         block = found.ignore_error_block if isinstance(found, ParsingFailedBlock) else found

@@ -103,7 +103,8 @@ def date_sections(blocks: Sequence[Block]) -> list[Block]:
             year = next((heading.date[:4] for heading in above if heading.date), None)
             below = found[n + 1] if 0 < n < len(found) - 1 and found[n + 1].kind in ("prose", "fields") else None
             when = block.date or heading_date(block.text) or _year_alone(block.text)
-            when = when or (year and stated_date(f"{block.text} {year}")) or (below and _dateline(below.text).day)
+            when = when or (stated_date(f"{block.text} {year}") if year else None)
+            when = when or (_dateline(below.text).day if below else None)
             found[n] = replace(block, date=when if when and not _is_ahead(when) else None)
             above.append(found[n])
     return found

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -40,9 +40,16 @@ class Repository:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._searched = 0
+        self._last_edits: dict[Path, Change] = {}
 
     def last_edit(self, file: Path) -> datetime | None:
         """None for a file that is untracked or has uncommitted edits, or whose edit a shallow clone lacks."""
+        # Most files were edited lately, and the whole log of a large repository takes minutes.
+        while file not in self._last_edits and file in self._tracked and self._searched < self._commits:
+            self._searched = max(200, 10 * self._searched)
+            found = self.revisions("-M100%", f"-n{self._searched}")
+            self._last_edits = {path: changes[0] for path, changes in found.items()}
         if (edit := self._last_edits.get(file)) is None or edit.commit in self.cut_off:
             return None
         data = file.read_bytes()
@@ -50,11 +57,11 @@ class Repository:
         blobs = (b"blob %d\0%s" % (len(form), form) for form in (data, data.replace(b"\r\n", b"\n")))
         return edit.when if any(hashlib.new(algorithm, blob).hexdigest() == edit.blob for blob in blobs) else None
 
-    def revisions(self, similarity: str = "50%") -> dict[Path, list[Change]]:
+    def revisions(self, *options: str) -> dict[Path, list[Change]]:
         """By each file's latest name, the commits that changed its content, newest first. Renames are followed."""
         found: dict[Path, list[Change]] = {}
         names: dict[Path, Path | None] = {}
-        for change in self._changes(similarity):
+        for change in self._changes(options):
             latest = names.get(change.path, change.path)
             if change.renamed_from:  # What had the new name before was another file.
                 names[change.path], names[change.renamed_from] = None, latest
@@ -75,14 +82,18 @@ class Repository:
         return set(shallow.read_text().split()) if shallow.exists() else set()
 
     @cached_property
-    def _last_edits(self) -> dict[Path, Change]:
-        return {path: changes[0] for path, changes in self.revisions("100%").items()}
+    def _tracked(self) -> set[Path]:
+        return {self.root / os.fsdecode(name) for name in self._run("ls-files", "-z").split(b"\0")}
 
-    def _changes(self, similarity: str) -> Iterator[Change]:
+    @cached_property
+    def _commits(self) -> int:
+        return int(self._run("rev-list", "--count", "--first-parent", "--ignore-missing", "HEAD", "--"))
+
+    def _changes(self, options: Sequence[str]) -> Iterator[Change]:
         """Along the main line of the current branch, where a side branch's edits count from its merge."""
-        if not self._run("rev-list", "-n1", "--ignore-missing", "HEAD").strip():
+        if not self._commits:
             return
-        fields = iter(self._run(*_LOG.split(), f"-M{similarity}", "--format=%H %aI").split(b"\0"))
+        fields = iter(self._run(*_LOG.split(), "-M", "--format=%H %aI", *options).split(b"\0"))
         commit, when = "", datetime.min
         for field in fields:
             match field.decode().split():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from email import message_from_bytes, policy
-from email.message import EmailMessage
+from email.message import EmailMessage, MIMEPart
 from email.utils import getaddresses
 from itertools import takewhile
 from typing import IO, cast
@@ -35,7 +35,8 @@ _EARLIER = re.compile(
 )
 """The header with which a program starts an earlier message that it does not mark line by line."""
 _ATTRIBUTION = re.compile(
-    r"^(?:(?:On|Am|Le|El|Il|Op|Em) [^\n]{0,200}\d[^\n]{0,200}\n?)?(?:[^\n]{0,200}(?:\b(?:wrote|writes|schrieb|écrit"
+    r"^(?=.*+(?:\n.*+)??\n+>)"
+    r"(?:(?:On|Am|Le|El|Il|Op|Em) [^\n]{0,200}\d[^\n]{0,200}\n?)?(?:[^\n]{0,200}(?:\b(?:wrote|writes|schrieb|écrit"
     r"|escribió|scritto|schreef|escreveu)\b|@|<\S+ at \S+>)[^\n]{0,100}):[ \t]*\n+(?=>)",
     re.MULTILINE,
 )
@@ -49,7 +50,7 @@ _QUOTES = (
 
 
 def read_eml(data: bytes) -> Outline:
-    message = cast(EmailMessage, message_from_bytes(data, policy=policy.default))
+    message = message_from_bytes(data, policy=policy.default)
     if not any(name in message for name in ("from", "date", "subject", "to")):
         raise DocumentError("It has no e-mail headers: save the message again from your mail program.")
     if "encrypted" in message.get_content_type() or "pkcs7-mime" in message.get_content_type():
@@ -117,7 +118,7 @@ def _senders(message: EmailMessage) -> list[str]:
     ]
 
 
-def _unflowed(text: str, body: EmailMessage) -> str:
+def _unflowed(text: str, body: MIMEPart) -> str:
     """In flowed text, a line that ends with a space goes on."""
     if str(body.get_param("format", "")).lower() != "flowed":
         return text

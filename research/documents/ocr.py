@@ -72,7 +72,7 @@ def _is_pictured(page: PdfPage, *, has_text: bool) -> bool:
     width, height = page.get_size()
     boxes = [picture.get_bounds() for picture in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])]
     if has_text:
-        return sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) > 0.5 * width * height
+        return bool(sum((right - left) * (top - low) for left, low, right, top in boxes) > 0.5 * width * height)
     return bool(boxes) or bool(pdfium.FPDFPage_CountObjects(page.raw) > 200)
 
 

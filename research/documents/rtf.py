@@ -28,7 +28,7 @@ class _State:
 
 
 def read_rtf(data: bytes) -> Outline:
-    text = rtf_to_text(_marked(data.decode("latin-1")), errors="replace")
+    text = rtf_to_text(_marked(data.decode("latin-1")), errors="replace")  # type: ignore[no-untyped-call]
     text = clean(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
     text = re.sub(f"{_UP}([^{_UP}{_DOWN}]*){_DOWN}", lambda match: raised(match[1]), text)
     blocks: list[Block] = []

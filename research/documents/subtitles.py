@@ -24,18 +24,20 @@ def read_subtitles(text: str) -> Outline:
     for event in events:
         for line in [] if event.is_comment else html.unescape(event.plaintext).split("\n"):
             line = _SOUND.sub("", line).strip()
-            if not line or line == last:  # Live captions repeat the line before.
-                continue
-            last, dash = line, re.match(r"(?:>>|[-–] |-(?=[^\W\d])) *", line)
+            dash = re.match(r"(?:>>|[-–] |-(?=[^\W\d])) *", line)
             line = line[dash.end() :] if dash else line
             named = _SPEAKER.match(line)
             now = named[1].strip() if named else event.name or ("" if dash else speaker)
+            line = line[named.end() :] if named else line
+            if not line or (line, now) == (last, speaker):  # Live captions repeat the line before.
+                speaker = now
+                continue
             has_paused = event.start - ended > _PAUSE and not (unfinished and line[:1].islower())
-            if not turns or dash or now != speaker or has_paused or unfinished > _UNPUNCTUATED:
+            if not turns or dash or now != turns[-1][0] or has_paused or unfinished > _UNPUNCTUATED:
                 turns.append((now, []))
                 unfinished = 0
-            turns[-1][1].append(line[named.end() :] if named else line)
-            speaker, ended = now, event.end
+            turns[-1][1].append(line)
+            speaker, last, ended = now, line, event.end
             unfinished = 0 if re.search(r"[.!?。]\W*$", line) else unfinished + len(line)
     # Under the speaker's name, "I" and "we" keep their meaning and the sentence stays whole.
     blocks: list[Block] = []

@@ -109,6 +109,13 @@ def test_a_tracked_file_dates_from_the_commit_that_last_edited_it(book):
         assert commit_date(book / name) is None
 
 
+def test_a_repository_with_no_commit_dates_nothing(tmp_path):
+    git(tmp_path, "init")
+    (tmp_path / "a.md").write_text(TEXT)
+    git(tmp_path, "add", "a.md")
+    assert commit_date(tmp_path / "a.md") is None
+
+
 def test_a_shallow_clone_dates_nothing_by_its_first_commit(book):
     (book / ".git/shallow").write_text((book / ".git" / (book / ".git/HEAD").read_text().split()[1]).read_text())
     assert commit_date(book / "moved.md") is None

@@ -10,7 +10,8 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from kg.editions import PARTLY_READ
-from research.documents import Skipped, limits, ocr
+from kg.errors import DocumentError
+from research.documents import Skipped, latex, limits, ocr
 from tests.documents import marked, samples
 from tests.documents.samples import mail, read_all, read_one, refusal, said, shape
 
@@ -178,7 +179,8 @@ def test_ris_records_and_one_that_is_cut_short(tmp_path):
 
 
 def test_latex_that_cannot_be_parsed_is_refused_at_once(tmp_path):
-    assert "pair up" in refusal(tmp_path / "a.tex", r"\emph{\begin{a} {\bf :}}{\end{a}} \emph{\begin{b}" * 15)
+    with pytest.raises(DocumentError, match="pair up"):
+        latex.parse(r"\newenvironment{t}{\begin{T} x}{\end{T}} " * 25)
     assert "expand" in refusal(tmp_path / "a.tex", r"\def\a{" + r"\a " * 200 + r"} \a")
 
 
