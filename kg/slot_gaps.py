@@ -46,12 +46,10 @@ def of_slot(filled: Filled, when: When, has_unseen: bool = False) -> Iterator[Ga
     elif filled.slot.changeable and seen and when.day - last_day(seen).toordinal() > STALE_DAYS:
         yield gap("stale", f"{value}, last seen {spell_date(seen)}.", lead.fact.id)
     for one, later in pairwise(filled.run):
-        if one.last_seen and later.first_seen:
-            if (first_day(later.first_seen) - last_day(one.last_seen)).days > HOLE_DAYS:
-                between = (
-                    f"{spell_date(one.last_seen)} ({one.value}) and {spell_date(later.first_seen)} ({later.value})"
-                )
-                made = gap("hole", f"Nothing is known between {between}.", one.facts[0].id, later.facts[0].id)
-                yield made.model_copy(update={"before": later.first_seen})
+        seen, next_seen = one.last_seen, later.first_seen
+        if seen and next_seen and (first_day(next_seen) - last_day(seen)).days > HOLE_DAYS:
+            between = f"{spell_date(seen)} ({one.value}) and {spell_date(next_seen)} ({later.value})"
+            made = gap("hole", f"Nothing is known between {between}.", one.facts[0].id, later.facts[0].id)
+            yield made.model_copy(update={"before": next_seen})
     if lead.value.origins == 1:
         yield gap("thin", f"{value}, from one origin.", lead.fact.id)

@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from kg import passage_search
@@ -65,9 +65,11 @@ class Reach:
     best: int = 14
     newest: int = 8
     periods: int = 5
+    copies: int = 3
+    """Earlier sentences that repeat the wording of a good quote."""
 
 
-ACROSS_TIME = Reach(best=18, newest=10, periods=16)
+ACROSS_TIME = Reach(best=18, newest=10, periods=16, copies=36)
 """For the whole run of a slot's values, and not only the latest."""
 
 
@@ -101,14 +103,12 @@ def search(graph: Graph, texts: Sequence[str], vector: Vector, when: When, reach
     return dated(graph, ids, when.known_at)
 
 
-def worded_alike(graph: Graph, sentence: str, when: When, reach: Reach) -> list[Dated]:
-    """Passages in force that have much of a sentence's wording: the newest, and some from each earlier period."""
+def worded_alike(graph: Graph, sentence: str, when: When) -> list[Dated]:
+    """The passages in force that have much of a sentence's wording."""
     scores = passage_search.by_keyword(graph, sentence, _DEPTH)
-    best = max(scores.values(), default=1.0)
-    found = _described(graph, [id for id in scores if scores[id] >= _ALIKE * best], when.known_at, "p {.id, .uri}")
-    hits = [_Hit(row["id"], row["uri"], _KEYWORD_WEIGHT * scores[row["id"]] / best, dates) for row, dates, _ in found]
-    hits = sorted((hit for hit in hits if any(_in_force(one, when) for one in hit.stretches)), key=_best_first)
-    return dated(graph, [hit.id for hit in _across_time(hits, replace(reach, best=0))], when.known_at)
+    least = _ALIKE * max(scores.values(), default=0)
+    found = dated(graph, sorted(id for id in scores if scores[id] >= least), when.known_at)
+    return [one for one in found if any(_in_force(stretch, when) for stretch in one.stretches)]
 
 
 def dated(graph: Graph, ids: Sequence[str], known_at: str | None = None) -> list[Dated]:

@@ -153,7 +153,7 @@ class Filler:
             if len(wordings) < _WORDINGS and not any(other.likeness(one.quote) for other in wordings):
                 wordings.append(Wording.of(slot, one))
                 text = one.quote.replace(one.fill.value, " ")
-                alike = slot_search.worded_alike(self._graph, text, when, reach)
+                alike = slot_search.worded_alike(self._graph, text, when)
                 copies = windows.near_copies(wordings[-1], alike, self._relevance, slot, reach)
                 found |= {windows.place(copy): copy for copy in copies if not work.has_read(copy)}
         return list(found.values())

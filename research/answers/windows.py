@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from kg.belief import When
 from kg.slot_search import Dated, Reach
@@ -69,17 +70,23 @@ def chosen(slot: Slot, extracts: Sequence[Extract], when: When, reach: Reach) ->
 def near_copies(
     wording: Wording, passages: Sequence[Dated], relevance: Relevance, slot: Slot, reach: Reach
 ) -> list[Extract]:
-    """The sentences that repeat a wording: one from each of the newest documents, and some from earlier ones."""
+    """The sentences that repeat a wording: the newest, and earlier ones just before and after a change."""
     by_document: dict[tuple[str, str], tuple[float, Extract]] = {}
-    for passage in (one for one in passages if one.date):
+    for passage in (one for one in passages if one.date and wording.may_be_in(one.excerpt.passage.text)):
         key = passage.date or "", passage.excerpt.uri
         for extract in (Extract(passage, *span) for span in units(passage.excerpt.passage.text)):
             if (likeness := wording.likeness(extract.text)) > by_document.get(key, (0,))[0]:
                 by_document[key] = likeness, extract
     found = [by_document[key][1] for key in sorted(by_document, reverse=True)]
-    picked = [*found[:_NEWEST_COPIES], *_spread(found[_NEWEST_COPIES:], reach.periods // 2)]
+    runs = [list(run) for _, run in groupby(found[_NEWEST_COPIES:], lambda one: _particulars(one.text))]
+    firsts, lasts = [run[-1] for run in runs], [run[0] for run in runs if len(run) > 1]
+    picked = [*found[:_NEWEST_COPIES], *[*_spread(firsts, reach.copies), *lasts][: reach.copies]]
     logits = relevance.scores(slot.searched, [one.heading + one.text for one in picked])
     return [replace(one, relevance=round(logit, 2)) for one, logit in zip(picked, logits, strict=True)]
+
+
+def _particulars(sentence: str) -> list[str]:
+    return re.findall(r"\d+|\b[A-Z]\w+", sentence[1:])
 
 
 def _spread(extracts: Sequence[Extract], most: int) -> Sequence[Extract]:

@@ -142,3 +142,9 @@ def _fit_open(span: _Span, asked: Period) -> float:
     if first and span.kind != "since" and _gap(span.last, first) > 0:
         return 0.6 if span.kind == "point" and _gap(span.last, first) < 1 else -1.0
     return 0.3 + 0.6 * _nearness(_gap(span.first, first or span.first))
+
+
+def start_of(question: str) -> str:
+    """The date from which a question asks, or "" for the beginning of time."""
+    named = period(re.sub(r"\bthe (?:start|beginning) of ", "", question))
+    return (named and named[0]) or ""

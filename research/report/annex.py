@@ -7,6 +7,7 @@ from kg.dates import spell_date
 from kg.records import Fact
 from kg.slot_states import Filled
 from kg.trail import Block, Draft, Section, Sentence
+from research.language.periods import start_of
 from research.minds.local import quoting
 from research.minds.protocol import Dossier
 from research.presentation import counted
@@ -31,7 +32,7 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
     changed, disputed = (
         (Section(heading=heading, blocks=blocks),) if blocks else ()
         for heading, blocks in (
-            (CHANGED, (*map(_of_slot, runs), *_of_sentences(sentences, dossier))),
+            (CHANGED, (*(_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs), *_of_sentences(sentences, dossier))),
             (DISPUTED, _disputes(cited, dossier)),
         )
     )
@@ -43,10 +44,11 @@ def _has_changed(filled: Filled) -> bool:
     return filled.slot.single and any(value.replaced_by for value in filled.run)
 
 
-def _of_slot(filled: Filled) -> Block:
+def _of_slot(filled: Filled, start: str) -> Block:
     """Someone else may have held the place in between, so the next value's start is never given as this one's end."""
     lead = filled.lead and filled.lead.fact.id
-    run = [value for value in filled.run if value.replaced_by or value.facts[0].id == lead][-_MOST_VALUES:]
+    run = [value for value in filled.run if value.replaced_by or value.facts[0].id == lead]
+    run = run[max(sum((value.first_seen or "") < start for value in run) - 1, 0) :][-_MOST_VALUES:]
     rows = [
         (
             Sentence(text=value.value, facts=(value.facts[0].id,)),

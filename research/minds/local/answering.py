@@ -45,7 +45,7 @@ LEAVING = re.compile(
     r"|mov(?:es|ed|ing) on|no longer)\b(?P<rest>(?:(?! to | and |[,;]).)*)"
 )
 FEATURES: list[dict[str, object]] = []
-W = {"relevance": 1.0, "margin": 0.35, "cosine": 4, "entailed": 0.6, "misshapen": -5, "lacking": -3.5, "time": 1.2, "former": -4}
+W = {"relevance": 1.0, "margin": 0.35, "cosine": 4, "entailed": 0.6, "misshapen": -5, "lacking": -3.5, "time": 1.2, "former": -6}
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,10 @@ class _Candidate:
         return LEAVING.match(self.text[self.end : self.last])
 
     def is_former(self, slot: Slot) -> bool:
-        """Whether the text calls it a former value. Leaving some other post does not count."""
+        """Whether the text calls it a former value. Leaving one post to take up the one asked about does not count."""
         if leaving := self.leaving:
-            post = roots(leaving["rest"])
-            return not post or 2 * len(post & roots(slot.question)) >= min(len(post), len(roots(slot.question)))
+            onward = self.text[self.end + leaving.end() : self.last]
+            return not (onward.startswith(" to ") and roots(onward) & roots(slot.question) - roots(leaving["rest"]))
         return bool(_FORMER.search(self.text[self.first : self.start]))
 
 
@@ -181,11 +181,11 @@ def _values(slot: Slot, candidates: Sequence[_Candidate]) -> Iterator[_Candidate
         apart = (one for one in candidates if one.end <= best.start or best.end <= one.start)
         heir = next((one for one in apart if not one.is_former(slot) and _is_like(one.value, best.value)), None)
         if heir and heir.margin > best.margin - 15:
-            yield replace(heir, margin=(best.margin + heir.margin) / 2)
+            yield replace(heir, margin=best.margin)
 
 
 def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: float) -> Fill:
-    asked, margin = roots(slot.question), one.margin
+    margin = one.margin
     features = {
         "relevance": extract.relevance or 0.0,
         "margin": min(margin, 8),
@@ -193,12 +193,8 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: 
         "entailed": max(math.log((chance + 1e-4) / (1 - chance + 1e-4)), -6),
         "misshapen": not _has_shape(slot, one.value),
         "lacking": names_lacking(slot.question, extract),
-        "covered": len(asked & roots(extract.heading + one.text)) / max(len(asked), 1),
-        "own": len(asked & roots(one.quote)) / max(len(asked), 1),
         "former": slot.changeable and one.is_former(slot),
         "time": timeliness(extract, one.quote, period(slot.question)),
-        "long": len(words(one.value)) > 6,
-        "echo": len(roots(one.value) & asked) / max(len(roots(one.value)), 1),
     }
     score = sum(W.get(name, 0) * value for name, value in features.items())
     amiss = features["lacking"] >= 0.5 or features["time"] < 0

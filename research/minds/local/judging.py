@@ -16,7 +16,7 @@ from research.minds.local.near_copies import Wording
 from research.minds.local.questions import asks_for_latest
 from research.minds.local.values import kind, same_value
 
-P = dict(near=4.0, early=6.0, shown=6.0, pub=1.5, doc=0.0, dnear=2.0, kind=3.0, copy=1.0, riv=4.0, rs=0.0, two=2, yn=0.7, cross=1, pn=2.5, ratio=1, scatter=2, ln=400)
+P = dict(near=4.0, early=6.0, shown=8.0, pub=1.5, doc=0.0, dnear=2.0, kind=3.0, copy=1.0, riv=6.0, rs=0.0, two=2, yn=0.6, cross=1, pn=4.3, ratio=1, scatter=2, ln=400, br=1, words=1, cl=2.5)
 
 _SURE = 10.0
 """The score of what a stronger reader found, if the local one found nothing."""
@@ -182,10 +182,11 @@ class _Rivalry:
                 continue
             behind = self._scores[ours[0]] - self._scores[theirs[0]]
             voices, against = (len({_uri(self._sightings[n]) for n in side}) for side in (theirs, ours))
-            if behind > (P["riv"] if voices > 1 else P["pn"]) or kind(self._sightings[theirs[0]].fill.value) == "words":
+            if behind > (P["riv"] if voices > 1 else P["pn"]) or (not P["words"] and kind(self._sightings[theirs[0]].fill.value) == "words"):
                 continue
-            is_brief = any(len(self._sightings[n].passage.excerpt.passage.text) < P["ln"] for n in theirs)
-            is_clear = close <= P["scatter"] and against <= P["ratio"] * voices
+            L = lambda n: len(self._sightings[n].passage.excerpt.passage.text) < P["ln"]
+            is_brief = {0: any(map(L, theirs)), 1: L(theirs[0]) and L(ours[0]), 2: all(map(L, theirs + ours))}[P["br"]]
+            is_clear = behind <= P["cl"] and close <= P["scatter"] and against <= P["ratio"] * voices
             if is_brief or (is_clear and not self._stand_together(ours, theirs)):
                 rivals += theirs
         if rivals:

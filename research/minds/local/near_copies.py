@@ -26,6 +26,9 @@ class Wording:
         words = _plain(sighting.quote) - roots(sighting.fill.value)
         return cls(words, roots(sighting.quote) & roots(slot.question))
 
+    def may_be_in(self, text: str) -> bool:
+        return 2 * len(self.words & roots(text)) >= len(self.words)
+
     def likeness(self, sentence: str) -> float:
         """From 0 to 1, and 0 unless the sentence is a near copy."""
         own = _plain(sentence)

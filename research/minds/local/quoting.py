@@ -2,7 +2,6 @@
 
 import re
 
-from kg.dates import spell_date
 from kg.records import Evidence, Excerpt, Fact
 from kg.trail import Sentence
 from research.minds.local.answering import units
@@ -47,7 +46,8 @@ def understood(evidence: Evidence, excerpt: Excerpt | None) -> str:
         return quote
     passage = excerpt.passage
     if passage.kind != "prose":
-        return f"{passage.lead} … {quote}" if 0 < len(passage.lead) < _LONGEST // 2 else quote
+        stands_alone = len(quote) > 3 * _SHORTEST and quote.endswith(".") and passage.kind == "list"
+        return quote if stands_alone or not 0 < len(passage.lead) < _LONGEST // 2 else f"{passage.lead} … {quote}"
     before = [first for first, last in units(passage.text) if last <= start]
     if before and _LEANS_ON_ANOTHER.match(quote) and start - before[-1] < _LONGEST:
         return passage.text[before[-1] : start + len(quote)]
@@ -65,7 +65,3 @@ def whose(evidence: Evidence) -> str:
     """A short name for a source."""
     title = (evidence.title or evidence.uri.rstrip("/").rsplit("/", 1)[-1]).split()
     return " ".join(title[:_TITLE_WORDS]).rstrip(".:,") + "…" * (len(title) > _TITLE_WORDS)
-
-
-def dated(evidence: Evidence) -> str:
-    return spell_date(evidence.published) if evidence.published else "undated"

@@ -24,7 +24,7 @@ _BY_GRAMMAR = 12.0
 _RELEVANT, _BEHIND = 0.0, 4.0
 """Reranker logits: the least that is read, and how far behind the best."""
 _COVERED = 0.4
-_LIKELY, _PLAIN = 0.3, 0.7
+_LIKELY, _PLAIN = 0.3, 0.6
 _DENIAL = re.compile(r"\b(?:no|not|never|cannot|only|neither|without)\b|n['’]t\b", re.IGNORECASE)
 _SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
 

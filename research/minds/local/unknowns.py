@@ -23,7 +23,9 @@ def nothing_found(dossier: Dossier) -> Draft:
 
 def misses_the_subject(dossier: Dossier) -> bool:
     """A reranker finds something for nearly any question. Findings that lack most of its words are about another."""
-    asked = briefing.topic(dossier.brief.questions[0].query).split()
+    if any(one.lead and not one.lead.sightings[0].fill.unsure for some in dossier.slots.values() for one in some):
+        return False
+    asked = [word for question in dossier.brief.questions for word in briefing.topic(question.text).split()]
     return len(_unmet(asked, dossier)) >= 0.6 * max(len(asked), 2) and all(word.isascii() for word in asked)
 
 
@@ -38,7 +40,7 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
     found = [f"Nothing found answers “{q.text}”" for q in dossier.brief.questions if q.text not in answered]
     filled = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
     found += [
-        f"“{gap.text}” {gap.detail}"
+        f"“{gap.text}” {'The answer may be out of date: ' * (gap.kind == 'stale')}{gap.detail}"
         for one in filled
         for gap in slot_gaps.of_slot(one, When(dossier.as_of))
         if gap.kind in ("stale", "hole") and one.lead and one.lead.fact.id in draft.cited()
@@ -66,5 +68,5 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
 
 
 def _unmet(asked: list[str], dossier: Dossier) -> list[str]:
-    met = {stem[:5] for one in dossier.excerpts.values() for stem in stems(one.searchable)}
+    met = {stem[:n] for one in dossier.excerpts.values() for stem in stems(one.searchable) for n in (3, 5)}
     return [word for word in asked if not met.intersection(stem[:5] for stem in stems(word))]

@@ -30,6 +30,8 @@ def same_value(one: str, other: str) -> bool:
             if "unrelated" in fits and isinstance(ours[0], Quantity) and isinstance(theirs[0], Quantity):
                 is_bare = any(text.replace(",", "").isalnum() for text in (one, other))
                 return is_bare and ours[0].amount == theirs[0].amount
+            if max(len(ours), len(theirs)) > 1:  # A range is not its own end, rounded.
+                return len(ours) == len(theirs) and set(fits) == {"equal"}
             return "different" not in fits and "unrelated" not in fits
     a, b = (roots(text) or frozenset(words(text)) for text in (one, other))
     a, b = (frozenset(word.removesuffix(".0") for word in own) for own in (a, b))

@@ -8,13 +8,16 @@ from kg.dates import spell_date
 from kg.names import words
 from kg.records import Fact
 from kg.slot_states import Entry, Filled
+from kg.slot_values import LEADING, Sighting
 from kg.slots import NO, YES
 from kg.trail import Block, Draft, Question, Section, Sentence
 from research.language import themes
+from research.language.periods import start_of
 from research.minds.local import briefing, quoting, unknowns
-from research.minds.local.answering import LONGEST_VALUE
+from research.minds.local.answering import LONGEST_VALUE, announces
 from research.minds.local.excerpting import around
 from research.minds.local.selection import Selection, Witness
+from research.minds.local.values import kind
 from research.minds.protocol import Dossier
 from research.models import Models
 
@@ -24,7 +27,9 @@ _OPENING_WORDS = 120
 _CHARACTERS_A_WORD = 5.6
 _OF_A_QUESTION, _OF_A_FOLLOW_UP, _OF_A_NARROW_ONE = 18, 8, 5
 _OF_A_DOCUMENT = 5
-_PASSAGE = 900
+_PASSAGE, _EVENT = 900, 300
+_WORTH_TELLING = 0.3
+_AS_GOOD = 2.5
 
 
 def write(dossier: Dossier, models: Models) -> Draft:
@@ -41,6 +46,7 @@ class _Writer:
         self._numbered = [one for one in self._witnesses[self._questions[0].text] if one.numbered]
         self._slots = {one.text: self._answering(one) for one in self._questions}
         self._stated: set[str] = set()
+        self._passages: list[str] = []
 
     def draft(self) -> Draft:
         rows = self._opening()
@@ -81,8 +87,10 @@ class _Writer:
 
     def _of_slot(self, filled: Filled, room: int) -> list[Sentence]:
         lead, rivals = filled.entries[0], filled.rivals
-        if lead.sightings[0].quote in self._stated:
-            return []
+        if lead.sightings[0].quote in self._stated:  # Another part had this answer, so the next one may be its own.
+            fresh = [one for one in filled.others if one.holds and one.sightings[0].quote not in self._stated]
+            is_open = not (rivals or filled.run) and fresh and fresh[0].weight >= LEADING
+            return [self._value(fresh[0], "", room)] if is_open else []
         if not rivals:
             return [self._value(lead, _since(filled), room)]
         if filled.slot.shape == "yes_no":
@@ -96,11 +104,9 @@ class _Writer:
     def _value(self, entry: Entry, since: str, room: int) -> Sentence:
         """The value, since when, on whose word, and as much of the passage as there is room for."""
         shown, value = entry.sightings[0], entry.value.value
-        short = len(words(value)) <= LONGEST_VALUE
-        frame = (
-            f"{value[0].upper()}{value[1:]}{since}, " * short + f"according to {quoting.whose(entry.fact.evidence[0])}"
-        )
-        frame = frame[0].upper() + frame[1:]
+        short = len(words(value)) <= LONGEST_VALUE and not (shown.fill.unsure and kind(value) == "words")
+        frame = quoting.whose(entry.fact.evidence[0])
+        frame = f"{value[0].upper()}{value[1:]}{since}, according to {frame}" if short else frame
         is_plain = short and not shown.fill.unsure and entry.value.value.istitle()
         longest = len(quoting.understood(entry.fact.evidence[0], shown.passage.excerpt)) if is_plain else _PASSAGE
         quote = _fitted(lambda characters: around(shown, min(characters, longest)), room - len(frame.split()))
@@ -115,15 +121,17 @@ class _Writer:
             return self._filling([self._order_of_events()], stands, room)
         if self._asks_what_stands(question):
             return self._filling([], self._what_stands(), room)
-        leading = [one.facts[0] for one in witnesses if one.facts][:4]
+        leading = [one.facts[0] for one in witnesses if one.facts and one.weight >= witnesses[0].weight - _AS_GOOD][:4]
         if question.kind == "temporal" or briefing.is_about_the_present(question.text):
             leading.sort(key=lambda fact: fact.evidence[0].published or "", reverse=True)
         own = witnesses[0].numbered if witnesses else None
         fates = [one.numbered.fate for one in witnesses if one.numbered and briefing.is_about_failure(question.text)]
         thesis = own.thesis if own and not question.topic else None
         sides = [self._dossier.facts[id] for fact in leading[:1] for id in fact.disputed_by[:1]]
-        disagree = [Sentence(text="The sources disagree.", remark=True)] if sides else []
-        return self._filling(disagree, [*fates, thesis, *leading[:1], *sides, *leading[1:2]], room)
+        remarks = [Sentence(text="The sources disagree.", remark=True)] if sides else []
+        if leading and not sides and question.slots and question.kind != "temporal" and not self._numbered:
+            remarks = [Sentence(text="No source answers this part directly. The nearest is this.", remark=True)]
+        return self._filling(remarks, [*fates, thesis, *leading[:1], *sides, *leading[1:2]], room)
 
     def _filling(self, row: list[Sentence], facts: Sequence[Fact | None], room: int) -> list[Sentence]:
         """Whole sentences while there is room. The first is cut short if it must be."""
@@ -167,22 +175,47 @@ class _Writer:
 
     def _body(self, question: Question) -> tuple[Block, ...]:
         main, filled = question is self._questions[0], self._slots[question.text]
+        if not main and question.kind == "temporal" and filled and self._questions[0].kind != "temporal":
+            return self._course_of_events(question, (), _OF_A_QUESTION)
         if not main and (self._asks_what_stands(question) or (filled and question.slots == self._questions[0].slots)):
             return ()
         narrow = bool(filled) and question.kind != "temporal"
         witnesses = self._selection.witnesses(question, close=True) if narrow else self._witnesses[question.text]
         most = _OF_A_NARROW_ONE if narrow else _OF_A_QUESTION if main else _OF_A_FOLLOW_UP
-        blocks = [block for one in filled if narrow for block in self._passage(one.entries[0])]
+        blocks = [block for one in filled if narrow for entry in _worth_reading(one) for block in self._passage(entry)]
         links = self._links() if main and len(self._questions) == 1 and question.slots and narrow else []
         if main and self._numbered and not narrow:
             order = _by_date(witnesses) if question.kind == "temporal" else witnesses
             each = max(2, min(_OF_A_DOCUMENT, most // len(order)))
             return tuple(block for one in order for block in self._account(one, each))
-        facts = self._selection.take(links, len(links)) + self._selection.take(_in_turns(witnesses), most)
         if question.kind == "temporal":
-            facts.sort(key=lambda fact: fact.evidence[0].published or "9999")
-        groups = self._by_theme(facts, question) if question.kind != "temporal" and not narrow else [("", facts)]
+            return self._course_of_events(question, witnesses, most)
+        facts = self._selection.take(links, len(links)) + self._selection.take(_in_turns(witnesses), most)
+        groups = [("", facts)] if narrow else self._by_theme(facts, question)
         return (*blocks, *(Block(kind="list", rows=self._rows(some), title=title) for title, some in groups if some))
+
+    def _course_of_events(self, question: Question, witnesses: Sequence[Witness], most: int) -> tuple[Block, ...]:
+        """By date: the words in which each value first appears, and the findings that tell of a change."""
+        start = start_of(question.text)
+        entries = [entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries]
+        rows: list[tuple[str, tuple[Sentence, ...]]] = []
+        for entry in sorted(entries, key=lambda one: -one.weight):
+            within = [one for one in entry.sightings if (one.since or "9") >= start]
+            first = min(within, key=lambda one: one.since or "9", default=None)
+            if first and len(rows) < most * 2 // 3 and entry.weight >= _WORTH_TELLING and self._is_untold(first):
+                self._passages.append(text := around(first, _EVENT))
+                self._selection.note(text)
+                whose = next(one for one in entry.fact.evidence if one.passage == first.passage.excerpt.id)
+                rows.append((first.since or "9", (quoting.sentence([entry.fact], text, quoting.whose(whose)),)))
+        found = [fact for fact in _in_turns(witnesses) if (fact.evidence[0].published or "9") >= start]
+        found.sort(key=lambda fact: not announces(fact.evidence[0].quote))
+        for own in _by_document(self._selection.take(found, min(most - len(rows), most * 2 // 3))).values():
+            rows.append((own[0].evidence[0].published or "9", self._rows(own)[0]))
+        rows.sort(key=lambda row: row[0])
+        return (Block(kind="list", rows=tuple(row for _, row in rows)),) if rows else ()
+
+    def _is_untold(self, sighting: Sighting) -> bool:
+        return not any(sighting.quote in other for other in self._passages)
 
     def _by_theme(self, facts: list[Fact], question: Question) -> list[tuple[str, list[Fact]]]:
         documents = list(_by_document(facts).values())
@@ -204,7 +237,9 @@ class _Writer:
         """The passage that gave a value, where it says more than the opening had room for."""
         shown = entry.sightings[0]
         text = around(shown, _PASSAGE)
-        if len(text) > 1.5 * len(around(shown, _PASSAGE // 3)):
+        says_more = shown.quote not in self._stated or len(text) > 1.5 * len(around(shown, _PASSAGE // 3))
+        if says_more and self._is_untold(shown):
+            self._passages.append(text)
             self._selection.note(text)
             where = " › ".join([quoting.whose(entry.fact.evidence[0]), *shown.passage.excerpt.passage.section[-1:]])
             yield Block(kind="paragraph", rows=((quoting.sentence([entry.fact], text, where),),))
@@ -233,6 +268,13 @@ class _Writer:
         return quoting.sentence(
             [fact], quoting.understood(evidence, self._dossier.excerpts.get(evidence.passage)), name * named
         )
+
+
+def _worth_reading(filled: Filled) -> list[Entry]:
+    """The lead. Where the reader is unsure of it, also the next best, since the reader of the report can judge."""
+    lead, *others = filled.entries
+    runners_up = [one for one in others if one.holds and one.weight >= LEADING * 0.7 and not filled.run]
+    return [lead, *runners_up[:2]] if lead.sightings[0].fill.unsure else [lead]
 
 
 def _since(filled: Filled) -> str:
