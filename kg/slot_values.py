@@ -32,6 +32,10 @@ class Sighting:
     passage: Dated
 
     @property
+    def uri(self) -> str:
+        return self.passage.excerpt.uri
+
+    @property
     def quote(self) -> str:
         return self.passage.excerpt.passage.text[self.fill.start : self.fill.end]
 

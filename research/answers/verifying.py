@@ -9,8 +9,8 @@ from kg.records import Fact
 from kg.slot_states import Entry, Filled
 from kg.slots import YES, Slot
 from research.answers.filling import Filler
-from research.minds.local.values import same_value
 from research.minds.local.questions import claim_slot, open_questions
+from research.minds.local.values import same_value
 
 _RIVALS_CITED = 20
 

@@ -167,7 +167,10 @@ def _removal(opening: str, done: "Forgotten") -> str:
     if done.shared_facts:
         lines.append(f"  their quotes for {counted(done.shared_facts, 'fact')} that other sources also state")
     if done.questions:
-        lines += [f"  {counted(len(done.questions), 'question')} that only they answer or name", *listed(done.questions)]
+        lines += [
+            f"  {counted(len(done.questions), 'question')} that only they answer or name",
+            *listed(done.questions),
+        ]
     if done.sessions:
         lines.append(f"  {counted(len(done.sessions), 'session')} whose report quotes them")
         lines += listed([f"{id}  {question}" for id, question in done.sessions.items()])

@@ -142,7 +142,7 @@ def _last_piece(text: str, pieces: list[re.Match[str]], at: int) -> int:
 def _trimmed(text: str, pieces: list[re.Match[str]], first: int, last: int) -> tuple[int, int] | None:
     """The run without the words that are capitalised only because they open a sentence, or None if that is all."""
     word = pieces[first][0]
-    lower = word.lower()
+    lower = re.sub(r"(?<=^i)['’]\w+$", "", word.lower())
     if (word[1:].islower() or word in ("A", "I")) and (
         lower in FUNCTION_WORDS or _opens_sentence(text, pieces[first].start())
     ):

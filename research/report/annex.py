@@ -32,7 +32,13 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
     changed, disputed = (
         (Section(heading=heading, blocks=blocks),) if blocks else ()
         for heading, blocks in (
-            (CHANGED, (*(_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs), *_of_sentences(sentences, dossier))),
+            (
+                CHANGED,
+                (
+                    *(_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs),
+                    *_of_sentences(sentences, dossier),
+                ),
+            ),
             (DISPUTED, _disputes(cited, dossier)),
         )
     )

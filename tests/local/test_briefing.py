@@ -38,7 +38,10 @@ def test_a_follow_up_carries_the_topic():
         ),
         (
             "I am moving house. How do I get the day off, and who signs for the van?",
-            ["I am moving house. How do I get the day off?", "I am moving house. This is about day off. Who signs for the van?"],
+            [
+                "I am moving house. How do I get the day off?",
+                "I am moving house. This is about day off. Who signs for the van?",
+            ],
         ),
         ("Why do turbines wear out?", []),
     ],

@@ -44,8 +44,6 @@ LEAVING = re.compile(
     r"(?:leav(?:e|es|ing)|left|(?:step(?:s|ped|ping)?|st(?:and|ands|anding|ood)) (?:down|aside|back)|resign\w*|retir\w+"
     r"|mov(?:es|ed|ing) on|no longer)\b(?P<rest>(?:(?! to | and |[,;]).)*)"
 )
-FEATURES: list[dict[str, object]] = []
-W = {"relevance": 1.0, "margin": 0.35, "cosine": 4, "entailed": 0.6, "misshapen": -5, "lacking": -3.5, "time": 1.2, "former": -6}
 
 
 @dataclass(frozen=True)
@@ -185,30 +183,24 @@ def _values(slot: Slot, candidates: Sequence[_Candidate]) -> Iterator[_Candidate
 
 
 def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: float) -> Fill:
-    margin = one.margin
-    features = {
-        "relevance": extract.relevance or 0.0,
-        "margin": min(margin, 8),
-        "cosine": cosine,
-        "entailed": max(math.log((chance + 1e-4) / (1 - chance + 1e-4)), -6),
-        "misshapen": not _has_shape(slot, one.value),
-        "lacking": names_lacking(slot.question, extract),
-        "former": slot.changeable and one.is_former(slot),
-        "time": timeliness(extract, one.quote, period(slot.question)),
-    }
-    score = sum(W.get(name, 0) * value for name, value in features.items())
-    amiss = features["lacking"] >= 0.5 or features["time"] < 0
-    fill = Fill(
-        one.value,
-        extract.start + one.first,
-        extract.start + one.last,
-        *_validity(slot, extract, one),
-        score=round(score, 2),
-        doubtful=margin < (-4 if amiss else -11 if features["relevance"] < -4.15 else -18.5),
-        unsure=margin < 0,
+    """`cosine` is between the question and the quote, and `chance` is that the quote entails this answer."""
+    relevance, lacking = extract.relevance or 0.0, names_lacking(slot.question, extract)
+    in_time = timeliness(extract, one.quote, period(slot.question))
+    score = (
+        relevance
+        + 0.35 * min(one.margin, 8)
+        + 4 * cosine
+        + 0.6 * max(math.log((chance + 1e-4) / (1 - chance + 1e-4)), -6)
+        + 1.2 * in_time
+        - 3.5 * lacking
+        - 5 * (not _has_shape(slot, one.value))
+        - 6 * (slot.changeable and one.is_former(slot))
     )
-    FEATURES.append(features | {"fill": fill, "x": extract, "raw": margin})
-    return fill
+    # A casual question lowers the reader's margin too, so a low one is doubted only along with another sign.
+    least = -4 if lacking >= 0.5 or in_time < 0 else -11 if relevance < -4.15 else -18.5
+    place = extract.start + one.first, extract.start + one.last
+    valid = _validity(slot, extract, one)
+    return Fill(one.value, *place, *valid, score=round(score, 2), doubtful=one.margin < least, unsure=one.margin < 0)
 
 
 def _names_another(question: str, extract: Extract, quote: str) -> bool:

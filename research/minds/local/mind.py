@@ -47,7 +47,7 @@ class LocalMind:
         return writing.write(dossier, self._models)
 
     def review(self, dossier: Dossier, draft: Draft) -> Review:
-        """Rules can judge only whether each part of the question was answered."""
+        """The loop does not ask for this, since the report's scores say more. It only counts the parts answered."""
         answered = {text for section in draft.sections for text in section.questions}
         missed = [question.text for question in dossier.brief.questions if question.text not in answered]
         score = 10 - round(5 * len(missed) / len(dossier.brief.questions))

@@ -16,7 +16,7 @@ from research.language.entities import names
 from research.language.particulars import unbacked_names
 from research.language.roots import roots
 from research.language.statements import parse
-from research.minds.local.answering import FEATURES, LEAVING, context, units
+from research.minds.local.answering import LEAVING, context, units
 from research.minds.protocol import Extract
 from research.models import Models
 
@@ -59,7 +59,6 @@ def _by_model(claim: Statement, extracts: Sequence[Extract], models: Models) -> 
         is_sound = not unbacked_figure(claim.text, told) if yes > no else _same_matter(claim, one, told)
         score = round((one.relevance or 0) + 4 * chance, 2)
         fill = Fill(YES if yes > no else NO, one.start, one.end, score=score, unsure=chance < _PLAIN)
-        FEATURES.append(dict(fill=fill, x=one, chance=chance)) if is_sound and chance >= max(_LIKELY, 2 * min(yes, no)) else 0
         yield [fill] if is_sound and chance >= max(_LIKELY, 2 * min(yes, no)) else []
 
 
