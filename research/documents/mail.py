@@ -50,6 +50,9 @@ _QUOTES = (
 
 
 def read_eml(data: bytes) -> Outline:
+    data = re.sub(rb"\r\n?", b"\n", data)
+    if b"quoted-printable" in data.lower():  # Gateways pad lines, which the decoder does not allow for.
+        data = re.sub(rb"(?i)(quoted-printable|=)[ \t]++\n", rb"\1\n", data)
     message = message_from_bytes(data, policy=policy.default)
     if not any(name in message for name in ("from", "date", "subject", "to")):
         raise DocumentError("It has no e-mail headers: save the message again from your mail program.")
@@ -106,6 +109,8 @@ def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, bytes]]
             message += line[1:] if line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line
     if message.strip():
         yield start or 1, bytes(message.rstrip())
+    elif start <= 1:
+        raise DocumentError("There is no message in it, or its lines do not end as mail's do: export it again.")
 
 
 def _senders(message: EmailMessage) -> list[str]:

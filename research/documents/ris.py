@@ -15,8 +15,8 @@ from research.documents.dating import stated_date
 from research.documents.html_blocks import html_blocks, parse_html
 from research.documents.references import Reference, reference_document
 
-_START = re.compile(r"^[ \t]*TY {1,2}- ", re.MULTILINE)
-_TAG = re.compile(r"^[ \t]*([A-Z][A-Z\d]) {1,2}-(?: |$)", re.MULTILINE)
+_START = re.compile(r"^[ \t]*TY {1,2}[-–] ", re.MULTILINE)
+_TAG = re.compile(r"^[ \t]*([A-Z][A-Z\d]) {1,2}[-–](?: |$)", re.MULTILINE)
 _REPEATED = [*rispy.LIST_TYPE_TAGS, "AB", "N2"]
 
 

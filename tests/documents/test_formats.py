@@ -138,6 +138,15 @@ def test_an_encoded_message_with_an_attachment(tmp_path):
     document = read_one(tmp_path / "a.eml", f"{head}\n--b\n{text}\n--b\n{attached}\n--b--\n")
     assert (document.title, said(document)) == ("Malmö", "Malmö has 1250.")
     assert "plan.txt was not read" in document.remarks[0]
+    for line_end in ("\r", "  \r\n"):
+        assert (
+            said(
+                read_one(
+                    tmp_path / "a.eml", f"Subject: Staff\n{text}\n".replace("\n", line_end).replace("\n  \r", "\n\r")
+                )
+            )
+            == "Malmö has 1250."
+        )
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -153,6 +162,12 @@ def test_each_message_of_a_mailbox_has_its_date(tmp_path, pack):
     assert said(first).split() == "It rose. From then on it fell.".split()
     assert broken.reason.startswith("Line 10: It has no e-mail headers")
     assert (second.published, second.uri != first.uri) == ("2025-01-01", True)
+
+
+def test_a_mailbox_that_gives_nothing_says_so(tmp_path):
+    assert "no message" in refusal(
+        tmp_path / "a.mbox", f"From ana Tue Mar 5 10:00:00 2024\n{mail('It rose.')}".replace("\n", "\r")
+    )
 
 
 def test_cues_are_joined_into_sentences_under_their_speaker(tmp_path):
@@ -175,6 +190,7 @@ def test_ris_records_and_one_that_is_cut_short(tmp_path):
     document, cut = read_all(tmp_path / "export.txt", f"{record}\nTY  - JOUR\nTI  - Cut")
     assert (document.uri, document.title, document.authors) == ("https://doi.org/10.1000/t", "Tides", ("Ana Ruiz",))
     assert (document.published, said(document)) == ("2021-05", "It rose by 5%.")
+    assert read_one(tmp_path / "a.ris", record.replace("AB  -", "AB  –")).passages == document.passages
     assert cut.reason.startswith("Line 10: The record has no end")
 
 
