@@ -8,6 +8,7 @@ from kg.trail import Block, Note, Paper, Screening, Sentence
 from research.language.themes import OTHER
 from research.playbooks import sentences
 from research.playbooks.remarks import paragraph, remark, series, table
+from research.playbooks.screening import MOST_BORDERLINE
 from research.presentation import counted
 
 BORDERLINE = "Borderline: near the topic, and perhaps on it"
@@ -94,11 +95,13 @@ class LiteratureReview:
         bounded *= counts.within_bounds < counts.library
         ending = "." if counts.assessed == counts.matching else ", until no more on the topic turned up."
         limited = ". That is the preset's limit, and more were still turning up: narrow the topic or the dates."
+        borderline = len(self.papers) - len(self._included)
+        is_cut = borderline == MOST_BORDERLINE
         return paragraph(
             f"The library holds {counted(counts.library, 'source')}{bounded}.",
             f"Ranked by keyword: {counts.matching:,}.",
             f"Screened by title and abstract: {counts.assessed:,}{ending if counts.exhausted else limited}",
-            f"Included: {len(self._included)}. Borderline: {len(self.papers) - len(self._included)}.",
+            f"Included: {len(self._included)}. Borderline: {borderline}{', the nearest only' * is_cut}.",
             f"Copies of a listed paper: {counts.duplicates}." if counts.duplicates else "",
         )
 

@@ -38,7 +38,7 @@ _LIKE_MEANING, _LIKE_WORDS = 35.0, 100.0
 _SEED_MARGIN, _SURE_MARGIN, _TOPIC_MARGIN, _INCLUDED, _BORDERLINE = 4.0, 1.5, 5.0, 8.0, 12.0
 _OTHER_WORDS_MARGIN = 3.0
 """Stands for `_TOPIC_MARGIN` where a paper lacks a word of the topic."""
-_MOST_BORDERLINE = 30
+MOST_BORDERLINE = 30
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Screener:
             unmatched=tuple(word for word in dict.fromkeys(keywords(self._topic)) if not said.issuperset(stems(word))),
         )
         included, borderline = ([one for one in some if one.uri not in copies] for some in (included, borderline))
-        return Screened(counts, included, borderline[:_MOST_BORDERLINE])
+        return Screened(counts, included, borderline[:MOST_BORDERLINE])
 
     def _assess_until_dry(self, ranking: Sequence[str], most: int) -> bool:
         """False if the limit came first."""

@@ -125,7 +125,8 @@ class _Page:
             for e in f.evidence
         }
         numbers = ", ".join(f"{source}.{quote}" for source, quote in sorted(places))
-        marks = [notes.past and f"*(past: {notes.past})*", notes.tag and TAG_MARKS[notes.tag]]
+        past = "*(past: retracted)*" if notes.past == "retracted" else "*(past)*"
+        marks = [notes.past and past, notes.tag and TAG_MARKS[notes.tag]]
         return " ".join(filter(None, [*marks, numbers and f"[{numbers}]"]))
 
     def _source(self, source: Source) -> str:

@@ -30,8 +30,8 @@ def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> No
     is_history = (bool(own) and is_past(sentence.text)) or (bool(row) and not sentence.text)
     past = view.past(sentence)
     published = view.dates(sentence)
-    given = [*own, *(date for cell in row if _is_date(cell) for date in _dates_in(cell.text))]
-    is_given = any(newest.startswith(date) for newest in published[-1:] for date in given)
+    beside = [date for cell in row if _is_date(cell) for date in _dates_in(cell.text)]
+    is_given = len(beside) > 1 or any(newest.startswith(date) for newest in published[-1:] for date in own + beside)
     date = _spelled(published) if sentence.facts and view.is_dated and not is_given else ""
     return Notes(view.tag(sentence), None if is_history and past != "retracted" else past, date)
 

@@ -25,8 +25,8 @@ def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
 
     text = rendered("md")
     assert "The captain is Cy Wren. ✓ [1.1] (1 February 2024)" in text
-    assert f"{ferry.BO} *(past: outdated)* [2.1] (1 June 2021)" in text
-    assert "” *(past: superseded)* [3.1, 4.1] (1 March 2016)" in text
+    assert f"{ferry.BO} *(past)* [2.1] (1 June 2021)" in text
+    assert "” *(past)* [3.1, 4.1] (1 March 2016)" in text
     assert f"{ferry.BO} ✓ [2.1]" in rendered("md", as_of="2022")
 
     [row] = json.loads(rendered("json"))["sections"][0]["blocks"][0]["rows"]
@@ -44,7 +44,7 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     table = Section(heading="Captains", blocks=(Block(kind="table", rows=tuple(rows)),))
     report = library.report([section("Answer", [history, present]), table])
     text = files.render(library.graph, report, library.embed, "md")
-    assert "Bo was captain in June 2021. [1.1] Bo is captain since 2021. *(past: outdated)* [1.1]\n" in text
+    assert "Bo was captain in June 2021. [1.1] Bo is captain since 2021. *(past)* [1.1]\n" in text
     assert "| 2020 | Bo | [1.1] (1 June 2021) |\n| 2021 | Bo | [1.1] |" in text
 
 
