@@ -6,7 +6,7 @@ import textwrap
 from research.documents.formulas import raised
 
 _PAIRS = {"%%": "%%", "<!--": "-->", "{/*": "*/}", "{--": "--}", "{>>": "<<}", "{~~": "~>", "{::comment}": "{:/"}
-_UNREAD_TAGS = r"comment|highlight|code|mermaid|raw|capture|hidden"
+_UNREAD_TAGS = r"comment|highlight|code|mermaid|hidden"
 _OPENING = re.compile(
     r"(?P<code>^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$)"
     r"|(?<![`\\])(?P<ticks>`{1,3}+)[^`\n](?:[^\n]|\n(?!\n)){0,300}?(?<!`)(?P=ticks)(?!`)"
