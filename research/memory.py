@@ -113,7 +113,7 @@ class Memory:
                 linking.result()
 
     def index_if_few(self, uris: Sequence[str]) -> None:
-        """Embed all of a small corpus, since a question seldom has its answer's words. A large one waits to be asked."""
+        """Embed all of a small corpus, since a question seldom has its answer's words. A large one waits."""
         if len(ids := passages.of_sources(self.graph, uris, lacking="embedding")) <= _EMBEDDED_WHOLE:
             self.index(ids)
 

@@ -1,4 +1,4 @@
-"""Whether the graph supports a claim. The claim is a yes/no slot, and the value that it gives is put to a second one."""
+"""Whether the graph supports a claim. The claim is a yes/no slot, and the value that it gives makes a second."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

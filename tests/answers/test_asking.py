@@ -60,7 +60,8 @@ def test_the_newest_value_leads_and_the_graph_records_the_change(engine, treasur
     assert engine.ask(treasurers, as_of="2022-06-01").value == "Tom Hale"
     assert engine.ask("Who was the treasurer of the Fjord Rowing Club in 2019?").value == "Ilse Varga"
     assert [one.value for one in engine.values(treasurers)] == ["Ilse Varga", "Tom Hale", "Priya Nair"]
-    assert [(one.before, one.after) for one in engine.changes_between("2023", "2025")][0] == ("Tom Hale", "Priya Nair")
+    [shift] = engine.changes_between("2023", "2025")
+    assert (shift.before, shift.after) == ("Tom Hale", "Priya Nair")
     assert {"thin", "hole"} <= {gap.kind for gap in engine.gaps()}
 
 

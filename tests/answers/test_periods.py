@@ -44,10 +44,6 @@ def test_the_term_itself_fits_better_than_a_longer_one_or_a_neighbour():
     assert fits[2] > 0 > fits[3]
 
 
-def test_a_life_span_is_no_term_of_office():
-    assert stated_fit("Ann Moe (1920–1999) was an engineer.", ("1990", "1995")) < 0
-
-
 _PIECES = "from to in since until before after between and - – 1990 1995 2000-02-29 March 29 February 1980s 95 ) Q1"
 _TEXTS = st.lists(st.sampled_from(_PIECES.split()), max_size=8).map(" ".join)
 

@@ -74,12 +74,10 @@ def test_the_example_shows_a_change_and_a_dispute_and_is_remembered(knowhen, tmp
     assert "April 2027" in answer
     assert "soft clay" in answer
     assert "June 2024" not in answer
-    assert "The sources disagree. Turbine noise" in answer
-    assert re.findall(r"open in (\w+ \d+)", section(report, "What changed")) == [
-        "June 2024",
-        "October 2026",
-        "April 2027",
-    ]
+    assert "The sources disagree." in answer
+    assert answer.count("“Turbine noise") == 2
+    values = re.findall(r"^\| (\w+ \d+) \|", section(report, "What changed"), re.MULTILINE)
+    assert values == ["June 2024", "October 2026", "April 2027"]
     assert section(report, "In dispute").count("“Turbine noise") == 2
     for source, quote in re.findall(r"[\[ ](\d+)\.(\d+)[\],]", report.split("## Sources")[0]):
         assert f"- [{source}.{quote}] “" in section(report, "Sources")

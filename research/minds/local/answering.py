@@ -198,9 +198,11 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: 
     )
     # A casual question lowers the reader's margin too, so a low one is doubted only along with another sign.
     least = -4 if lacking >= 0.5 or in_time < 0 else -11 if relevance < -4.15 else -18.5
+    is_for_another_time = in_time < 0 and kind(one.value) == "figure" and bool(dates(one.quote))
+    doubtful = (one.margin < least and in_time <= 0) or is_for_another_time
     place = extract.start + one.first, extract.start + one.last
     valid = _validity(slot, extract, one)
-    return Fill(one.value, *place, *valid, score=round(score, 2), doubtful=one.margin < least, unsure=one.margin < 0)
+    return Fill(one.value, *place, *valid, score=round(score, 2), doubtful=doubtful, unsure=one.margin < 0)
 
 
 def _names_another(question: str, extract: Extract, quote: str) -> bool:

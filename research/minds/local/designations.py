@@ -17,7 +17,8 @@ _THESIS = re.compile(
 _FATE = re.compile(r"\b(?:was|were|been|is) (?:\w+ )?(?:rejected|withdrawn|superseded|replaced|deferred|abandoned)\b")
 _RETIRED = re.compile(r"supersed|reject|withdraw|defer|obsolet|deprecat|abandon|historic|retract", re.IGNORECASE)
 _NOT_ADOPTED = re.compile(
-    r"reject(?:ed)? (?:idea|alternativ|proposal)|alternativ|open (?:issue|question)|(?:postponed|deferred) idea|non-goal",
+    r"reject(?:ed)? (?:idea|alternativ|proposal)|alternativ|open (?:issue|question)"
+    r"|(?:postponed|deferred) idea|non-goal",
     re.IGNORECASE,
 )
 

@@ -18,7 +18,8 @@ _HOW_CHANGED = re.compile(
 )
 _HAS_HELD = re.compile(r"(?P<asks>who|what|which \w+) ha(?:s|ve) (?P<verb>[a-z]+) (?P<rest>.+)", re.IGNORECASE)
 _BOTH = re.compile(
-    r"(?P<head>(?:.* )?)(?P<one>the (?:\S+ ){1,4})and (?P<other>the (?:\S+ ){0,3}?\S+)(?P<tail> (?:of|on|for|in|at) .*|)"
+    r"(?P<head>(?:.* )?)(?P<one>the (?:\S+ ){1,4})and (?P<other>the (?:\S+ ){0,3}?\S+)"
+    r"(?P<tail> (?:of|on|for|in|at) .*|)"
 )
 _OWNS_BOTH = re.compile(r"(?P<head>.*['’]s? )(?P<one>(?:\S+ ){1,3})and (?P<other>(?:\S+ ){0,2}\S+)(?P<tail>)")
 _PRONOUN = re.compile(r"\b(?:it|they|them)\b|(?P<owner>\b(?:its|their)\b)")

@@ -16,8 +16,8 @@ _SHAPES: dict[Shape, re.Pattern[str]] = {
         r"|\bwh(?:at|ich) (?:year|day|month|date)\b|^what(?:'s| is| was) (?:the )?(?:\S+ ){0,2}(?:date|deadline)\b"
     ),
     "number": re.compile(
-        r"\bhow (?!(?:do|does|did|is|are|was|were|can|could|should|would|will|has|have|to|come|about|well|exactly)\b)\w+"
-        r"|\bwhat (?:percentage|percent|share|amount|number|proportion|fraction|age)\b"
+        r"\bhow (?!(?:do|does|did|is|are|was|were|can|could|should|would|will|has|have|to|come|about|well|exactly)\b)"
+        r"\w+|\bwhat (?:percentage|percent|share|amount|number|proportion|fraction|age)\b"
     ),
     "name": re.compile(r"^who\b|\bwhom?\b(?=[^,]*$)(?<![a-z] who)|\b(?:by|to|with|for) whom?\b"),
 }

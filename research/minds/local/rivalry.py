@@ -52,7 +52,7 @@ class Rivalry:
         self, slot: Slot, sightings: Sequence[Sighting], scores: Sequence[float], weights: Sequence[float]
     ) -> None:
         self._slot, self._sightings, self._scores, self._weights = slot, sightings, scores, weights
-        self._is_named = bool(names(slot.question))
+        self._is_named = any(not slot.question.endswith(f"is the {name}?") for name in names(slot.question))
 
     def successions(self, values: Sets) -> Sets:
         """A publisher's later word replaces its earlier one. Between publishers it takes more."""
@@ -85,7 +85,7 @@ class Rivalry:
         return [self._sightings[n] for n in places]
 
     def _continues(self, n: int, m: int) -> bool:
-        """Plain words may all be true at once, so they follow each other only in one wording, or by a word of change."""
+        """Plain words may all be true at once, so only one wording or a word of change puts them in a series."""
         a, b = self._at((n, m))
         if publisher(a) != publisher(b) or not self._alike(n, m):
             return False
@@ -130,7 +130,7 @@ class Rivalry:
             return False
         if self._is_named or a.uri == b.uri or publisher(a) or publisher(b):
             return True
-        ours, theirs = _subjects(a), _subjects(b)
+        ours, theirs = _subjects(a, self._slot), _subjects(b, self._slot)
         return not (ours and theirs) or any(one <= other or other <= one for one in ours for other in theirs)
 
 
@@ -156,10 +156,11 @@ def _before(old: Sequence[Sighting], new: Sequence[Sighting]) -> bool:
     return bool(earlier and later) and clearly_before(max(earlier), min(later))
 
 
-def _subjects(sighting: Sighting) -> list[frozenset[str]]:
-    """The names of what a quote is about: its own, or else its document's."""
-    excerpt = sighting.passage.excerpt
+def _subjects(sighting: Sighting, slot: Slot) -> list[frozenset[str]]:
+    """The names of what a quote is about: its own, or else its passage's or its document's."""
+    excerpt, asked = sighting.passage.excerpt, roots(slot.question)
     for text in (sighting.quote, excerpt.passage.text, excerpt.title or ""):
-        if found := [own for name in names(text) if (own := roots(name)) and not same_value(name, sighting.fill.value)]:
+        others = (name for name in names(text) if not same_value(name, sighting.fill.value))
+        if found := [own for name in others if (own := roots(name) - asked)]:
             return found
     return []

@@ -92,6 +92,10 @@ class _Writer:
             is_open = not (rivals or filled.run) and fresh and fresh[0].weight >= LEADING
             return [self._value(fresh[0], "", room)] if is_open else []
         if not rivals:
+            quote = lead.sightings[0].quote
+            same = (fact for fact in self._dossier.facts.values() if fact.evidence[0].quote == quote)
+            if sides := next(([fact, self._dossier.facts[id]] for fact in same for id in fact.disputed_by), None):
+                return self._filling([Sentence(text="The sources disagree.", remark=True)], sides, _OPENING_WORDS)
             return [self._value(lead, _since(filled), room)]
         if filled.slot.shape == "yes_no":
             count = {one.value.value: one.value.origins for one in (lead, *rivals)}
