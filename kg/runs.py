@@ -127,7 +127,7 @@ def supersede(old: Run, new: Run, *, changeable: bool) -> None:
 def hand_over(old: Run, new: Run) -> None:
     """A rival began just as `old` was said to end, so it is known what replaced it."""
     if _has_standing(new, old) and not _namesakes(old, new) and not clearly_before(new.began, old.began):
-        old.span = Span(old.span.start, new.began, "superseded", new.fact)
+        old.span = Span(old.span.start, max(new.began or "", old.span.end or ""), "superseded", new.fact)
 
 
 def in_dispute(a: Run, b: Run) -> bool:

@@ -157,7 +157,7 @@ def _entry(name: str, some: Sequence[_Weighed], held: Held, names: Mapping[str, 
 
 
 def _value(name: str, sightings: Sequence[Sighting], fact: Fact, origins: int, replaced_by: str | None) -> Value:
-    first = min((_place(one)[0] for one in sightings if one.since), default=None)
+    first = min((min(one.since, one.fill.valid_to or one.since) for one in sightings if one.since), default=None)
     last = max((one.seen for one in sightings if one.seen), default=None)
     return Value(name, fact.status, first, last, origins, (fact,), replaced_by)
 
@@ -187,5 +187,11 @@ def _run(slot: Slot, own: Mapping[str, Sequence[_Weighed]], entries: Mapping[str
 
 
 def _place(one: Sighting) -> tuple[str, bool]:
-    """Where a sighting stands in a run. Word of an end comes before a start of the same date."""
-    return min(filter(None, [one.since, one.fill.valid_to])), one.fill.valid_to is None
+    """Where a sighting stands in a run. Word of an end comes before a start of the same date.
+
+    A start "in February" stands at its document's day in that month, since it is not known to be earlier.
+    """
+    since, written = one.since or "", one.passage.date or ""
+    if one.fill.valid_to:
+        return min(since, one.fill.valid_to), False
+    return written if written.startswith(since) else since, True

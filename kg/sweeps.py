@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 
 from kg.belief import FOREVER, Dispute
-from kg.dates import first_day, last_day
+from kg.dates import clearly_before, first_day, last_day
 from kg.rivalry import Rivalry
 from kg.runs import End, Run, hand_over, in_dispute, periods_apart, supersede
 
@@ -93,11 +93,13 @@ class _Successors:
             n = self._next_other[n] if new.fact == old.fact else n + 1
 
     def follow(self, old: Run) -> None:
-        """Find the run that began within the stated end of `old`, or on the day after it."""
-        n = bisect_left(self._ends, (first_day(old.span.end or "").toordinal() - 1, False, "", ""))
+        """Find the run that may have begun on the stated end of `old`, or on the day after it."""
+        end = old.span.end or ""
+        n = bisect_left(self._ends, (first_day(end[:4]).toordinal() - 1, False, "", ""))
         while n < len(self._dated) and old.span.ending == "ended" and self._ends[n][0] <= old.span.last:
-            if self._rivalry.between(old.fact, self._dated[n][1].fact):
-                hand_over(old, self._dated[n][1])
+            new = self._dated[n][1]
+            if not clearly_before(new.began, end) and self._rivalry.between(old.fact, new.fact):
+                hand_over(old, new)
             n += 1
 
     def _meet(self, old: Run, new: Run, own_source: bool) -> None:

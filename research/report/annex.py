@@ -28,6 +28,7 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
     runs = [one for one in slots if any(entry.fact.id in stated for entry in one.entries) and _has_changed(one)]
     values = {entry.fact.id for one in slots for entry in one.entries}
     told = {one.quote for filled in runs for value in filled.run for one in value.facts[0].evidence}
+    runs = runs if early else [one for one in runs if not _is_told(one, draft, cited)]
     sentences = [fact for fact in cited if fact.id not in values and fact.evidence[0].quote not in told]
     changed, disputed = (
         (Section(heading=heading, blocks=blocks),) if blocks else ()
@@ -50,10 +51,17 @@ def _has_changed(filled: Filled) -> bool:
     return filled.slot.single and any(value.replaced_by for value in filled.run)
 
 
+def _is_told(filled: Filled, draft: Draft, cited: list[Fact]) -> bool:
+    """Whether the draft has a table of its own, and cites a passage for every value of the slot."""
+    passages = {one.passage for fact in cited for one in fact.evidence}
+    has_table = any(block.kind == "table" for section in draft.sections for block in section.blocks)
+    return has_table and all(any(one.passage in passages for one in value.facts[0].evidence) for value in filled.run)
+
+
 def _of_slot(filled: Filled, start: str) -> Block:
     """Someone else may have held the place in between, so the next value's start is never given as this one's end."""
     lead = filled.lead and filled.lead.fact.id
-    run = [value for value in filled.run if value.replaced_by or value.facts[0].id == lead]
+    run = [value for value in filled.run if value.replaced_by or value.status == "ended" or value.facts[0].id == lead]
     run = run[max(sum((value.first_seen or "") < start for value in run) - 1, 0) :][-_MOST_VALUES:]
     rows = [
         (

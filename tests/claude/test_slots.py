@@ -180,3 +180,16 @@ def test_a_model_on_the_users_own_server_fills_slots_only_if_it_is_trusted():
         mind = Bench(api, model_url=api.url, model="large", trust_model=True, context_window=16_000).mind
         [[fill]] = mind.answer(Slot(CHAIR, "name"), whole("The chair of Norland Rail is Ida Voss."), [])
         assert (fill.value, len(api.requests("fill"))) == ("Ida Voss", 1)
+
+
+def test_a_handover_in_a_named_month_is_one_change(api, paying, records):
+    text = "Ida Voss is the outgoing chair of Norland Rail. Per Holm has the chair from March."
+    paying.add(records(note(2023, text) | {"published": "2023-03-09"}), index_only=True)
+    voss = sighting("P1", "Ida Voss is the outgoing", "Ida Voss", until="2023-03-09")
+    holm = sighting("P1", "Per Holm has the chair", "Per Holm", **{"from": "2023-03"})
+    values = [{"id": "A", "sightings": [voss]}, {"id": "B", "sightings": [holm]}]
+    api.script("fill", reply({"values": values, "successions": [["A", "B"]]}))
+    assert [(one.value, one.replaced_by) for one in paying.values(CHAIR)] == [
+        ("Ida Voss", "Per Holm"),
+        ("Per Holm", None),
+    ]
