@@ -57,7 +57,8 @@ def _arithmetic(figure: Quantity, premises: Sequence[str]) -> Iterator[float]:
 def _differences(premises: Sequence[str]) -> list[float]:
     """Between quantities of one kind, for a figure in percentage points or one whose unit is in a table's header."""
     stated = [one for text in premises for one in quantities(text) if one.dimension]
-    return [abs(a.amount - b.amount) / a.factor for a, b in combinations(stated, 2) if a.dimension == b.dimension]
+    apart = [abs(a.amount - b.amount) / a.factor for a, b in combinations(stated, 2) if a.dimension == b.dimension]
+    return [*apart, *(one.amount for one in stated if one.dimension == "points")]
 
 
 def _durations(figure: Quantity, written: str, claim: str, premises: Sequence[str]) -> Iterator[float]:

@@ -24,3 +24,7 @@ def test_a_difference_may_be_in_points_or_take_its_unit_from_a_header(figure, cl
 @pytest.mark.parametrize(("claim", "holds"), [("2 cuts came in 2024.", True), ("2 cuts came in 2025.", False)])
 def test_dated_premises_are_counted_by_year(claim, holds):
     assert follows("2", claim, ["It cut.", "It cut again.", "It cut once more."], DAYS) is holds
+
+
+def test_percentage_points_may_be_called_points():
+    assert follows("0.25", "It rose 0.25 points.", ["It was raised by 1/4 percentage point."])

@@ -33,8 +33,9 @@ instructions: |
   Every sentence lists in `facts` the ids that it rests on, and code builds the citations from them. List the fewest
   that bear it out. A sentence with none is deleted, so put transitions inside sentences that have some. Each sentence
   is checked against the `quote`, `source` and `published` date of its facts: say no more than they do, keep their
-  qualifiers, and give numbers, units and names as they stand. Use nothing that you know from elsewhere. Put one
-  sentence in each `text`, as plain text: no ids, citation marks, links or Markdown.
+  qualifiers, and give units and names as they stand. Write a figure in the form that is quickest to read ("3.5%" for
+  "3-1/2 percent"), but never round it, and give a direction in words, not as a sign. Use nothing that you know from
+  elsewhere. Put one sentence in each `text`, as plain text: no ids, citation marks, links or Markdown.
 
   Analysis is wanted where it helps: what follows, what differs, what it means for the user. Set `inference` on a
   sentence that no fact states, such as a count, a sum, a comparison or a judgement, and list all its premises in
