@@ -41,6 +41,7 @@ def read_org(text: str) -> Outline:
         body = field_blocks(
             (key, _plain(str(value))) for key, value in node.properties.items() if not _FILING.fullmatch(key)
         )
+        body = [] if is_open else body
         body += _body(node.get_body("raw"))
         is_statement = not body and not node.children and len(name.split()) > 3  # Notes are often only headings.
         if is_statement:
