@@ -182,13 +182,17 @@ def _declarations(found: Sequence[tuple[str, str, str]], path: str, project: str
 
 def _imports(importers: Mapping[str, list[str]], project: str, parsed: int) -> Iterator[str]:
     outside = sorted(module.removeprefix("package ") for module in importers if module.startswith("package "))
-    among = f"The code of {project} ({counted(parsed, 'file')} parsed) imports"
-    yield f"{among} {counted(len(outside), 'third-party package')}" + (f": {_and(outside)}." if outside else ".")
+    count = f"{len(outside) or 'no'} third-party {'dependency' if len(outside) == 1 else 'dependencies'}"
+    among = f"{project} has {count}, by the imports in {counted(parsed, 'file')} of its code"
+    yield f"{among}: {_and(outside)}." if outside else f"{among}."
     for module in sorted(importers):
         paths = list(dict.fromkeys(importers[module]))
         more = [f"{len(paths) - _FILES_NAMED} more"] * (len(paths) > _FILES_NAMED)
-        if not module.startswith("own "):
-            yield f"The code of {project} imports the {module} in {_and(paths[:_FILES_NAMED] + more)}."
+        where = _and(paths[:_FILES_NAMED] + more)
+        if module.startswith("package "):
+            yield f"{project} depends on the {module}, which it imports in {where}."
+        elif not module.startswith("own "):
+            yield f"The code of {project} imports the {module} in {where}."
 
 
 def _definitions(found: Sequence[tuple[str, str]], path: str, project: str) -> Iterator[str]:

@@ -76,10 +76,13 @@ def test_the_local_mind_runs_what_the_user_names_and_recovers_by_rule(new_engine
     local = new_engine(mind="local", sandbox_seconds=1)
     script = "echo 1 > out/n; sleep 1.1; echo The height of Skarra Tide is $(cat n) metres."
     folder = project({"h.sh": f"set -e; {script}", "n": "7", "requirements.txt": "numpy\n"})
+    project({"README.md": "The height of Skarra Tide is 5 metres.\n"})
     done = local.research(QUESTION, workspace=folder, run=["sh h.sh", "exit 4"], **QUICK)
     outcomes = [outcome for kind, outcome in steps_of(local) if kind == "run_command"]
     assert outcomes[:2] == ["failed", "failed"] and outcomes[-2:] == ["done", "failed"]
     assert any("7 metres" in e.quote and e.uri.startswith("experiment:") for f in done.facts for e in f.evidence)
+    answer = local.ask(QUESTION)
+    assert (answer.state, {answer.value, answer.others[0].value}) == ("disputed", {"5 metres", "7 metres"})
     _, failing, analysis = runs_of(local)["runs"]
     assert failing["status"] == 4 and "tides depends on numpy" in analysis["output"]["Dependencies"][1]
 
