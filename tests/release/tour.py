@@ -57,7 +57,11 @@ def fields(value, path=""):
 def printed(*arguments, status=0):
     """The output of the installed command, run in this process."""
     [command] = entry_points(group="console_scripts", name="knowhen")
-    with patch.object(sys, "argv", ["knowhen", *arguments]), redirect_stdout(io.StringIO()) as output:
+    with (
+        Path(os.devnull).open() as nothing,
+        patch.multiple(sys, argv=["knowhen", *arguments], stdin=nothing),
+        redirect_stdout(io.StringIO()) as output,
+    ):
         try:
             command.load()()
         except SystemExit as end:
