@@ -267,7 +267,8 @@ def save_passages(tx: Transaction, rows: Sequence[Row]) -> None:
 def _write(tx: Transaction, batch: _Batch) -> None:
     tx.run(
         """UNWIND $rows AS row MERGE (s:Source {uuid: $prefix + row.id}) SET s += row, s.group_id = $graph
-        WITH s WHERE EXISTS { (s)-[:HAS_PASSAGE]->(p) WHERE p.read_at IS NOT NULL } SET s:Revised""",
+        WITH s WHERE EXISTS { (s)-[:HAS_PASSAGE]->(p) WHERE p.read_at IS NOT NULL
+            OR EXISTS { (p)<-[:QUOTES]-(f) WHERE NOT EXISTS { (f)-[:FILLS]->() } } } SET s:Revised""",
         rows=list(batch.sources.values()),
     )
     save_passages(tx, list(batch.passages.values()))

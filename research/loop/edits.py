@@ -32,10 +32,12 @@ def edits(graph: Graph, old: Report, new: Report, shaken: Mapping[str, Fact]) ->
             others = [current[id] for id in fact.disputed_by] or _heir(fact, current)
             explained |= {other.id for other in others}
             instead = " ".join(citing.get(other.id, other.text) for other in others)
-            if fact.status in ("current", "disputed"):
+            outdated = fact.status == "current" and fact.outdated_by
+            if fact.status in ("current", "disputed") and not outdated:
                 instead = f"{sentence.text} Against it: {instead}" if instead else sentence.text
             source = f" See {others[0].evidence[0].uri}" if others else ""
-            why = f"Now {fact.status}. {facts.history(graph, fact.id)[-1].reason}{source}"
+            state = "out of date." if outdated else f"{fact.status}. {facts.history(graph, fact.id)[-1].reason}"
+            why = f"Now {state}{source}"
             found.append(Edit("changed" if instead else "removed", sentence.text, instead or None, why))
         elif not any(id in citing for id in sentence.facts):
             found.append(
@@ -54,8 +56,8 @@ def _body(report: Report) -> list[Sentence]:
 
 
 def _heir(fact: Fact, current: Mapping[str, Fact]) -> list[Fact]:
-    """What holds in the end in a superseded fact's place."""
-    heir = fact
+    """What holds in the end in the place of a superseded or outdated fact."""
+    heir = current[fact.outdated_by] if fact.outdated_by and not fact.superseded_by else fact
     for _ in current:
         heir = current[heir.superseded_by] if heir.status == "superseded" and heir.superseded_by else heir
     return [] if heir is fact else [heir]

@@ -18,6 +18,8 @@ from research.loop.searching import Haul
 from research.memory import Memory
 from research.relevance import RELEVANT, Relevance, cut, in_context, screen
 
+EVERYTHING = "all of the documents"
+"""The focus that marks the tasks of a round in which every passage is read."""
 _OPENING_PASSAGES = 4
 _OPENING_FACTS = 45
 _SUMMING_UP = re.compile(
@@ -60,7 +62,7 @@ class Researcher:
         A long or casual question lowers every logit, so findings are cut by how far they lie behind the best. The
         search follows chains of entities, and a link of a chain may share no word with the question: it always stays.
         """
-        focus, limit = task.focus or task.query, self.options.limits.passages
+        focus, limit = _focus(task), self.options.limits.passages
         fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
         reached = self._reached(task.query, 2 * limit)
         others = self._of_other_documents(task.query, reached, limit // 2 + 1)
@@ -77,7 +79,7 @@ class Researcher:
         return _leading(rated, cut(rated.values())) | {fact: rated[fact] for fact in links}, links
 
     def _in_document(self, task: Task, uri: str) -> dict[Fact, float]:
-        focus, limit, least = task.focus or task.query, self.options.limits.passages, RELEVANT - _GRACE
+        focus, limit, least = _focus(task), self.options.limits.passages, RELEVANT - _GRACE
         whole = self._passages(uri)
         chosen = self._best(self._of_passages(focus, screen(task.query, whole, limit)), limit // 2, least)
         named, framing = _named_for(task.query, whole), _framing(whole)
@@ -181,3 +183,8 @@ def _summary(found: Sequence[Fact]) -> str:
     sources = len({evidence.uri for fact in found for evidence in fact.evidence})
     best = " ".join(fact.text + ("" if fact.status == "current" else f" ({fact.status})") for fact in found[:4])
     return f"{len(found)} relevant facts from {sources} sources. {best}"
+
+
+def _focus(task: Task) -> str:
+    """What passages and facts are rated against."""
+    return task.query if task.focus in ("", EVERYTHING) else task.focus

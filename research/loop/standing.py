@@ -46,7 +46,7 @@ def stop_reason(journal: Journal) -> str | None:
 
 
 def moved(graph: Graph, report: Report) -> dict[str, Fact]:
-    """The cited facts that have another status than when the report was written, or lost a source, as they are now."""
+    """The cited facts that have changed status, gone out of date or lost a source since the report, as they are now."""
     cited = report.draft.cited()
     then, now = When(report.as_of, report.known_at), When(report.as_of)
     before = {id: held.fact(then) for id, held in facts.held(graph.within(report.scope), cited, then).items()}
@@ -55,7 +55,9 @@ def moved(graph: Graph, report: Report) -> dict[str, Fact]:
     return {
         id: after[id]
         for id in cited
-        if before[id].status != after[id].status or _sources(before[id]) - _sources(after[id])
+        if before[id].status != after[id].status
+        or (after[id].outdated_by and not before[id].outdated_by)
+        or _sources(before[id]) - _sources(after[id])
     }
 
 

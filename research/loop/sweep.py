@@ -11,12 +11,11 @@ from kg.trail import Note, Plan, Round, Search, Task
 from research.loop import findings, slotwork
 from research.loop.fieldwork import Fieldwork, is_whole
 from research.loop.planning import Planner
+from research.loop.researcher import EVERYTHING
 from research.loop.session import Context
 from research.minds.claude.gathering import Finding, Gatherer
 from research.presentation import counted
 
-FOCUS = "all of the documents"
-"""Marks the tasks of such a round."""
 _MOST_PASSAGES = 10_000
 _MOST_REQUESTS = 100
 _CENTRAL, _BACKGROUND = 8.0, 4.0
@@ -68,7 +67,7 @@ class Sweep:
     def _begin(self, last: Round, plan: Plan, asked: Sequence[str]) -> Round:
         context = self._context
         context.say(f"Round {last.number + 1} of at most {context.options.round_limit}. {plan.thought}")
-        tasks = tuple(Task(query=text, question=text, focus=FOCUS) for text in asked)
+        tasks = tuple(Task(query=text, question=text, focus=EVERYTHING) for text in asked)
         return self._planner.checkpoint(last.number + 1, last.brief, plan.model_copy(update={"tasks": tasks}))
 
     def _read(self, round: Round, excerpts: Sequence[Excerpt]) -> bool:
@@ -117,7 +116,7 @@ class Sweep:
 
 
 def is_sweep(round: Round) -> bool:
-    return any(task.focus == FOCUS for task in round.plan.tasks)
+    return any(task.focus == EVERYTHING for task in round.plan.tasks)
 
 
 def _note(task: Task, found: Sequence[Finding]) -> Note:

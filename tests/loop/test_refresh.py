@@ -101,3 +101,12 @@ def test_a_retracted_paper_leaves_the_report(world, local):
     assert "Now retracted" in edit.why
     assert "31%" not in done.report.read_text()
     assert not world.semantic_scholar.requests
+
+
+def test_an_edit_reaches_what_was_read_for_one_question_only(api, new_engine, folder):
+    claude = new_engine(read_all=True)
+    done = claude.research(BUDGET, docs=folder)
+    note(folder, "money", RAISED, "2025-01-10")
+    assert claude.refresh().edits
+    assert RAISED in done.report.read_text()
+    assert COST not in [fact.text for fact in claude.facts()]
