@@ -36,6 +36,7 @@ from kg.records import Fact
 from research import cli
 from research.api import Knowhen
 
+JOBS = ("slot", "forget", "folder", "migration", "add", "research", "import")
 QUESTION = "Who is the CEO of Aldermoor Systems, and when was it founded?"
 SLOT = "Who is the CEO of Aldermoor Systems?"
 FORMAT_1 = Path(__file__).parents[1] / "tests" / "fixtures" / "format-1.jsonl"
@@ -121,9 +122,9 @@ class Bench:
         self.jobs = self._jobs(library(firms, seed))
         self.undisturbed: dict[str, tuple[int, dict[str, object]]] = {}
 
-    def trial(self, number: int, server_share: float) -> tuple[str, str, list[str]]:
+    def trial(self, number: int, name: str, server_share: float) -> tuple[str, str, list[str]]:
         """The job, what was killed, and what was wrong afterwards."""
-        dice, name = random.Random(f"{self.seed}:{number}"), list(self.jobs)[number % len(self.jobs)]
+        dice = random.Random(f"{self.seed}:{number}")
         victim = "Neo4j" if dice.random() < server_share else "knowhen"
         if name not in self.undisturbed:
             self._prepare(name)
@@ -246,6 +247,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the number of the first trial")
     parser.add_argument("--firms", type=int, default=3, help="six documents each; at most 48")
     parser.add_argument("--server-share", type=float, default=0.3, help="the share of the kills that hit Neo4j")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -260,7 +262,7 @@ def main() -> None:
         if not options.server_share:
             stack.callback(keeper.drop_graph, bench.settings["graph"])
         numbers = range(options.first, options.first + options.kills)
-        trials = [bench.trial(number, options.server_share) for number in numbers]
+        trials = [bench.trial(n, options.jobs[n % len(options.jobs)], options.server_share) for n in numbers]
     tally, failed = Counter(trial[:2] for trial in trials), sum(bool(faults) for *_, faults in trials)
     print(", ".join(f"{kills} of {victim} in {job}" for (job, victim), kills in sorted(tally.items())))
     print(f"{len(trials) - failed} of {len(trials)} kills left no trace")
