@@ -78,6 +78,8 @@ class Filler:
         self._read_rows(slot, found, when, work)
         if reader == LOCAL:
             open_ = [one for one in found if work.readings.get(one.excerpt.id, {}).keys() <= {LOCAL}]
+            if exact := {one.excerpt.uri for one in found if work.has_exact_row(one)}:
+                open_ = [one for one in open_ if one.excerpt.uri not in exact and one.excerpt.passage.kind == "prose"]
             known = {id: own.get(LOCAL, []) for id, own in work.readings.items()}
             weighed = windows.weighed(slot, open_, known, self._relevance, reach)
             for one in weighed:
@@ -240,6 +242,11 @@ class _Work:
         if old is None or (old.fills is None and window.fills is not None):
             own[:] = sorted([*(one for one in own if one is not old), window], key=lambda one: (one.start, one.end))
             self._changed.add((reader, passage))
+
+    def has_exact_row(self, passage: Dated) -> bool:
+        """Then only the prose of other sources can add anything."""
+        own = self.readings.get(passage.excerpt.id, {}).get(ROWS, [])
+        return any(fill.score == rows.EXACT for one in own for fill in one.fills or ())
 
     def has_read(self, extract: Extract) -> bool:
         own = self.readings.get(extract.passage.excerpt.id, {}).get(LOCAL, [])
