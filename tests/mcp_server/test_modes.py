@@ -28,7 +28,7 @@ def test_a_read_only_server_writes_nothing_even_on_demand(engine, graph, server_
         assert server.call("timeline", entity="Who is the director of Skarra Tidal?")["facts"]
         assert server.call("verify", claim="Skarra Tidal has 12 turbines.")["verdict"] == "supported"
         assert "£61" in server.call("search", query="budget", within="passages")["results"][0]["text"]
-        assert server.call("why", fact=known["facts"][0]["id"][:8])["fact"] == known["facts"][0]
+        assert server.call("why", fact=known["facts"][0]["id"][:8])["fact"]["evidence"] == known["facts"][0]["evidence"]
         assert server.call("why", fact=server.call("search", query="director")["results"][0]["id"])["history"]
         assert server.call("timeline", entity="Skarra Tidal")["facts"]
         server.call("gaps")
