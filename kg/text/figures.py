@@ -119,7 +119,7 @@ class _Evidence:
 
     def _has_quantity(self, number: Quantity, claim: str) -> bool:
         written = claim[number.start : number.end]
-        if written.lower() == "one" or (written.isdigit() and written in self.loose):  # "One" is mostly a pronoun.
+        if written.lower() == "one" or written.lower() in self.loose:  # "One" is mostly a pronoun.
             return True
         if _is_version(number, claim):
             return written in self.words

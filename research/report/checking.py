@@ -16,6 +16,7 @@ from research.language.derived import follows
 from research.language.extracts import is_extract, is_quotation
 from research.language.implied import with_dates
 from research.language.particulars import unbacked_names
+from research.language.vocabulary import PREPOSITIONS
 from research.memory import Memory
 from research.minds.protocol import Dossier
 from research.threads import side_by_side
@@ -26,6 +27,7 @@ _GAP = Sentence(text="—")
 _LONGEST_LABEL = 5
 _AT_ONCE = 8
 _AS_OF = "as of "
+_DIRECTIONS = frozenset({"up", "down", "plus", "minus"})
 
 
 def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None) -> tuple[Draft, dict[str, int]]:
@@ -160,7 +162,9 @@ class _Checker:
         return claim, self.dated(sentence) if unbacked_figure(claim, "\n".join(quotes)) else quotes
 
     def _timeless(self, text: str) -> str:
-        """The text without "as of" the day of the report."""
+        """The text without "as of" the day of the report. "Down 0.5" loses its capital, or it would name a version."""
+        if text.partition(" ")[0].lower() in PREPOSITIONS | _DIRECTIONS and text.partition(" ")[2][:1].isdigit():
+            text = text[0].lower() + text[1:]
         for one in reversed(dates(text)):
             if text[: one.start].lower().endswith(_AS_OF) and any(day.startswith(one.when) for day in self._now):
                 text = text[: one.start - len(_AS_OF)] + text[one.end :].lstrip(", ")
@@ -206,7 +210,9 @@ class _Checker:
     def _is_value(self, sentence: Sentence) -> bool:
         """A cell that only gives a figure or a name in its quotes' words is no sentence for the model to judge."""
         text = sentence.text
-        in_their_words = set(keywords(text)) <= set(keywords(" ".join(self.dated(sentence))))
+        in_their_words = {word for word in keywords(text) if not word[0].isdigit()} <= set(
+            keywords(" ".join(self.dated(sentence)))
+        )
         is_particular = any(map(str.isdigit, text)) or (text.istitle() and " " in text)
         return sentence in self._labels and is_particular and in_their_words and _is_label(text)
 
