@@ -18,6 +18,11 @@ _FEWEST_DOCUMENTS = 8
 _MOST_THEMES = 12
 _LONGEST_PHRASE = 3
 _PHRASES_OF_A_HEADING = 2
+_COMMONEST = 0.5
+"""A phrase that a larger share of the documents has is the topic in other words."""
+_OF_ANY_PAPER = frozenset(
+    stems("analysis approach data framework issue method model new novel paper problem result study system task")
+)
 
 Key = tuple[str, ...]
 
@@ -35,10 +40,12 @@ def grouped(titles: Sequence[str], texts: Sequence[str], vectors: NDArray[np.flo
                 weights.setdefault(key, {})[n] = weight
                 spellings.setdefault(key, Counter())[spelling] += 1
     # A phrase that no title has, such as "experimental results", names no line of work.
-    shared = {key: held for key, held in weights.items() if len(held) > 1 and max(held.values()) == 1}
+    most = _COMMONEST * len(titles)
+    shared = {key: held for key, held in weights.items() if 1 < len(held) <= most and max(held.values()) == 1}
+    spelt = {key: spellings[key].most_common(1)[0][0] for key in shared}
     themes = [OTHER] * len(titles)
     for members in _clusters(_features(vectors, shared), min(round(1.2 * math.sqrt(len(titles))), _MOST_THEMES)):
-        heading = "; ".join(spellings[key].most_common(1)[0][0] for key in _telling(set(members), shared))
+        heading = "; ".join(spelt[key] for key in _telling(set(members), shared))
         for n in members if heading else ():
             themes[n] = heading[0].upper() + heading[1:]
     return themes
@@ -77,7 +84,9 @@ def _telling(members: set[int], phrases: Mapping[Key, Mapping[int, float]]) -> l
     def worth(key: Key) -> float:
         held = phrases[key]
         inside = [n for n in held if n in members]
-        if len(inside) < 2 or any(set(key) & set(other) for other in chosen):
+        titles = sum(held[n] == 1 for n in inside)
+        # One word in passing names nothing.
+        if len(inside) < 2 or titles < (1 if len(key) > 1 else 2) or any(set(key) & set(other) for other in chosen):
             return 0
         coverage = sum(held[n] * (0.5 if n in named else 1) for n in inside)
         return coverage * (len(inside) / len(held)) * (1 if len(key) == 1 else 2.5)
@@ -100,7 +109,9 @@ def _phrases(text: str, asked: set[str]) -> Iterator[tuple[Key, str]]:
                 for end in range(1, len(terms) + 1):
                     if _is_term(terms[end - 1]) and not any(map(vocabulary.is_noun, terms[end : end + 1])):
                         for start in range(max(end - _LONGEST_PHRASE, 0), end):
-                            yield tuple(stems(phrase := " ".join(terms[start:end]))), phrase
+                            key = tuple(stems(phrase := " ".join(terms[start:end])))
+                            if not _OF_ANY_PAPER.issuperset(key):
+                                yield key, phrase
 
 
 def _has_own_capitals(word: str) -> bool:

@@ -20,7 +20,7 @@ _SHORTEST, _LONGEST = 30, 260
 _MOST_CLAIMS = 4
 _TRIED_CLAIMS = 8
 _TRIED_FOR, _TRIED_AGAINST = 6, 3
-_SAME_MATTER, _SAME_CLAIM = 0.55, 0.8
+_SAME_MATTER, _SAME_POINT, _SAME_CLAIM = 0.55, 0.7, 0.8
 _ENTAILED, _CONTRADICTED = 0.6, 0.9
 
 
@@ -58,7 +58,7 @@ def positions(sentences: Sequence[Said], models: Models) -> list[Position]:
     """The general statements that most other papers bear out or deny. Each paper counts once for a claim.
 
     The entailment model calls many paraphrases contradictions. So a sentence is against a claim only if just one of
-    the two has a denial, and each contradicts the other.
+    the two has a denial, both are general and much alike, and each contradicts the other.
     """
     general = [n for n, one in enumerate(sentences) if _is_general(one.quote)]
     if not general:
@@ -81,7 +81,8 @@ def positions(sentences: Sequence[Said], models: Models) -> list[Position]:
         tried.append(claim)
         near = [int(n) for n in np.argsort(-likeness[claim]) if likeness[claim, n] >= _SAME_MATTER and n not in used]
         alike = [n for n in near if denies[n] == denies[claim]][:_TRIED_FOR]
-        unlike = [n for n in near if denies[n] != denies[claim]][:_TRIED_AGAINST]
+        rivals = (n for n in near if n in general and likeness[claim, n] >= _SAME_POINT)
+        unlike = [n for n in rivals if denies[n] != denies[claim]][:_TRIED_AGAINST]
         chances = dict(
             zip(both := alike + unlike, models.entail([(quotes[n], quotes[claim]) for n in both]), strict=True)
         )

@@ -50,7 +50,7 @@ class Editor:
                 verdicts.append(comparison.verdict(blocks[0]))
                 unknown += comparison.unknown(blocks[0])
             if missing := unanswered_labels(self._playbook, questions, answered):
-                which = f" on {series(missing, 'or')}" if answered or grid else ""
+                which = f" on {series(missing, 'or')}" if answered or any(b.kind == "table" for b in blocks) else ""
                 unknown.append(f"{heading.heading}: nothing found{which}.")
             if not questions:
                 unknown.append(f"{heading.heading}: not researched.")

@@ -86,7 +86,7 @@ class LiteratureReview:
         rows = []
         for year, papers in years.items():
             [(theme, count)] = Counter(paper.theme for paper in papers).most_common(1)
-            rows.append((remark(year), remark(str(len(papers))), remark(f"{theme} ({count})" if count > 1 else "None")))
+            rows.append((remark(year), remark(str(len(papers))), remark(f"{theme} ({count})" if count > 1 else "—")))
         return [table("", ("Year", "Papers", "Commonest theme"), rows)]
 
     def _counts(self) -> Block:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from textwrap import shorten
 
 from kg.records import Fact
 from kg.trail import Sentence
@@ -17,6 +18,7 @@ _LEANS_ON_ANOTHER = re.compile(
     re.IGNORECASE,
 )
 _SHORTEST, _LONGEST = 25, 480
+_LONGEST_TITLE = 70
 
 
 def bare(fact: Fact) -> str:
@@ -27,7 +29,11 @@ def bare(fact: Fact) -> str:
 
 
 def sentence(fact: Fact) -> Sentence:
-    text = bare(fact)
+    """A source's own sentence is quoted under its title."""
+    text, evidence = bare(fact), fact.evidence[0]
+    if evidence.title and text == " ".join(evidence.quote.split()):
+        title = shorten(re.sub("[“”]", '"', evidence.title), _LONGEST_TITLE, placeholder="…")
+        return Sentence(text=f"{title}: “{text}”", facts=(fact.id,), quoted=True)
     return Sentence(text=text if re.search(r"[.!?。][”\"')]?$", text) else f"{text}.", facts=(fact.id,))
 
 
