@@ -20,6 +20,7 @@ _LONGEST_PHRASE = 3
 _PHRASES_OF_A_HEADING = 2
 _COMMONEST = 0.5
 """A phrase that a larger share of the documents has is the topic in other words."""
+_BREAKS = STOP_WORDS | vocabulary.PREPOSITIONS
 _OF_ANY_PAPER = frozenset(
     stems("analysis approach data framework issue method model new novel paper problem result study system task")
 )
@@ -101,7 +102,7 @@ def _phrases(text: str, asked: set[str]) -> Iterator[tuple[Key, str]]:
     """Runs of words that end in a noun and say more than the topic does, each by its stems and as it is spelt."""
     for stretch in re.split(r"[^\w\s-]", text):
         said = [word if _has_own_capitals(word) else word.lower() for word in stretch.split()]
-        for telling, words in groupby(said, lambda word: word.lower() not in STOP_WORDS and not word.isdigit()):
+        for telling, words in groupby(said, lambda word: word.lower() not in _BREAKS and not word.isdigit()):
             run = list(words) if telling else []
             # The topic's own words part a run, and "masked language" is no phrase where "model" follows.
             for own, part in groupby(run, lambda word: asked.issuperset(stems(word))):

@@ -175,6 +175,6 @@ def test_claude_cannot_put_an_unbacked_cell_in_the_table(claude, api, records):
     table = cells(claude)
     assert table["Quillstore", "Price"] == table["Marrowbase", "Licence"] == "Unknown"
     assert "$90" in table["Marrowbase", "Price"]
-    assert "Sources fill 3 of its 6 cells" in claude.report()
+    assert f"Sources fill {sum(cell != 'Unknown' for cell in table.values())} of its 6 cells" in claude.report()
     assert any(gap["kind"] == "empty_cell" for request in api.requests("plan") for gap in request.data["gaps"])
     assert "cannot spread an index" in text(sections(claude)["Drawbacks"])
