@@ -3,6 +3,9 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
+
+from Stemmer import Stemmer
 
 # The vowel signs of South and South-East Asian scripts tell words apart, but are not letters to `re`.
 _VOWELS = "\u0900-\u0963\u0981-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ece\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
@@ -10,7 +13,6 @@ _NAME_PART = re.compile(rf"\d+(?:\.\d+)+[^\W_]*|[^\W_]+(?:[{_VOWELS}]+[^\W_]*)*[
 _COMPANY_FORMS = frozenset("inc ltd llc plc gmbh corp".split())
 _CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = re.compile(f"([{_CJK}]+)")
-_STEM = 6
 
 STOP_WORDS = frozenset(
     """a about after all also an and any are as at be been before being between both but by can could did do does
@@ -59,6 +61,12 @@ def keywords(text: str) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    """Snowball's English stem. No stored id is made from it."""
+    return str(Stemmer("english").stemWord(word)) if word.isalpha() else word  # One object cannot serve two threads.
+
+
 def stems(text: str) -> list[str]:
-    """The keywords, cut so that most forms of a word agree."""
-    return [word.removesuffix("s")[:_STEM] if word.isalpha() else word for word in keywords(text)]
+    """The stems of a text's keywords."""
+    return [stem(word) for word in keywords(text)]

@@ -17,8 +17,9 @@ from kg.graph import Graph
 from kg.legs import Query
 from kg.passage_search import Hit
 from kg.records import Document, Excerpt, Relation, Statement
-from research import foreign, own_output
-from research.models import DEFAULT_EMBEDDER, Models
+from kg.text.language import mostly_foreign
+from research import own_output
+from research.models import DEFAULT_EMBEDDER, NOT_ENGLISH, Models
 from research.progress import Progress
 
 if TYPE_CHECKING:
@@ -96,8 +97,8 @@ class Memory:
     def check_language(self) -> None:
         """Say so if the models cannot read most of what the graph holds."""
         english_only = self.models.embedder_name == DEFAULT_EMBEDDER
-        if english_only and foreign.mostly_foreign(passages.sample(self.graph, _LANGUAGE_SAMPLE)):
-            self._progress.say(foreign.WARNING)
+        if english_only and mostly_foreign(passages.sample(self.graph, _LANGUAGE_SAMPLE)):
+            self._progress.say(NOT_ENGLISH)
 
     def index(self, ids: Sequence[str]) -> None:
         """Embed these passages and link them to entities, unless that is done."""

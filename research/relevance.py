@@ -6,7 +6,7 @@ from rank_bm25 import BM25Plus
 
 from kg.names import stems
 from kg.records import Excerpt, Fact
-from research.foreign import in_other_script
+from kg.text.language import in_other_script
 from research.models import DEFAULT_RERANKER, Models
 
 RELEVANT = -2.0

@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 
-from kg.names import words
+from kg.names import keywords, words
 
 COMMON_WORDS = {
     language: frozenset(common.split())
@@ -38,3 +39,14 @@ def language(text: str) -> str:
     counts = {name: sum(word in common for word in said) for name, common in COMMON_WORDS.items()}
     counts["another"] = sum(word.islower() and word.isalpha() and not word.isascii() for word in text.split()) // 2
     return max(counts, key=counts.__getitem__)
+
+
+def in_other_script(query: str) -> bool:
+    """Whether most of its words are in a script that an English model cannot read."""
+    found = keywords(query)
+    return 2 * sum(not word.isascii() for word in found) > len(found)
+
+
+def mostly_foreign(texts: Sequence[str]) -> bool:
+    """Whether most of this text, by length, is not English."""
+    return 2 * sum(len(text) for text in texts if language(text) != "english") > sum(map(len, texts))

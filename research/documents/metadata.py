@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from kg.errors import DocumentError
 from kg.names import words
 from kg.records import Document
+from kg.text.doi import DOI
 from research.documents import dating
 from research.documents.charsets import one_line
 from research.documents.outline import Block, Outline, field_blocks
@@ -27,7 +28,6 @@ _NUMBERED_TITLE = re.compile(
     rf"(?:({SERIES})[ -]?|([A-Z]{{1,3}}[EI]P) (?!(?:19|20)\d\d))0*(\d{{1,5}})(?::|\.| [-–—]+) +(.+)"
 )
 _NOT_SERIES = frozenset("ID ISBN ISSN DOI PMID PMCID TEL FAX ZIP PIN VAT YEAR DATE PAGE PAGES AGE NO".split())
-_DOI = re.compile(r"(?:doi:\s*|https?://(?:dx\.)?doi\.org/)?(10\.\d{4,9}/\S{1,200}?)[.,;]?", re.IGNORECASE)
 _ARXIV = re.compile(
     r"(?:arxiv:\s*|https?://(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/|10\.48550/arxiv\.)"
     r"(\d{4}\.\d{4,5}|[a-z.-]{2,20}/\d{7})(?:v\d+)?(?:\.pdf)?/?",
@@ -84,7 +84,7 @@ def work_ids(*names: str) -> tuple[str, ...]:
     found: list[str] = []
     for name in names:
         name = one_line(unquote(name))
-        if doi := _DOI.fullmatch(name):
+        if doi := DOI.fullmatch(name):
             name = doi[1]
         if arxiv := _ARXIV.fullmatch(name):
             found.append(f"arxiv:{arxiv[1].lower()}")

@@ -11,6 +11,7 @@ import pypdfium2.raw as pdfium
 
 from kg.errors import DocumentError
 from kg.names import words
+from kg.text.doi import DOI
 from research.documents import limits
 from research.documents.dating import stated_date
 from research.documents.metadata import split_authors
@@ -79,7 +80,7 @@ def read_pdf(data: bytes, ocr_pages: int) -> Outline:
         title or (stated if " " in stated and not re.search(r"\.\w{3,4}$|^Microsoft |^untitled", stated) else None),
         authors or _byline(front),
         stated_date(stamp[2]) if stamp else _date(about, front),
-        (*([stamp[1]] if stamp else []), *re.findall(r"10\.\d{4,9}/\S+", about)[:1]),
+        (*([stamp[1]] if stamp else []), *DOI.findall(about)[:1]),
         "text",
         remarks=scans.remarks(),
         is_whole=not scans.unread,

@@ -51,7 +51,7 @@ class Holder:
 @lru_cache(maxsize=100_000)
 def spelling(word: str) -> str:
     """The one form in which a common word and its synonyms are compared."""
-    return SYNONYMS.get(word) or SYNONYMS.get(v.stem(word)) or v.stem(word)
+    return SYNONYMS.get(word) or SYNONYMS.get(v.singular(word)) or v.singular(word)
 
 
 def keys(tokens: Sequence[Token]) -> tuple[str, ...]:

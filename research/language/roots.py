@@ -1,23 +1,19 @@
 """Texts as sets of word roots."""
 
+import re
 from functools import lru_cache
 
-from kg.names import keywords
-from research.language.vocabulary import FUNCTION_WORDS, stem, verb
-
-_ROOT = 6
+from kg.names import keywords, stem
+from research.language.vocabulary import FUNCTION_WORDS, singular, verb
 
 
 @lru_cache(maxsize=100_000)
 def root(word: str) -> str:
-    """What the forms of a word share: "elects", "elected" and "elections" have one root."""
+    """The stem that an act shares with its doer and their office: "led", "leader" and "leadership" have one root."""
     if not (word.isascii() and word.isalpha()):
         return word
-    base = form[0] if (form := verb(word)) else stem(word)
-    for ending in ("ation", "ion", "ment", "ship", "er", "or", "ly", "al", "e"):
-        if base.endswith(ending) and len(base) - len(ending) >= (3 if ending in ("e", "er") else 4):
-            return base.removesuffix(ending)[:_ROOT]
-    return base[:_ROOT]
+    base = form[0] if (form := verb(word)) else singular(word)
+    return stem(re.sub(r"(?<=\w{3})(?:[eo]r(?:ship)?|ship)$", "", base))
 
 
 def roots(text: str) -> frozenset[str]:

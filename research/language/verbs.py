@@ -109,7 +109,7 @@ def read_meaning(rest: Tokens, clause: Clause) -> Tokens:
     if rest and rest[0].word == "no" and clause.polarity == "yes":
         clause.polarity, rest = "no", rest[1:]
     content = [n for n, token in enumerate(rest[:6]) if token.word not in ("the", "a", "an", "any", "significant")]
-    words = [clause.verb, *(v.stem(rest[n].word) or "?" for n in content)]
+    words = [clause.verb, *(v.singular(rest[n].word) or "?" for n in content)]
     for size in range(len(content), -1, -1):
         key = " ".join(words[: size + 1])
         as_passive = MEANINGS.get(f"be {key}") if clause.passive else None

@@ -111,7 +111,7 @@ def verb(word: str) -> tuple[str, VerbForm] | None:
 
 
 @lru_cache(maxsize=100_000)
-def stem(word: str) -> str:
+def singular(word: str) -> str:
     """A noun in the singular, in American spelling. Other words keep their form: "higher" is not "high"."""
     nouns = _entry(word).get("NOUN")
     if nouns:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from kg import journal as journals
 from kg.journal import Journal
+from kg.text.language import in_other_script
 from kg.trail import Lesson, Note
-from research.foreign import in_other_script
 from research.loop.likeness import shared_words
 from research.memory import Memory
 

@@ -3,7 +3,7 @@
 import math
 
 from kg.names import stems
-from research.foreign import in_other_script
+from kg.text.language import in_other_script
 from research.models import Models
 
 

@@ -22,6 +22,13 @@ DEFAULT_ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 READER = "deepset/tinyroberta-squad2"
 
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NOT_ENGLISH = (
+    "Most of these documents are not in English, and the default models know only English. Keyword search works; "
+    f"to search by meaning, set `embedder` to a multilingual model, such as {MULTILINGUAL_EMBEDDER}, "
+    "and run `knowhen reindex`."
+)
+
 _RELATIONS = ("entail", "neutral", "contradict")
 
 

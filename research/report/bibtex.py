@@ -5,6 +5,7 @@ from urllib.parse import quote, unquote
 
 from kg.names import digest, keywords, words
 from kg.records import Source
+from kg.text.doi import DOI
 from research.report.view import View
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
@@ -25,7 +26,6 @@ _ESCAPES = str.maketrans(
         }.items()
     }
 )
-_DOI = re.compile(r"(?:doi:|https?://(?:dx\.)?doi\.org/)(10\.\d+/\S+)", re.IGNORECASE)
 _ARXIV = re.compile(r"(?:arxiv:|https?://(?:www\.)?arxiv\.org/(?:abs|pdf)/)([\w./-]+?)(?:\.pdf)?", re.IGNORECASE)
 _BODY = re.compile(r"\b(?:and|inc|ltd|team|group|council|committee|university|institute|agency|foundation)\b", re.I)
 
@@ -37,7 +37,7 @@ def render(view: View) -> str:
 
 def _entry(source: Source, seen: str) -> str:
     year, month, *_ = [*(source.published or "").split("-"), ""]
-    doi, arxiv = _DOI.fullmatch(source.uri), _ARXIV.fullmatch(source.uri)
+    doi, arxiv = DOI.fullmatch(source.uri), _ARXIV.fullmatch(source.uri)
     fields = {
         "author": " and ".join(_author(name) for name in source.authors if name.strip()),
         # A second pair of braces keeps a style from lowering the capitals.

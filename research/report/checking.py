@@ -9,6 +9,7 @@ from kg.dates import spell_date
 from kg.names import keywords
 from kg.records import Evidence, Excerpt
 from kg.text.figures import unbacked_figure
+from kg.text.language import script
 from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
@@ -205,7 +206,7 @@ class _Checker:
 
     def _is_foreign(self, sentence: Sentence) -> bool:
         """The entailment model reads English. Elsewhere only the figures can be checked."""
-        return not all(map(_is_latin, (sentence.text, " ".join(self.quotes(sentence)))))
+        return any(script(text) != "latin" for text in (sentence.text, " ".join(self.quotes(sentence))))
 
     def _is_value(self, sentence: Sentence) -> bool:
         """A cell that only gives a figure or a name in its quotes' words is no sentence for the model to judge."""
@@ -224,8 +225,3 @@ class _Checker:
         if sentence.text in self._values.get(sentence.facts[0], ()):
             return True
         return any(is_extract(sentence.text, evidence, self._excerpts[evidence.passage]) for evidence in quotes)
-
-
-def _is_latin(text: str) -> bool:
-    found = keywords(text)
-    return 5 * sum(not word.isascii() for word in found) <= len(found)

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import httpx
 
+from kg.text.doi import DOI
 from research.sources.errors import FinalError
 
 _TRACKING = re.compile(
@@ -17,7 +18,6 @@ _SECRET = re.compile(r"api[-_]?key|(?:access|auth|private)[-_]?token|token|passw
 _ARXIV_ID = r"(\d{4}\.\d{4,5}|[a-z][a-z-]*(?:\.[A-Za-z]{2})?/\d{7})(v\d+)?"
 _ARXIV_PATH = re.compile(rf"/(abs|pdf)/{_ARXIV_ID}(?:\.pdf)?/?")
 _ARXIV_DOI = re.compile(rf"10\.48550/arxiv\.{_ARXIV_ID}")
-_DOI = re.compile(r"10\.\d{4,9}/\S+")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|[\da-f.]*:[\da-f:.]+")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -96,9 +96,9 @@ def work_ids(*, doi: str | None = None, arxiv: str | None = None) -> tuple[str, 
     found = []
     if arxiv and (match := re.fullmatch(_ARXIV_ID, arxiv.strip())):
         found.append(f"arxiv:{match[1]}")
-    if doi and (match := _DOI.search(unquote(doi).lower())):
-        own = _ARXIV_DOI.fullmatch(match[0])
-        found.append(f"arxiv:{own[1]}" if own else f"doi:{match[0]}")
+    if doi and (match := DOI.search(unquote(doi).lower())):
+        own = _ARXIV_DOI.fullmatch(match[1])
+        found.append(f"arxiv:{own[1]}" if own else f"doi:{match[1]}")
     return tuple(dict.fromkeys(found))
 
 

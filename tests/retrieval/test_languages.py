@@ -4,9 +4,9 @@ import pytest
 
 from kg import integrity, journal, reindexing
 from kg.errors import FormatError, ModelError, NotFoundError
+from kg.text.language import mostly_foreign
 from kg.trail import Question
-from research import foreign
-from research.models import DEFAULT_EMBEDDER
+from research.models import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, NOT_ENGLISH
 from research.progress import Progress
 from tests.kg.stories import ceo, doc
 
@@ -53,8 +53,8 @@ def with_model(new_engine, teller, model):
 
 @pytest.mark.parametrize("text", FOREIGN)
 def test_a_corpus_is_foreign_when_most_of_its_prose_is(text):
-    assert foreign.mostly_foreign([text] * 9 + [ENGLISH, "Fig. 3"])
-    assert not foreign.mostly_foreign([text, ENGLISH, ENGLISH, "Fig. 3", "1932"])
+    assert mostly_foreign([text] * 9 + [ENGLISH, "Fig. 3"])
+    assert not mostly_foreign([text, ENGLISH, ENGLISH, "Fig. 3", "1932"])
 
 
 def test_add_and_research_name_the_setting_for_a_foreign_corpus(new_engine, records, models):
@@ -62,12 +62,12 @@ def test_add_and_research_name_the_setting_for_a_foreign_corpus(new_engine, reco
     engine = new_engine(progress=heard, mind="local")
     engine._workspace.models = models
     engine.add(records({"uri": "urn:en", "text": ENGLISH}), index_only=True)
-    assert foreign.WARNING not in heard.said
+    assert NOT_ENGLISH not in heard.said
     corpus = records(*({"uri": f"urn:{n}", "text": text} for n, text in enumerate(FOREIGN)))
     engine.add(corpus, index_only=True)
     engine.research("Wann wurde die Brücke eröffnet?", docs=corpus, max_rounds=1)
-    assert heard.said.count(foreign.WARNING) == 2
-    assert "`embedder`" in foreign.WARNING
+    assert heard.said.count(NOT_ENGLISH) == 2
+    assert "`embedder`" in NOT_ENGLISH
 
 
 def test_a_reindex_that_is_cut_short_is_named_and_goes_on(teller, new_engine, models, monkeypatch, tmp_path):
@@ -125,7 +125,7 @@ def test_a_korean_question_finds_an_english_passage(teller, new_engine, tmp_path
     with pytest.raises(ModelError):
         new_engine(graph=teller.graph.name, embedder=str(tmp_path)).reindex()
     teller.graph.check_embedder()
-    korean = new_engine(graph=teller.graph.name, embedder=foreign.MULTILINGUAL_EMBEDDER)
+    korean = new_engine(graph=teller.graph.name, embedder=MULTILINGUAL_EMBEDDER)
     korean.reindex()
     assert korean.search_passages("항구의 다리는 언제 개통되었나요?")[0].text == ENGLISH
     assert korean.search_passages("꿀벌은 무엇을 만드나요?")[0].text == others[0]

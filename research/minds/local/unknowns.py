@@ -68,5 +68,6 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
 
 
 def _unmet(asked: list[str], dossier: Dossier) -> list[str]:
-    met = {stem[:n] for one in dossier.excerpts.values() for stem in stems(one.searchable) for n in (3, 5)}
-    return [word for word in asked if not met.intersection(stem[:5] for stem in stems(word))]
+    """The words that no finding's passage has, in any form. "Fed" is met by "Federal"."""
+    met = {stem for one in dossier.excerpts.values() for stem in stems(one.searchable)}
+    return [word for word in asked if not any(other.startswith(own) for own in stems(word) for other in met)]
