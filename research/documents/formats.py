@@ -70,6 +70,7 @@ _OPENINGS = {
 _UNNAMED = {
     "bibtex": re.compile(r"(?=[@%])(?:.*\n)*?[ \t]*@[a-zA-Z]{3,20}\s*[{(]\s*[^\s,={}]{1,200}\s*,\s*\w+\s*="),
     "ris": re.compile(r"(?:.*\n){0,10}?TY  - [A-Z]+\s+[A-Z][A-Z\d]  - "),
+    "subtitles": re.compile(r"(?:[\[(]?\d\d?:\d\d:\d\d[\])]? [^\n:]{1,40}: .*\n+){2}"),
     "latex": re.compile(r"(?:\s++|%.*+)*+\\documentclass\b"),
     "eml": re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?(?:MIME-Version|Message-ID|Received):", re.IGNORECASE),
 }

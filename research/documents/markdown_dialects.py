@@ -5,7 +5,16 @@ import textwrap
 
 from research.documents.formulas import raised
 
-_PAIRS = {"%%": "%%", "<!--": "-->", "{/*": "*/}", "{--": "--}", "{>>": "<<}", "{~~": "~>", "{::comment}": "{:/"}
+_PAIRS = {
+    "{{/*": "*/}}",
+    "%%": "%%",
+    "<!--": "-->",
+    "{/*": "*/}",
+    "{--": "--}",
+    "{>>": "<<}",
+    "{~~": "~>",
+    "{::comment}": "{:/",
+}
 _UNREAD_TAGS = r"comment|highlight|code|mermaid|hidden"
 _OPENING = re.compile(
     r"(?P<code>^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$)"

@@ -13,6 +13,7 @@ _UNPUNCTUATED = 400
 """Characters after which speech with no full stop is parted at the end of a cue."""
 _SPEAKER = re.compile(r"((?:[^\W\d_a-z][\w.'’-]{0,25} ?){1,4}\d{0,2}): +")
 _SOUND = re.compile(r"\[[^\]]{0,60}\]|♪[^♪]*♪?|^\([^)]{0,40}\)$")
+_STAMPED = re.compile(r"^[\[(]?(\d\d?:\d\d:\d\d)[\])]? +", re.MULTILINE)
 _TIMING = re.compile(r"^[ \t]*(?:\d+:)?\d+:\d+[.,]\d+ +-->.*$", re.MULTILINE)
 
 
@@ -32,7 +33,7 @@ def read_subtitles(text: str) -> Outline:
             if not line or (line, now) == (last, speaker):  # Live captions repeat the line before.
                 speaker = now
                 continue
-            has_paused = event.start - ended > _PAUSE and not (unfinished and line[:1].islower())
+            has_paused = event.start - ended > _PAUSE and not (unfinished and not line[:1].isupper())
             if not turns or dash or now != turns[-1][0] or has_paused or unfinished > _UNPUNCTUATED:
                 turns.append((now, []))
                 unfinished = 0
@@ -49,6 +50,8 @@ def read_subtitles(text: str) -> Outline:
 
 def _cues(text: str) -> str:
     """Only the timings and the words. pysubs2 would read a cue's name or a note as speech, and drop the speakers."""
+    if "-->" not in text:  # A transcript with the time at the start of each line.
+        text = _STAMPED.sub(r"\n\n\1.000 --> \1.000\n", re.sub(r"\n\n+", "\n", text))
     cues = [part[timing.start() :] for part in re.split(r"\n\n+", text) if (timing := _TIMING.search(part))]
     text = re.sub(r"<v(?:\.\S+)? ([^>]{1,60})>", r"\1: ", "\n\n".join(cues))
     text = _TIMING.sub(lambda timing: timing[0].replace(",", "."), text)

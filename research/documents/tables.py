@@ -36,6 +36,9 @@ def table_blocks(
     while len(table) > 2 and _is_title(table[0]):
         titles.append(table.pop(0)[0])
         depth = max(depth - 1, 1)
+    if table and all(len(_filled(row)) == 1 and row[0] for row in table):  # One column is a list.
+        lead = [table.pop(0)[0]] if len(table) > 1 and header in ("marked", "usual") and table[0][0][-1] != "." else []
+        return [*(Block("prose", text) for text in titles + lead), *(Block("list", row[0]) for row in table)]
     has_header = len(table) > 1 and (header == "marked" or (header != "none" and _is_header(table, header)))
     depth = min(depth, len(table) - 1) if has_header else 0
     while 0 < depth < min(_DEEPEST_HEADER, len(table) - 1) and _continues_header(table, depth):

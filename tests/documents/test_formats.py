@@ -183,6 +183,12 @@ def test_cues_are_joined_into_sentences_under_their_speaker(tmp_path):
     ]
 
 
+def test_a_transcript_with_a_time_on_each_line(tmp_path):
+    text = "[00:01:02] Ann: We have 5 staff.\n[00:01:09] Bo: The budget is\n[00:01:12] Bo: 40 euros.\n"
+    found = [(one.section, one.text) for one in read_one(tmp_path / "a.txt", text).passages]
+    assert found == [(("Ann",), "We have 5 staff."), (("Bo",), "The budget is 40 euros.")]
+
+
 def test_ris_records_and_one_that_is_cut_short(tmp_path):
     record = (
         "TY  - JOUR\nTI  - Tides\nAU  - Ruiz, Ana\nPY  - 2021/05//\nDO  - 10.1000/t\nAB  - It rose\nby 5%.\nER  -\n"

@@ -58,6 +58,11 @@ def test_a_table_with_no_header_loses_no_row(tmp_path):
     assert shape(document) == [("table", (), "", "Architect | Lio Brandt\nHeight | 212 m\nOpened | 1987")]
 
 
+def test_one_column_is_a_list(tmp_path):
+    document = read_one(tmp_path / "a.csv", "Notes\nAlder has 5 staff.\nBirch has 6.\n")
+    assert shape(document)[-1] == ("list", (), "Notes", "Alder has 5 staff.\nBirch has 6.")
+
+
 def test_tables_side_by_side_are_two(tmp_path):
     document = read_one(tmp_path / "a.csv", "Port,In,,Ship,Seats\nBrest,10,,Tern,240\nCork,5,,Skua,310\nOban,3,,,\n")
     assert [(one.lead, one.text) for one in document.passages] == [
