@@ -19,7 +19,8 @@ _LIKENESS = 12.0
 """What a cosine of 1 between a question and a sentence is worth in logits."""
 _NEAR_DOCUMENT, _NEAR_SENTENCE = 5.5, 6.5
 _CLOSE = 3.5
-_MOST_DOCUMENTS = 10
+_FAR = 9.0
+_FEW_DOCUMENTS, _MOST_DOCUMENTS = 7, 10
 _OPENING = 4
 _ALIKE = 0.88
 
@@ -63,6 +64,8 @@ class Selection:
             one.weight += 0.3 * min(len(one.facts) - 1, 3) + 1.5 * min(cited, 2)
         ranked = sorted(found.values(), key=lambda one: (-one.weight, one.source.uri))
         chosen = [one for one in ranked if one.weight >= ranked[0].weight - _NEAR_DOCUMENT][:_MOST_DOCUMENTS]
+        if not self._numbered:  # A few sources make a thin account, so those further behind are heard too.
+            chosen += [one for one in ranked[len(chosen) : _FEW_DOCUMENTS] if one.weight >= ranked[0].weight - _FAR]
         for one in chosen:  # The list grows as the line of succession is followed.
             for uri, other in self._numbered.items():
                 related = one.numbered and (other.follows(one.numbered) or one.numbered.follows(other))
