@@ -64,8 +64,11 @@ class Run:
 
     @property
     def last_standing(self) -> int:
-        """The last day on which the source stands by it. A period that it gives as over is still asserted."""
-        return FOREVER if self.span.ending == "ended" and self.stated_to else self.span.last
+        """The last day on which the source stands by it. A period that it gives as over is still asserted.
+
+        So is a sentence that another source's end date closed: stored beliefs of format 1 rest on that.
+        """
+        return FOREVER if self.span.ending == "ended" and (self.stated_to or not self.fills_a_slot) else self.span.last
 
     @property
     def end(self) -> End:

@@ -7,7 +7,8 @@ import pytest
 
 from kg import integrity, journal, schema, trail
 from kg.archive import format
-from tests.kg.stories import ceo, doc
+from kg.trust import DEFAULT_TRUST
+from tests.kg.stories import Outcome, Teller, ceo, doc
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -53,7 +54,8 @@ def test_a_graph_of_format_1_opens_in_place(teller, new_teller):
 
     before = shown(teller)
     teller.graph.read("MATCH (g:Graph {name: $graph}) SET g.format = 1")
-    opened = new_teller(like=teller)
+    trust = DEFAULT_TRUST | {"example": 0.8}  # As the fixture was made.
+    opened = Teller(new_teller(like=teller).engine, teller.memory.models, trust)
     opened.add(doc("a", "2019", ceo("Ann")))
     assert opened.graph.read("MATCH (g:Graph {name: $graph}) RETURN g.format AS n") == [{"n": schema.FORMAT}]
     assert shown(opened) == before
@@ -63,3 +65,10 @@ def test_the_docs_list_every_record_and_field():
     page = (Path(__file__).parents[2] / "docs" / "schema.md").read_text(encoding="utf-8")
     for name, kind in format.TYPES.items():
         assert f"| `{name}` | " + ", ".join(f"`{field}`" for field in kind.model_fields) + " |" in page
+
+
+def test_a_sentence_that_another_source_ends_is_decided_as_in_format_1():
+    """A change to such a rule needs a migration, or `doctor --graph` finds stored beliefs wrong."""
+    ended, later = ceo("Ann"), ceo("Bo")
+    documents = [doc("a", "2018", ended), doc("b", "2020", ceo("Ann until 2019")), doc("medium.com", "2022", later)]
+    assert Outcome(*documents).statuses(ended, later) == ["disputed", "disputed"]
