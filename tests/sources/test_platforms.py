@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 
 from kg.errors import ModelError
 from kg.server import network, toolchain
+from research import health
 from research.models import hub, loading
 from research.settings import Settings
 
@@ -50,3 +51,21 @@ def test_a_default_model_is_downloaded_at_a_pinned_revision(tmp_path, monkeypatc
     for name in (Settings().reranker, Settings().entailer):
         hub.fetch(name, ["config.json"], tmp_path, print)
     assert [len(revision) for revision in asked] == [40, 40]
+
+
+def test_the_model_hubs_client_opens_behind_a_socks_proxy(monkeypatch):
+    import huggingface_hub
+
+    monkeypatch.setenv("all_proxy", "socks5://127.0.0.1:9")
+    huggingface_hub.close_session()
+    try:
+        assert not huggingface_hub.get_session().is_closed
+    finally:
+        huggingface_hub.close_session()
+
+
+def test_doctor_loads_the_entailer_and_advises_a_contact(new_engine, tmp_path):
+    workspace = new_engine(entailer=str(tmp_path))._workspace
+    checks = {check.name: check for check in health.examine(workspace, graph=False, live=False)}
+    assert not checks["models"].ok
+    assert "set `contact`" in checks["sources"].detail
