@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.claude import replies
-from tests.loop.world import BUDGET, CORPUS, COST, DELAY, TWO_PARTS, paid_twice
+from tests.loop.world import BUDGET, CORPUS, COST, DELAY, TWO_PARTS, paid_twice, quotes
 from tests.standins.anthropic_api import KEY, Answer, cut_off, empty, hang, pause, refusal, reply, status
 from tests.standins.web import Tavily
 
@@ -19,7 +19,7 @@ def test_the_local_mind_researches_outside_and_names_the_source_that_is_down(wor
     done = json.loads(run.stdout)
     assert done["rounds"] >= 2
     assert done["cost_usd"] == 0
-    assert {COST, DELAY} <= {fact["text"] for fact in done["facts"]}
+    assert {COST, DELAY} <= quotes(done)
     assert all(source.requests for source in (world.arxiv, world.semantic_scholar, world.wikipedia, world.tavily))
     assert world.site.paths().count("/money") == 1
     [failure] = done["failures"]
@@ -92,7 +92,7 @@ def test_each_fault_of_the_api_is_survived(world, api, knowhen):
     arguments = ("research", BUDGET, "--sources", "claude", "--max-rounds", 1, "--json")
     run = knowhen(*arguments, env={"KNOWHEN_CLAUDE_TIMEOUT": "3"})
     done = json.loads(run.stdout)
-    assert COST in [fact["text"] for fact in done["facts"]]
+    assert COST in quotes(done)
     assert done["dropped"] == {"passages left to the local reader": 1}
     for said in ("HTTP 429", "HTTP 529", "no reply in 3 s", "it was a refusal"):
         assert said in run.stderr
@@ -165,7 +165,7 @@ def test_with_nothing_searchable_it_fails_and_can_be_resumed(world, knowhen):
         assert said in failed.stderr.splitlines()[-1]
     world.searxng.mend()
     done = knowhen.json("resume")
-    assert COST in [fact["text"] for fact in done["facts"]]
+    assert COST in quotes(done)
     assert ["wikipedia" in failure for failure in done["failures"]] == [True]
 
 

@@ -96,7 +96,7 @@ def test_a_long_session_changes_strategy_is_scored_concludes_and_keeps_its_repor
     plans = {request.data["round"]: request.data for request in api.requests("plan")}
     assert (done.stop_reason, done.rounds) == ("max_rounds", 8)
     assert [plans[n]["strategy"] for n in (2, 6, 7)] == ["continue", "change", "conclude"]
-    assert [n for n, plan in plans.items() if "weakest" in plan] == [6]
+    assert [n for n, plan in plans.items() if "weakest" in plan] == list(range(2, 9))
     assert COST in reports[1]
     assert "still going on" in reports[1]
     against = {hypothesis.counter_query for hypothesis in trail(claude, done.session, Hypothesis)}

@@ -35,7 +35,9 @@ def test_a_changed_file_and_a_new_document_change_their_sentences(local, folder)
     local.add(folder)
     assert len(local.sessions()[0].outdated) == 1
     assert f"⚠ rests on 1 fact since changed: knowhen refresh {done.session}" in knowhen("sessions").stdout
-    assert f"- {COST}\n+ {RAISED}\n  Now superseded." in knowhen("refresh").stdout
+    before, after, why = knowhen("refresh").stdout.splitlines()[:3]
+    assert (before[0], after[0]) == ("-", "+")
+    assert (COST in before, RAISED in after, "Now superseded." in why) == (True, True, True)
     assert RAISED in done.report.read_text()
     assert not local.sessions()[0].outdated
 

@@ -50,7 +50,12 @@ def trail(engine, session: str, kind):
 
 
 def texts(done) -> list[str]:
-    return [fact.text for fact in done.facts]
+    """What the cited facts say: a sentence's own text, or the quote of a slot's value."""
+    return [fact.evidence[0].quote if "? " in fact.text else fact.text for fact in done.facts]
+
+
+def quotes(done: dict) -> set[str]:
+    return {evidence["quote"] for fact in done["facts"] for evidence in fact["evidence"]}
 
 
 def planned(*queries: str, role: str = "web"):

@@ -9,9 +9,11 @@ from kg.slot_values import LEADING, Sighting
 from kg.slots import Slot
 from research.language.entities import names
 from research.language.roots import roots
+from research.language.statements import parse
 from research.minds.local.answering import announces
 from research.minds.local.near_copies import Wording
 from research.minds.local.questions import asks_for_latest
+from research.minds.local.sides import ends
 from research.minds.local.values import kind, same_value
 
 Sets = list[list[int]]
@@ -39,7 +41,10 @@ def of_sides(slot: Slot, sightings: Sequence[Sighting], sides: Sets, weights: Se
         return [], []
     both, said = [n for side in plain for n in side], [[sightings[n] for n in side] for side in plain]
     old, new = said if _before(*said) else said[::-1]
-    if slot.changeable and _before(old, new) and (_publishers(old) & _publishers(new) or _announce(new)):
+    # A finding is not overturned by being older, so it takes a matter that is known to change.
+    can_turn = asks_for_latest(slot.question) or parse(slot.claim).changeable
+    is_turn = can_turn and (_publishers(old) & _publishers(new) or _announce(new))
+    if slot.changeable and _before(old, new) and (is_turn or any(ends(slot.claim, one.quote) for one in new)):
         return [both], []
     fewer, more = sorted(map(_voices, said))
     return [], [both] if fewer > 1 or more <= _FEW_VOICES or _is_tested([*old, *new]) else []

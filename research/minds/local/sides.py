@@ -69,7 +69,7 @@ def _by_grammar(slot: Slot, claim: Statement, extract: Extract) -> list[Fill]:
         sentence, place = extract.text[start:end], (extract.start + start, extract.start + end)
         if 3 * len(roots(sentence) & wanted) < len(wanted):
             continue
-        if slot.changeable and _ends_it(claim.text, sentence):
+        if slot.changeable and ends(claim.text, sentence):
             return [Fill(NO, *place, score=_BY_GRAMMAR)]
         other = parse(sentence)
         if (relation := compare(claim, other)) != "independent":
@@ -78,7 +78,7 @@ def _by_grammar(slot: Slot, claim: Statement, extract: Extract) -> list[Fill]:
     return []
 
 
-def _ends_it(claim: str, sentence: str) -> bool:
+def ends(claim: str, sentence: str) -> bool:
     """Whether the sentence says that the claim's subject leaves what the claim gives it."""
     for name in names(claim)[:1]:
         leaving = LEAVING.match(sentence.partition(name)[2])
