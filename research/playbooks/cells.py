@@ -65,6 +65,8 @@ class Cell:
         quote = passage.text[fill.start : fill.end]
         if by_cues and passage.kind == "table":
             return False  # It cannot tell one column from the next.
+        if by_cues and quote.rstrip().endswith(":"):
+            return False  # It only introduces a list.
         said = " ".join([quote, passage.lead, *passage.section[-1:]]).replace(option, " ")
         if by_cues and not has_cue(said, self.remit.cues):
             return False

@@ -33,7 +33,7 @@ def cell(question: Question, notes: Sequence[Note], dossier: Dossier) -> Sentenc
 
 
 def tabled(grid: Grid, cells: Mapping[str, Mapping[str, Sentence]]) -> Block:
-    criteria = list(dict.fromkeys(criterion for row in grid.values() for criterion in row))
+    criteria = _criteria(grid)
     rows = ((remark(option), *(cells[option].get(criterion, UNKNOWN) for criterion in criteria)) for option in grid)
     return table("", ("Option", *(criterion[0].upper() + criterion[1:] for criterion in criteria)), rows)
 
@@ -54,23 +54,17 @@ def filled(grid: Grid, block: Block) -> list[str]:
     ]
 
 
-def unknown(block: Block) -> list[str]:
-    header, *rows = block.rows
-    empty = {row[0].text: [h.text for h, cell in zip(header, row, strict=True) if cell == UNKNOWN] for row in rows}
-    return [
-        f"{option}: nothing found on {series(map(_in_a_sentence, some), 'or')}."
-        for option, some in empty.items()
-        if some
-    ]
+def unknown(grid: Grid, block: Block) -> list[str]:
+    cited = filled(grid, block)
+    empty = {option: [name for name, one in row.items() if one.text not in cited] for option, row in grid.items()}
+    return [f"{option}: nothing found on {series(some, 'or')}." for option, some in empty.items() if some]
 
 
-def verdict(block: Block) -> str:
-    options, cells = [row[0].text for row in block.rows[1:]], [cell for row in block.rows[1:] for cell in row[1:]]
-    cited = sum(bool(cell.facts) for cell in cells)
-    share = "Every cell is cited." if cited == len(cells) else f"Sources fill {cited} of its {len(cells)} cells."
-    criteria = series(_in_a_sentence(cell.text) for cell in block.rows[0][1:])
-    return f"The table compares {series(options)} on {criteria}. {share}"
+def verdict(grid: Grid, block: Block) -> str:
+    cited, cells = len(filled(grid, block)), sum(map(len, grid.values()))
+    share = "Every cell is cited." if cited == cells else f"Sources fill {cited} of its {cells} cells."
+    return f"The table compares {series(grid)} on {series(_criteria(grid))}. {share}"
 
 
-def _in_a_sentence(label: str) -> str:
-    return label.lower() if label[1:].islower() else label
+def _criteria(grid: Grid) -> list[str]:
+    return list(dict.fromkeys(criterion for row in grid.values() for criterion in row))

@@ -113,6 +113,8 @@ class Edition:
         cited = Draft(sections=tuple(sections)).cited()
         if not cited:
             return (paragraph("No relevant evidence was found, so this report cites nothing."),)
+        if comparison.grid_of(self._dossier.brief.questions):
+            return ()  # `Editor.finish` sums up the table.
         sources = {evidence.uri for id in cited for evidence in self._dossier.facts[id].evidence}
         bare = [one.heading for one in sections if not Draft(sections=(one,)).cited()]
         return (

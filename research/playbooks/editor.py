@@ -47,8 +47,8 @@ class Editor:
                 blocks[0] = comparison.marked(blocks[0])
                 cells = {question.text for row in grid.values() for question in row.values()}
                 answered = [*comparison.filled(grid, blocks[0]), *(text for text in answered if text not in cells)]
-                verdicts.append(comparison.verdict(blocks[0]))
-                unknown += comparison.unknown(blocks[0])
+                verdicts.append(comparison.verdict(grid, blocks[0]))
+                unknown += comparison.unknown(grid, blocks[0])
             if missing := unanswered_labels(self._playbook, questions, answered):
                 which = f" on {series(missing, 'or')}" if answered or any(b.kind == "table" for b in blocks) else ""
                 unknown.append(f"{heading.heading}: nothing found{which}.")
