@@ -4,13 +4,13 @@ import asyncio
 import re
 import shutil
 
-from tests.conftest import EXAMPLES
+from tests.conftest import ROOT
 
 
 def test_the_examples_print_what_they_say_inside_an_event_loop(graph, monkeypatch, tmp_path, capsys):
-    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.setenv("KNOWHEN_GRAPH", graph.name)
-    manual = (EXAMPLES.parent / "docs" / "api.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     cells = re.findall(r"^```python\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
     assert all(f".{method}(" in "".join(cells) for method in ("add", "ask", "research"))
 

@@ -10,7 +10,7 @@ import pytest
 from kg.errors import UsageError
 from research import settings
 from research.settings import OPEN_TO_ANY_FOLDER, Settings
-from tests.conftest import EXAMPLES
+from tests.conftest import ROOT
 
 HERE = Path("knowhen.toml")
 SECRET = "hunter2"
@@ -135,14 +135,14 @@ def test_config_shows_values_and_origins_but_no_secret(home, command):
 
 
 def test_the_manual_lists_every_setting(home):
-    manual = (EXAMPLES.parent / "docs" / "configuration.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \| (yes|no) \| (.*?) \|", manual, re.MULTILINE)
     listed = {name: (anywhere, default) for names, anywhere, default in rows for name in re.findall(r"\w+", names)}
     assert listed.keys() == Settings.model_fields.keys()
     for name, (anywhere, default) in listed.items():
         assert (anywhere == "yes") == (name in OPEN_TO_ANY_FOLDER), name
         if page := re.fullmatch(r"\[.*\]\((\w+\.md).*\)", default):
-            assert f"`{name}`" in (EXAMPLES.parent / "docs" / page[1]).read_text(encoding="utf-8"), name
+            assert f"`{name}`" in (ROOT / "docs" / page[1]).read_text(encoding="utf-8"), name
         elif default.startswith("`"):
             assert default == f"`{Settings.model_fields[name].default}`", name
 

@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from tests.conftest import EXAMPLES
+from tests.conftest import CORPUS
 
 FACT_FIELDS = {"id", "text", "status", "tag", "confidence", "valid_from", "valid_to", "recorded_at", "superseded_by"}
 
 
 def test_a_day_with_the_examples(knowhen, tmp_path):
-    assert knowhen.json("add", EXAMPLES / "corpus") == {"added": 5, "unchanged": 0, "skipped": []}
-    assert "5 unchanged" in knowhen("add", EXAMPLES / "corpus").stdout
+    assert knowhen.json("add", CORPUS) == {"added": 5, "unchanged": 0, "skipped": []}
+    assert "5 unchanged" in knowhen("add", CORPUS).stdout
     assert [source["published"][:4] for source in knowhen.json("sources")["sources"]][:3] == ["2021", "2023", "2024"]
 
     [best, *_] = knowhen.json("search", "director of Skarra Tidal")["results"]
@@ -34,7 +34,7 @@ def test_a_day_with_the_examples(knowhen, tmp_path):
     assert "£61 million" in now
 
     before = max(fact["recorded_at"] for fact in knowhen.json("facts", "--all")["facts"])
-    retracted = knowhen("retract", EXAMPLES / "corpus" / "2025-island-gazette.md", "--reason", "a hoax").stdout
+    retracted = knowhen("retract", CORPUS / "2025-island-gazette.md", "--reason", "a hoax").stdout
     assert "superseded → current" in retracted
     assert "Retracted: a hoax" in knowhen("changes", "--since", before).stdout
     assert "Maren Holt" in knowhen("facts", "--entity", "Skarra Tidal").stdout

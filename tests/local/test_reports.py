@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.conftest import EXAMPLES
+from tests.conftest import CORPUS
 
 FILLER = [
     ("Motivation", "Growers lose fruit when crates from two orchards cannot be stacked on one pallet."),
@@ -67,7 +67,7 @@ def test_a_missing_successor_is_admitted(engine, standards):
 
 def test_the_example_shows_a_change_and_a_dispute_and_is_remembered(knowhen, tmp_path):
     question = "When will Skarra Tidal open, why was it delayed, and does it harm the seals?"
-    done = knowhen.json("research", question, "--docs", EXAMPLES / "corpus", "--out", tmp_path / "report.md")
+    done = knowhen.json("research", question, "--docs", CORPUS, "--out", tmp_path / "report.md")
     report = (tmp_path / "report.md").read_text(encoding="utf-8")
 
     answer = section(report, "Answer")
@@ -81,23 +81,23 @@ def test_the_example_shows_a_change_and_a_dispute_and_is_remembered(knowhen, tmp
     assert section(report, "In dispute").count("“Turbine noise") == 2
     for source, quote in re.findall(r"[\[ ](\d+)\.(\d+)[\],]", report.split("## Sources")[0]):
         assert f"- [{source}.{quote}] “" in section(report, "Sources")
-    corpus = " ".join(" ".join(path.read_text(encoding="utf-8").split()) for path in (EXAMPLES / "corpus").iterdir())
+    corpus = " ".join(" ".join(path.read_text(encoding="utf-8").split()) for path in CORPUS.iterdir())
     assert all(evidence["quote"] in corpus for fact in done["facts"] for evidence in fact["evidence"])
     assert done["new_facts"] > 0 == done["reused_facts"]
 
-    again = knowhen.json("research", "Who directs Skarra Tidal, and when will it open?", "--docs", EXAMPLES / "corpus")
+    again = knowhen.json("research", "Who directs Skarra Tidal, and when will it open?", "--docs", CORPUS)
     assert again["reused_facts"] > again["new_facts"]
 
 
 def test_a_report_for_a_past_date_gives_what_held_then(engine):
-    done = engine.research("When will Skarra Tidal open?", docs=EXAMPLES / "corpus", as_of="March 2024")
+    done = engine.research("When will Skarra Tidal open?", docs=CORPUS, as_of="March 2024")
     report = done.report.read_text(encoding="utf-8")
     assert "October 2026" in section(report, "Answer")
     assert "April 2027" not in report
 
 
 def test_with_no_evidence_nothing_is_cited(engine):
-    done = engine.research("How long should rye dough rest before baking?", docs=EXAMPLES / "corpus")
+    done = engine.research("How long should rye dough rest before baking?", docs=CORPUS)
     report = done.report.read_text(encoding="utf-8")
     assert done.facts == ()
     assert "No relevant evidence" in report

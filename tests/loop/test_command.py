@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.claude import replies
-from tests.loop.world import BUDGET, CORPUS, COST, DELAY, TWO_PARTS, paid_twice, quotes
+from tests.conftest import CORPUS
+from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, paid_twice, quotes
 from tests.standins.anthropic_api import KEY, Answer, cut_off, empty, hang, pause, refusal, reply, status
 from tests.standins.web import Tavily
 

@@ -10,7 +10,8 @@ from research.loop.likeness import Likeness
 from research.minds.claude.mind import ClaudeMind
 from research.user import User
 from tests.claude import replies
-from tests.loop.world import BUDGET, CORPUS, COST, paid_twice, planned, texts, trail
+from tests.conftest import CORPUS
+from tests.loop.world import BUDGET, COST, paid_twice, planned, texts, trail
 from tests.standins.anthropic_api import Answer, reply
 
 GRANT = "A grant pays for most of the budget of Skarra Tidal."

@@ -11,7 +11,8 @@ from kg.errors import KnowhenError
 from kg.journal import Journal
 from kg.trail import Call, Hypothesis, Report, Round, Search
 from research.memory import Memory
-from tests.loop.world import BUDGET, CORPUS, COST, DELAY, TWO_PARTS, Gate, paid_twice, texts, trail
+from tests.conftest import CORPUS
+from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, Gate, paid_twice, texts, trail
 from tests.standins.anthropic_api import status
 
 DOCUMENTS = [

@@ -7,7 +7,8 @@ import pytest
 
 from kg.errors import SourceError, UsageError
 from kg.trail import Lesson
-from tests.loop.world import BUDGET, CORPUS, COST, SEAL_PAPER, SEALS, texts, trail
+from tests.conftest import CORPUS
+from tests.loop.world import BUDGET, COST, SEAL_PAPER, SEALS, texts, trail
 from tests.standins.anthropic_api import KEY
 from tests.standins.loopback import Response, as_json
 from tests.standins.services import Paper

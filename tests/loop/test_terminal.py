@@ -10,7 +10,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests.claude import replies
-from tests.loop.world import BUDGET, CORPUS, COST, planned
+from tests.conftest import CORPUS
+from tests.loop.world import BUDGET, COST, planned
 from tests.standins.anthropic_api import reply
 
 pty = pytest.importorskip("pty")

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 
 from kg.journal import Journal
 from research.progress import Progress
-from tests.conftest import EXAMPLES
 from tests.standins.anthropic_api import reply
 from tests.standins.services import Paper, Services
 
-CORPUS = EXAMPLES / "corpus"
 BUDGET = "What is the budget of Skarra Tidal?"
 TWO_PARTS = "What is the budget of Skarra Tidal, and why was the opening of Skarra Tidal delayed?"
 SEALS = "Does turbine noise reduce the number of grey seals?"

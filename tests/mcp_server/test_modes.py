@@ -2,7 +2,7 @@ import pytest
 
 from kg.errors import UsageError
 from research.mcp_server.access import Folders
-from tests.conftest import EXAMPLES
+from tests.conftest import CORPUS
 from tests.mcp_server.assistant import assistant
 from tests.standins.anthropic_api import AnthropicAPI
 
@@ -18,8 +18,8 @@ def test_a_read_only_server_writes_nothing_even_on_demand(engine, graph, server_
         assert server.call("ask", question="Who is the director of Skarra Tidal?")["answer"] is None
         assert not graph.exists()
 
-        engine.add(EXAMPLES / "corpus" / "2025-island-gazette.md")
-        engine.add(EXAMPLES / "corpus" / "2023-progress-report.md", index_only=True)
+        engine.add(CORPUS / "2025-island-gazette.md")
+        engine.add(CORPUS / "2023-progress-report.md", index_only=True)
         before = graph.clock()
         known = server.call("ask", question="Who is the director of Skarra Tidal?")
         assert "Ewan Brodie" in known["answer"]
@@ -32,7 +32,7 @@ def test_a_read_only_server_writes_nothing_even_on_demand(engine, graph, server_
         assert server.call("why", fact=server.call("search", query="director")["results"][0]["id"])["history"]
         assert server.call("timeline", entity="Skarra Tidal")["facts"]
         server.call("gaps")
-        assert "no tool 'add'" in server.refusal("add", items=[str(EXAMPLES)])
+        assert "no tool 'add'" in server.refusal("add", items=[str(CORPUS)])
         assert graph.clock() == before and not api.headers
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.conftest import EXAMPLES, Command
+from tests.conftest import CORPUS, Command
 from tests.loop.world import Gate
 from tests.mcp_server.assistant import assistant
 from tests.standins.loopback import Loopback, Response
@@ -32,7 +32,7 @@ def services():
 def allowed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mcp")
     (folder / "private.md").write_text("The code of the Vault of Orsay is 4417.")
-    shutil.copytree(EXAMPLES / "corpus", folder / "allowed" / "corpus")
+    shutil.copytree(CORPUS, folder / "allowed" / "corpus")
     return folder / "allowed"
 
 
