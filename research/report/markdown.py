@@ -1,14 +1,15 @@
 """A report as Markdown. Citations are built here from fact ids, and text from a source stays text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import quote
 
 from evaluation import Scores
 from kg.dates import spell_date
-from kg.records import TAG_MARKS, Evidence, Source
+from kg.records import TAG_MARKS, Evidence, Source, Tag
 from kg.trail import Block, Hypothesis, Section, Sentence
 from research.report.annex import DISPUTED
 from research.report.diagram import mermaid
@@ -29,6 +30,11 @@ _LEGEND = (
     "[2.1] is the first quote from source 2, and the date after it is that source's. What is marked “past” no longer "
     "holds."
 )
+_UNMARKED: dict[Tag, str] = {
+    "high": "from one trusted origin",
+    "uncertain": "uncertain, as its source is little trusted",
+}
+_MANY_CLAIMS = 15
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#+=-]|\d+[.)](?= ))")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -61,6 +67,7 @@ class _Page:
     def __init__(self, view: View) -> None:
         self._view, self._report = view, view.report
         self._quotes: dict[str, dict[str, tuple[Evidence, str]]] = {uri: {} for uri in view.sources}
+        self._usual = _usual_tag(view)
         for id in view.report.draft.cited():
             for evidence in view.facts[id].evidence:
                 self._quotes[view.work(evidence.uri)].setdefault(evidence.quote, (evidence, id))
@@ -87,7 +94,9 @@ class _Page:
         yield "## About this report"
         yield self._about()
         if self._quotes:
-            yield _LEGEND
+            yield _LEGEND + (
+                f" A claim with no mark is {_UNMARKED[self._usual]}, or is history." if self._usual else ""
+            )
             yield _scores(scores)
 
     def _block(self, block: Block, section: Section) -> str:
@@ -114,6 +123,12 @@ class _Page:
     def _sentence(self, sentence: Sentence, row: Sequence[Sentence]) -> str:
         notes = notes_of(self._view, sentence, row)
         inference = "*(inference)*" if sentence.inference and sentence.facts else ""
+        if self._usual and not sentence.doubtful:
+            inference = inference if sentence.text else ""  # A row's tag says it.
+            said = notes.tag == self._usual or (inference and notes.tag == "likely")
+            notes = replace(
+                notes, tag=("likely" if sentence.inference and not inference else None) if said else notes.tag
+            )
         cited = self._citation(sentence, notes)
         return " ".join(filter(None, [escaped(sentence.text), inference, cited, notes.date and f"({notes.date})"]))
 
@@ -152,6 +167,15 @@ class _Page:
         stopped = f"Research stopped because {reason}." if reason else "Research is still going on."
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
         return f"Searched: {searched}. {stopped} {written}"
+
+
+def _usual_tag(view: View) -> Tag | None:
+    """The tag that most claims of a long written report share. It is said once, so that the exceptions stand out."""
+    claims = [one for one in view.report.draft.sentences() if one.facts]
+    if len(claims) < _MANY_CLAIMS or not view.report.reviews:
+        return None
+    tags = Counter(filter(None, (view.tag(one) for one in claims if not (one.inference or one.doubtful))))
+    return next((tag for tag, count in tags.most_common(1) if tag in _UNMARKED and 2 * count > tags.total()), None)
 
 
 def _listed(heading: str, items: Iterable[str]) -> list[str]:

@@ -32,6 +32,7 @@ def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> No
     published = view.dates(sentence)
     beside = [date for cell in row if _is_date(cell) for date in _dates_in(cell.text)]
     is_given = len(beside) > 1 or any(newest.startswith(date) for newest in published[-1:] for date in own + beside)
+    is_given = is_given or (is_history and bool(own))
     date = _spelled(published) if sentence.facts and view.is_dated and not is_given else ""
     return Notes(view.tag(sentence), None if is_history and past != "retracted" else past, date)
 

@@ -3,7 +3,7 @@
 import json
 
 from kg.records import Document, Passage
-from kg.trail import Block, Section, Sentence
+from kg.trail import Block, Review, Section, Sentence
 from research.report import files
 from tests.evaluation import library as ferry
 from tests.evaluation.library import quoted, said, section
@@ -66,3 +66,13 @@ def test_a_papers_pdf_and_its_abstract_are_one_source(engine):
     assert files.render(library.graph, report, library.embed, "bibtex").count("@misc") == 3
     for format in ("md", "html"):
         assert pdf.uri in files.render(library.graph, report, library.embed, format)
+
+
+def test_a_long_written_report_names_its_usual_tag_once_and_marks_the_exceptions(engine):
+    library = ferry.with_captains(engine)
+    claim = ferry.captain("Cy Wren")
+    doubted = claim.model_copy(update={"text": "Cy Wren is a good captain.", "doubtful": True})
+    report = library.report([section("Answer", [*[claim] * 15, doubted])], reviews=(Review(score=9),))
+    text = files.render(library.graph, report, library.embed, "md")
+    assert "The captain is Cy Wren. [1.1]" in text and "a good captain. ? [1.1]" in text
+    assert "A claim with no mark is from one trusted origin" in text

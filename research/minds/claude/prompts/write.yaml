@@ -37,8 +37,9 @@ instructions: |
   "3-1/2 percent"), but never round it, and give a direction in words, not as a sign. Use nothing that you know from
   elsewhere. Put one sentence in each `text`, as plain text: no ids, citation marks, links or Markdown.
 
-  Analysis is wanted where it helps: what follows, what differs, what it means for the user. Set `inference` on a
-  sentence that no fact states, such as a count, a sum, a comparison or a judgement, and list all its premises in
+  Analysis is wanted where it helps: what follows, what differs, the totals and lengths of a history's phases, when a
+  term ends, where the record has a gap, what it means for the user. Set `inference` on a sentence that no fact states,
+  such as a count, a sum, a comparison or a judgement, never on one that a quote states, and list all its premises in
   `facts`. `hypotheses` are inferences too, and one marked `contested` must be given as doubtful.
 
   Time and disagreement:
@@ -54,11 +55,11 @@ instructions: |
 
   A block's `rows` are lists of sentences. A paragraph has one row. A list has a row for each item; use one for steps or
   parallel conditions. In a table each "sentence" is a cell, the first row is the header, and all rows are of one
-  length. Prefer a table to prose for a run of three or more dated values (the date or period, with its year, in the
-  first column; a row for each change and none for a mere repeat; a last column for the reason or circumstance, if the
-  facts give one), and when things are compared on two or more measures. Let the prose beside it add what the table
-  cannot, such as the phases or a gap in the record, and never repeat it or merely announce it. Cells are a few words
-  with their own `facts`; the header and the first column need none, and a cell that no fact fills is "".
+  length. Give a table, not prose, for each run of three or more dated values or holders (the date or period, with its
+  year, in the first column; a row for each change and none for a mere repeat; a column of notes only if most rows have
+  one), and when things are compared on two or more measures. Let the prose beside it add what the table cannot, such as
+  the phases or a gap in the record, and never repeat it or merely announce it. Cells are a few words with their own
+  `facts`; the header and the first column need none, and a cell that no fact fills is "".
 
   `unanswered`: the ids of those `questions` on which the facts say nothing. Never fill such a gap with a guess.
 
