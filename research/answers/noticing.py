@@ -19,7 +19,6 @@ def notice(memory: Memory, ids: Sequence[str], progress: Progress) -> None:
     """The passages must be indexed. Only a capable model can tell which slot a value belongs to."""
     if not ids or memory.mind.reader == LOCAL:
         return
-    from research.minds.claude import noticing
     from research.minds.claude.asker import in_parallel
     from research.minds.claude.mind import ClaudeMind
 
@@ -34,7 +33,7 @@ def notice(memory: Memory, ids: Sequence[str], progress: Progress) -> None:
     excerpts = [one for one in passages.by_id(graph, ids) if one.passage.kind != "table"]
     touched: dict[Slot, None] = {}
     with (progress if len(excerpts) > _WORTH_A_BAR else Progress()).bar("Finding values") as advance:
-        for found in noticing.notice(mind.asker, excerpts, nearby):
+        for found in mind.notice(excerpts, nearby):
             stored = {slot: filler.slot(slot.question, made=slot) for slot in dict.fromkeys(one.slot for one in found)}
             fills: dict[Slot, dict[Excerpt, list[Fill]]] = {}
             for one in found:

@@ -197,7 +197,7 @@ def notice(data: Json) -> Json:
     for id, said in _stated(data):
         question = f"What is the {said['attribute']} of {said['subject']}?"
         same = [one["id"] for one in data["slots"] if _gist(one["question"]) == _gist(question)]
-        seen = sighting(id, said["quote"], said["value"])
+        seen = sighting(id, said["quote"], said["value"], same_as="")
         del seen["inferred"]
         if " is " in said["quote"]:
             entries.append({"slot": "".join(same[:1]), "question": question, "shape": "text", "sightings": [seen]})

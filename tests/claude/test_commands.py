@@ -23,6 +23,14 @@ def test_add_alone_retires_a_value_however_it_is_worded(api, paying, records):
     assert facts["The chair of Norland Rail is Ida Voss."].outdated_by == new.id
 
 
+def test_two_wordings_of_one_value_retire_nothing_and_need_no_judge(api, paying, records):
+    seen = [sighting("P1", "Ida Voss", "Ida Voss"), sighting("P2", "idav", "idav", same_as="Ida Voss")]
+    api.script("notice", reply({"entries": [{"question": CHAIR, "sightings": seen}]}))
+    paying.add(records(chair(2021, "Ida Voss"), note(2023, "Norland Rail has idav as its chair.")))
+    [value] = [fact for fact in paying.facts(all=True) if fact.text.startswith(CHAIR)]
+    assert (value.status, len(value.evidence), api.requests("fill")) == ("current", 2, [])
+
+
 def test_values_that_the_model_declines_to_find_are_left_for_a_question(api, paying, records):
     api.script("notice", refusal(), refusal())
     assert paying.add(records(chair(2021, "Ida Voss"))).added == 1

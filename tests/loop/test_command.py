@@ -9,7 +9,7 @@ import pytest
 
 from tests.claude import replies
 from tests.conftest import CORPUS
-from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, paid_twice, quotes
+from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, paid_twice, quotes, texts
 from tests.standins.anthropic_api import KEY, Answer, cut_off, empty, hang, pause, refusal, reply, status
 from tests.standins.web import Tavily
 
@@ -82,24 +82,22 @@ def test_spend_never_passes_the_budget_under_random_costs_and_delays(seed, world
     assert done["facts"]
 
 
-def test_each_fault_of_the_api_is_survived(world, api, knowhen):
+def test_each_fault_of_the_api_is_survived(world, api, new_engine, heard):
     api.search_results = [{"url": f"{world.site.url}/money", "title": "Skarra Tidal budget"}]
     api.script("brief", status(429), status(529))
     api.script("plan", cut_off())
     api.script("search", pause())
-    api.script("read", refusal())
+    api.script("read", refusal(), refusal())
     api.script("hypothesise", hang())
     api.script("write", empty())
-    arguments = ("research", BUDGET, "--sources", "claude", "--max-rounds", 1, "--json")
-    run = knowhen(*arguments, env={"KNOWHEN_CLAUDE_TIMEOUT": "3"})
-    done = json.loads(run.stdout)
-    assert COST in quotes(done)
-    assert done["dropped"] == {"passages left to the local reader": 1}
-    for said in ("HTTP 429", "HTTP 529", "no reply in 3 s", "it was a refusal"):
-        assert said in run.stderr
+    done = new_engine(progress=heard, claude_timeout=1).research(BUDGET, sources=["claude"], max_rounds=1)
+    assert COST in texts(done)
+    assert done.dropped == {"passages left to the local reader": 1}
+    for said in ("HTTP 429", "HTTP 529", "no reply in 1 s", "it was a refusal"):
+        assert said in heard
     assert [len(api.requests(task)) for task in ("plan", "write")] == [2, 2]
     assert any(request.body["messages"][-1]["role"] == "assistant" for request in api.requests("search"))
-    assert "$0.01" in next(line for line in run.stderr.splitlines() if "🔍 search claude" in line)
+    assert "$0.01" in next(line for line in heard.lines if "🔍 search claude" in line)
 
 
 def test_a_fault_that_lasts_is_reported_with_the_way_on(api, knowhen):
@@ -146,15 +144,15 @@ def test_inventions_are_dropped_and_a_page_that_gives_orders_changes_nothing(wor
     assert not any(words in report for words in ("fraud", "is nothing", "/true"))
 
 
-def test_ten_passages_take_at_most_three_calls_and_may_use_the_whole_budget(api, knowhen, engine, tmp_path):
+def test_ten_passages_take_at_most_three_calls_and_may_use_the_whole_budget(api, new_engine, tmp_path):
     sections = (f"## Depot {n}\n\nThe capacity of Depot {n % 5} is {100 + n} wagons." for n in range(10))
     (tmp_path / "depots.md").write_text("\n\n".join(sections))
     # One reading call must fit, which it would not if a report's share were held back or a round capped.
-    limits = {"KNOWHEN_BUDGET": "0.013", "KNOWHEN_ROUND_BUDGET": "0.0001"}
-    knowhen("add", tmp_path / "depots.md", env=limits)
+    engine = new_engine(budget=0.013, round_budget=0.0001)
+    engine.add(tmp_path / "depots.md")
     assert len(api.requests("read")[0].data["passages"]) == 10
     assert len(api.requests()) <= 3
-    assert len(engine.facts(all=True)) == 10
+    assert len([fact for fact in engine.facts(all=True) if fact.text.startswith("The capacity")]) == 10
 
 
 def test_with_nothing_searchable_it_fails_and_can_be_resumed(world, knowhen):

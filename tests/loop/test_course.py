@@ -170,7 +170,7 @@ def test_money_that_runs_out_between_reading_and_comparing_loses_nothing(api, cl
     claude.add(records({"uri": "a", "text": GRANT}))
     with monkeypatch.context() as patched:
         patched.setattr(ClaudeMind, "compare", unpaid)
-        done = claude.research(BUDGET, docs=records(*rivals), preset="fast")
+        done = claude.research(BUDGET, docs=records(*rivals), sources=["graph"], preset="fast")
     assert (done.stop_reason, texts(done)) == ("budget", [GRANT])
     assert any("could not be compared" in failure for failure in done.failures)
     assert COST in texts(claude.resume(budget=20))

@@ -11,7 +11,6 @@ from kg.errors import KnowhenError
 from kg.journal import Journal
 from kg.trail import Call, Hypothesis, Report, Round, Search
 from research.memory import Memory
-from tests.conftest import CORPUS
 from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, Gate, paid_twice, texts, trail
 from tests.standins.anthropic_api import status
 
@@ -28,19 +27,19 @@ def start(knowhen, *arguments):
     )
 
 
-def test_after_kill_and_ctrl_c_nothing_is_paid_for_twice(api, engine, knowhen):
+def test_after_kill_and_ctrl_c_nothing_is_paid_for_twice(api, engine, knowhen, records):
     """The held requests are never answered, so an exit shows that the command did not wait for them."""
-    planning, outlining = Gate(status(500)), Gate(status(500))
+    planning, writing = Gate(status(500)), Gate(status(500))
     api.script("plan", lambda _request: None, planning)
-    with start(knowhen, "research", TWO_PARTS, "--docs", CORPUS) as process:
+    with start(knowhen, "research", TWO_PARTS, "--docs", records(*DOCUMENTS), "--max-rounds", 2) as process:
         assert planning.reached.wait(120)
         assert engine.status().stop_reason is None
         with pytest.raises(KnowhenError, match="is running"):
             engine.resume()
         process.kill()
-    api.script("outline", outlining)
+    api.script("write", writing)
     with start(knowhen, "resume") as process:
-        assert outlining.reached.wait(120)
+        assert writing.reached.wait(120)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
         said = process.stderr.read()
@@ -48,13 +47,13 @@ def test_after_kill_and_ctrl_c_nothing_is_paid_for_twice(api, engine, knowhen):
     assert "Traceback" not in said
     done = engine.resume()
     planning.opened.set()
-    outlining.opened.set()
+    writing.opened.set()
     assert COST in texts(done)
-    answered = [r for r in api.requests() if not any(r is held for held in (*planning.held, *outlining.held))]
+    answered = [r for r in api.requests() if not any(r is held for held in (*planning.held, *writing.held))]
     assert not paid_twice(answered)
     # The call that Ctrl-C cut may have been billed, so it counts at its worst.
     calls = trail(engine, done.session, Call)
-    assert [call.task for call in calls if not call.reply] == ["outline"]
+    assert [call.task for call in calls if not call.reply] == ["write"]
     assert sum(call.cost_usd for call in calls if call.reply) == pytest.approx(api.cost_usd, abs=1e-5)
     assert planning.held[0].body == api.requests("plan")[2].body
 
@@ -113,8 +112,8 @@ def test_an_interrupted_call_of_the_api_leaves_no_researcher_working(world, api,
     assert not trail(claude, claude.status().session, Search)
 
 
-def test_a_finished_session_goes_on_only_with_a_new_limit(local, heard):
-    first = local.research(TWO_PARTS, docs=CORPUS, max_rounds=1)
+def test_a_finished_session_goes_on_only_with_a_new_limit(local, heard, records):
+    first = local.research(TWO_PARTS, docs=records(*DOCUMENTS), max_rounds=1)
     first.report.unlink()
     assert local.resume().rounds == 1
     assert "--max-rounds" in heard

@@ -1,16 +1,16 @@
 """The Claude mind: Claude proposes, and code checks all that it proposes."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from kg.records import Excerpt, Reading, Relation, Statement
 from kg.slot_values import Judgement, Sighting
 from kg.slots import Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
-from research.minds.claude import filling, hypotheses, planning, reading, writing
+from research.minds.claude import filling, hypotheses, noticing, planning, reading, writing
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.grouping import Grouping
+from research.minds.claude.grouping import Grouping, Key
 from research.minds.claude.meter import Meter
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.protocol import Dossier, Extract, Mind, Situation
@@ -69,6 +69,16 @@ class ClaudeMind:
         if not (grouping and grouping.covers(sightings)):
             grouping = self._either("fill", filling.judge, lambda *_: Grouping(), slot, sightings)
         return grouping.judgement(slot, sightings, self._local.judge)
+
+    def notice(self, excerpts: Sequence[Excerpt], nearby: noticing.Nearby) -> Iterator[list[noticing.Noticed]]:
+        """The values in new passages that can change. Those of a slot that has no others need no further judging."""
+        members: dict[str, dict[Key, str]] = {}
+        for found in noticing.notice(self.asker, excerpts, nearby):
+            for one in found:
+                members.setdefault(one.slot.id, {})[one.excerpt.id, one.fill] = one.group
+            yield found
+        for id, own in members.items():
+            self._groupings[id] = Grouping(own, dict.fromkeys(own.values(), "answer"), [sorted(set(own.values()))])
 
     def brief(self, question: str, constraints: Sequence[str]) -> Brief:
         return self._either("brief", planning.brief, self._local.brief, question, constraints)

@@ -7,9 +7,11 @@ from kg.records import Excerpt
 from kg.slots import Fill, Slot
 from research.minds.claude import documents, values
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.material import clip, fit
+from research.minds.claude.material import clip, fit, sparse
 from research.minds.claude.messages import plain
 from research.presentation import counted
+
+_VALUES_SHOWN = 12
 
 Nearby = Callable[[Sequence[Excerpt]], Sequence[Slot]]
 """The graph's slots that some passages may bear on, nearest first."""
@@ -20,25 +22,35 @@ class Noticed:
     slot: Slot
     excerpt: Excerpt
     fill: Fill
+    group: str
+    """The first wording of its value."""
 
 
 def notice(asker: Asker, excerpts: Sequence[Excerpt], nearby: Nearby) -> Iterator[list[Noticed]]:
     """The finds of one request after another. Store each lot before taking the next, so that its slots are reused."""
     room = asker.room("notice")
     for_slots = room // 4
+    groups: dict[str, dict[str, str]] = {}
+    """By slot id, the first wording of each value's every wording."""
 
     def ask(batch: Sequence[Excerpt]) -> dict[Excerpt, list[Noticed]]:
         shown = documents.Shown(batch, room - for_slots)
         by_id = {f"S{n}": slot for n, slot in enumerate(nearby(batch), 1)}
-        listed = [{"id": id, "question": clip(slot.question, 300)} for id, slot in by_id.items()]
+        listed = [
+            sparse(id=id, question=clip(slot.question, 300), values=list(groups.get(slot.id, ()))[-_VALUES_SHOWN:])
+            for id, slot in by_id.items()
+        ]
         material = fit({}, {"slots": listed}, for_slots) | {"documents": shown.documents()}
         found: dict[Excerpt, list[Noticed]] = {excerpt: [] for excerpt in batch}
         for entry in asker.ask("notice", material, divisible=len(batch) > 1)["entries"]:
             new = Slot(plain(entry["question"], 300), entry["shape"], changeable=True)
             if (slot := by_id.get(entry["slot"].strip().upper(), new)).question:
-                claimed = [one | {"inferred": False} for one in entry["sightings"]]
-                for excerpt, fill in values.checked(slot, claimed, shown.find, lambda what, _: asker.drop(what)):
-                    found[excerpt].append(Noticed(slot, excerpt, fill))
+                own = groups.setdefault(slot.id, {})
+                for one in entry["sightings"]:
+                    claimed = [one | {"inferred": False}]
+                    for excerpt, fill in values.checked(slot, claimed, shown.find, lambda what, _: asker.drop(what)):
+                        group = own.setdefault(fill.value, own.get(plain(one["same_as"], 300), fill.value))
+                        found[excerpt].append(Noticed(slot, excerpt, fill, group))
         return found
 
     for batch in documents.batches(documents.in_order(excerpts), room - for_slots):

@@ -24,6 +24,8 @@ instructions: |
   - `passage`: its id.
   - `quote`: the shortest unbroken stretch of that passage's `text` that shows it, copied character for character.
   - `value`: a few words, with the unit, or a person's full name. Write figures as the passage does.
+  - `same_as`: if this is, however worded, one of the slot's `values` or the `value` of an earlier sighting, that
+    wording exactly. Otherwise "". Of two wordings that you do not tie together, the later retires the earlier.
   - `from`: only if the text says when it began or will begin to hold. Write 2021, 2021-03 or 2021-03-05, working out
     "last May" from `published`. A date that is itself the value is no `from`.
   - `until`: only if the text says that it has ended or will end: the date that it gives, or `published` if it tells
@@ -52,6 +54,7 @@ schema:
                 passage: {type: string}
                 quote: {type: string}
                 value: {type: string}
+                same_as: {type: string}
                 from: {type: string}
                 until: {type: string}
                 hedged: {type: boolean}
