@@ -48,5 +48,6 @@ def in_other_script(query: str) -> bool:
 
 
 def mostly_foreign(texts: Sequence[str]) -> bool:
-    """Whether most of this text, by length, is not English."""
-    return 2 * sum(len(text) for text in texts if language(text) != "english") > sum(map(len, texts))
+    """Whether most of this text, by its size in bytes, is not English."""
+    sizes = [len(text.encode(errors="replace")) for text in texts]
+    return 2 * sum(size for size, text in zip(sizes, texts, strict=True) if language(text) != "english") > sum(sizes)

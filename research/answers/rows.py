@@ -17,6 +17,9 @@ EXACT = 14.0
 """The score of a row that has just what is asked. The reader gives a plain sentence about as much."""
 _WORD_COST = 4.5
 _LONGEST_LABEL = 8
+_UNMET_AT_A_CROSSING = 2
+"""Words of the question that may be missing where it names both a row and a column."""
+_ASIDE = re.compile(r"(?<=\w) \(\d+\)$")
 _IDLE = roots("current currently latest now today much many value")
 _MONEY = roots("cost price pay paid fee charge worth sell")
 
@@ -59,12 +62,17 @@ def _table(slot: Slot, excerpt: Excerpt, asked: frozenset[str], around: frozense
     header = excerpt.passage.lead.rpartition("\n")[2].split(" | ")
     columns = [_terms(name) for name in header]
     when = period(slot.question)
+    if when and when[0] == when[1] and any(when[0] in column for column in columns):  # A column for each year.
+        asked |= {when[0] or ""}
+    around |= _terms(excerpt.passage.lead.rpartition("\n")[0])
     for line in re.finditer(r".+", excerpt.passage.text):
         cells = line[0].split(" | ")
+        if len(cells) == 1:  # It heads the rows below.
+            around |= _terms(line[0])
         if len(cells) != len(header) or len(cells) < 2:
             continue
         day = next(((n, date) for n, cell in enumerate(cells) if (date := _day(cell))), None)
-        keys = {n: own for n, cell in enumerate(cells) if (own := _terms(cell)) and own <= asked}
+        keys = {n: own for n, cell in enumerate(cells) if (own := _terms(_ASIDE.sub("", cell))) and own <= asked}
         named = frozenset().union(*keys.values())
         if _lacks_a_name(slot, named.union(around, *columns)) or _identifiers(asked) - named.union(around, *columns):
             continue
@@ -75,7 +83,10 @@ def _table(slot: Slot, excerpt: Excerpt, asked: frozenset[str], around: frozense
             continue
         unmet = asked - named - around - columns[column] - _MONEY - frozenset().union(*(columns[n] for n in keys))
         dated = day[1] if day and day[0] != column else None
-        if len(unmet) > 1 or (when and dated and (stated_fit(dated, when) or 0) <= 0):
+        is_crossing = bool(keys and columns[column] & asked)
+        if len(unmet) > (_UNMET_AT_A_CROSSING if is_crossing else 1) or (
+            when and dated and (stated_fit(dated, when) or 0) <= 0
+        ):
             continue
         unit = re.search(r"\(([^()]{1,12})\)$", header[column])
         value = f"{cells[column]} {unit[1]}" if unit else cells[column]

@@ -132,3 +132,22 @@ def test_rows_and_labelled_lines_are_told_apart(engine, tmp_path):
     assert "2023-02-08" in engine.ask("When was Basalt 3.10.10 released?").value
     for when, who in (("from 1964 to 1980", "Olav Brun"), ("in 1960", "Kari Moe"), ("in 1999", "Siv Aalto")):
         assert engine.ask(f"Who was the rector of Varn College {when}?").value == who
+
+
+def test_a_cell_is_found_by_its_row_and_its_column(engine, tmp_path):
+    sales = "| | 2022 | Change | 2021 |\n|---|---|---|---|\n| Kettles | $205 | 7% | $191 |\n| Lamps | $40 | 14% | $35 |"
+    recall = "| Method | R@3 | R@5 |\n|---|---|---|\n| Alder (2021) | 0.61 | 0.68 |\n| Birch (2019) | 0.37 | 0.52 |"
+    (tmp_path / "tables.md").write_text(f"# Net sales\n\n{sales}\n\n# Results\n\n{recall}\n")
+    assert engine.ask("What were the net sales of Kettles in 2021?", docs=tmp_path).value == "$191"
+    assert engine.ask("What R@5 does Alder reach?").value == "0.68"
+
+
+def test_relative_dates_and_a_switch_are_understood(engine, add):
+    add(
+        ("2019-03-10", "Ida Krell has been the CEO of Jessop since last year. Jessop was founded ten years ago."),
+        ("2021-01-01", "Yarrow Labs uses PostgreSQL."),
+        ("2023-01-01", "Yarrow Labs switched from PostgreSQL to SQLite."),
+    )
+    assert "2009" in engine.ask("When was Jessop founded?").value
+    assert engine.ask("Who is the CEO of Jessop?", as_of="2018-12-31").value == "Ida Krell"
+    assert engine.ask("Which database does Yarrow Labs use?").value == "SQLite"

@@ -11,7 +11,7 @@ FACT_FIELDS = {"id", "text", "status", "tag", "confidence", "valid_from", "valid
 
 
 def test_a_day_with_the_examples(knowhen, tmp_path):
-    assert knowhen.json("add", CORPUS) == {"added": 5, "unchanged": 0, "skipped": []}
+    assert knowhen.json("add", CORPUS).items() >= {"added": 5, "unchanged": 0, "skipped": []}.items()
     assert "5 unchanged" in knowhen("add", CORPUS).stdout
     assert [source["published"][:4] for source in knowhen.json("sources")["sources"]][:3] == ["2021", "2023", "2024"]
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from kg.names import keywords, words
+from kg.relative_dates import resolve
 from kg.slots import Fill, Slot
 from kg.text.values import Date, Quantity, dates, values
 from research.documents.sentences import sentence_spans
@@ -198,11 +199,14 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: 
     )
     # A casual question lowers the reader's margin too, so a low one is doubted only along with another sign.
     least = -4 if lacking >= 0.5 or in_time < 0 else -11 if relevance < -4.15 else -18.5
-    is_for_another_time = in_time < 0 and kind(one.value) == "figure" and bool(dates(one.quote))
+    is_for_another_time = (
+        bool(period(slot.question) and dates(one.quote)) and kind(one.value) == "figure" and in_time < 0.7
+    )
     doubtful = (one.margin < least and in_time <= 0) or is_for_another_time
     place = extract.start + one.first, extract.start + one.last
     valid = _validity(slot, extract, one)
-    return Fill(one.value, *place, *valid, score=round(score, 2), doubtful=doubtful, unsure=one.margin < 0)
+    value = resolve(one.value, extract.passage.date) if slot.shape == "date" else one.value
+    return Fill(value, *place, *valid, score=round(score, 2), doubtful=doubtful, unsure=one.margin < 0)
 
 
 def _names_another(question: str, extract: Extract, quote: str) -> bool:
@@ -220,7 +224,7 @@ def _validity(slot: Slot, extract: Extract, one: _Candidate) -> tuple[str | None
         if 2 * len(post & roots(leaving["rest"])) >= len(post) > 0:
             stated = next((date.when for date in dates(leaving["rest"]) if date.when[0] != "-"), None)
             return None, stated or (None if leaving["will"] else extract.passage.date)
-    valid = validity(one.quote)
+    valid = validity(resolve(one.quote, extract.passage.date))
     start, end = (date if date and date[0] != "-" else None for date in (valid.start, valid.end))
     return start, end
 
@@ -259,7 +263,7 @@ def _has_shape(slot: Slot, value: str) -> bool:
     if slot.shape == "name":
         return value[0].isupper() or not (value.islower() or value[0].isdigit() or len(value.split()) > 4)
     if slot.shape == "date":
-        return bool(dates(value))
+        return bool(dates(resolve(value, "2000-01-01")))
     if slot.shape == "number":
         return any(isinstance(one, Quantity) for one in values(value)) or (not dates(value) and kind(value) == "figure")
     return True

@@ -8,6 +8,7 @@ from itertools import groupby
 from kg.slot_values import LEADING, Judgement, Sighting
 from kg.slots import Slot
 from research.minds.local import rivalry
+from research.minds.local.answering import announces
 from research.minds.local.near_copies import Wording
 from research.minds.local.values import kind, same_value
 
@@ -69,7 +70,7 @@ def _supported(
         wording = Wording.of(slot, sightings[n])
         for m, other in enumerate(sightings):
             is_open = own[n] - _A_COPY > scores[m] and kinds[m] == kinds[n] and other.since != sightings[n].since
-            if is_open and wording.likeness(other.quote):
+            if is_open and (wording.likeness(other.quote) or _tells_of_replacing(other, sightings[n])):
                 scores[m] = own[n] - _A_COPY
     for members in values:
         heard = {rivalry.publisher(sightings[n]) for n in members if own[n] >= own[members[0]] - _NEAR}
@@ -81,6 +82,13 @@ def _supported(
         votes[one] += math.exp((score - top) / _NEAR)
     most = max(votes.values())
     return [score - _ODD_KIND * (1 - votes[one] / most) for one, score in zip(kinds, scores, strict=True)]
+
+
+def _tells_of_replacing(new: Sighting, old: Sighting) -> bool:
+    """A later quote with a word of change, which names the old value beside its own."""
+    is_later = bool(old.since and new.since and old.since < new.since)
+    names_it = old.fill.value in new.quote and not same_value(old.fill.value, new.fill.value)
+    return is_later and names_it and announces(new.quote)
 
 
 def _weights(slot: Slot, sightings: Sequence[Sighting], scores: Sequence[float]) -> list[float]:
