@@ -42,7 +42,7 @@ def copy(old: neo4j.Driver, new: neo4j.Driver, advance: Callable[[int], None]) -
 
 def _copy_nodes(old: neo4j.Driver, new: neo4j.Driver, advance: Callable[[int], None]) -> dict[str, str]:
     """Returns the new id of each node."""
-    ids = {}
+    ids: dict[str, str] = {}
     cypher = f"""UNWIND $rows AS row CREATE (n:$(row.labels)) {_SET.format("Node")}
         RETURN row.id AS old, elementId(n) AS new"""
     for rows in _batches(old, "MATCH (n) RETURN elementId(n) AS id, labels(n) AS labels, properties(n) AS fields"):
