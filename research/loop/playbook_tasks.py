@@ -61,7 +61,10 @@ def _fill(context: Context, task: Task, cell: Cell, *, reading: bool) -> Note:
         filler = Filler(memory, admits=partial(cell.admits, own=uris is own, by_cues=memory.mind.reader == LOCAL))
         if reading:
             stored = passages.by_id(graph, passages.of_sources(graph, sorted(uris)))
-            if rows := {one.id: fills for one in stored if (fills := cell.read(one, own=uris is own))}:
+            read = {one: cell.read(one, own=uris is own) for one in stored}
+            # A table that gave nothing counts as read, or the general rules would take a row that only mentions it.
+            tables = {one for one in stored if one.passage.kind == "table" and memory.mind.reader == LOCAL}
+            if rows := {one.id: fills for one, fills in read.items() if fills or one in tables}:
                 Filler(memory).accept(slot, ROWS, rows, when)
         filled = filler.fill(slot, when) if reading else slot_states.stored(memory.graph, slot, when)
         if filled.lead:

@@ -72,7 +72,7 @@ def positions(sentences: Sequence[Said], models: Models) -> list[Position]:
     echoes = np.clip(likeness - _SAME_MATTER, 0, None).sum(axis=1) / np.sqrt([len(quote) for quote in quotes])
     tried: list[int] = []
     used: set[int] = set()
-    found = []
+    found: list[Position] = []
     for claim in sorted(general, key=lambda n: -echoes[n]):
         if len(tried) == _TRIED_CLAIMS or len(found) == _MOST_CLAIMS or not echoes[claim]:
             break

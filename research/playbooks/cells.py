@@ -95,9 +95,17 @@ class Cell:
                 pairs = [(cells[0], cells[1])] if len(cells) == 2 and (own if about is None else about) else []
             for label, value in pairs:
                 fits = len(keywords(label)) <= _LONGEST_LABEL and len(keywords(value) or value.strip("-–—?")) > 0
-                if fits and len(value.split()) <= _LONGEST_VALUE and has_cue(label, self.remit.cues):
+                if fits and len(value.split()) <= _LONGEST_VALUE and self._is_criterion(label):
                     unit = re.search(r"\(([^()]{1,12})\)$", label) if value[-1].isdigit() else None
                     yield label, Fill(f"{value} {unit[1]}" if unit else value, *line.span(), score=EXACT)
+
+    def _is_criterion(self, label: str) -> bool:
+        """Whether a label has half of the criterion's words, or another cue. "Text size" is not "full text papers"."""
+        words = keywords(self.remit.label)
+        own = {word: [cue for cue in self.remit.cues if word.startswith(cue.lower())] for word in words}
+        others = [cue for cue in self.remit.cues if not any(cue in some for some in own.values())]
+        shared = sum(has_cue(label, cues) for cues in own.values())
+        return has_cue(label, others) or 0 < len(own) <= 2 * shared
 
     def _has_own_title(self, excerpt: Excerpt) -> bool:
         """ "Redis pricing" and "LoRA: low-rank adaptation" are; "LoRA for safety reports at airports" is not."""

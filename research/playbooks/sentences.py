@@ -58,7 +58,7 @@ def holding(fact: Fact, facts: Mapping[str, Fact], as_of: str | None) -> Fact | 
         ends_later = as_of and fact.valid_to and fact.valid_to[: len(as_of)] > as_of
         if ends_later or fact.status not in ("superseded", "withdrawn", "retracted"):
             return fact
-        if fact.superseded_by not in facts:
+        if fact.superseded_by is None or fact.superseded_by not in facts:
             break
         fact = facts[fact.superseded_by]
     return None

@@ -38,6 +38,8 @@ METHODS = (
         "2024-02-01",
         "Ember is a retriever for small machines.",
         "| Model | Accuracy | Memory |\n|---|---|---|\n| BM25 | 60.1% | 1 GB |\n| Ember | 81.5% | 3 GB |",
+        "Other systems:",
+        "| System | Built on | Accuracy |\n|---|---|---|\n| Quern | Lattice | 44.4% |",
     ),
     document(
         "p3",

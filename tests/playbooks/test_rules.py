@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.records import Evidence, Fact
+from kg.records import Evidence, Excerpt, Fact, Passage
 from kg.trail import Block, Brief, Question, Remit
 from research.playbooks import inputs, shelf, sieve, subject
+from research.playbooks.cells import Cell
 from research.playbooks.finance import Finance
 from research.playbooks.projection import Projection
 from research.playbooks.remarks import remarks
@@ -109,6 +110,17 @@ def test_a_cell_takes_only_what_is_said_of_its_option_and_criterion():
     fitting = [fact("Fastly is fast."), fact("Bunny and Fastly are fast."), fact("It needs no RAM.", "About Fastly")]
     others = [fact("Fastly is dear."), fact("Bunny is faster than Fastly.", "Fastly"), fact("Fastly has a ramp.")]
     assert sieve.answering(fitting + others, "Fastly", brief) == fitting
+
+
+def test_one_word_of_a_long_criterion_does_not_make_a_row_its_own():
+    label = "papers with body text"
+    remit = Remit(specialist="t", label=label, query="", option="S2ORC", cues=(label, "paper", "body", "text"))
+
+    def read(row):
+        table = Excerpt("id", Passage(row, kind="table", lead="Filter | Count"), "file:///a.pdf")
+        return [fill.value for fill in Cell("", remit, ["S2ORC"]).read(table, own=True)]
+
+    assert (read("Under 100 chars of text | 80.0M"), read("Body text | 8.1M")) == ([], ["8.1M"])
 
 
 def test_a_document_about_an_option_is_not_always_its_own():
