@@ -64,8 +64,8 @@ def test_the_model_hubs_client_opens_behind_a_socks_proxy(monkeypatch):
         huggingface_hub.close_session()
 
 
-def test_doctor_loads_the_entailer_and_advises_a_contact(new_engine, tmp_path):
-    workspace = new_engine(entailer=str(tmp_path))._workspace
+def test_doctor_loads_the_entailer_and_advises_a_contact(new_engine):
+    workspace = new_engine(entailer=Settings().reranker)._workspace
     checks = {check.name: check for check in health.examine(workspace, graph=False, live=False)}
-    assert not checks["models"].ok
+    assert "not an entailment model" in checks["models"].detail
     assert "set `contact`" in checks["sources"].detail
