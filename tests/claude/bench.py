@@ -48,7 +48,7 @@ class Bench:
 
 
 def excerpt(text: str, title: str = "Annual review") -> Excerpt:
-    return Excerpt(id=text[:40], passage=Passage(text), uri=URI, title=title)
+    return Excerpt(id=text, passage=Passage(text), uri=URI, title=title)
 
 
 def depots(count: int, first: int = 0) -> list[Excerpt]:
@@ -65,7 +65,7 @@ def fact(fact_id: str, text: str, **changes: Any) -> Fact:
         "recorded_at": "2024-01-01T00:00:00.000000+00:00",
         "superseded_by": None,
         "disputed_by": (),
-        "evidence": (Evidence(URI, "Annual review", "2024", None, text),),
+        "evidence": (Evidence(URI, "Annual review", "2024", None, text, passage=excerpt(text).id),),
     }
     return Fact(id=fact_id, text=text, **fields | changes)
 
@@ -84,6 +84,7 @@ def dossier(
         facts={found.id: found for facts in [*findings.values(), others] for found in facts},
         sources={URI: Source(URI, None, "Annual review", "2024", 0.5)},
         places={found.id: (0, 0) for facts in [*findings.values(), others] for found in facts},
+        excerpts={one.id: one for facts in findings.values() for found in facts for one in [excerpt(found.text)]},
         scores={question: {found.id: 8.0 for found in facts} for question, facts in findings.items()},
         **changes,
     )
