@@ -27,7 +27,7 @@ def test_each_released_name_flag_field_and_tool_works(new_engine, graph_stem, mo
     for release in RELEASES:
         promised = {where: set(names.split()) for where, names in json.loads(release.read_text("utf-8")).items()}
         lost = {where: sorted(gone) for where, names in promised.items() if (gone := names - met.get(where, set()))}
-        assert lost == {}, f"{release.stem} had these"
+        assert not lost, f"{release.stem} had these: {lost}"
         flags = {
             (where.removeprefix("flags of knowhen "), flag)
             for where, names in promised.items()

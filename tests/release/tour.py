@@ -20,6 +20,7 @@ from unittest.mock import patch
 
 import research
 from tests.mcp_server.assistant import assistant
+from tests.standins.anthropic_api import AnthropicAPI
 from tests.standins.services import Services
 
 QUESTION = "Who is the director of Skarra Tidal?"
@@ -141,8 +142,11 @@ class Tour:
         )["session"]
         run("resume", f"{session} --max-rounds 1 --budget 1 --yes", status=3)
         run("research", "--batch questions.jsonl --out articles.jsonl --sources none --preset fast --max-rounds 1")
+        with AnthropicAPI() as api, patch.dict(os.environ, api.environment, KNOWHEN_READ_ALL="false"):
+            self.by_claude = run("research", f"'{QUESTION}' --sources none --max-rounds 1 --mind claude")["session"]
         for looking_back in ("report", "status", "log", "eval"):
             run(looking_back, session)
+            run(looking_back, self.by_claude)  # This one has hypotheses.
         run("report", f"{session} --format bibtex")
         run("report", f"{session} --out report.html --out-dir findings")
         run("sessions")
@@ -229,6 +233,7 @@ class Tour:
             call("report", session, format="md", out_dir="api")
             for looking_back in ("status", "log", "evaluate"):
                 call(looking_back, session)
+            call("status", self.by_claude)
             for listing in ("sources", "sessions", "graphs", "reindex"):
                 call(listing)
             call("export", "again.jsonl")
