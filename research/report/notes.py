@@ -27,7 +27,7 @@ class Notes:
 def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> Notes:
     """`row` is the row of a table in which it is a cell."""
     own = [] if sentence.quoted else _dates_in(sentence.text)
-    is_history = (bool(own) and is_past(sentence.text)) or (bool(row) and not sentence.text)
+    is_history = (bool(own or sentence.inference) and is_past(sentence.text)) or (bool(row) and not sentence.text)
     past = view.past(sentence)
     published = view.dates(sentence)
     beside = [date for cell in row if _is_date(cell) for date in _dates_in(cell.text)]
