@@ -9,11 +9,12 @@ from kg.records import Fact
 from kg.slot_states import Entry, Filled, State, Value
 from research.minds.local.answering import LONGEST_VALUE
 from research.minds.local.excerpting import around
+from research.minds.local.values import kind
 
 _LONGEST = 400
 _OTHERS_NAMED = 3
 _RIVALS_CITED = 20
-_AROUND = 700
+_AROUND, _LEAD = 700, 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Answer:
     origins: int = 0
     last_seen: str | None = None
     passage: str | None = None
-    """The quote among its neighbouring sentences."""
+    """The quote, among its neighbouring sentences where the value alone says too little."""
     inferred: bool = False
     """The value was worked out from its quotes, which do not state it."""
 
@@ -51,7 +52,7 @@ def answer(filled: Filled) -> Answer:
         tuple(one.value for one in filled.others if one not in together),
         lead.value.origins,
         lead.value.last_seen,
-        around(shown, _AROUND),
+        around(shown, _AROUND if shown.fill.unsure or kind(value) == "words" else len(shown.quote) + _LEAD),
         shown.fill.inferred,
     )
 

@@ -19,7 +19,8 @@ _RST_SIGNS = re.compile(
     re.MULTILINE,
 )
 _MARKDOWN_SIGNS = re.compile(
-    r"^#{1,6} \S|^ {0,3}```|\w\]\((?:http|[./#]|[\w-]{1,60}[./])|^\|? ?:?-{3,}+:? ?\||\A\s*+(?:---|\+\+\+)\n+[\"\w]",
+    r"^#{1,6} \S|^ {0,3}```|\w\]\((?:http|[./#]|[\w-]{1,60}[./])|^\|? ?:?-{3,}+:? ?\||\A\s*+(?:---|\+\+\+)\n+[\"\w]"
+    r"|^\[[^\]\n]{1,80}\]: https?://",
     re.MULTILINE,
 )
 _UNDERLINE = re.compile(r"\S\n(?:={3,}+|-{3,}+)$", re.MULTILINE)

@@ -151,3 +151,14 @@ def test_relative_dates_and_a_switch_are_understood(engine, add):
     assert "2009" in engine.ask("When was Jessop founded?").value
     assert engine.ask("Who is the CEO of Jessop?", as_of="2018-12-31").value == "Ida Krell"
     assert engine.ask("Which database does Yarrow Labs use?").value == "SQLite"
+
+
+def test_a_well_worded_old_answer_does_not_bury_a_new_one(engine, add):
+    add(
+        ("2023-09-04", "Skarra Tidal will open in October 2026."),
+        (
+            "2025-06-02",
+            "A trawler damaged the cable of Skarra Tidal. The station is now expected to open in April 2027.",
+        ),
+    )
+    assert engine.ask("When will Skarra Tidal open?").value == "April 2027"

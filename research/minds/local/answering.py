@@ -157,7 +157,13 @@ def _candidates(slot: Slot, extract: Extract, tokens: Tokens) -> list[_Candidate
         start, end = _whole(text, span.start - shift, span.end - shift, figures, asked)
         value = text[start:end]
         sentence = next(((a, b) for a, b in sentences if a <= start and end <= b + 1), None)
-        if sentence and words(value) and (roots(value) - asked or not keywords(value) or values(value)):
+        is_dateline = bool(dates(value)) and slot.shape != "date" and sentence == (start, end)
+        if (
+            sentence
+            and words(value)
+            and not is_dateline
+            and (roots(value) - asked or not keywords(value) or values(value))
+        ):
             found.setdefault(
                 (start, end), _Candidate(text, start, end, sentence[0], max(sentence[1], end), span.margin)
             )
@@ -202,11 +208,17 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: 
     is_for_another_time = (
         bool(period(slot.question) and dates(one.quote)) and kind(one.value) == "figure" and in_time < 0.7
     )
-    doubtful = (one.margin < least and in_time <= 0) or is_for_another_time
+    doubtful = (one.margin < least and in_time <= 0) or is_for_another_time or _only_shares_a_name(slot, extract, one)
     place = extract.start + one.first, extract.start + one.last
     valid = _validity(slot, extract, one)
     value = resolve(one.value, extract.passage.date) if slot.shape == "date" else one.value
     return Fill(value, *place, *valid, score=round(score, 2), doubtful=doubtful, unsure=one.margin < 0)
+
+
+def _only_shares_a_name(slot: Slot, extract: Extract, one: _Candidate) -> bool:
+    """Asked who won the Skarra regatta, the reader offers "Skarra Tidal" from a text that knows of no regatta."""
+    named = roots(" ".join(names(slot.question)))
+    return bool(roots(one.value) & named) and not (roots(slot.question) - named) & roots(context(extract))
 
 
 def _names_another(question: str, extract: Extract, quote: str) -> bool:

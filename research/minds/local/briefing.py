@@ -6,6 +6,7 @@ from typing import Literal
 
 from kg.names import STOP_WORDS, keywords
 from kg.trail import Brief, Question
+from research.language.periods import without_period
 from research.minds.local import narrowing
 from research.minds.local.questions import core
 
@@ -55,7 +56,9 @@ def brief(question: str, constraints: Sequence[str]) -> Brief:
     slots = narrowing.of_first(first)
     questions = [Question(text=first, kind=_kind(first), slots=slots, hops=narrowing.hops(first) if slots else ())]
     for clause in map(_as_question, clauses[1:]):
-        slots = narrowing.of_follow_up(clause, first, questions[0].slots, topic(core(first)), bool(topic(clause)))
+        slots = narrowing.of_follow_up(
+            clause, first, questions[0].slots, topic(without_period(core(first))), bool(topic(clause))
+        )
         kind = "temporal" if slots and is_about_forerunners(clause) else _kind(clause)
         questions.append(Question(text=clause, kind=kind, topic=subject, slots=slots))
     simple = len(questions) == 1 and questions[0].kind == "factual"

@@ -15,12 +15,15 @@ from research.minds.local.values import kind, same_value
 # All in logits.
 _SURE = 10.0
 """The score of what a stronger reader found, if the local one found nothing."""
-_NEAR, _NEAR_THAT_DAY = 4.0, 2.0
+_NEAR, _NEAR_THAT_DAY = 3.3, 2.0
 """How far behind the best a sighting may be and still give the answer."""
-_EARLIER = 2.0
+_EARLIER = 5.0
 """How much more is allowed to one that is older than the best."""
+_GOOD, _BEYOND_GOOD = 10.0, 0.4
+"""Beyond a good score only a share counts, so that a very well worded old answer does not bury a new one."""
 _SHOWN = 8.0
-_A_COPY = 1.0
+_A_COPY, _MOST_LENT = 1.0, 4.0
+"""What a near copy of a good quote scores less than it, and the most that it gains."""
 _TWICE_THE_PUBLISHERS = 1.5
 _ODD_KIND = 3.0
 
@@ -41,6 +44,11 @@ def judge(slot: Slot, sightings: Sequence[Sighting]) -> Judgement:
     weights = _weights(slot, sightings, scores)
     if not slot.single:
         return Judgement(weights, values)
+    for members in values if slot.changeable else ():
+        # A doubtful mention must not stretch a value's term, and so retire the value that really held then.
+        if any(weights[n] >= LEADING and sightings[n].since for n in members):
+            for n in (n for n in members if weights[n] < LEADING and sightings[n].since):
+                weights[n] = 0.0
     values.sort(key=lambda members: -max(scores[n] for n in members))
     rivals = rivalry.Rivalry(slot, sightings, own, weights)
     return Judgement(weights, values, rivals.successions(values), rivals.disputes(values))
@@ -71,7 +79,7 @@ def _supported(
         for m, other in enumerate(sightings):
             is_open = own[n] - _A_COPY > scores[m] and kinds[m] == kinds[n] and other.since != sightings[n].since
             if is_open and (wording.likeness(other.quote) or _tells_of_replacing(other, sightings[n])):
-                scores[m] = own[n] - _A_COPY
+                scores[m] = max(scores[m], min(own[n] - _A_COPY, own[m] + _MOST_LENT))
     for members in values:
         heard = {rivalry.publisher(sightings[n]) for n in members if own[n] >= own[members[0]] - _NEAR}
         for n in members:
@@ -93,6 +101,8 @@ def _tells_of_replacing(new: Sighting, old: Sighting) -> bool:
 
 def _weights(slot: Slot, sightings: Sequence[Sighting], scores: Sequence[float]) -> list[float]:
     """A sighting leads if it is near the best. Where values change, that is the best up to its own date."""
+    if slot.changeable and slot.shape != "yes_no":
+        scores = [min(score, _GOOD + _BEYOND_GOOD * (score - _GOOD)) for score in scores]
     top = max(scores)
     bars = dict.fromkeys(range(len(scores)), top)
     outdone = set()

@@ -36,7 +36,8 @@ class Wording:
         if shared < _FEWEST_WORDS or not self.asked <= roots(sentence):
             return 0.0
         dice = 2 * shared / (len(self.words) + len(own))
-        return dice if dice >= _LIKENESS else 0.0
+        is_contained = shared >= max(2 * _FEWEST_WORDS, _LIKENESS * len(self.words))
+        return dice if dice >= _LIKENESS or is_contained else 0.0
 
 
 def _plain(text: str) -> frozenset[str]:

@@ -43,7 +43,13 @@ def slot(question: str) -> Slot:
 
 def claim_slot(claim: str) -> Slot:
     stated = claim.rstrip(".?! ")
-    return Slot(f"{IS_IT_TRUE}{stated}?", "yes_no", changeable=not is_past(stated), claim=f"{stated}.")
+    first, space, rest = stated.partition(" ")
+    return Slot(
+        f"{IS_IT_TRUE}{_uncapitalised(first)}{space}{rest}?",
+        "yes_no",
+        changeable=not is_past(stated),
+        claim=f"{stated}.",
+    )
 
 
 def open_questions(claim: str) -> list[tuple[str, str]]:

@@ -275,10 +275,12 @@ class _Writer:
 
 
 def _worth_reading(filled: Filled) -> list[Entry]:
-    """The lead. Where the reader is unsure of it, also the next best, since the reader of the report can judge."""
+    """The lead, unless a table of changes tells of it. If the model is unsure of it, also the next best."""
     lead, *others = filled.entries
     runners_up = [one for one in others if one.holds and one.weight >= LEADING * 0.7 and not filled.run]
-    return [lead, *runners_up[:2]] if lead.sightings[0].fill.unsure else [lead]
+    if lead.sightings[0].fill.unsure:
+        return [lead, *runners_up[:2]]
+    return [] if len(filled.run) > 1 else [lead]
 
 
 def _since(filled: Filled) -> str:
