@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kg.records import Excerpt
 from kg.slot_values import Sighting
-from kg.slots import IS_IT_TRUE, Fill, Slot
+from kg.slots import IS_IT_TRUE, Fill, Shape, Slot
 from research.minds.claude import documents, grouping, values
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grouping import Grouping, Key
@@ -18,7 +18,7 @@ def slot(asker: Asker, question: str, near: Sequence[Slot]) -> Slot:
     room, by_id = asker.room("slot"), {f"S{n}": one for n, one in enumerate(near, 1)}
     listed = [{"id": id, "question": clip(one.question, 600)} for id, one in by_id.items()]
     reply = asker.ask("slot", fit({"question": clip(question, room * 2 // 3)}, {"slots": listed}, room))
-    shape = "yes_no" if question.startswith(IS_IT_TRUE) else reply["shape"]
+    shape: Shape = "yes_no" if question.startswith(IS_IT_TRUE) else reply["shape"]
     if (same := by_id.get(reply["same_as"].strip().upper())) and (same.shape == "yes_no") == (shape == "yes_no"):
         return same
     wordings = tuple(filter(None, (plain(text, 120) for text in reply["wordings"][:_WORDINGS])))
