@@ -90,7 +90,10 @@ def _table(slot: Slot, excerpt: Excerpt, asked: frozenset[str], around: frozense
             continue
         unit = re.search(r"\(([^()]{1,12})\)$", header[column])
         value = f"{cells[column]} {unit[1]}" if unit else cells[column]
-        yield Fill(value, *line.span(), valid_from=dated, score=EXACT - _WORD_COST * len(unmet) / 2)
+        subject = next((n for n, cell in enumerate(cells) if not day or n != day[0]), 0)
+        is_about_another = bool(keys) and subject not in (*keys, column) and not values(cells[subject])
+        faults = len(unmet) + 2 * is_about_another
+        yield Fill(value, *line.span(), valid_from=dated, score=EXACT - _WORD_COST * faults / 2)
 
 
 def _column(
