@@ -17,8 +17,8 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 from pathlib import Path
 
-from kg.names import name_key
 from kg.records import Document, Excerpt, Passage, Relation, Statement
+from kg.text.names import name_key
 from research.documents import read_text
 from research.language.comparing import compare
 from research.language.reading import read

@@ -26,7 +26,7 @@ import psutil
 
 from benchmarks import scale_graph
 from kg import gaps, graphiti
-from kg.belief import When
+from kg.belief.beliefs import When
 from research.api import Knowhen
 
 _GRAPHITI_QUERIES = 20

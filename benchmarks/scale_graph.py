@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kg import comparisons, passages, settling, sources, statements
-from kg.entities import Vector
+from kg.belief import comparisons, settle
+from kg.belief.trust import DEFAULT_TRUST
 from kg.graph import Graph
 from kg.records import Document, Excerpt, Passage, Reading, Statement
-from kg.trust import DEFAULT_TRUST
+from kg.store import passages, sources, statements
+from kg.store.entities import Vector
 from research.documents.sentences import sentence_spans
 from research.language.entities import aliases, names
 from research.models import Models
@@ -98,7 +99,7 @@ def _load(graph: Graph, models: Models, batch: list[Document], excerpts: list[Ex
     }
     statements.store(graph, readings, embed, [pair for text in by_age for pair in aliases(text)])
     comparisons.compare_pending(graph, lambda pairs: ["changes"] * len(pairs))
-    settling.settle(graph)
+    settle.settle(graph)
     indexed = [
         passages.Indexed(
             excerpt.id,

@@ -17,7 +17,7 @@ import time
 import uuid
 from pathlib import Path
 
-from kg import slots
+from kg.store import slots
 from knowhen import Knowhen
 
 ROOT = Path(__file__).parent.parent

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from evaluation.claims import Claim
 from evaluation.wording import denies, roots
-from kg.likeness import Provenance
 from kg.records import Fact
+from kg.store.likeness import Provenance
 from kg.text.figures import unbacked_figure
 from kg.text.language import language, script
 

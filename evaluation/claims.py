@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kg.names import keywords
+from kg.text.names import keywords
 from kg.text.values import dates
 from kg.trail import Block, Report, Sentence
 

@@ -6,13 +6,13 @@ from statistics import fmean
 from evaluation import topics
 from evaluation.claims import Claim
 from evaluation.topics import Nearness
-from kg.dates import first_day, last_day
-from kg.names import name_key
 from kg.records import Fact
-from kg.session_slots import asked
-from kg.slot_gaps import STALE_DAYS
-from kg.slot_states import Entry, Filled
-from kg.slots import question_key
+from kg.store.session_slots import asked
+from kg.store.slot_gaps import STALE_DAYS
+from kg.store.slot_states import Entry, Filled
+from kg.store.slots import question_key
+from kg.text.dates import first_day, last_day
+from kg.text.names import name_key
 from kg.trail import Question, Report
 
 _IN_PART = 0.5

@@ -9,15 +9,15 @@ from evaluation.backing import Backing
 from evaluation.claims import claims_of
 from evaluation.coverage import Coverage
 from evaluation.scores import FactScores, RaceScores, Scores
-from kg import facts, likeness
-from kg.belief import When
-from kg.dates import first_day, last_day
-from kg.entities import Embed
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
-from kg.likeness import Provenance
 from kg.records import Fact
-from kg.session_slots import past, slots_of
+from kg.store import facts, likeness
+from kg.store.entities import Embed
+from kg.store.likeness import Provenance
+from kg.store.session_slots import past, slots_of
+from kg.text.dates import first_day, last_day
 from kg.trail import Report
 
 _RECENT_DAYS = 730

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from evaluation.claims import Claim
 from evaluation.wording import roots
-from kg import likeness
-from kg.entities import Embed
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact
+from kg.store import likeness
+from kg.store.entities import Embed
 from kg.text.language import language, script
 from kg.trail import Question, Report, Search
 

@@ -2,8 +2,8 @@
 
 import re
 
-from kg.names import keywords, stem
 from kg.text.language import COMMON_WORDS, language
+from kg.text.names import keywords, stem
 
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 

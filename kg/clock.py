@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from kg import schema
-from kg.dates import stamp
 from kg.errors import UsageError
+from kg.text.dates import stamp
 
 if TYPE_CHECKING:
     from kg.graph import Graph, Transaction
@@ -52,7 +52,7 @@ def rewind(graph: "Graph") -> int:
 
     Beliefs took some of their dates from those times, so their facts are queued to be decided again.
     """
-    from kg import views
+    from kg.store import views
 
     with graph.write(any_date=True) as tx:
         now = stamp()

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import date
 
-from kg import entities, facts, slot_gaps
 from kg import journal as journals
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
-from kg.names import name_key
+from kg.store import entities, facts, slot_gaps
+from kg.text.names import name_key
 from kg.trail import Gap, GapKind, Hypothesis, Question, Search
 
 SUCCESSION = ("superseded by", "replaces")

@@ -15,9 +15,9 @@ from neo4j.exceptions import DriverError, Neo4jError
 
 from kg import clock, schema
 from kg.connection import explain
-from kg.dates import stamp
 from kg.errors import FormatError, NotFoundError, UsageError
-from kg.names import digest
+from kg.text.dates import stamp
+from kg.text.names import digest
 
 Row = dict[str, Any]
 

@@ -10,8 +10,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from kg.dates import first_day
 from kg.graph import Row, Transaction
+from kg.text.dates import first_day
 
 
 def midnight(when: str | None) -> datetime | None:

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kg import views
-from kg.belief import Belief
-from kg.deciding import decide
-from kg.evidence import partition
+from kg.belief.beliefs import Belief
+from kg.belief.decide import decide
+from kg.belief.evidence import partition
+from kg.belief.settle import AWAITS_EVIDENCE, load_case
+from kg.belief.sweeps import MOST_RIVALS
 from kg.graph import Graph, Row
 from kg.records import ANSWERS
-from kg.settling import AWAITS_EVIDENCE, load_case
-from kg.slots import Window, windows_of
-from kg.statements import is_stated_date
-from kg.sweeps import MOST_RIVALS
+from kg.store import views
+from kg.store.slots import Window, windows_of
+from kg.store.statements import is_stated_date
 
 _AT_ONCE = 1000
 _SLOTS = "MATCH (s:Slot) WHERE s.uuid STARTS WITH $prefix "

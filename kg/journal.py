@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from kg.entities import Vector
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row
-from kg.names import digest
 from kg.schema import TRAIL_LABELS
+from kg.store.entities import Vector
+from kg.text.names import digest
 from kg.trail import Call, Record, Report, Session
 
 R = TypeVar("R", bound=Record)

@@ -1,6 +1,6 @@
 """What the graph holds about the world: documents, passages, statements and facts.
 
-Dates are text that keeps its precision (see `kg.dates`). Recorded times are `kg.dates.stamp` text.
+Dates are text that keeps its precision (see `kg.text.dates`). Recorded times are `kg.text.dates.stamp` text.
 """
 
 from dataclasses import dataclass, field

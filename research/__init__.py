@@ -11,12 +11,12 @@ _EXPORTS = {
     "kg.archive": "Exported Imported",
     "kg.errors": "BudgetError DatabaseError DocumentError FormatError KnowhenError ModelError NotFoundError "
     "SourceError UsageError",
-    "kg.facts": "Change",
+    "kg.store.facts": "Change",
     "kg.graph": "GraphSummary",
     "kg.records": "Evidence Fact Source",
-    "kg.reindexing": "Reindexed",
-    "kg.shifts": "Shift",
-    "kg.slot_states": "Value",
+    "kg.store.reindexing": "Reindexed",
+    "kg.store.shifts": "Shift",
+    "kg.store.slot_states": "Value",
     "kg.trail": "Action Gap Plan Task",
     "research.answers.asking": "Answer",
     "research.answers.verifying": "Verdict",
@@ -44,14 +44,14 @@ if TYPE_CHECKING:
     from kg.errors import NotFoundError as NotFoundError
     from kg.errors import SourceError as SourceError
     from kg.errors import UsageError as UsageError
-    from kg.facts import Change as Change
     from kg.graph import GraphSummary as GraphSummary
     from kg.records import Evidence as Evidence
     from kg.records import Fact as Fact
     from kg.records import Source as Source
-    from kg.reindexing import Reindexed as Reindexed
-    from kg.shifts import Shift as Shift
-    from kg.slot_states import Value as Value
+    from kg.store.facts import Change
+    from kg.store.reindexing import Reindexed
+    from kg.store.shifts import Shift
+    from kg.store.slot_states import Value
     from kg.trail import Action as Action
     from kg.trail import Gap as Gap
     from kg.trail import Plan as Plan

@@ -9,12 +9,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kg import facts, gaps, journal
-from kg.belief import When
-from kg.dates import clearly_before
+from kg import gaps, journal
+from kg.belief.beliefs import When
 from kg.errors import KnowhenError, ModelError, NotFoundError, UsageError
 from kg.journal import Journal
-from kg.names import digest
+from kg.store import facts
+from kg.text.dates import clearly_before
+from kg.text.names import digest
 from kg.trail import Action, Call, Gap, Report, Session
 from research.knowledge import Day, Knowledge, Paths, checked, existing, when_of
 from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName

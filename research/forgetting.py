@@ -7,12 +7,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kg import copying, forgetting, presence, slots
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.connection import connect
 from kg.errors import DatabaseError, NotFoundError, UsageError
 from kg.graph import Graph
 from kg.journal import sessions
+from kg.store import copying, forgetting, presence, slots
 from research.answers import upkeep
 from research.answers.filling import Filler
 from research.memory import Memory

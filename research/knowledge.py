@@ -7,26 +7,17 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg import (
-    backlog,
-    clock,
-    entities,
-    fact_search,
-    facts,
-    passage_search,
-    passages,
-    presence,
-    settling,
-    slots,
-    sources,
-)
-from kg.belief import When
-from kg.dates import clearly_before, parse_date, parse_moment, stamp
+from kg import clock
+from kg.belief import backlog, settle
+from kg.belief.beliefs import When
 from kg.errors import DocumentError, NotFoundError, UsageError
-from kg.facts import Change
 from kg.graph import Graph, GraphSummary
-from kg.legs import Mode, Query
 from kg.records import Fact, Source
+from kg.search import fact_search, passage_search
+from kg.search.legs import Mode, Query
+from kg.store import entities, facts, passages, presence, slots, sources
+from kg.store.facts import Change
+from kg.text.dates import clearly_before, parse_date, parse_moment, stamp
 from research import settings as configuration
 from research.answers import upkeep
 from research.memory import Memory
@@ -39,9 +30,9 @@ from research.workspace import Workspace
 if TYPE_CHECKING:
     from kg.archive import Exported, Imported
     from kg.journal import Journal
-    from kg.reindexing import Reindexed
-    from kg.shifts import Shift
-    from kg.slot_states import Value
+    from kg.store.reindexing import Reindexed
+    from kg.store.shifts import Shift
+    from kg.store.slot_states import Value
     from research.answers.asking import Answer
     from research.answers.filling import Filler
     from research.answers.verifying import Verdict
@@ -159,7 +150,7 @@ class Knowledge:
             self._memory.read(unread)
             self._memory.decide(intake.uris)
         elif came_or_went:
-            settling.settle(self._graph)
+            settle.settle(self._graph)
         moved = watch.update(() if index_only else new) if watch else ()
         stored = sources.listing(self._graph, list(intake.uris)) if intake.uris else []
         kinds = dict(tally.read), dict(tally.passed_over)
@@ -226,7 +217,7 @@ class Knowledge:
     @located
     def values(self, question: str, *, as_of: Day = None, known_at: Moment = None) -> "list[Value]":
         """The run of values that have answered a question or a topic, oldest first."""
-        from kg.slot_search import ACROSS_TIME
+        from kg.search.slot_search import ACROSS_TIME
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
         if not self._graph.exists():
@@ -248,7 +239,7 @@ class Knowledge:
 
     def watched(self) -> "list[Watched]":
         """The watched questions with their answers, oldest first."""
-        from kg import slot_states
+        from kg.store import slot_states
         from research.answers import watching
 
         found = slots.listing(self._graph, watched=True) if self._graph.exists() else []
@@ -307,7 +298,7 @@ class Knowledge:
     @located
     def changes_between(self, start: str | date, end: str | date) -> "list[Shift]":
         """What changed in the world between two dates: the answers of slots first, and the latest change first."""
-        from kg import shifts
+        from kg.store import shifts
 
         first, last = parse_date(str(start)), parse_date(str(end))
         if clearly_before(last, first):
@@ -326,9 +317,9 @@ class Knowledge:
             ) from None
         began = self._graph.clock()
         for uri in named:
-            settling.retract_source(self._graph, uri, reason)
+            settle.retract_source(self._graph, uri, reason)
         if fact:
-            settling.retract_fact(self._graph, fact, reason)
+            settle.retract_fact(self._graph, fact, reason)
         for slot in slots.resting_on(self._graph, named):
             _filler(self._memory, When()).judge(slot, When())
         return self._decided_since(began)
@@ -362,12 +353,12 @@ class Knowledge:
         if done.new and clock.is_ahead(self._graph.clock()):
             moved = clock.rewind(self._graph)
             self._workspace.progress.say(f"{moved:,} records were dated in the future, and are now dated today.")
-            settling.settle(self._graph)
+            settle.settle(self._graph)
         return done
 
     def reindex(self) -> "Reindexed":
         """Embed the graph again with the model that `embedder` names. If it is cut short, call it again."""
-        from kg import reindexing
+        from kg.store import reindexing
 
         models, bar = self._workspace.models, self._workspace.progress.bar
         return reindexing.reindex(self._graph, lambda texts: models.embed(texts).tolist(), bar)
@@ -420,7 +411,7 @@ class Knowledge:
         graph.set_scope({*uris, *sources.under(graph, paths)})
         memory.index_if_few(sorted(graph.scope or ()))
         upkeep.catch_up(memory, self._workspace.progress, local=True)
-        settling.settle(self._graph, backlog.waiting(graph, graph.scope))
+        settle.settle(self._graph, backlog.waiting(graph, graph.scope))
         return memory
 
     def _reading_journal(self) -> "Journal":

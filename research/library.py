@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from kg import sources
 from kg.errors import DocumentError, SourceError, UsageError
 from kg.records import Document
+from kg.store import sources
 from research.documents import Skipped, find_files, read_file
 from research.documents.folders import kind_of
 from research.documents.history import CommitDates, History

@@ -10,13 +10,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kg import backlog, comparisons, passage_search, passages, presence, scope, settling, sources, statements
-from kg.belief import When
-from kg.entities import Vector
+from kg.belief import backlog, comparisons, settle
+from kg.belief.beliefs import When
 from kg.graph import Graph
-from kg.legs import Query
-from kg.passage_search import Hit
 from kg.records import Document, Excerpt, Relation, Statement
+from kg.search import passage_search
+from kg.search.legs import Query
+from kg.search.passage_search import Hit
+from kg.store import passages, presence, scope, sources, statements
+from kg.store.entities import Vector
 from kg.text.language import mostly_foreign
 from research import own_output
 from research.models import DEFAULT_EMBEDDER, NOT_ENGLISH, Models
@@ -156,7 +158,7 @@ class Memory:
             # Comparing, or a change of trust, may have touched the facts of other sources.
             own = None if only is None else sorted({*ids, *(set(backlog.waiting(self.graph)) - left)})
             with progress.bar("Deciding beliefs", len(own or ids)) as advance:
-                settling.settle(self.graph, own, advance)
+                settle.settle(self.graph, own, advance)
 
     def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
         """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
@@ -190,7 +192,7 @@ class Memory:
         presence.mark(self.graph, [document.uri for document in batch], gone=False)
         for document in batch:
             if document.retraction is not None:
-                settling.retract_source(self.graph, document.uri, document.retraction)
+                settle.retract_source(self.graph, document.uri, document.retraction)
         return Intake(stored.added, stored.unchanged, dict.fromkeys(document.uri for document in batch))
 
     def _read(self, excerpts: list[Excerpt]) -> list[str]:

@@ -5,8 +5,8 @@ import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
-from kg import presence
-from kg.dates import parse_moment, stamp
+from kg.store import presence
+from kg.text.dates import parse_moment, stamp
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

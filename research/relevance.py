@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rank_bm25 import BM25Plus
 
-from kg.names import stems
 from kg.records import Excerpt, Fact
 from kg.text.language import in_other_script
+from kg.text.names import stems
 from research.models import DEFAULT_RERANKER, Models
 
 RELEVANT = -2.0

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kg.facts import Change
 from kg.records import Fact
+from kg.store.facts import Change
 
 if TYPE_CHECKING:
     from research.answers.watching import Moved

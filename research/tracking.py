@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
-from kg import presence
-from kg.dates import stamp
 from kg.graph import Graph
-from kg.names import digest, words
-from kg.presence import Filed
 from kg.records import READABLE_KINDS, Document
+from kg.store import presence
+from kg.store.presence import Filed
+from kg.text.dates import stamp
+from kg.text.names import digest, words
 from research import own_output
 from research.documents import Skipped
 from research.documents.skipped import printable_path

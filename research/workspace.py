@@ -6,11 +6,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kg.belief.trust import DEFAULT_TRUST
 from kg.connection import Address, connect
 from kg.errors import DatabaseError, UsageError
 from kg.graph import Graph, Host
 from kg.server import ManagedServer
-from kg.trust import DEFAULT_TRUST
 from research.memory import Memory
 from research.models import Models
 from research.outputs import Outputs

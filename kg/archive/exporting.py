@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from kg.archive import format, lines
-from kg.belief import FOREVER
+from kg.belief.beliefs import FOREVER
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.graph import Graph, Row
 

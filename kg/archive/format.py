@@ -5,13 +5,13 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from kg.belief import Ending
-from kg.dates import stamp
-from kg.evidence import Link
+from kg.belief.beliefs import Ending
+from kg.belief.evidence import Link
 from kg.records import DateOrigin, PassageKind, Status, Tag
 from kg.schema import TRAIL_LABELS
-from kg.slots import Shape, Window
-from kg.statements import is_stated_date
+from kg.store.slots import Shape, Window
+from kg.store.statements import is_stated_date
+from kg.text.dates import stamp
 
 FORMAT = 2
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
 
-from kg import views
 from kg.archive import format, lines
 from kg.archive.checking import Contents, check, fingerprint
 from kg.archive.exporting import Bar, records
 from kg.archive.storing import Storer
-from kg.entities import Embed
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.graph import Graph, Transaction
+from kg.store import views
+from kg.store.entities import Embed
 
 _AT_ONCE = 500
 

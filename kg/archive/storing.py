@@ -6,16 +6,16 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from typing import Any
 
-from kg import entities, passages, sources, statements
 from kg.archive import format
-from kg.belief import FOREVER, Belief
-from kg.dates import last_day
-from kg.entities import Embed
+from kg.belief.beliefs import FOREVER, Belief
 from kg.graph import Graph, Row, Transaction
-from kg.names import name_key
 from kg.schema import TRAIL_LABELS
-from kg.slots import Slot
-from kg.sources import source_id
+from kg.store import entities, passages, sources, statements
+from kg.store.entities import Embed
+from kg.store.slots import Slot
+from kg.store.sources import source_id
+from kg.text.dates import last_day
+from kg.text.names import name_key
 
 _PENDING = {"revise": ("Source", "Revised"), "compare": ("Fact", "Uncompared"), "settle": ("Fact", "Unsettled")}
 _BELIEF_FIELDS = [field.name for field in fields(Belief)]

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kg.dates import MONTHS
-from kg.names import STOP_WORDS, words
+from kg.text.dates import MONTHS
 from kg.text.language import language
+from kg.text.names import STOP_WORDS, words
 from kg.text.values import Date, Quantity, agreement, dates, quantities, values
 
 _ORDINALS = {

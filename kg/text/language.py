@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from kg.names import keywords, words
+from kg.text.names import keywords, words
 
 COMMON_WORDS = {
     language: frozenset(common.split())

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from kg.dates import MONTHS, first_day
+from kg.text.dates import MONTHS, first_day
 from kg.text.units import CURRENCIES, UNITS
 
 Agreement = Literal["equal", "compatible", "different", "unrelated"]
@@ -35,7 +35,7 @@ class Quantity:
 
 @dataclass(frozen=True, slots=True)
 class Date:
-    """A date at `text[start:end]`, as in `kg.dates`. "--03" and "--03-05" have no year."""
+    """A date at `text[start:end]`, as in `kg.text.dates`. "--03" and "--03-05" have no year."""
 
     when: str
     start: int

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.dates import spell_date
-from kg.names import words
 from kg.records import Fact
-from kg.slot_states import Entry, Filled, State, Value
+from kg.store.slot_states import Entry, Filled, State, Value
+from kg.text.dates import spell_date
+from kg.text.names import words
 from research.minds.local.answering import LONGEST_VALUE
 from research.minds.local.excerpting import around
 from research.minds.local.values import kind

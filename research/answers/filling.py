@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kg import passage_search, passages, slot_search, slot_states, slot_upkeep, slot_values, slots
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Excerpt
-from kg.slot_search import Dated, Reach
-from kg.slot_states import Filled
-from kg.slot_values import Verdicts
-from kg.slots import LOCAL, Fill, Readings, Slot, Stored, Window
+from kg.search import passage_search, slot_search
+from kg.search.slot_search import Dated, Reach
+from kg.store import passages, slot_states, slot_upkeep, slot_values, slots
+from kg.store.slot_states import Filled
+from kg.store.slot_values import Verdicts
+from kg.store.slots import LOCAL, Fill, Readings, Slot, Stored, Window
 from research.answers import rows, windows
 from research.language.entities import names
 from research.language.periods import period

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kg import slot_values, slots
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.errors import UsageError
 from kg.graph import Graph
 from kg.records import Excerpt
-from kg.slot_values import Judgement, Sighting
-from kg.slots import Slot
+from kg.store import slot_values, slots
+from kg.store.slot_values import Judgement, Sighting
+from kg.store.slots import Slot
 from research.answers import asking
 from research.answers.filling import Filler
 from research.memory import Memory

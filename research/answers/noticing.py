@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kg import passages, slots
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.records import Excerpt
-from kg.slots import LOCAL, Fill, Slot, Window
+from kg.store import passages, slots
+from kg.store.slots import LOCAL, Fill, Slot, Window
 from research.answers.filling import Filler
 from research.memory import Memory
 from research.progress import Progress

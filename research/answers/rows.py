@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kg.dates import parse_date
 from kg.errors import UsageError
-from kg.names import words
 from kg.records import Excerpt
-from kg.slots import Fill, Slot
+from kg.store.slots import Fill, Slot
+from kg.text.dates import parse_date
+from kg.text.names import words
 from kg.text.values import Date, Quantity, dates, values
 from research.language.entities import names
 from research.language.periods import period, stated_fit, without_period

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.names import keywords, words
 from kg.text.figures import unbacked_figure
+from kg.text.names import keywords, words
 from research.documents.sentences import sentence_spans
 from research.language.particulars import swaps_roles, unbacked_names
 from research.language.roots import roots

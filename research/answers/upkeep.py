@@ -1,7 +1,8 @@
 """Working slots out again when a source of their values was edited, deleted, brought back or forgotten."""
 
-from kg import settling, slot_upkeep
-from kg.belief import When
+from kg.belief import settle
+from kg.belief.beliefs import When
+from kg.store import slot_upkeep
 from research.memory import Memory
 from research.progress import Progress
 
@@ -26,4 +27,4 @@ def catch_up(memory: Memory, progress: Progress, *, local: bool) -> None:
                 slot_upkeep.mark_provisional(whole.graph, slot)
             advance(1)
     if waiting := slot_upkeep.undecided_values(whole.graph):
-        settling.settle(whole.graph, waiting)
+        settle.settle(whole.graph, waiting)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.records import Fact
-from kg.slot_states import Entry, Filled
-from kg.slots import YES, Slot
+from kg.store.slot_states import Entry, Filled
+from kg.store.slots import YES, Slot
 from research.answers.filling import Filler
 from research.minds.local.questions import claim_slot, open_questions
 from research.minds.local.values import same_value

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg import slot_states, slots
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Evidence
-from kg.slot_states import Filled, State
+from kg.store import slot_states, slots
+from kg.store.slot_states import Filled, State
 from research.answers.filling import Filler
 from research.minds.local.values import same_value
 from research.progress import Progress

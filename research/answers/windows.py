@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from kg.belief import When
-from kg.slot_search import Dated, Reach
-from kg.slots import Slot, Window
+from kg.belief.beliefs import When
+from kg.search.slot_search import Dated, Reach
+from kg.store.slots import Slot, Window
 from research.documents.sentences import sentence_spans
 from research.language.periods import period
 from research.language.roots import roots

@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from kg.dates import spell_date
 from kg.records import TAG_MARKS, Evidence, Fact
+from kg.text.dates import spell_date
 from research.cli.wording import SHORT_ID
 from research.presentation import counted
 
 if TYPE_CHECKING:
-    from kg.shifts import Shift
-    from kg.slot_states import Value
+    from kg.store.shifts import Shift
+    from kg.store.slot_states import Value
     from research.answers.asking import Answer
     from research.answers.verifying import Verdict
     from research.answers.watching import Moved, Watched

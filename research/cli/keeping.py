@@ -13,7 +13,7 @@ from research.cli.output import warn
 from research.presentation import counted
 
 if TYPE_CHECKING:
-    from kg.facts import Change
+    from kg.store.facts import Change
     from research.documents import Skipped
     from research.forgetting import Forgotten
 
@@ -91,8 +91,9 @@ def clock(
     rewind: Annotated[bool, typer.Option("--rewind", help="Date today what a wrong clock put in the future.")] = False,
 ) -> None:
     """Compare this machine's clock with the graph's, or mend a jump."""
-    from kg import clock, settling
-    from kg.dates import stamp
+    from kg import clock
+    from kg.belief import settle
+    from kg.text.dates import stamp
 
     graph, moved = run.workspace.graph, 0
     if not graph.exists():
@@ -100,7 +101,7 @@ def clock(
     if rewind and graph.clock() > stamp():
         run.workspace.back_up(graph, "Rewinding")
         moved = clock.rewind(graph)
-        settling.settle(graph)
+        settle.settle(graph)
     elif accept:
         clock.accept(graph)
     now, last = stamp(), graph.clock()

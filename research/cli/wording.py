@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from kg.evidence import partition
+from kg.belief.evidence import partition
 from kg.records import TAG_MARKS, Evidence, Fact
 
 if TYPE_CHECKING:
-    from kg.facts import Change
+    from kg.store.facts import Change
     from research.results import FoundPassage, Why
 
 SHORT_ID = 8

@@ -8,9 +8,9 @@ from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
 from bibtexparser.model import Entry, ParsingFailedBlock, String
 
-from kg.dates import MONTHS
 from kg.errors import DocumentError
 from kg.records import Document
+from kg.text.dates import MONTHS
 from research.documents.charsets import one_line
 from research.documents.dating import stated_date
 from research.documents.latex import strip_latex

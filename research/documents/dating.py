@@ -8,9 +8,9 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import PurePath
 from typing import NamedTuple
 
-from kg.dates import clearly_before, first_day, parse_date
 from kg.errors import UsageError
 from kg.records import DateOrigin
+from kg.text.dates import clearly_before, first_day, parse_date
 from research.documents.outline import Block, Outline
 
 _DAY_FIRST_KEYS = ("datum", "stand", "fecha", "data")

@@ -7,9 +7,9 @@ from itertools import takewhile
 from urllib.parse import unquote
 
 from kg.errors import DocumentError
-from kg.names import words
 from kg.records import Document
 from kg.text.doi import DOI
+from kg.text.names import words
 from research.documents import dating
 from research.documents.charsets import one_line
 from research.documents.outline import Block, Outline, field_blocks

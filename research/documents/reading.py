@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
-from kg.dates import stamp
-from kg.editions import PARTLY_READ
 from kg.errors import DocumentError
 from kg.records import Document
+from kg.store.editions import PARTLY_READ
+from kg.text.dates import stamp
 from research.documents import limits
 from research.documents.charsets import clean, decode, one_line
 from research.documents.dating import date_of_path

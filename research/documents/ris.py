@@ -8,8 +8,8 @@ from typing import Any
 import rispy
 
 from kg.errors import DocumentError
-from kg.names import words
 from kg.records import Document
+from kg.text.names import words
 from research.documents.charsets import one_line
 from research.documents.dating import stated_date
 from research.documents.html_blocks import html_blocks, parse_html

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from kg.dates import parse_date
 from kg.errors import DocumentError, UsageError
 from kg.records import Document
+from kg.text.dates import parse_date
 from research.documents import limits
 from research.documents.charsets import clean, one_line
 from research.documents.metadata import build_document

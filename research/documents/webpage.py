@@ -9,9 +9,9 @@ from itertools import groupby, takewhile
 import htmldate
 from lxml.html import HtmlElement
 
-from kg.dates import first_day
 from kg.errors import DocumentError
 from kg.records import DateOrigin
+from kg.text.dates import first_day
 from research.documents.charsets import clean, decode, one_line
 from research.documents.dating import find_dates, stated_date
 from research.documents.html_blocks import html_blocks, parse_html

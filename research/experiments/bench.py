@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from urllib.parse import quote, unquote, urlsplit
 
-from kg.dates import stamp
-from kg.experiments import FileEdit, Plot, Run, RunKind
+from kg.store.experiments import FileEdit, Plot, Run, RunKind
+from kg.text.dates import stamp
 from research.experiments import analysis, browser, evidence
 from research.experiments.errors import StepError
 from research.experiments.faults import Fault, faults_in

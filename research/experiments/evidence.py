@@ -6,9 +6,9 @@ from pathlib import Path
 
 from rich.text import Text
 
-from kg.experiments import Plot, Run
-from kg.names import digest
 from kg.records import Document
+from kg.store.experiments import Plot, Run
+from kg.text.names import digest
 from research.documents.outline import Block, parse_fields
 from research.documents.passages import pack
 from research.experiments.sandbox import WORK

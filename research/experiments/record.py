@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kg.experiments import Run
+from kg.store.experiments import Run
 from research.experiments import evidence
 from research.experiments.bench import Bench
 from research.experiments.steps import Step

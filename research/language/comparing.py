@@ -7,9 +7,9 @@ and that role has one value; and rivals are `changes` only when the value is kno
 import re
 from difflib import SequenceMatcher
 
-from kg.dates import clearly_before
-from kg.names import name_key
 from kg.records import Relation, Statement
+from kg.text.dates import clearly_before
+from kg.text.names import name_key
 from kg.text.values import Date, Quantity, agreement, values
 from research.language.entities import is_personal
 from research.language.entries import compare_entries, is_entry

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, product
 
-from kg.dates import first_day
+from kg.text.dates import first_day
 from kg.text.values import Quantity, dates, quantities
 from research.language.entities import names
 

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from kg.dates import MONTHS
-from kg.names import name_key
+from kg.text.dates import MONTHS
+from kg.text.names import name_key
 from kg.text.units import UNITS
 from research.language.vocabulary import FUNCTION_WORDS, is_common, is_noun, verb, word_set
 

@@ -2,8 +2,8 @@
 
 import re
 
-from kg.names import name_key
 from kg.records import Excerpt, Relation, Statement
+from kg.text.names import name_key
 from kg.text.values import Date, Quantity, agreement, values
 from research.language.attributes import ATTRIBUTES
 from research.language.entities import names

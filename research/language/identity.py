@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from kg.names import name_key, words
 from kg.records import Excerpt, Reading, Statement
+from kg.text.names import name_key, words
 from kg.text.values import dates
 from research.language import places
 from research.language.framing import frame

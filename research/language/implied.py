@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from kg.dates import first_day, spell_date
+from kg.text.dates import first_day, spell_date
 from kg.text.values import dates, quantities
 
 _STEPS = {"last": -1, "past": -1, "previous": -1, "this": 0, "current": 0, "next": 1, "coming": 1}

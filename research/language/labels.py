@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from kg.names import name_key, words
 from kg.records import Excerpt
+from kg.text.names import name_key, words
 from research.language.entities import names
 from research.language.vocabulary import word_set
 

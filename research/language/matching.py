@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from kg.names import name_key
+from kg.text.names import name_key
 from kg.text.values import Agreement, agreement
 from research.language import places
 from research.language.attributes import EXCLUSIVE

@@ -2,8 +2,8 @@
 
 import re
 
-from kg.names import words
 from kg.text.figures import spellings
+from kg.text.names import words
 from research.language.entities import names
 from research.language.grammar import main_clause
 from research.language.roots import root, roots

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-from kg.dates import first_day, last_day
+from kg.text.dates import first_day, last_day
 from kg.text.values import dates
 
 Period = tuple[str | None, str | None]

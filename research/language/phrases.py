@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from kg.names import name_key
+from kg.text.names import name_key
 from kg.text.values import Date, Quantity
 from research.language import vocabulary as v
 from research.language.attributes import ATTRIBUTES, CLASSIFIERS, SYNONYMS, VAGUE_SUBJECTS

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kg.names import digest, name_key
 from kg.records import READABLE_KINDS, Excerpt, Reading, Statement
-from kg.relative_dates import resolve
+from kg.text.names import digest, name_key
+from kg.text.relative_dates import resolve
 from research.documents.sentences import sentence_spans
 from research.language import entries, identity
 from research.language.context import Narrator, Standing

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from kg.names import keywords, stem
+from kg.text.names import keywords, stem
 from research.language.vocabulary import FUNCTION_WORDS, singular, verb
 
 

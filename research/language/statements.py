@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from kg.names import digest
 from kg.records import Statement
+from kg.text.names import digest
 from kg.text.values import values
 from research.language.attributes import EXCLUSIVE_WORDS
 from research.language.entities import names

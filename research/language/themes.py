@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from kg.names import STOP_WORDS, stems
+from kg.text.names import STOP_WORDS, stems
 from research.language import vocabulary
 
 OTHER = "Other"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kg.dates import clearly_before
+from kg.text.dates import clearly_before
 from kg.text.values import Date, dates
 
 

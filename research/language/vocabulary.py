@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from kg.names import STOP_WORDS
+from kg.text.names import STOP_WORDS
 
 VerbForm = Literal["base", "s", "past", "ing"]
 

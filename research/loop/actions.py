@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from kg.dates import stamp
 from kg.errors import DocumentError, KnowhenError, SourceError
 from kg.journal import Journal
+from kg.text.dates import stamp
 from kg.trail import Action, ActionKind
 from research.progress import Progress
 from research.sources.errors import BusyError, QueryRefusedError, TimedOutError

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import evaluation
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.errors import BudgetError, KnowhenError, ModelError
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
 from research.loop import elsewhere, findings

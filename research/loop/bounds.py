@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
-from kg import sources
 from kg.graph import Graph
 from kg.records import Excerpt
+from kg.store import sources
 from research.loop.options import Options
 from research.sources.protocol import Query
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from kg.names import keywords
+from kg.text.names import keywords
 from kg.trail import Round, Search, Task
 from research.minds.protocol import Strategy
 

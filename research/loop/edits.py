@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from kg import facts
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Fact
+from kg.store import facts
 from kg.trail import Report, Sentence
 from research.report.annex import ANNEXES
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from kg import facts, slot_states, slots
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Fact
-from kg.slots import Slot
+from kg.store import facts, slot_states, slots
+from kg.store.slots import Slot
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.filling import Filler
 from research.memory import Memory

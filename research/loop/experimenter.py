@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from kg import passages
 from kg.errors import BudgetError, ModelError, UsageError
-from kg.experiments import Experiment, Run
+from kg.store import passages
+from kg.store.experiments import Experiment, Run
 from kg.trail import Call
 from research.experiments import choosing, evidence
 from research.experiments.bench import Bench, CommandError, Outcome

@@ -3,8 +3,8 @@
 import threading
 from dataclasses import replace
 
-from kg import facts
 from kg.errors import BudgetError, ModelError
+from kg.store import facts
 from kg.trail import Note, Round, Search, Task
 from research.loop import findings, playbook_tasks
 from research.loop.searching import Haul

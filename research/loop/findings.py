@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kg import facts, passages, sources
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.journal import Journal
-from kg.session_slots import slots_of
+from kg.store import facts, passages, sources
+from kg.store.session_slots import slots_of
 from kg.trail import Brief, Hypothesis, Note, Search
 from research.minds.protocol import Dossier
 

@@ -2,8 +2,8 @@
 
 import math
 
-from kg.names import stems
 from kg.text.language import in_other_script
+from kg.text.names import stems
 from research.models import Models
 
 

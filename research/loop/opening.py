@@ -2,7 +2,7 @@
 
 from kg import journal as journals
 from kg.errors import BudgetError
-from kg.names import stems
+from kg.text.names import stems
 from kg.trail import Brief, Plan, Round
 from research.language.entities import names
 from research.loop.likeness import shared_words

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 
-from kg.names import keywords
 from kg.records import Document
+from kg.text.names import keywords
 from kg.trail import Task
 from research.loop import retractions
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError

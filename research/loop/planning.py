@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kg import gaps
-from kg.names import digest
+from kg.text.names import digest
 from kg.trail import Brief, Gap, Plan, Question, Round, Search, Task
 from research.loop import course, findings, opening, slotwork
 from research.loop.authoring import Author

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from kg import facts, passages, settling, slot_states, sources
+from kg.belief import settle
 from kg.records import Excerpt, Fact
-from kg.slots import LOCAL
+from kg.store import facts, passages, slot_states, sources
+from kg.store.slots import LOCAL
 from kg.trail import Note, Paper, Question, Task
 from research.answers.filling import ROWS, Filler
 from research.language import themes
@@ -143,7 +144,7 @@ class _Reviewer:
             memory.read(ids)
             memory.decide()
         else:
-            settling.settle(memory.graph)
+            settle.settle(memory.graph)
         read = facts.of_passages(memory.graph, ids)
         held = facts.held(memory.graph, [id for some in read.values() for id in some], when)
         begun = {

@@ -1,7 +1,7 @@
 """Living reports: look at the sources again, and write the report again if what it rests on has changed."""
 
-from kg import facts, sources
 from kg.errors import BudgetError, ModelError, SourceError, UsageError
+from kg.store import facts, sources
 from kg.trail import Report, Search, Task
 from research.answers import upkeep
 from research.loop import elsewhere, findings, retractions, slotwork

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from kg.errors import UsageError
-from kg.experiments import Experiment, Run
+from kg.store.experiments import Experiment, Run
 from kg.trail import Report
 from research.experiments import evidence
 from research.experiments.bench import Bench, CommandError

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kg import fact_search, facts, passage_search, passages, settling, slots
-from kg.belief import When
+from kg.belief import settle
+from kg.belief.beliefs import When
 from kg.errors import BudgetError, ModelError
-from kg.legs import Query
-from kg.names import stems
 from kg.records import Excerpt, Fact
+from kg.search import fact_search, passage_search
+from kg.search.legs import Query
+from kg.store import facts, passages, slots
+from kg.text.names import stems
 from kg.trail import Note, Task
 from research.loop.actions import Actions
 from research.loop.bounds import Bounds
@@ -102,7 +104,7 @@ class Researcher:
             self.memory.decide()
         except (BudgetError, ModelError):
             # The note gives the cause. What needs no comparing can still be decided.
-            settling.settle(self.memory.graph)
+            settle.settle(self.memory.graph)
 
     def _reached(self, query: str, most: int) -> list[Excerpt]:
         hits = self.memory.reach(query, None, 3 * most if self.bounds.are_set else most)

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from kg import settling, sources
+from kg.belief import settle
 from kg.graph import Graph
+from kg.store import sources
 
 
 def spread(graph: Graph, reasons: Mapping[str, str]) -> None:
@@ -16,7 +17,7 @@ def spread(graph: Graph, reasons: Mapping[str, str]) -> None:
         for uri, reason in struck.items():
             reasons |= dict.fromkeys(works.pop(uri), reason)
             if standing[uri]:
-                settling.retract_source(graph, uri, reason)
+                settle.retract_source(graph, uri, reason)
 
 
 def known(graph: Graph) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kg.errors import BudgetError, KnowhenError
-from kg.names import keywords
+from kg.text.names import keywords
 from kg.trail import Role
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.lessons import Lessons

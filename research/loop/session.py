@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from kg import settling, sources
-from kg.belief import When
+from kg.belief import settle
+from kg.belief.beliefs import When
 from kg.errors import BudgetError, KnowhenError, ModelError, UsageError
 from kg.journal import Journal
 from kg.records import Document
+from kg.store import sources
 from kg.trail import Report, Round, Search, Session
 from research import library
 from research.answers import upkeep
@@ -147,7 +148,7 @@ class Context:
                 self.memory.decide()
             except (BudgetError, ModelError) as error:
                 self.failures.append(f"Some of what was read could not be compared, and is left out. {error}")
-                settling.settle(self.journal.graph)
+                settle.settle(self.journal.graph)
 
     def try_again(self) -> None:
         """Forget what was down, refused or fetched."""

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
-from kg import facts, slot_gaps, sources
-from kg.dates import first_day
 from kg.errors import ModelError
-from kg.session_slots import slots_of
-from kg.slot_search import ACROSS_TIME, Reach
-from kg.slot_states import Filled
-from kg.slots import LOCAL
+from kg.search.slot_search import ACROSS_TIME, Reach
+from kg.store import facts, slot_gaps, sources
+from kg.store.session_slots import slots_of
+from kg.store.slot_states import Filled
+from kg.store.slots import LOCAL
+from kg.text.dates import first_day
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
 from research.answers.filling import Filler
 from research.loop import elsewhere, findings

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from kg.names import keywords, name_key, stems
 from kg.records import Fact
+from kg.text.names import keywords, name_key, stems
 from kg.trail import Question, Remit
 from research.language.entities import names
 from research.loop import findings

@@ -6,8 +6,8 @@ Like the supervisor it keeps no state. The stage is that of the latest specialis
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kg import facts
-from kg.names import digest
+from kg.store import facts
+from kg.text.names import digest
 from kg.trail import Brief, Plan, Question, Round, Task
 from research.loop.authoring import Author
 from research.loop.fieldwork import is_whole

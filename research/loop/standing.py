@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from kg import facts
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact
+from kg.store import facts
 from kg.trail import Call, Hypothesis, Report, Round, Search, Session
 from research.loop import findings
 from research.loop.options import Options

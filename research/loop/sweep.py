@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from kg import passages, sources, statements
 from kg.errors import BudgetError
 from kg.records import Excerpt, Reading
+from kg.store import passages, sources, statements
 from kg.trail import Note, Plan, Round, Search, Task
 from research.loop import findings, slotwork
 from research.loop.fieldwork import Fieldwork, is_whole

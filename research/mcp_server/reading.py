@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from kg.dates import stamp
 from kg.errors import NotFoundError
-from kg.legs import Mode
 from kg.records import Fact
+from kg.search.legs import Mode
+from kg.text.dates import stamp
 from research.api import Knowhen
 from research.knowledge import is_question
 from research.mcp_server.calls import Calls

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg.records import Fact
-from kg.shifts import Shift
-from kg.slot_states import State, Value
-from kg.slots import Shape
+from kg.store.shifts import Shift
+from kg.store.slot_states import State, Value
+from kg.store.slots import Shape
 from kg.trail import Gap
 from research.answers.watching import Moved, Watched
 from research.documents import Skipped

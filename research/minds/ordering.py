@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import TypeVar
 
-from kg.names import keywords
+from kg.text.names import keywords
 from research.minds.protocol import Dossier
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from kg.records import Excerpt, Fact, Reading, Relation, Source, Statement
-from kg.slot_search import Dated
-from kg.slot_states import Filled
-from kg.slot_values import Judgement, Sighting
-from kg.slots import Fill, Slot
+from kg.search.slot_search import Dated
+from kg.store.slot_states import Filled
+from kg.store.slot_values import Judgement, Sighting
+from kg.store.slots import Fill, Slot
 from kg.trail import Brief, Draft, Gap, Hypothesis, Lesson, Note, Plan, Review
 
 Strategy = Literal["continue", "change", "first_principles", "simplify", "conclude"]
@@ -91,7 +91,7 @@ class Mind(Protocol):
     def reader(self) -> str:
         """The name under which a slot remembers what this mind has read.
 
-        `kg.slots.LOCAL` is given a few short extracts that the reranker chose, and any other about 70 whole passages.
+        `kg.store.slots.LOCAL` is given a few short extracts that the reranker chose, and any other about 70 whole passages.
         """
 
     def slot(self, question: str, near: Sequence[Slot]) -> Slot:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from posixpath import commonpath
 from urllib.parse import unquote
 
-from kg import passage_search, passages, works
 from kg.graph import Graph
-from kg.names import keywords
 from kg.records import Excerpt
-from kg.slots import Fill, Slot
+from kg.search import passage_search
+from kg.store import passages, works
+from kg.store.slots import Fill, Slot
+from kg.text.names import keywords
 from kg.trail import Remit
 from research.answers.rows import EXACT
 from research.playbooks.sieve import has_cue, is_about, is_titled

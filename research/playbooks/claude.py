@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.names import name_key
+from kg.text.names import name_key
 from kg.trail import Question, Remit
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, ReplyError

@@ -8,8 +8,8 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from kg.names import stems
 from kg.records import Fact
+from kg.text.names import stems
 from kg.trail import Block, Question
 from research.language import themes
 from research.minds.ordering import in_turns

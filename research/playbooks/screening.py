@@ -16,9 +16,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from kg import works
-from kg.names import keywords, stems
 from kg.records import Excerpt
+from kg.store import works
+from kg.text.names import keywords, stems
 from kg.trail import Screening
 from research.memory import Memory
 from research.relevance import RELEVANT, Relevance

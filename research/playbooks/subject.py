@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.names import name_key
+from kg.text.names import name_key
 from research.language.entities import names
 from research.minds.local import briefing
 

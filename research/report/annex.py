@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from textwrap import shorten
 
-from kg.dates import spell_date
 from kg.records import Fact
-from kg.slot_states import Filled
+from kg.store.slot_states import Filled
+from kg.text.dates import spell_date
 from kg.trail import Block, Draft, Section, Sentence
 from research.language.periods import start_of
 from research.minds.local import quoting

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote, unquote
 
-from kg.names import digest, keywords, words
 from kg.records import Source
 from kg.text.doi import DOI
+from kg.text.names import digest, keywords, words
 from research.report.view import View
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()

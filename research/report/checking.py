@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
-from kg import passages
-from kg.dates import spell_date
-from kg.names import keywords
 from kg.records import Evidence, Excerpt
+from kg.store import passages
+from kg.text.dates import spell_date
 from kg.text.figures import unbacked_figure
 from kg.text.language import script
+from kg.text.names import keywords
 from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kg.experiments import Experiment, Plot, Run, as_known
 from kg.graph import Graph
 from kg.journal import Journal
+from kg.store.experiments import Experiment, Plot, Run, as_known
 from kg.trail import Report
 from research.experiments import evidence
 from research.presentation import counted, harmless

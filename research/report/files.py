@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Literal
 
 import evaluation
-from kg import facts
-from kg.belief import When
-from kg.entities import Embed
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import TAG_MARKS
-from kg.session_slots import past
+from kg.store import facts
+from kg.store.entities import Embed
+from kg.store.session_slots import past
 from kg.trail import Hypothesis, Report, Round, Search
 from research.outputs import Outputs
 from research.presentation import harmless

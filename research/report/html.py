@@ -13,9 +13,9 @@ import jinja2
 from markupsafe import Markup, escape
 
 from evaluation import MINIMUM, TARGETS, Scores
-from kg.dates import spell_date
 from kg.graph import Graph
 from kg.records import TAG_MARKS
+from kg.text.dates import spell_date
 from kg.trail import Block
 from research.presentation import counted, harmless
 from research.report.annex import DISPUTED

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from kg.belief import FOREVER
-from kg.dates import first_day, last_day, spell_date
-from kg.slot_states import Filled, Value
+from kg.belief.beliefs import FOREVER
+from kg.store.slot_states import Filled, Value
+from kg.text.dates import first_day, last_day, spell_date
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from kg import facts, passages, sources
-from kg.belief import When
-from kg.facts import Held
+from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Evidence, Fact
-from kg.session_slots import Past, past, slots_of
+from kg.store import facts, passages, sources
+from kg.store.facts import Held
+from kg.store.session_slots import Past, past, slots_of
 from kg.trail import Hypothesis
 from research.report.view import View
 

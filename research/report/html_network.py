@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kg import entities, likeness
 from kg.graph import Graph
-from kg.names import name_key, words
 from kg.records import Fact
+from kg.store import entities, likeness
+from kg.text.names import name_key, words
 
 _WIDTH = 720
 _MOST_ENTITIES, _MOST_FACTS = 24, 120

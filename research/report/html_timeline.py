@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
-from kg.belief import FOREVER, Span, When
-from kg.dates import spell_date
-from kg.facts import Held
-from kg.slot_states import Filled
+from kg.belief.beliefs import FOREVER, Span, When
+from kg.store.facts import Held
+from kg.store.slot_states import Filled
+from kg.text.dates import spell_date
 from research.report.html_bands import Bands, bands_of
 
 

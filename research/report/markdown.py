@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote
 
 from evaluation import Scores
-from kg.dates import spell_date
 from kg.records import TAG_MARKS, Evidence, Source, Tag
+from kg.text.dates import spell_date
 from kg.trail import Block, Hypothesis, Section, Sentence
 from research.report.annex import DISPUTED
 from research.report.diagram import mermaid

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.dates import spell_date
 from kg.records import Tag
-from kg.session_slots import Past
+from kg.store.session_slots import Past
+from kg.text.dates import spell_date
 from kg.text.values import dates
 from kg.trail import Block, Sentence
 from research.minds.local.questions import is_past

@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from kg import presence
 from kg.graph import Graph
+from kg.store import presence
 from kg.trail import Report
 from research.report.markdown import escaped
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kg import facts, sources, works
-from kg.belief import When
+from kg.belief.beliefs import When
 from kg.graph import Graph
-from kg.names import words
 from kg.records import Evidence, Fact, Source, Tag
-from kg.session_slots import Past, past
+from kg.store import facts, sources, works
+from kg.store.session_slots import Past, past
+from kg.text.names import words
 from kg.trail import Hypothesis, Report, Sentence
 from research.report.experiments import Shown, of_report
 

@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
-from kg.dates import parse_date
 from kg.errors import UsageError
 from kg.records import Document
+from kg.text.dates import parse_date
 from research.sources.protocol import Hit
 from research.sources.uris import ids_of, is_web
 

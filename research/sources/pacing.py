@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from kg.names import digest
+from kg.text.names import digest
 from research.sources.errors import BusyError, ClosedError, FinalError
 
 log = logging.getLogger(__name__)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
-from kg.dates import clearly_before
 from kg.records import Document
+from kg.text.dates import clearly_before
 
 SourceKind = Literal["academic", "web"]
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """Plain words to search for. `since` and `until` bound the publication date (see `kg.dates`), both included."""
+    """Plain words to search for. `since` and `until` bound the publication date (see `kg.text.dates`), both included."""
 
     text: str
     limit: int = 5

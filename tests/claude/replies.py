@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from kg.names import keywords
+from kg.text.names import keywords
 
 Json = dict[str, Any]
 

@@ -3,9 +3,9 @@
 import pytest
 
 from kg.records import Excerpt, Passage
-from kg.slot_search import Dated, Stretch
-from kg.slot_values import LEADING, Sighting
-from kg.slots import LOCAL, Fill, Slot
+from kg.search.slot_search import Dated, Stretch
+from kg.store.slot_values import LEADING, Sighting
+from kg.store.slots import LOCAL, Fill, Slot
 from research.minds.protocol import Extract
 from tests.claude import replies
 from tests.claude.bench import Bench

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from kg import editions
-from kg.dates import stamp
 from kg.errors import UsageError
+from kg.store import editions
+from kg.text.dates import stamp
 from research.documents import read_file
 from research.documents.history import CommitDates, History
 from tests.documents.samples import pdf, read_one, said

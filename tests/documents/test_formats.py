@@ -9,8 +9,8 @@ from openpyxl.styles import Font
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from kg.editions import PARTLY_READ
 from kg.errors import DocumentError
+from kg.store.editions import PARTLY_READ
 from research.documents import Skipped, latex, limits, ocr
 from tests.documents import marked, samples
 from tests.documents.samples import mail, read_all, read_one, refusal, said, shape

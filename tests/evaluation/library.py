@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import pytest
 
 from evaluation import score
-from kg import comparisons, passages, settling, slot_values, slots, sources, statements
+from kg.belief import comparisons, settle
+from kg.belief.trust import DEFAULT_TRUST
 from kg.connection import Address
-from kg.entities import Embed
 from kg.graph import Graph
 from kg.records import Document, Passage, Reading, Statement
-from kg.slot_values import Judgement, Verdicts
-from kg.slots import Fill, Slot, Window
+from kg.store import passages, slot_values, slots, sources, statements
+from kg.store.entities import Embed
+from kg.store.slot_values import Judgement, Verdicts
+from kg.store.slots import Fill, Slot, Window
 from kg.trail import Block, Brief, Draft, Question, Report, Section, Sentence
-from kg.trust import DEFAULT_TRUST
 from research.api import Knowhen
 
 QUESTION = "How does the Marlow electric ferry work, who runs it, and what does a trip cost?"
@@ -81,7 +82,7 @@ class Library:
         found = {one: list(_readings(one.passage.text, read or {})) for one in passages.by_id(self.graph, ids)}
         statements.store(self.graph, found, self.embed)
         comparisons.compare_pending(self.graph, lambda pairs: [_RIVALS.get(one.text, "conflicts") for one, _ in pairs])
-        settling.settle(self.graph)
+        settle.settle(self.graph)
 
     def fill(self, question, values):
         """Make a slot whose values follow one another. `values` has, for each sentence that gives one, the value."""

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pytest
 
 from evaluation import EXCELLENT, MINIMUM, TARGETS, FactScores, RaceScores, Scores, score
-from kg import settling
+from kg.belief import settle
 from kg.journal import Journal, open_session
 from kg.trail import Block, Brief, Note, Question, Search, Section, Task
 from tests.evaluation import library as ferry
@@ -271,7 +271,7 @@ def test_copies_are_one_origin_and_later_events_change_no_score(engine):
     before = score(library.graph, report, library.embed)
     assert before.fact.source_diversity == 0
 
-    settling.retract_source(library.graph, "https://arxiv.org/a", "withdrawn by its authors")
+    settle.retract_source(library.graph, "https://arxiv.org/a", "withdrawn by its authors")
     library.add(ferry.document("https://medium.com/b", "Blog", "2019", [ferry.SPEED, ferry.CREW]))
     assert score(library.graph, report, library.embed) == before
     assert library.score(report.draft.sections).race.accuracy == 0.5

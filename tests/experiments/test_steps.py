@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from kg.errors import UsageError
-from kg.experiments import Run
+from kg.store.experiments import Run
 from research.experiments import evidence
 from research.experiments.bench import CommandError
 from research.experiments.errors import StepError

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
-from kg.statements import fact_id
+from kg.store.statements import fact_id
 from kg.trail import Block, Hypothesis, Section
 from tests.evaluation import library as ferry
 from tests.evaluation.library import library, said  # noqa: F401

@@ -1,8 +1,8 @@
 """A small graph that has every kind of record."""
 
-from kg import slots
 from kg.journal import Journal, open_session
-from kg.statements import fact_id
+from kg.store import slots
+from kg.store.statements import fact_id
 from kg.trail import Hypothesis, Lesson
 from tests.kg.stories import birthplace, ceo, doc
 

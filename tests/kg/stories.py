@@ -7,14 +7,15 @@ import re
 from dataclasses import dataclass
 from itertools import combinations
 
-from kg import passages, settling, slot_values, slots, sources
-from kg.belief import Belief, When
-from kg.deciding import decide
-from kg.evidence import Case, Claim, History, Quote, Version
-from kg.names import name_key
+from kg.belief import settle
+from kg.belief.beliefs import Belief, When
+from kg.belief.decide import decide
+from kg.belief.evidence import Case, Claim, History, Quote, Version
+from kg.belief.trust import DEFAULT_TRUST, trust_of
 from kg.records import Document, Passage, Reading, Statement
-from kg.statements import fact_id
-from kg.trust import DEFAULT_TRUST, trust_of
+from kg.store import passages, slot_values, slots, sources
+from kg.store.statements import fact_id
+from kg.text.names import name_key
 from research.memory import Memory
 from research.progress import Progress
 
@@ -169,9 +170,9 @@ class Teller:
 
     def retract(self, target):
         if isinstance(target, str):
-            settling.retract_fact(self.graph, fact_id(target), "wrong")
+            settle.retract_fact(self.graph, fact_id(target), "wrong")
         else:
-            settling.retract_source(self.graph, target.uri, "wrong")
+            settle.retract_source(self.graph, target.uri, "wrong")
         self.memory.decide()
 
     def facts(self, **when):

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from kg import archive, integrity, journal, slots
+from kg import archive, integrity, journal
 from kg.archive import lines
 from kg.archive.storing import Storer
 from kg.errors import FormatError, NotFoundError, UsageError
+from kg.store import slots
 from kg.trail import Lesson
 from research.progress import Progress
 from tests.kg.sample import GHENT, HOSTILE, LILLE, RATE, A, B, C

@@ -2,7 +2,8 @@
 
 from contextlib import contextmanager
 
-from kg import backlog, integrity
+from kg import integrity
+from kg.belief import backlog
 from research import memory
 from research.progress import Progress
 from tests.kg.stories import ceo, doc

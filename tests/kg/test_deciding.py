@@ -2,8 +2,8 @@
 
 import pytest
 
-from kg.belief import When, explain_change
-from kg.statements import fact_id
+from kg.belief.beliefs import When, explain_change
+from kg.store.statements import fact_id
 from tests.kg.stories import Outcome, birthplace, ceo, doc
 
 A, B, C = ceo("Ann"), ceo("Bo"), ceo("Cy")

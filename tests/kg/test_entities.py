@@ -1,8 +1,9 @@
 import pytest
 
-from kg import entities, integrity
-from kg.entities import entity_id
+from kg import integrity
 from kg.errors import NotFoundError, UsageError
+from kg.store import entities
+from kg.store.entities import entity_id
 from tests.kg.stories import ceo, doc
 
 APART = [

@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks import faults
-from kg import comparisons, integrity
+from kg import integrity
+from kg.belief import comparisons
 from kg.errors import DatabaseError
 from research.api import Knowhen
 

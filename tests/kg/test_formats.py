@@ -7,7 +7,7 @@ import pytest
 
 from kg import integrity, journal, schema, trail
 from kg.archive import format
-from kg.trust import DEFAULT_TRUST
+from kg.belief.trust import DEFAULT_TRUST
 from tests.kg.stories import Outcome, Teller, ceo, doc
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

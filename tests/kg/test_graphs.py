@@ -4,7 +4,7 @@ import pytest
 
 from kg import integrity, journal, schema
 from kg.errors import FormatError, NotFoundError
-from kg.statements import fact_id
+from kg.store.statements import fact_id
 from research.workspace import Workspace
 from tests.kg.sample import GHENT, WRONG, A, C
 from tests.kg.stories import ceo, doc

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from kg import comparisons, facts, integrity, passages, statements
-from kg.belief import When
+from kg import integrity
+from kg.belief import comparisons
+from kg.belief.beliefs import When
+from kg.belief.trust import DEFAULT_TRUST
 from kg.records import Reading, Statement
-from kg.statements import fact_id
-from kg.trust import DEFAULT_TRUST
+from kg.store import facts, passages, statements
+from kg.store.statements import fact_id
 from tests.kg.stories import Teller, birthplace, ceo, doc
 
 A, B, C = ceo("Ann"), ceo("Bo"), ceo("Cy")

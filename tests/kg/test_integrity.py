@@ -1,7 +1,9 @@
 import pytest
 
-from kg import comparisons, integrity, passages
-from kg.statements import fact_id
+from kg import integrity
+from kg.belief import comparisons
+from kg.store import passages
+from kg.store.statements import fact_id
 from tests.kg.sample import GHENT, OLD_RATE, A, B
 from tests.kg.stories import ceo, doc
 

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from kg import integrity
-from kg.belief import FOREVER, Belief
-from kg.deciding import decide
+from kg.belief.beliefs import FOREVER, Belief
+from kg.belief.decide import decide
 from tests.kg import reference
 from tests.kg.stories import Outcome, case_of, doc
 

@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg import integrity, series, sweeps
-from kg.belief import Dispute, When
-from kg.deciding import decide
-from kg.facts import held
+from kg import integrity
+from kg.belief import series, sweeps
+from kg.belief.beliefs import Dispute, When
+from kg.belief.decide import decide
+from kg.belief.runs import in_dispute, supersede
 from kg.records import Reading
-from kg.runs import in_dispute, supersede
-from kg.statements import fact_id
+from kg.store.facts import held
+from kg.store.statements import fact_id
 from research.language import comparing
 from research.language.statements import parse
 from tests.kg import stories

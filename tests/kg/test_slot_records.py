@@ -1,9 +1,10 @@
 """What slots mean for the rest of the graph: sentences that go out of date, long series, Browser and reindexing."""
 
-from kg import browser, integrity, reindexing, slot_states, slot_values, slots
-from kg.belief import When
+from kg import browser, integrity
+from kg.belief.beliefs import When
 from kg.graph import Graph
-from kg.statements import fact_id
+from kg.store import reindexing, slot_states, slot_values, slots
+from kg.store.statements import fact_id
 from research.cli import wording
 from research.progress import Progress
 from tests.kg.sample import GHENT, NEW_RATE, OLD_RATE, RATE

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg.names import name_key
+from kg.text.names import name_key
 from research.language.comparing import compare
 from research.language.statements import parse
 

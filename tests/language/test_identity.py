@@ -3,7 +3,7 @@
 import pytest
 
 from kg.records import Document, Excerpt, Passage
-from kg.statements import fact_id
+from kg.store.statements import fact_id
 from research.language.comparing import compare
 from research.language.reading import read
 from tests.kg import stories

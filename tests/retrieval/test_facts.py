@@ -2,7 +2,7 @@
 
 import pytest
 
-from kg import fact_search
+from kg.search import fact_search
 from tests.kg.stories import ceo, doc
 
 MODES = ("hybrid", "semantic", "bm25", "graph")

@@ -2,8 +2,9 @@
 
 import pytest
 
-from kg import integrity, journal, reindexing
+from kg import integrity, journal
 from kg.errors import FormatError, ModelError, NotFoundError
+from kg.store import reindexing
 from kg.text.language import mostly_foreign
 from kg.trail import Question
 from research.models import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, NOT_ENGLISH

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kg import passage_search
 from kg.records import Document, Passage
+from kg.search import passage_search
 from tests.kg.stories import doc
 
 MODES = ("hybrid", "semantic", "bm25", "graph")

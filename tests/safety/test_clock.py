@@ -7,8 +7,8 @@ import pytest
 
 import kg.graph
 from kg import clock, integrity, schema
-from kg.dates import stamp
 from kg.errors import UsageError
+from kg.text.dates import stamp
 from tests.loop.world import BUDGET, COST
 
 RAISED = COST.replace("61", "75")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from kg import fact_search, passage_search
-from kg.belief import When
+from kg.belief.beliefs import When
+from kg.search import fact_search, passage_search
 from tests.loop.world import BUDGET, COST, texts
 
 PRIVATE = "The budget of Skarra Tidal is £75 million."

@@ -2,7 +2,8 @@
 
 import json
 
-from kg import integrity, slots
+from kg import integrity
+from kg.store import slots
 from tests.safety.test_forget import everything
 
 CHAIR = "Who chairs the harbour board?"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from kg.dates import spell_date
 from kg.records import Excerpt
+from kg.text.dates import spell_date
 from research.language.implied import with_dates
 from research.minds.claude.grounding import locate
 from research.minds.claude.material import clip, pages, size, sparse

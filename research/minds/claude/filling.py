@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from kg.records import Excerpt
-from kg.slot_values import Sighting
-from kg.slots import IS_IT_TRUE, Fill, Shape, Slot
+from kg.store.slot_values import Sighting
+from kg.store.slots import IS_IT_TRUE, Fill, Shape, Slot
 from research.minds.claude import documents, grouping, values
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grouping import Grouping, Key

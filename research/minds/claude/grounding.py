@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from kg.dates import MONTHS, clearly_before, parse_date
 from kg.errors import UsageError
-from kg.names import keywords
+from kg.text.dates import MONTHS, clearly_before, parse_date
+from kg.text.names import keywords
 
 _QUOTE_MARKS = frozenset("\"'`´‘’‚‛“”„‟«»‹›「」『』")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kg.dates import clearly_before
-from kg.slot_values import LEADING, Judgement, Sighting
-from kg.slots import Fill, Slot
+from kg.store.slot_values import LEADING, Judgement, Sighting
+from kg.store.slots import Fill, Slot
+from kg.text.dates import clearly_before
 from research.minds.claude.messages import Json
 
 MOST_SHOWN = 60

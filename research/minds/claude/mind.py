@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from kg.records import Excerpt, Reading, Relation, Statement
-from kg.slot_values import Judgement, Sighting
-from kg.slots import Fill, Slot
+from kg.store.slot_values import Judgement, Sighting
+from kg.store.slots import Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.minds.claude import filling, hypotheses, noticing, planning, reading, writing
 from research.minds.claude.asker import Asker, ReplyError

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from kg.records import Excerpt
-from kg.slots import Fill, Slot
+from kg.store.slots import Fill, Slot
 from research.minds.claude import documents, values
 from research.minds.claude.asker import Asker, ReplyError
 from research.minds.claude.material import clip, fit, sparse

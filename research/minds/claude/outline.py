@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kg.errors import BudgetError
-from kg.names import name_key
+from kg.text.names import name_key
 from kg.trail import Draft, Review
 from research.minds.claude.asker import Asker, ReplyError
 from research.minds.claude.exhibit import Exhibit

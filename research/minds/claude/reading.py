@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.names import name_key
 from kg.records import Excerpt, Reading, Relation, Statement
 from kg.text.figures import unbacked_figure
+from kg.text.names import name_key
 from research.language import reading as rules
 from research.language.attributes import ATTRIBUTES
 from research.language.statements import parse

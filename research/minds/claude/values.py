@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from kg.names import keywords, name_key
 from kg.records import Excerpt
-from kg.slots import NO, YES, Fill, Slot
+from kg.store.slots import NO, YES, Fill, Slot
 from kg.text.figures import unbacked_figure
+from kg.text.names import keywords, name_key
 from research.language.derived import follows
 from research.language.particulars import unbacked_names
 from research.minds.claude import documents

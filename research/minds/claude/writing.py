@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from kg.errors import BudgetError, ModelError
-from kg.names import name_key
 from kg.text.figures import unbacked_figure
+from kg.text.names import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, DeclinedError, ReplyError, in_parallel

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from kg.names import keywords, words
-from kg.relative_dates import resolve
-from kg.slots import Fill, Slot
+from kg.store.slots import Fill, Slot
+from kg.text.names import keywords, words
+from kg.text.relative_dates import resolve
 from kg.text.values import Date, Quantity, dates, values
 from research.documents.sentences import sentence_spans
 from research.language import vocabulary as v

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from kg.names import STOP_WORDS, keywords
+from kg.text.names import STOP_WORDS, keywords
 from kg.trail import Brief, Question
 from research.language.periods import without_period
 from research.minds.local import narrowing

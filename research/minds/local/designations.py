@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kg.names import name_key
 from kg.records import Fact, Source
+from kg.text.names import name_key
 
 _FIELD = re.compile(r"([^\W\d][\w -]{0,30}): (.{1,200})")
 _THESIS = re.compile(

@@ -1,6 +1,6 @@
 """As much of a value's passage as there is room for."""
 
-from kg.slot_values import Sighting
+from kg.store.slot_values import Sighting
 from research.minds.local.answering import units
 
 

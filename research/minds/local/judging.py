@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from kg.slot_values import LEADING, Judgement, Sighting
-from kg.slots import Slot
+from kg.store.slot_values import LEADING, Judgement, Sighting
+from kg.store.slots import Slot
 from research.minds.local import rivalry
 from research.minds.local.answering import announces
 from research.minds.local.near_copies import Wording

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kg.records import Excerpt, Reading, Relation, Statement
-from kg.slot_values import Judgement, Sighting
-from kg.slots import LOCAL, Fill, Slot
+from kg.store.slot_values import Judgement, Sighting
+from kg.store.slots import LOCAL, Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.language import comparing, reading
 from research.minds.local import answering, briefing, judging, planning, questions, sides, writing

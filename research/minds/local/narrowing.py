@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kg.names import keywords
+from kg.text.names import keywords
 from kg.trail import EARLIER_VALUE
 from research.language import vocabulary as v
 from research.language.entities import names

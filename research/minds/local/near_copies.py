@@ -5,8 +5,8 @@ A question seldom matches every member of a series, but the members match each o
 
 from dataclasses import dataclass
 
-from kg.slot_values import Sighting
-from kg.slots import Slot
+from kg.store.slot_values import Sighting
+from kg.store.slots import Slot
 from research.language.roots import roots
 
 _FEWEST_WORDS = 3

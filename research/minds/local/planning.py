@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kg.names import digest
+from kg.text.names import digest
 from kg.trail import Gap, Hypothesis, Plan, Question, Task
 from research.minds.local import briefing
 from research.minds.protocol import Dossier, Situation

@@ -2,8 +2,8 @@
 
 import re
 
-from kg.names import words
-from kg.slots import IS_IT_TRUE, Shape, Slot
+from kg.store.slots import IS_IT_TRUE, Shape, Slot
+from kg.text.names import words
 from kg.text.values import values
 from research.documents.sentences import sentence_spans
 from research.language import vocabulary as v

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from urllib.parse import urlsplit
 
-from kg.dates import clearly_before
-from kg.slot_values import LEADING, Sighting
-from kg.slots import Slot
+from kg.store.slot_values import LEADING, Sighting
+from kg.store.slots import Slot
+from kg.text.dates import clearly_before
 from research.language.entities import names
 from research.language.roots import roots
 from research.language.statements import parse

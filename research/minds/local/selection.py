@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from kg.names import words
 from kg.records import Fact, Source
+from kg.text.names import words
 from kg.trail import Question
 from research.minds.local import designations, quoting
 from research.minds.local.designations import Numbered

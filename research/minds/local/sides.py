@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kg.names import name_key
 from kg.records import Statement
-from kg.slots import NO, YES, Fill, Slot
+from kg.store.slots import NO, YES, Fill, Slot
 from kg.text.figures import unbacked_date, unbacked_figure
+from kg.text.names import name_key
 from research.language.comparing import compare
 from research.language.entities import names
 from research.language.particulars import unbacked_names

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kg import slot_gaps
-from kg.belief import When
-from kg.dates import spell_date
-from kg.names import stems
+from kg.belief.beliefs import When
+from kg.store import slot_gaps
+from kg.text.dates import spell_date
+from kg.text.names import stems
 from kg.trail import Block, Draft, Section, Sentence
 from research.language.entities import names as names_in
 from research.minds.local import briefing

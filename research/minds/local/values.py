@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from kg.names import words
 from kg.text.figures import figures
+from kg.text.names import words
 from kg.text.values import Date, Quantity, agreement, dates, values
 from research.language.roots import roots
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from kg.dates import spell_date
-from kg.names import words
 from kg.records import Fact
-from kg.slot_states import Entry, Filled
-from kg.slot_values import LEADING, Sighting
-from kg.slots import NO, YES
+from kg.store.slot_states import Entry, Filled
+from kg.store.slot_values import LEADING, Sighting
+from kg.store.slots import NO, YES
+from kg.text.dates import spell_date
+from kg.text.names import words
 from kg.trail import Block, Draft, Question, Section, Sentence
 from research.language import themes
 from research.language.periods import start_of

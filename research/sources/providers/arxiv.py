@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import ParseError, fromstring
 
-from kg.dates import first_day, last_day
 from kg.records import Document
+from kg.text.dates import first_day, last_day
 from research.sources.errors import BusyError, FinalError, MissingError, QueryRefusedError, TimedOutError
 from research.sources.hits import described, text_document
 from research.sources.http import Http, Service

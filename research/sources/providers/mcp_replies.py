@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
-from kg.names import digest
+from kg.text.names import digest
 from research.sources.hits import date_of
 from research.sources.protocol import Hit
 from research.sources.uris import work_ids

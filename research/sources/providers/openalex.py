@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from kg.dates import first_day, last_day
+from kg.text.dates import first_day, last_day
 from research.sources.errors import MissingError
 from research.sources.hits import date_of, paper_link, plain
 from research.sources.http import Http, Service

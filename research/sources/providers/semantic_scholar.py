@@ -7,7 +7,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from kg.dates import first_day, last_day
+from kg.text.dates import first_day, last_day
 from research.sources.errors import MissingError, QueryRefusedError
 from research.sources.hits import date_of, paper_link
 from research.sources.http import Http, Service

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from pydantic import BaseModel
 
-from kg.dates import first_day, last_day
 from kg.errors import UsageError
+from kg.text.dates import first_day, last_day
 from research.sources.hits import date_of
 from research.sources.http import Http, Service
 from research.sources.protocol import Hit, Query, SourceKind

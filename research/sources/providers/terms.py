@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from kg.names import STOP_WORDS, words
+from kg.text.names import STOP_WORDS, words
 from research.sources.errors import QueryRefusedError
 from research.sources.protocol import Hit
 

@@ -1,0 +1,1 @@
+"""From evidence to belief: comparing, deciding and settling, with trust and origins."""

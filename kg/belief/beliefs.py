@@ -1,0 +1,157 @@
+"""A belief: all that is held about one fact at one recorded time, and how it looks from a given day."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import date
+from typing import Literal
+
+from kg.records import Evidence, Fact, Status, Tag
+from kg.text.dates import first_day, last_day, stamp
+
+Ending = Literal["superseded", "withdrawn", "ended"]
+FOREVER = date.max.toordinal()
+GONE = "Its file is gone from the folder that it was in."
+"""Such a source counts for no more than a retracted one, but it may come back, so its facts are only withdrawn."""
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    """A point on both clocks. Left empty, it is today as now known."""
+
+    as_of: str | None = None
+    known_at: str | None = None
+
+    @property
+    def today(self) -> int:
+        """The day on which it was known, so that a replay never depends on the day of the replay."""
+        return first_day(min(self.known_at or "9", stamp())[:10]).toordinal()
+
+    @property
+    def day(self) -> int:
+        """The day asked about. A year or a month means its last day, or today while it is still running."""
+        if not self.as_of:
+            return self.today
+        first, last = first_day(self.as_of).toordinal(), last_day(self.as_of).toordinal()
+        return self.today if first <= self.today <= last else last
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """An interval in which a fact held. An `ending` with no `end` is one whose date is unknown."""
+
+    start: str | None = None
+    end: str | None = None
+    ending: Ending | None = None
+    by: str | None = None
+    """The fact that superseded it."""
+
+    @property
+    def first(self) -> int:
+        return first_day(self.start).toordinal() if self.start else 0
+
+    @property
+    def last(self) -> int:
+        """A stated end is inside the interval; the day of a replacement is not."""
+        if self.end is None:
+            return -1 if self.ending else FOREVER
+        return last_day(self.end).toordinal() if self.ending == "ended" else first_day(self.end).toordinal() - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    rival: str
+    last: int = FOREVER
+    """The last day on which both sides stood."""
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    spans: tuple[Span, ...] = ()
+    """In time order, and not overlapping."""
+    disputes: tuple[Dispute, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    origins: int = 0
+    confidence: float = 0.0
+    tag: Tag = "uncertain"
+    affirmed: str | None = None
+    """The publication date of the latest version that states it."""
+    retraction: str | None = None
+    merged_into: str | None = None
+    """Another wording of the same fact, which speaks for both."""
+
+    def holds(self, when: When) -> bool:
+        """With no date asked, what is announced for the future holds too."""
+        day = when.day
+        return any(day <= span.last and (span.first <= day or not when.as_of) for span in self.spans)
+
+    def status(self, today: int) -> Status:
+        if not self.spans:
+            return "withdrawn" if self.retraction == GONE else "retracted"
+        if any(today <= dispute.last for dispute in self.disputes):
+            return "disputed"
+        final = self.spans[-1]
+        return final.ending if final.ending and today > final.last else "current"
+
+    def fact(self, id: str, text: str, recorded_at: str, when: When) -> Fact:
+        """The status is that of the day known; the interval and the rivals are those of the day asked about."""
+        day = when.day
+        span = next((span for span in self.spans if day <= span.last), self.spans[-1] if self.spans else Span())
+        rivals = tuple(dispute.rival for dispute in self.disputes if day <= dispute.last)
+        return Fact(
+            id=id,
+            text=text,
+            status=self.status(when.today),
+            tag="contradicted" if rivals else self.tag,
+            confidence=self.confidence,
+            valid_from=span.start,
+            valid_to=span.end,
+            recorded_at=recorded_at,
+            superseded_by=span.by,
+            disputed_by=rivals,
+            evidence=self.evidence,
+        )
+
+    def dumps(self) -> str:
+        return json.dumps(asdict(self), ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def loads(cls, body: str) -> "Belief":
+        fields = json.loads(body)
+        fields["spans"] = tuple(Span(**span) for span in fields["spans"])
+        fields["disputes"] = tuple(Dispute(**dispute) for dispute in fields["disputes"])
+        fields["evidence"] = tuple(Evidence(**e | {"section": tuple(e["section"])}) for e in fields["evidence"])
+        return cls(**fields)
+
+
+def explain_change(old: Belief | None, new: Belief) -> tuple[str, str | None]:
+    """Why a new belief was recorded, and the fact that caused it, if one did."""
+    if new.merged_into:
+        return "Says the same as another fact, which now holds its evidence.", new.merged_into
+    if new.retraction is not None:
+        return GONE if new.retraction == GONE else f"Retracted: {new.retraction}", None
+    before = old if old and old.spans else None
+    was, now = before.spans[-1] if before else Span(), new.spans[-1]
+    had = {dispute.rival for dispute in before.disputes if dispute.last == FOREVER} if before else set()
+    has = {dispute.rival for dispute in new.disputes if dispute.last == FOREVER}
+    if has - had:
+        return "Another source gives a rival value, and neither clearly replaces the other.", min(has - had)
+    if (was.ending, was.end, was.by) != (now.ending, now.end, now.by):
+        on = f" as of {now.end}" if now.end else ""
+        reasons = {
+            "superseded": f"Replaced by a later value or a correction{on}.",
+            "withdrawn": f"Its source no longer says it{on}, and no other does.",
+            "ended": f"Its own text says that it holds until {now.end}.",
+            None: "Holds again: it was stated anew, or what had retired it no longer stands.",
+        }
+        return reasons[now.ending], now.by or was.by
+    if had - has:
+        return "The dispute is over: its rival no longer stands.", min(had - has)
+    if before is None:
+        return f"Read in {new.evidence[0].uri}.", None
+    if added := [e.uri for e in new.evidence if e not in before.evidence]:
+        return f"More evidence, in {added[0]}.", None
+    if before.spans != new.spans:
+        return "Other evidence moved the interval in which it held.", None
+    if (new.affirmed or "") > (before.affirmed or ""):
+        return f"Its source still says it as of {new.affirmed}.", None
+    return "Its sources, or the trust in them, changed.", None

@@ -1,0 +1,1 @@
+"""Finding facts and passages, by meaning, by keyword and through entities."""

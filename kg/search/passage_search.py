@@ -1,0 +1,241 @@
+"""Finding passages by meaning, by keyword and through the entities that join them."""
+
+import math
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from kg.belief.beliefs import When
+from kg.belief.evidence import History, Version
+from kg.graph import Graph, Row
+from kg.records import Excerpt
+from kg.search import chains, lucene
+from kg.search.chains import Asked, Candidate
+from kg.search.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, named_entities
+from kg.store.entities import entity_id
+from kg.store.passages import EXCERPT, excerpt, title_forms
+from kg.store.presence import IS_GONE
+from kg.store.sources import source_id
+from kg.text.dates import first_day
+from kg.text.names import keywords, name_key, stems, words
+
+_POOL = 30
+"""The passages that each leg brings, unless more results are asked for."""
+_NEIGHBOURS = 12
+_OF_A_DOCUMENT = 200
+_DEEPEST = 10_000
+_OPENING_WORDS = 3
+_WEIGHED_WORDS = 40
+_COMMON_WORD = 300
+_IN_SCOPE = "($scope IS NULL OR n.uri IN $scope)"
+
+
+@dataclass(frozen=True)
+class Hit:
+    excerpt: Excerpt
+    score: float
+
+
+def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "hybrid") -> list[Hit]:
+    """The best `k` passages of the versions in force at `when`; with None, of every version of a standing source."""
+    finder = _Finder(graph, query, when, graph.narrowed())
+    if mode == "bm25":
+        scores = finder.by_keyword(k)
+    elif mode == "semantic":
+        scores = finder.by_meaning(k)
+    else:
+        wanted = max(k, _POOL)
+        bm25, near = (finder.by_keyword(wanted), finder.by_meaning(wanted)) if mode == "hybrid" else ({}, {})
+        scores = finder.by_chains(bm25, near, wanted)
+    return [Hit(excerpt(finder.rows[id]), score) for id, score in list(scores.items())[:k]]
+
+
+def by_keyword(graph: Graph, text: str, depth: int) -> dict[str, float]:
+    """BM25 scores by passage id, best first. This reaches passages that nothing has embedded yet."""
+    terms = lucene.any_word(text)
+    cypher = f"{TEXT_LEG} WHERE {_IN_SCOPE} RETURN n.id AS id, score LIMIT $depth"
+    scope = graph.narrowed()
+    rows = graph.read(cypher, label=graph.passage_label, lucene=terms, depth=depth, scope=scope) if terms else []
+    return {row["id"]: row["score"] for row in rows}
+
+
+@dataclass
+class _Finder:
+    graph: Graph
+    query: Query
+    when: When | None
+    scope: list[str] | None
+    rows: dict[str, Row] = field(default_factory=dict)
+    """The passages met so far that are in force."""
+    _met: set[str] = field(default_factory=set)
+    _followed: set[str] = field(default_factory=set)
+
+    def by_keyword(self, wanted: int) -> dict[str, float]:
+        depth = wanted
+        while True:
+            scores = by_keyword(self.graph, self.query.text, depth)
+            found = self._in_force(scores, wanted)
+            if len(found) == wanted or len(scores) < depth or depth >= _DEEPEST:
+                return {id: scores[id] for id in found}
+            depth *= 5
+
+    def by_meaning(self, wanted: int) -> dict[str, float]:
+        depth = max(100, 2 * wanted)
+        while True:
+            rows = self._nearest(depth)
+            found = self._in_force([row["id"] for row in rows], wanted)
+            if len(found) == wanted or len(rows) < depth or depth >= _DEEPEST:
+                return dict(sorted(((id, self.rows[id]["cosine"]) for id in found), key=lambda pair: -pair[1]))
+            depth *= 5
+
+    def by_chains(self, bm25: Mapping[str, float], near: Iterable[str], wanted: int) -> dict[str, float]:
+        """Start from these passages and from those of the entities named, and follow entities from the best."""
+        spoken = named_entities(self.graph, self.query.text)
+        named = {one.id: one.mentions for one in spoken if not one.inner}
+        first = [*bm25, *near, *self._reached([named], HUB, wanted)]
+        if not first:
+            return {}
+        best = max(bm25.values(), default=1.0)
+        asked = Asked(
+            self._word_shares(),
+            {id: score / best for id, score in bm25.items()},
+            named,
+            frozenset(one.id for one in spoken),
+        )
+        # A passage that nothing has embedded yet is taken to be as near as the others are.
+        usual = statistics.mean([cosine for id in first if (cosine := self.rows[id]["cosine"]) is not None] or [0.0])
+        made: set[str] = set()
+
+        def candidates(ids: Iterable[str]) -> list[Candidate]:
+            new = [id for id in dict.fromkeys(ids) if id not in made]
+            made.update(new)
+            return [_candidate(self.rows[id], asked, usual) for id in new]
+
+        def around(links: Sequence[Candidate]) -> list[Candidate]:
+            new = {link.id: link for link in links if link.id not in self._followed}
+            self._followed.update(new)
+            bridges = [{id: n for id, n in link.entities.items() if id not in asked.spoken} for link in new.values()]
+            return candidates(self._reached(bridges, BRIDGE, _NEIGHBOURS))
+
+        return chains.rank(asked, candidates(first), around)
+
+    def _nearest(self, depth: int) -> list[Row]:
+        """The index cannot filter, so a scope that is a small part of the graph is scanned."""
+        cypher = f"{VECTOR_LEG} WHERE {_IN_SCOPE} RETURN n.id AS id LIMIT $most"
+        rows = self._read(cypher, depth=depth if self.scope is None else 2 * depth, most=depth)
+        if self.scope is None or len(rows) == depth:
+            return rows
+        return self._read(
+            f"""UNWIND $ids AS id MATCH (:Source {{uuid: $prefix + id}})-[:HAS_PASSAGE]->(n)
+            WHERE n.embedding IS NOT NULL RETURN n.id AS id ORDER BY {COSINE} DESC, id LIMIT $depth""",
+            ids=[source_id(uri) for uri in self.scope],
+            depth=depth,
+        )
+
+    def _reached(self, groups: Sequence[Mapping[str, int]], most: int, wanted: int) -> list[str]:
+        """For each group of entities, the best of the passages that are about one, or mention one that is rare."""
+        if not any(groups):
+            return []
+        cypher = f"""UNWIND $groups AS group CALL (group) {{
+            UNWIND group AS one MATCH (e:Entity {{uuid: $prefix + one.id}})
+            CALL (e, one) {{
+                MATCH (e)<-[:DESCRIBES]-(:Source)-[:HAS_PASSAGE]->(n) WHERE n.embedding IS NOT NULL
+                RETURN n, one.rarity + 0.6 AS tie LIMIT {_OF_A_DOCUMENT}
+                UNION ALL
+                WITH e, one WHERE e.mentions <= $most MATCH (e)<-[:MENTIONS]-(n) RETURN n, one.rarity AS tie }}
+            WITH n, max(tie) AS tie WHERE {_IN_SCOPE}
+            WITH n, tie ORDER BY tie + 1.5 * ({COSINE}) DESC, n.id RETURN collect(n.id) AS ids }}
+            RETURN ids"""
+        rated = [[{"id": id, "rarity": chains.rarity(n)} for id, n in group.items()] for group in groups]
+        rankings = [row["ids"] for row in self._read(cypher, groups=rated, most=most)]
+        self._meet([id for ids in rankings for id in ids[:wanted]])
+        return [id for ids in rankings for id in self._in_force(ids, wanted)]
+
+    def _word_shares(self) -> dict[str, float]:
+        """Inverse document frequencies that add up to 1. Counting stops where a word is plainly common."""
+        said = list(dict.fromkeys(keywords(self.query.text)))[:_WEIGHED_WORDS]
+        [row] = self._read(
+            f"""RETURN COUNT {{ (:{self.graph.passage_label}) }} AS passages, COLLECT {{
+                UNWIND $terms AS term RETURN COUNT {{
+                    CALL db.index.fulltext.queryNodes($label + '_text', term, {{limit: {_COMMON_WORD}}}) YIELD node
+                    RETURN node }} }} AS counts""",
+            terms=[term for word in said if (term := lucene.any_word(word))],
+        )
+        weights = {
+            stem: math.log(1 + (max(row["passages"] - count, 0) + 0.5) / (count + 0.5))
+            for word, count in zip(filter(lucene.any_word, said), row["counts"], strict=True)
+            for stem in stems(word)
+            if count
+        }
+        total = sum(weights.values())
+        return {stem: weight / total for stem, weight in weights.items()}
+
+    def _in_force(self, ranking: Iterable[str], wanted: int) -> list[str]:
+        """The first passages of a ranking that are in force."""
+        ids, depth = list(ranking), wanted
+        while True:
+            self._meet(ids[:depth])
+            found = [id for id in ids[:depth] if id in self.rows]
+            if len(found) >= wanted or depth >= len(ids):
+                return found[:wanted]
+            depth *= 3
+
+    def _meet(self, ids: Iterable[str]) -> None:
+        if not (new := [id for id in dict.fromkeys(ids) if id not in self._met]):
+            return
+        self._met.update(new)
+        sources = self._read(
+            f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}})<-[:HAS_PASSAGE]-(s)
+            WHERE NOT EXISTS {{ (r)-[:RETRACTS]->(s) WHERE r.recorded_at <= $known_at }} AND NOT ({IS_GONE})
+            WITH s, p, p AS n
+            WITH s, collect([{EXCERPT}, {{cosine: {COSINE}, holding: [(v)-[:CONTAINS]->(p) | v.id],
+                names: [(p)-[:MENTIONS]->(e) | [e.id, e.mentions, CASE WHEN p.title IS NULL THEN e.name END]]}}])
+                AS passages
+            RETURN passages, [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
+                | v {{.id, .number, .published, .fetched}}] AS versions""",
+            ids=new,
+            known_at=(self.when and self.when.known_at) or "9",
+        )
+        for source in sources:
+            version = self.when and _version_on(source["versions"], self.when)
+            for shown, more in source["passages"]:
+                in_scope = self.graph.scope is None or shown["uri"] in self.graph.scope
+                if in_scope and (self.when is None or version in more["holding"]):
+                    self.rows[shown["id"]] = shown | more
+
+    def _read(self, cypher: str, **parameters: object) -> list[Row]:
+        label, vector = self.graph.passage_label, self.query.vector
+        return self.graph.read(cypher, label=label, vector=vector, scope=self.scope, **parameters)
+
+
+def _candidate(row: Row, asked: Asked, usual_cosine: float) -> Candidate:
+    said = words(row["content"])
+    if row["title"] or row["designation"]:
+        titles = [form for title in (row["title"], row["designation"]) for form in title_forms(title)]
+        subjects = [*titles, *(title.partition(", ")[0] for title in titles)]
+    else:
+        subjects = [name for _, _, name in row["names"] if _opens(said, name_key(name).split())]
+    shown = [row["title"], row["designation"], *row["section"], row["lead"], row["content"]]
+    return Candidate(
+        row["id"],
+        usual_cosine if row["cosine"] is None else row["cosine"],
+        frozenset(asked.words.keys() & stems(" ".join(filter(None, shown)))),
+        {id: mentions for id, mentions, _ in row["names"]},
+        {entity_id(name): name_key(name) for name in dict.fromkeys(subjects)},
+        f" {' '.join(said)} ",
+    )
+
+
+def _opens(said: list[str], name: list[str]) -> bool:
+    """A passage with no title is about the name that it starts with, middle names or not."""
+    return bool(name) and name[0] in said[:_OPENING_WORDS] and set(name) <= set(said[: len(name) + _OPENING_WORDS])
+
+
+def _version_on(rows: list[Row], when: When) -> str | None:
+    history = History("", 0, tuple(sorted((Version(**row) for row in rows), key=lambda version: version.order)))
+    out = [
+        version.id
+        for n, version in enumerate(history.versions)
+        if not when.as_of or not (date := history.date(n)) or first_day(date).toordinal() <= when.day
+    ]
+    return out[-1] if out else None

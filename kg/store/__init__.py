@@ -1,0 +1,1 @@
+"""What the graph stores: sources, passages, entities, facts and slots."""

@@ -1,0 +1,347 @@
+"""Removing sources for good. This is the one thing that rewrites history: it becomes that of the other sources."""
+
+import json
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from kg.belief import series, settle
+from kg.belief.beliefs import When
+from kg.belief.decide import decide
+from kg.belief.evidence import Case
+from kg.belief.rivalry import IN_SERIES
+from kg.graph import Graph, Row, Transaction
+from kg.store import entities, facts, presence, views
+from kg.store.slots import NO, YES
+from kg.store.sources import source_id
+from kg.store.traces import FORGOTTEN, Phrases, Traces, ids_in
+from kg.text.names import name_key
+from kg.trail import Report
+
+_SOURCES = "UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})"
+_FACTS = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})"
+_ENTRIES = """MATCH (s:Session)-[:RECORDED]->(n) WHERE s.uuid STARTS WITH $prefix
+    RETURN s.id AS session, s.question AS question, elementId(n) AS node, labels(n)[0] AS label, n.name AS caption,
+        n.body AS body, n.recorded_at AS recorded_at ORDER BY recorded_at"""
+_SLOTS = """MATCH (s:Slot) WHERE s.uuid STARTS WITH $prefix AND NOT s.watched AND s.recorded_at > $since
+    WITH s, [(f)-[:FILLS]->(s) | f.id] AS values
+    RETURN s.id AS id, s.question AS question, values,
+        all(id IN values WHERE id IN $going) AND EXISTS { (s)-[:READ]->(p) WHERE p.uri IN $uris } AS emptied"""
+_REMOVED_WHOLE = ("Action", "Hypothesis", "Lesson")
+
+
+@dataclass
+class Removal:
+    """All that goes with some sources. Finding it writes nothing."""
+
+    uris: Sequence[str]
+    paths: set[str]
+    fetched: bool
+    """Whether one of them came from the web."""
+    passages: dict[str, str]
+    facts: set[str]
+    """Those that no other source states, and the values of `slots`."""
+    shared: set[str]
+    slots: dict[str, str]
+    """By id, the questions that go because they may have been learnt from these sources."""
+    entities: dict[str, str]
+    """Those that nothing else names, by id."""
+    traces: Traces
+    sessions: dict[str, str]
+    """The question of each session whose report quotes them, by id. These go whole."""
+    deleted: list[str] = field(default_factory=list)
+    rewritten: list[Row] = field(default_factory=list)
+    """The entries of the other sessions that go, and those that change."""
+    replies: int = 0
+
+
+def named(graph: Graph, typed: str) -> list[str]:
+    """The sources that go by this URI, or that came from this file or from a file in this folder."""
+    path = os.path.realpath(os.path.expanduser(typed)) if "\0" not in typed else ""  # noqa: PTH111
+    rows = graph.read(
+        """MATCH (s:Source) WHERE s.uuid STARTS WITH $prefix
+            AND (s.uri = $uri OR s.path = $path OR s.path STARTS WITH $folder
+                OR (NOT s.uri STARTS WITH 'file:' AND EXISTS { (s)-[:HAS_VERSION]->({path: $path}) }))
+        RETURN s.uri AS uri ORDER BY uri""",
+        uri=presence.identity(graph, typed),
+        path=path,
+        folder=path.rstrip(os.sep) + os.sep if path else None,
+    )
+    return [row["uri"] for row in rows]
+
+
+def find(graph: Graph, uris: Sequence[str]) -> Removal:
+    ids = [source_id(uri) for uri in uris]
+    versions = graph.read(
+        f"""{_SOURCES} MATCH (s)-[:HAS_VERSION]->(v) RETURN v.fetched AS fetched, v.path AS path,
+        s.path AS path_now, [v.title, v.designation, s.uri] AS names,
+        [move IN coalesce(s.moves, []) | substring(move, 33)] AS places,
+        CASE WHEN s.uri STARTS WITH 'file:' THEN [v.path, s.path] ELSE [] END AS files""",
+        ids=ids,
+    )
+    texts = graph.read(f"{_SOURCES} MATCH (s)-[:HAS_PASSAGE]->(p) RETURN p.id AS id, p.content AS text", ids=ids)
+    quoted = graph.read(
+        f"""{_SOURCES} MATCH (s)-[:HAS_PASSAGE]->()<-[:QUOTES]-(f) WITH DISTINCT f
+        RETURN f.id AS id, EXISTS {{ (f)-[:QUOTES]->(p) WHERE NOT p.uri IN $uris }} AS shared""",
+        ids=ids,
+        uris=list(uris),
+    )
+    going = {row["id"] for row in quoted if not row["shared"]}
+    passages, entries = {row["id"]: row["text"] for row in texts}, graph.read(_ENTRIES)
+    first_stored = min((row["fetched"] for row in versions), default="9")
+    asked = graph.read(_SLOTS, since=first_stored, going=list(going), uris=list(uris))
+    secrets = _secrets(graph, uris, going, [*(row["question"] for row in asked), *(row["body"] for row in entries)])
+    quoting = _quoting(graph, entries, going, passages) | _showing(entries, uris)
+    sessions = _sessions_of(entries, quoting)
+    typed = "\n".join({row["question"] for row in entries if row["session"] not in sessions})
+    learnt = _learnt(asked, secrets, passages.values(), typed)
+    if more := {id for row in learnt for id in row["values"]} - going:
+        going |= more
+        quoting |= _quoting(graph, entries, more, ())
+    titles = {name for row in versions for name in row["names"] if name}
+    names = _only_theirs(graph, uris, going, titles)
+    addresses = {*uris, *(one for row in versions for one in (*row["places"], *row["files"]) if one)}
+    removal = Removal(
+        uris=uris,
+        paths={row["path_now"] for row in versions if row["path_now"]},
+        fetched=any(row["path"] is None for row in versions),
+        passages=passages,
+        facts=going,
+        shared={row["id"] for row in quoted} - going,
+        slots={row["id"]: row["question"] for row in learnt},
+        entities=names,
+        traces=Traces(going, addresses, [*names.values(), *secrets], passages.values()),
+        sessions=_sessions_of(entries, quoting),
+    )
+    _find_in_trail(removal, entries, quoting, first_stored)
+    return removal
+
+
+def remove(graph: Graph, uris: Sequence[str]) -> Removal:
+    """All or nothing. Facts that were related to theirs, and slots that they filled, are marked to be redone."""
+    with graph.write() as tx:
+        removal = find(graph, uris)  # Under the lock, so nothing can be added to it meanwhile.
+        stale = _stale_beliefs(graph, removal)
+        _remove_trail(tx, removal)
+        _remove_evidence(tx, removal)
+        _believe_again(tx, stale)
+        # Not before: in a series, a fact that goes may be all that joins the others.
+        tx.run(f"{_FACTS} DETACH DELETE f", ids=list(removal.facts))
+        entities.unsay(tx, _their_aliases(tx, removal))
+    return removal
+
+
+def _secrets(graph: Graph, uris: Sequence[str], going: Collection[str], texts: Sequence[str]) -> list[str]:
+    """The names and values that stand in these sources and in no other, and in one of `texts`."""
+    rows = graph.read(
+        f"""CALL () {{ {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->(p) CALL (p) {{
+            MATCH (p)-[:MENTIONS]->(e) RETURN e.name AS said
+            UNION MATCH (p)<-[:QUOTES]-(f) WHERE f.id IN $going UNWIND f.entities + f.value AS said RETURN said }}
+            WITH p, said WHERE p.content CONTAINS said RETURN DISTINCT said }} RETURN said""",
+        ids=[source_id(uri) for uri in uris],
+        going=list(going),
+    )
+    said = {row["said"] for row in rows} - {YES, NO}
+    phrases = Phrases(said)
+    met = {phrase for text in texts for phrase in phrases.within(text.replace(r"\n", " "))}
+    rows = graph.read(
+        """UNWIND $said AS said WITH said WHERE NOT EXISTS { MATCH (p:Episodic) WHERE p.uuid STARTS WITH $prefix
+            AND toLower(p.content) CONTAINS toLower(said) AND NOT p.uri IN $uris } RETURN said""",
+        said=[one for one in said if Phrases.key(one) in met],
+        uris=list(uris),
+    )
+    return [row["said"] for row in rows]
+
+
+def _learnt(slots: Sequence[Row], secrets: Sequence[str], texts: Iterable[str], typed: str) -> list[Row]:
+    """The slots that name what only these sources do, that only they answered, or that are empty and use their words.
+
+    What the user `typed` as the question of a session that stays was not learnt from them.
+    """
+    naming, wording = Phrases(secrets), Phrases((), texts)
+    users = naming.within(typed) | wording.within(typed)
+    return [
+        row
+        for row in slots
+        if naming.within(row["question"]) - users
+        or (row["emptied"] and (row["values"] or wording.within(row["question"]) - users))
+    ]
+
+
+def _only_theirs(graph: Graph, uris: Sequence[str], going: Collection[str], titles: Collection[str]) -> dict[str, str]:
+    """A fact that names nothing is about the document that it was first read in, which keeps no title alive."""
+    rows = graph.read(
+        f"""CALL () {{ {_SOURCES} MATCH (s)-[:DESCRIBES]->(e) RETURN e
+            UNION {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->()-[:MENTIONS]->(e) RETURN e
+            UNION {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->()<-[:QUOTES]-()-[:ABOUT]->(e) RETURN e
+            UNION UNWIND $going AS id MATCH (:Fact {{uuid: $prefix + id}})-[:ABOUT]->(e) RETURN e }}
+        WITH DISTINCT e WHERE NOT EXISTS {{ (e)<-[:MENTIONS|DESCRIBES]-(other) WHERE NOT other.uri IN $uris }}
+            AND NOT EXISTS {{ (e)<-[:ABOUT]-(f) WHERE NOT f.id IN $going
+                AND NOT (e.id IN $titles AND f.subject = '' AND f.entities = [] AND f.attribute <> 'answers') }}
+        RETURN e.id AS id, e.name AS name""",
+        ids=[source_id(uri) for uri in uris],
+        uris=list(uris),
+        going=list(going),
+        titles=[entities.entity_id(title) for title in titles],
+    )
+    return {row["id"]: row["name"] for row in rows}
+
+
+def _find_in_trail(removal: Removal, entries: Sequence[Row], quoting: Collection[str], first_stored: str) -> None:
+    """A model's reply may put a document in other words, so none is kept that could have seen it."""
+    traces = removal.traces
+    for row in entries:
+        body, question = json.loads(row["body"]), row["question"]
+        if row["label"] == "Call":
+            seen = body["reply"] and (row["recorded_at"] > first_stored or traces.found_in(body["reply"]))
+            removal.replies += bool(seen)
+            clean = body | {"reply": "", "key": f"forgotten-{row['recorded_at']}", "parts": []} if seen else body
+        else:
+            clean = traces.scrubbed(body, question)
+        if row["label"] == "Report":  # A shared fact may not have been known by then without them.
+            kept = (one for one in clean["hypotheses"] if removal.shared.isdisjoint(ids_in(str(one))))
+            clean["hypotheses"] = list(kept)
+        caption = FORGOTTEN if traces.found_in(row["caption"], question) else row["caption"]
+        changed = (clean, caption) != (body, row["caption"])
+        if row["session"] in removal.sessions or row["node"] in quoting or (changed and row["label"] in _REMOVED_WHOLE):
+            removal.deleted.append(row["node"])
+        elif changed:
+            fields = {"body": json.dumps(clean, ensure_ascii=False), "name": caption, "key": clean.get("key")}
+            fields |= {"embedding": None} if caption != row["caption"] else {}
+            removal.rewritten.append({"node": row["node"], "fields": fields})
+
+
+def _quoting(graph: Graph, entries: Sequence[Row], going: set[str], passages: Collection[str]) -> set[str]:
+    """The nodes of the reports that cite one of these facts, or show a quote from one of these passages."""
+
+    def quotes(report: Report) -> bool:
+        if not going.isdisjoint(cited := report.draft.cited()):
+            return True
+        held = facts.held(graph.within(report.scope), cited if passages else (), When(report.as_of, report.known_at))
+        return any(evidence.passage in passages for one in held.values() for evidence in one.belief.evidence)
+
+    reports = (row for row in entries if row["label"] == "Report")
+    return {row["node"] for row in reports if quotes(Report.model_validate_json(row["body"]))}
+
+
+def _showing(entries: Sequence[Row], uris: Collection[str]) -> set[str]:
+    """The nodes of the experiments that hold the output of one of these sources, which is a run."""
+    experiments = (row for row in entries if row["label"] == "Experiment")
+    return {row["node"] for row in experiments if any(run["uri"] in uris for run in json.loads(row["body"])["runs"])}
+
+
+def _sessions_of(entries: Sequence[Row], nodes: Collection[str]) -> dict[str, str]:
+    """The question of each session that has one of these as its latest report, or as an experiment."""
+    latest = {row["session"]: row for row in entries if row["label"] == "Report"}
+    experiments = (row for row in entries if row["label"] == "Experiment")
+    return {row["session"]: row["question"] for row in (*latest.values(), *experiments) if row["node"] in nodes}
+
+
+def _stale_beliefs(graph: Graph, removal: Removal) -> dict[str, list[str]]:
+    """For each fact that stays, the times of all its beliefs from the first that drew on what goes."""
+    marks = {*removal.facts, *removal.shared, *removal.passages}
+    first: dict[str, str] = {}
+    times: dict[str, list[str]] = {}
+    for row in graph.stream(
+        """MATCH (b:Belief)-[:OF]->(f) WHERE b.uuid STARTS WITH $prefix
+        RETURN f.id AS id, b.recorded_at AS time, b.body + ' ' + coalesce(b.cause, '') AS body"""
+    ):
+        id = row["id"]
+        times.setdefault(id, []).append(row["time"])
+        if id not in removal.facts and not marks.isdisjoint(ids_in(row["body"])):
+            first[id] = min(row["time"], first.get(id, "9"))
+    return {id: sorted(time for time in times[id] if time >= since) for id, since in first.items()}
+
+
+def _remove_trail(tx: Transaction, removal: Removal) -> None:
+    tx.run("UNWIND $nodes AS node MATCH (n) WHERE elementId(n) = node DETACH DELETE n", nodes=removal.deleted)
+    tx.run("UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row.node SET n += row.fields", rows=removal.rewritten)
+    tx.run("UNWIND $ids AS id MATCH (s:Session {uuid: $prefix + id}) DETACH DELETE s", ids=list(removal.sessions))
+
+
+def _remove_evidence(tx: Transaction, removal: Removal) -> None:
+    sources, going, shared = [source_id(uri) for uri in removal.uris], list(removal.facts), list(removal.shared)
+    of_passages = f"{_SOURCES} MATCH (s)-[:HAS_PASSAGE]->(p)"
+    named = tx.read(f"{of_passages} MATCH (p)-[:MENTIONS]->(e) RETURN DISTINCT e.id AS id", ids=sources)
+    tx.run(f"{of_passages} MATCH (p)<-[:READ]-(slot) SET slot.judged = '', slot.filled_at = ''", ids=sources)
+    tx.run("UNWIND $ids AS id MATCH (s:Slot {uuid: $prefix + id}) DETACH DELETE s", ids=list(removal.slots))
+    tx.run(f"{_FACTS} SET f:Unsettled WITH f MATCH (f)-[:COMPARED]-(o) SET o:Unsettled", ids=[*going, *shared])
+    tx.run(
+        f"""{_FACTS} WHERE f.subject_key IS NOT NULL AND (COUNT {{ (:Fact {{subject_key: f.subject_key}}) }} > $large
+            OR EXISTS {{ (f)-[link:COMPARED]-() WHERE link.relation IN $series }})
+        MATCH (f)-[:COMPARED]-(other) SET other:Uncompared""",
+        ids=going,
+        large=series.LARGE,
+        series=list(IN_SERIES.values()),
+    )
+    tx.run(
+        f"""{_FACTS} MATCH (f)-[l:FILLS]->()
+        WITH l, [n IN range(0, size(l.passages) - 1) WHERE NOT l.passages[n] IN $passages] AS kept
+        WITH l, [n IN kept | l.passages[n]] AS passages, [n IN kept | l.weights[n]] AS weights
+        SET l.passages = passages, l.weights = weights""",
+        ids=shared,
+        passages=list(removal.passages),
+    )
+    tx.run("UNWIND $ids AS id MATCH ()-[e:RELATES_TO {uuid: $prefix + id}]->() DELETE e", ids=[*going, *shared])
+    tx.run(f"{_FACTS} MATCH (n)-[:OF|RETRACTS]->(f) DETACH DELETE n", ids=going)
+    tx.run(
+        f"""{_SOURCES} CALL (s) {{ MATCH (s)-[:HAS_PASSAGE|HAS_VERSION|RETRACTS]-(n) DETACH DELETE n }}
+        DETACH DELETE s""",
+        ids=sources,
+    )
+    tx.run("UNWIND $ids AS id MATCH (e:Entity {uuid: $prefix + id}) DETACH DELETE e", ids=list(removal.entities))
+    tx.run(
+        "UNWIND $ids AS id MATCH (e:Entity {uuid: $prefix + id}) SET e.mentions = COUNT { (e)<-[:MENTIONS]-() }",
+        ids=[row["id"] for row in named],
+    )
+    homeless = tx.read(
+        f"""{_FACTS} WHERE NOT EXISTS {{ (f)-[:ABOUT]->() }} MATCH (f)-[:QUOTES]->(p)
+        RETURN id, min(coalesce(p.designation, p.title, p.uri)) AS name""",
+        ids=shared,
+    )
+    entities.save(tx, [{"id": entities.entity_id(n), "name": n, "vector": None} for n in {r["name"] for r in homeless}])
+    tx.run(
+        """UNWIND $rows AS row MATCH (f:Fact {uuid: $prefix + row.id}) MATCH (e:Entity {uuid: $prefix + row.entity})
+        CREATE (f)-[:ABOUT {position: 0}]->(e)""",
+        rows=[{"id": row["id"], "entity": entities.entity_id(row["name"])} for row in homeless],
+    )
+
+
+def _believe_again(tx: Transaction, stale: Mapping[str, Sequence[str]]) -> None:
+    """Replace those beliefs with what the remaining evidence gave at each of their times."""
+    tx.run(
+        """UNWIND $rows AS row MATCH (f:Fact {uuid: $prefix + row.id})
+        SET f:Unsettled, f.standing = null, f.first_day = null, f.last_day = null
+        WITH f, row CALL (f) { MATCH ()-[e:RELATES_TO {uuid: f.uuid}]->() DELETE e }
+        MATCH (b)-[:OF]->(f) WHERE b.recorded_at >= row.since DETACH DELETE b""",
+        rows=[{"id": id, "since": times[0]} for id, times in stale.items()],
+    )
+    for time in sorted({time for times in stale.values() for time in times}):
+        due = {id for id, times in stale.items() if times[0] <= time}
+        case, held = settle.load_case(tx, [id for id in due if time in stale[id]], time)
+        claims = {id: claim for id, claim in case.claims.items() if claim.quotes and (id in due or id in held)}
+        decided = decide(Case(claims, case.sources, case.relations))
+        changed = {id: belief for id, belief in decided.items() if id in due and belief != held.get(id)}
+        settle._append(Transaction(tx.graph, tx.raw, time), changed, held)
+    beliefs = views.present(tx, settle.load_case(tx, stale)[0].claims)
+    views.refresh(tx, beliefs, beliefs)
+
+
+def _their_aliases(tx: Transaction, removal: Removal) -> list[str]:
+    """The aliases that only these sources stated, and the user's rulings on names that only they had."""
+    text = "\n".join(removal.passages.values())
+    rows = tx.read("MATCH (a:Alias {group_id: $graph}) RETURN a {.id, .short, .long, .verdict} AS a")
+    theirs = {name_key(name) for name in removal.entities.values()}
+    elsewhere = """MATCH (p:Episodic) WHERE p.uuid STARTS WITH $prefix AND p.read_at IS NOT NULL
+        AND p.content CONTAINS $short AND toLower(p.content) CONTAINS toLower($long) RETURN 1 LIMIT 1"""
+    return [
+        alias["id"]
+        for alias in (row["a"] for row in rows)
+        if (
+            alias["short"] in text
+            and alias["long"].lower() in text.lower()
+            and not tx.read(elsewhere, short=alias["short"], long=alias["long"])
+            if alias["verdict"] == "stated"
+            else not theirs.isdisjoint(map(name_key, (alias["short"], alias["long"])))
+        )
+    ]

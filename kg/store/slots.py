@@ -1,0 +1,242 @@
+"""Slots: the narrow questions that the graph keeps, and what has been read for each."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Literal
+
+from kg.errors import NotFoundError, UsageError
+from kg.graph import Graph, Row
+from kg.store.entities import Vector
+from kg.text.names import digest, words
+
+Shape = Literal["name", "number", "date", "text", "yes_no"]
+YES, NO = "Yes", "No"
+"""The two values of a slot whose shape is `yes_no`."""
+
+IS_IT_TRUE = "Is it true that "
+"""Begins the question of a slot that was made from a claim."""
+
+LOCAL = "local"
+"""The name of the local mind as a reader. What any other reader found in a passage stands in place of its finds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    question: str
+    shape: Shape = "text"
+    single: bool = True
+    """It has one value at a time."""
+    changeable: bool = False
+    wordings: tuple[str, ...] = ()
+    """Other ways to search for it."""
+    claim: str = ""
+    """For `yes_no`, the statement that "Yes" stands for."""
+
+    @property
+    def id(self) -> str:
+        return digest("slot", question_key(self.question))
+
+    @property
+    def searched(self) -> str:
+        """The words to look for, which are also what is embedded."""
+        return self.claim if self.question.startswith(IS_IT_TRUE) else self.question
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    """A value that a passage gives for a slot. Its quote is `text[start:end]` of the passage."""
+
+    value: str
+    start: int
+    end: int
+    valid_from: str | None = None
+    valid_to: str | None = None
+    """Also the day on which the text says that the value ends, as in "is leaving"."""
+    hedged: bool = False
+    correction: bool = False
+    inferred: bool = False
+    """It was worked out from the quote, which does not state it."""
+    score: float | None = None
+    """The local mind's confidence, in logits. Other readers give only what they are sure of."""
+    doubtful: bool = False
+    """The local mind's reader would much rather have given no answer. Such fills alone answer nothing."""
+    unsure: bool = False
+    """The local mind's reader leans to it, but not enough to dispute another value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A stretch of a passage that was weighed for a slot. `fills` is None until it has been read."""
+
+    start: int
+    end: int
+    relevance: float | None = None
+    fills: tuple[Fill, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A slot as the graph holds it."""
+
+    slot: Slot
+    vector: Vector
+    watched: bool = False
+    judged: str = ""
+    """A digest of the fills that its values were last judged from."""
+    filled_at: str = ""
+    """The recorded time up to which passages have been searched for it."""
+
+
+Readings = dict[str, dict[str, list[Window]]]
+"""By passage id, then by reader."""
+
+_FIELDS = [field.name for field in fields(Slot)]
+_SLOT = "s {" + ", ".join(f".{name}" for name in _FIELDS) + "} AS slot"
+_STORED = f"{_SLOT}, s.embedding AS vector, s.watched AS watched, s.judged AS judged, s.filled_at AS filled_at"
+_ALL = "MATCH (s:Slot) WHERE s.uuid STARTS WITH $prefix "
+
+
+def question_key(question: str) -> str:
+    """What two spellings of one question share: case, accents and punctuation make no difference."""
+    return " ".join(words(question)) or question
+
+
+def find(graph: Graph, question: str) -> Stored | None:
+    """The slot that this very question made, or was found to ask again."""
+    rows = graph.read(f"{_ALL} AND $key IN s.keys RETURN {_STORED} LIMIT 1", key=digest(question_key(question)))
+    return _stored(rows[0]) if rows else None
+
+
+def by_id(graph: Graph, ids: Sequence[str]) -> list[Stored]:
+    cypher = f"UNWIND $ids AS id MATCH (s:Slot {{uuid: $prefix + id}}) RETURN {_STORED}"
+    return [_stored(row) for row in graph.read(cypher, ids=list(ids))]
+
+
+def listing(graph: Graph, *, watched: bool = False) -> list[Slot]:
+    """Oldest first."""
+    cypher = f"{_ALL} AND (s.watched OR NOT $watched) RETURN {_SLOT} ORDER BY s.recorded_at, s.id"
+    return [_slot(row["slot"]) for row in graph.read(cypher, watched=watched)]
+
+
+def near(graph: Graph, vector: Vector, least: float, most: int) -> list[Slot]:
+    """The slots whose question has at least this cosine with a vector, nearest first."""
+    rows = graph.read(
+        f"""{_ALL} WITH s, 2 * vector.similarity.cosine(s.embedding, $vector) - 1 AS cosine WHERE cosine >= $least
+        RETURN {_SLOT} ORDER BY cosine DESC, s.id LIMIT $most""",
+        vector=vector,
+        least=least,
+        most=most,
+    )
+    return [_slot(row["slot"]) for row in rows]
+
+
+def near_passages(graph: Graph, passages: Sequence[str], least: float, most: int) -> list[Slot]:
+    """The slots that these passages bear on most."""
+    rows = graph.read(
+        f"""UNWIND $ids AS id MATCH (p:Episodic {{uuid: $prefix + id}}) WHERE p.embedding IS NOT NULL
+        WITH collect(p.embedding) AS vectors {_ALL} WITH s, vectors, s.embedding AS own
+        WITH s, 2 * reduce(best = 0.0, cosine IN [v IN vectors | vector.similarity.cosine(own, v)] |
+            CASE WHEN cosine > best THEN cosine ELSE best END) - 1 AS cosine WHERE cosine >= $least
+        RETURN {_SLOT} ORDER BY cosine DESC, s.id LIMIT $most""",
+        ids=list(passages),
+        least=least,
+        most=most,
+    )
+    return [_slot(row["slot"]) for row in rows]
+
+
+def save(graph: Graph, slot: Slot, vector: Vector, asked: str) -> None:
+    """Store a slot unless it is there, and note that the question `asked` leads to it."""
+    with graph.write() as tx:
+        tx.run(
+            """MERGE (s:Slot {uuid: $prefix + $id})
+            ON CREATE SET s += $fields, s.id = $id, s.name = $fields.question, s.group_id = $graph, s.keys = [],
+                s.watched = false, s.judged = '', s.filled_at = '', s.recorded_at = $now
+            SET s.keys = s.keys + [key IN $keys WHERE NOT key IN s.keys]
+            WITH s CALL db.create.setNodeVectorProperty(s, 'embedding', $vector)""",
+            id=slot.id,
+            fields=asdict(slot),
+            keys=sorted({digest(question_key(question)) for question in (slot.question, asked)}),
+            vector=vector,
+        )
+
+
+def watch(graph: Graph, slot: Slot, *, watched: bool) -> None:
+    with graph.write() as tx:
+        tx.run("MATCH (s:Slot {uuid: $prefix + $id}) SET s.watched = $watched", id=slot.id, watched=watched)
+
+
+def watched_by(graph: Graph, typed: str) -> Slot:
+    """The watched slot that has this question, or whose id starts so."""
+    same = find(graph, typed)
+    found = [one for one in listing(graph, watched=True) if one.id.startswith(typed) or (same and one == same.slot)]
+    if not found:
+        raise NotFoundError(f"No watched question goes by {typed!r}. `knowhen watch` lists them.")
+    if len(found) > 1:
+        raise UsageError(f"Several watched questions have an id that starts with {typed!r}. Type more of it.")
+    return found[0]
+
+
+def of_facts(graph: Graph, facts: Sequence[str]) -> dict[str, Slot]:
+    """For those of these facts that are values, their slot."""
+    cypher = f"UNWIND $ids AS id MATCH (:Fact {{uuid: $prefix + id}})-[:FILLS]->(s) RETURN id, {_SLOT}"
+    return {row["id"]: _slot(row["slot"]) for row in graph.read(cypher, ids=list(facts))}
+
+
+def exist(graph: Graph) -> bool:
+    return bool(graph.read(f"{_ALL} RETURN 1 LIMIT 1"))
+
+
+def resting_on(graph: Graph, uris: Sequence[str]) -> list[Slot]:
+    """The slots that have a value from one of these sources."""
+    cypher = f"{_ALL} AND EXISTS {{ (s)<-[:FILLS]-()-[:QUOTES]->(p) WHERE p.uri IN $uris }} RETURN {_SLOT}"
+    return [_slot(row["slot"]) for row in graph.read(cypher, uris=list(uris))] if uris else []
+
+
+def readings(graph: Graph, slot: Slot) -> Readings:
+    found: Readings = {}
+    for row in graph.read(
+        "MATCH (:Slot {uuid: $prefix + $id})-[r:READ]->(p) RETURN p.id AS id, r.reader AS reader, r.windows AS windows",
+        id=slot.id,
+    ):
+        found.setdefault(row["id"], {})[row["reader"]] = windows_of(row["windows"])
+    return found
+
+
+def windows_of(stored: str) -> list[Window]:
+    return [_window(**one) for one in json.loads(stored)]
+
+
+def record(graph: Graph, slot: Slot, reader: str, windows: Mapping[str, Sequence[Window]], filled_at: str = "") -> None:
+    """Store all that a reader has weighed or read of these passages, given by id."""
+    rows = [{"id": id, "windows": json.dumps([asdict(one) for one in some])} for id, some in windows.items()]
+    with graph.write() as tx:
+        tx.run(
+            """MATCH (s:Slot {uuid: $prefix + $id})
+            SET s.filled_at = CASE WHEN $filled_at > s.filled_at THEN $filled_at ELSE s.filled_at END
+            WITH s UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row.id})
+            MERGE (s)-[r:READ {reader: $reader}]->(p) ON CREATE SET r.recorded_at = $now SET r.windows = row.windows""",
+            id=slot.id,
+            reader=reader,
+            rows=rows,
+            filled_at=filled_at,
+        )
+
+
+def has_unseen(graph: Graph, filled_at: str) -> bool:
+    """Whether a document has come in since a slot was last filled."""
+    cypher = "MATCH (v:Version) WHERE v.uuid STARTS WITH $prefix AND v.fetched > $since RETURN 1 LIMIT 1"
+    return bool(graph.read(cypher, since=filled_at))
+
+
+def _slot(row: Row) -> Slot:
+    return Slot(**row | {"wordings": tuple(row["wordings"])})
+
+
+def _stored(row: Row) -> Stored:
+    return Stored(**row | {"slot": _slot(row["slot"])})
+
+
+def _window(start: int, end: int, relevance: float | None, fills: list[Row] | None) -> Window:
+    return Window(start, end, relevance, None if fills is None else tuple(Fill(**fill) for fill in fills))
