@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from evaluation.claims import Claim
-from evaluation.wording import roots
+from evaluation.terms import roots
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact

@@ -23,10 +23,10 @@ _EXPORTS = {
     "research.answers.watching": "Moved Watched",
     "research.api": "Knowhen",
     "research.documents": "Skipped",
-    "research.loop.refreshing": "Edit",
-    "research.loop.standing": "Status",
+    "research.loop.refresh": "Edit",
+    "research.loop.session_status": "Status",
     "research.progress": "Progress",
-    "research.results": "Added FoundPassage Refreshed Research SessionSummary Why",
+    "research.types": "Added FoundPassage Refreshed Research SessionSummary Why",
     "research.user": "User",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
@@ -62,15 +62,10 @@ if TYPE_CHECKING:
     from research.answers.watching import Watched as Watched
     from research.api import Knowhen as Knowhen
     from research.documents import Skipped as Skipped
-    from research.loop.refreshing import Edit as Edit
-    from research.loop.standing import Status as Status
+    from research.loop.refresh import Edit
+    from research.loop.session_status import Status
     from research.progress import Progress as Progress
-    from research.results import Added as Added
-    from research.results import FoundPassage as FoundPassage
-    from research.results import Refreshed as Refreshed
-    from research.results import Research as Research
-    from research.results import SessionSummary as SessionSummary
-    from research.results import Why as Why
+    from research.types import Added, FoundPassage, Refreshed, Research, SessionSummary, Why
     from research.user import User as User
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.

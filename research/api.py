@@ -21,15 +21,15 @@ from research.knowledge import Day, Knowledge, Paths, checked, existing, when_of
 from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
 from research.outputs import folder_files
 from research.places import located
-from research.playbooks import shelf
-from research.results import Refreshed, Research, SessionSummary
+from research.playbooks import loader
+from research.types import Refreshed, Research, SessionSummary
 from research.user import User
 
 if TYPE_CHECKING:
     from evaluation import Scores
-    from research.loop.rerunning import Rerun
+    from research.loop.rerun import Rerun
     from research.loop.session import Context
-    from research.loop.standing import Status
+    from research.loop.session_status import Status
     from research.report.files import Format
 
 _NO_SOURCES, _WHOLE_GRAPH = "none", "graph"
@@ -98,7 +98,7 @@ class Knowhen(Knowledge):
             allow_domains=settings.allow_domains,
             block_domains=settings.block_domains,
             constraints=tuple(checked(constraint, "constraint") for constraint in constraints),
-            playbook=None if playbook is None else shelf.load(playbook),
+            playbook=None if playbook is None else loader.load(playbook),
             forever=forever,
             approve=approve,
             out=_destination(out, folder=False),
@@ -124,11 +124,11 @@ class Knowhen(Knowledge):
         user: User | None = None,
     ) -> Research:
         """Go on with a session, by default the newest. A finished one goes on only if given a new limit."""
-        from research.loop import standing
-        from research.loop.authoring import Author
+        from research.loop import session_status
+        from research.loop.writer import Author
 
         found, options = self._session(session)
-        reason = standing.stop_reason(Journal(self._graph, found.id))
+        reason = session_status.stop_reason(Journal(self._graph, found.id))
         if reason not in (None, "failures", "user") and max_rounds is None and budget is None:
             more = {"budget": "--budget USD", "max_rounds": "--max-rounds N"}.get(reason or "")
             self._workspace.progress.say(
@@ -153,7 +153,7 @@ class Knowhen(Knowledge):
 
         What it pays counts against the session's budget, which `budget` sets anew.
         """
-        from research.loop.refreshing import refresh
+        from research.loop.refresh import refresh
 
         found, options = self._session(session)
         if options.approve and user is None:
@@ -171,7 +171,7 @@ class Knowhen(Knowledge):
 
     def rerun(self, session: str | None = None, *, user: User | None = None) -> "Rerun":
         """Repeat a session's experiments on its workspace as it is now, and bring the report up to date."""
-        from research.loop.rerunning import rerun
+        from research.loop.rerun import rerun
 
         found, options = self._session(session)
         if options.approve and user is None:
@@ -181,7 +181,7 @@ class Knowhen(Knowledge):
 
     def sessions(self) -> list[SessionSummary]:
         """Newest first."""
-        from research.loop.standing import moved
+        from research.loop.session_status import moved
 
         found = []
         for session in journal.sessions(self._graph) if self._graph.exists() else ():
@@ -196,10 +196,10 @@ class Knowhen(Knowledge):
 
     def status(self, session: str | None = None) -> "Status":
         """Progress by question and hypothesis, and what was spent. It works while the session runs."""
-        from research.loop import standing
+        from research.loop import session_status
 
         found, options = self._session(session)
-        return standing.of(Journal(self._graph, found.id), found, options)
+        return session_status.of(Journal(self._graph, found.id), found, options)
 
     def log(self, session: str | None = None) -> list[Action]:
         """All that a session did outside the graph, oldest first."""
@@ -271,7 +271,7 @@ class Knowhen(Knowledge):
         return report
 
     def _unfinished(self, question: str, options: str) -> Session | None:
-        from research.loop.standing import stop_reason
+        from research.loop.session_status import stop_reason
 
         sessions = journal.sessions(self._graph) if self._graph.exists() else []
         alike = (one for one in sessions if (one.question, one.options) == (question, options))

@@ -15,7 +15,7 @@ from kg.journal import sessions
 from kg.store import copying, forgetting, presence, slots
 from research.answers import upkeep
 from research.answers.filling import Filler
-from research.memory import Memory
+from research.ingest import Memory
 from research.workspace import Workspace
 
 

@@ -18,13 +18,13 @@ from kg.search.legs import Mode, Query
 from kg.store import entities, facts, passages, presence, slots, sources
 from kg.store.facts import Change
 from kg.text.dates import clearly_before, parse_date, parse_moment, stamp
-from research import settings as configuration
+from research import config as configuration
 from research.answers import upkeep
-from research.memory import Memory
+from research.ingest import Memory
 from research.places import located
 from research.presentation import harmless
 from research.progress import Progress
-from research.results import Added, FoundPassage, Why
+from research.types import Added, FoundPassage, Why
 from research.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from research.answers.watching import Watch, Watched
     from research.documents import Skipped
     from research.forgetting import Forgotten
-    from research.thinker import Thinker
+    from research.mind_factory import Thinker
 
 Paths = Sequence[str | Path] | str | Path
 Day = str | date | None
@@ -190,7 +190,7 @@ class Knowledge:
         With `docs`, these files and folders are stored first, and only they are asked.
         """
         from research.answers import asking
-        from research.loop import elsewhere
+        from research.loop import out_of_scope
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
         memory = self._with_documents(docs) if docs else self._memory
@@ -198,9 +198,9 @@ class Knowledge:
             return asking.Answer(None, ())
         filler = _filler(memory, when)
         slot = filler.slot(question)
-        elsewhere.look(memory, slot, when)
+        out_of_scope.look(memory, slot, when)
         found = asking.answer(filler.fill(slot, when))
-        if remark := elsewhere.remark(memory.graph, [fact.id for fact in found.facts], when, "leaving out `--docs`"):
+        if remark := out_of_scope.remark(memory.graph, [fact.id for fact in found.facts], when, "leaving out `--docs`"):
             self._workspace.progress.say(remark)
         return found
 

@@ -13,7 +13,7 @@ from research.documents import Skipped, find_files, read_file
 from research.documents.folders import kind_of
 from research.documents.history import CommitDates, History
 from research.documents.skipped import printable_path
-from research.memory import Intake, Memory
+from research.ingest import Intake, Memory
 from research.progress import Progress
 from research.tracking import Tracker
 

@@ -11,17 +11,17 @@ from kg.connection import Address, connect
 from kg.errors import DatabaseError, UsageError
 from kg.graph import Graph, Host
 from kg.server import ManagedServer
-from research.memory import Memory
+from research.config import Settings
+from research.ingest import Memory
 from research.models import Models
 from research.outputs import Outputs
 from research.progress import Progress
-from research.settings import Settings
 
 if TYPE_CHECKING:
     from kg.journal import Journal
     from research.experiments.sandbox import Sandbox
+    from research.mind_factory import Thinker
     from research.sources.catalogue import Catalogue
-    from research.thinker import Thinker
 
 
 class Workspace:
@@ -117,7 +117,7 @@ class Workspace:
         self, journal: Callable[[], "Journal"], settings: Settings | None = None, *, new_session: bool = False
     ) -> "Thinker":
         """The mind that the settings choose. What it pays is recorded in the journal."""
-        from research.thinker import Thinker
+        from research.mind_factory import Thinker
 
         settings = settings or self.settings
         self.check_mind(settings)

@@ -13,9 +13,9 @@ from kg.store.slot_states import Filled
 from kg.store.slot_values import Verdicts
 from kg.store.slots import LOCAL, Fill, Readings, Slot, Stored, Window
 from research.answers import rows, windows
+from research.ingest import Memory
 from research.language.entities import names
 from research.language.periods import period
-from research.memory import Memory
 from research.minds.local import judging
 from research.minds.local.near_copies import Wording
 from research.minds.protocol import Extract

@@ -12,7 +12,7 @@ from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Slot
 from research.answers import asking
 from research.answers.filling import Filler
-from research.memory import Memory
+from research.ingest import Memory
 from research.minds.claude import documents, filling
 from research.minds.claude.grouping import Grouping
 from research.minds.claude.messages import Json, plain

@@ -7,7 +7,7 @@ from kg.records import Excerpt
 from kg.store import passages, slots
 from kg.store.slots import LOCAL, Fill, Slot, Window
 from research.answers.filling import Filler
-from research.memory import Memory
+from research.ingest import Memory
 from research.progress import Progress
 
 _NEAR, _MOST_NEAR = 0.2, 120

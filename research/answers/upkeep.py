@@ -3,7 +3,7 @@
 from kg.belief import settle
 from kg.belief.beliefs import When
 from kg.store import slot_upkeep
-from research.memory import Memory
+from research.ingest import Memory
 from research.progress import Progress
 
 _WORTH_A_BAR = 3

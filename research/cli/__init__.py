@@ -13,11 +13,11 @@ __all__ = ["main"]
 
 
 def assembled() -> typer.Typer:
-    from research.cli import answering, assisting, keeping, moving, playbooks, researching, reviewing, running
     from research.cli.application import app
+    from research.cli.commands import archives, assistants, documents, playbooks, questions, reports, sessions, system
 
     if not app.registered_groups:
-        for module in (researching, playbooks, reviewing, answering, keeping, moving, assisting, running):
+        for module in (sessions, playbooks, reports, questions, documents, archives, assistants, system):
             app.add_typer(module.commands)
     return app
 

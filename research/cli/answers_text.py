@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from kg.records import TAG_MARKS, Evidence, Fact
 from kg.text.dates import spell_date
-from research.cli.wording import SHORT_ID
+from research.cli.facts_text import SHORT_ID
 from research.presentation import counted
 
 if TYPE_CHECKING:

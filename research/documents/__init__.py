@@ -1,7 +1,7 @@
 """Files, pages and records, read into documents."""
 
 from research.documents.folders import find_files
-from research.documents.reading import read_bytes, read_file
+from research.documents.readers import read_bytes, read_file
 from research.documents.sentences import sentence_spans
 from research.documents.skipped import Skipped
 from research.documents.texts import read_text

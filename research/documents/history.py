@@ -11,7 +11,7 @@ from kg.records import DateOrigin, Document
 from research.documents import limits
 from research.documents.folders import is_named_as_document
 from research.documents.git import Change, Repository, repository_of
-from research.documents.reading import read_content
+from research.documents.readers import read_content
 from research.documents.skipped import Skipped, printable_path, skip
 
 

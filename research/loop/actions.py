@@ -10,9 +10,9 @@ from kg.errors import DocumentError, KnowhenError, SourceError
 from kg.journal import Journal
 from kg.text.dates import stamp
 from kg.trail import Action, ActionKind
+from research.mind_factory import tally
 from research.progress import Progress
 from research.sources.errors import BusyError, QueryRefusedError, TimedOutError
-from research.thinker import tally
 from research.user import User
 
 T = TypeVar("T")

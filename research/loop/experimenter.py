@@ -19,7 +19,7 @@ from research.experiments.steps import Entry, Move, Notebook, Step, Trouble
 from research.experiments.tree import Tree
 from research.loop.actions import Attempt, DeclinedError
 from research.loop.recovery import Recovery
-from research.loop.searching import Haul
+from research.loop.search import Haul
 from research.loop.session import Context
 from research.presentation import counted
 from research.workspace import Workspace

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg.errors import UsageError
-from research.playbooks.model import Playbook
+from research.playbooks.definition import Playbook
 
 if TYPE_CHECKING:
-    from research.settings import Settings
+    from research.config import Settings
 
 PresetName = Literal["fast", "balanced", "deep"]
 FOREVER_ROUNDS = 100

@@ -14,9 +14,9 @@ from kg.trail import Note, Paper, Question, Task
 from research.answers.filling import ROWS, Filler
 from research.language import themes
 from research.loop import findings
-from research.loop.searching import Haul
+from research.loop.search import Haul
 from research.loop.session import Context
-from research.playbooks import abstracts, sharing, sieve, subject
+from research.playbooks import abstracts, filters, handoffs, subject
 from research.playbooks.abstracts import Said
 from research.playbooks.cells import Cell
 from research.playbooks.review import latest_screening
@@ -44,7 +44,7 @@ def study(context: Context, task: Task, haul: Haul, *, reading: bool) -> Note | 
         note = _fill(context, task, Cell(question.text, question.remit, options), reading=reading)
     elif not playbook.screens:
         return None
-    elif sharing.screens(playbook, question) and task == sharing.first_task(question):
+    elif handoffs.screens(playbook, question) and task == handoffs.first_task(question):
         note = _Reviewer(context, reading).screen(task, question)
     else:
         note = _Reviewer(context, reading).ask(task, question, haul)
@@ -117,10 +117,10 @@ class _Reviewer:
         uris = [*(one.uri for one in (screening.papers if screening else ()) if not one.borderline), *haul.uris]
         whole = context.bounds.within(passages.by_id(graph, passages.of_sources(graph, uris)))
         cues, most = question.remit.cues if question.remit else (), context.options.limits.passages
-        cued = [one for one in whole if sieve.has_cue(one.searchable, cues)] if cues else whole
+        cued = [one for one in whole if filters.has_cue(one.searchable, cues)] if cues else whole
         chosen = screen(task.query, cued, _CUED_PASSAGES * most if cues else most)
         read = list(dict.fromkeys(fact for some in self._read(chosen).values() for fact in some))
-        read = sieve.answering(read, question.text, context.latest_round().brief)
+        read = filters.answering(read, question.text, context.latest_round().brief)
         rated = zip(context.relevance.scores(question.text, list(map(in_context, read))), read, strict=True)
         best = sorted(rated, key=lambda pair: -pair[0])[:_MOST_FACTS]
         summary = " ".join([f"{counted(len(best), 'fact')} in the papers included.", *(f.text for _, f in best[:4])])

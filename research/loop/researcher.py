@@ -13,11 +13,11 @@ from kg.search.legs import Query
 from kg.store import facts, passages, slots
 from kg.text.names import stems
 from kg.trail import Note, Task
+from research.ingest import Memory
 from research.loop.actions import Actions
 from research.loop.bounds import Bounds
 from research.loop.options import Options
-from research.loop.searching import Haul
-from research.memory import Memory
+from research.loop.search import Haul
 from research.relevance import RELEVANT, Relevance, cut, in_context, screen
 
 EVERYTHING = "all of the documents"

@@ -17,16 +17,16 @@ from kg.trail import Report, Round, Search, Session
 from research import library
 from research.answers import upkeep
 from research.documents import Skipped
-from research.loop import standing
+from research.ingest import Intake
+from research.loop import session_status
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.bounds import Bounds
+from research.loop.fetching import Outside
 from research.loop.lessons import Lessons
-from research.loop.likeness import Likeness
 from research.loop.options import CLAUDE_SEARCH, Options
-from research.loop.outside import Outside
 from research.loop.researcher import Researcher
-from research.loop.searching import Searcher
-from research.memory import Intake
+from research.loop.search import Searcher
+from research.loop.similarity import Likeness
 from research.relevance import Relevance
 from research.user import Dashboard, User
 from research.workspace import Workspace
@@ -126,7 +126,9 @@ class Context:
 
     def show_standing(self) -> None:
         if isinstance(self.workspace.progress, Dashboard):
-            self.workspace.progress.pin(standing.panel(standing.of(self.journal, self.session, self.options)))
+            self.workspace.progress.pin(
+                session_status.panel(session_status.of(self.journal, self.session, self.options))
+            )
 
     def ask_leave_to_pay(self) -> None:
         """Under `approve`, not even the question goes to Claude unasked."""

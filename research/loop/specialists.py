@@ -11,8 +11,8 @@ from research.loop import findings
 from research.loop.session import Context
 from research.minds.protocol import Dossier
 from research.playbooks import claude, sentences, subject
-from research.playbooks.model import PLACEHOLDER, Criterion, Playbook, Specialist, Template
-from research.playbooks.sharing import asked_by, handed_to
+from research.playbooks.definition import PLACEHOLDER, Criterion, Playbook, Specialist, Template
+from research.playbooks.handoffs import asked_by, handed_to
 from research.threads import side_by_side
 
 _MOST_NAMES = {"name": 3, "option": 5}

@@ -9,16 +9,16 @@ from dataclasses import replace
 from kg.store import facts
 from kg.text.names import digest
 from kg.trail import Brief, Plan, Question, Round, Task
-from research.loop.authoring import Author
-from research.loop.fieldwork import is_whole
-from research.loop.planning import Planner
+from research.loop.dispatch import is_whole
+from research.loop.planner import Planner
 from research.loop.session import Context
 from research.loop.specialists import Briefer
+from research.loop.writer import Author
 from research.minds.ordering import in_turns
 from research.minds.protocol import Dossier, Situation
-from research.playbooks.model import Playbook, Specialist
-from research.playbooks.sharing import asked_by, first_task, screens
-from research.playbooks.sieve import is_titled
+from research.playbooks.definition import Playbook, Specialist
+from research.playbooks.filters import is_titled
+from research.playbooks.handoffs import asked_by, first_task, screens
 from research.presentation import counted
 
 _OPEN = ("unanswered", "empty_cell")

@@ -9,13 +9,13 @@ from typing import Literal
 
 from kg.errors import BudgetError, ModelError, SourceError
 from kg.trail import Hypothesis, Plan, Question, Report, Round, Search
-from research.loop import course, experimenter, findings, slotwork, standing
-from research.loop.authoring import Author
-from research.loop.fieldwork import Fieldwork
-from research.loop.planning import Planner
+from research.loop import brief_slots, experimenter, findings, progression, session_status
+from research.loop.dispatch import Fieldwork
+from research.loop.planner import Planner
 from research.loop.session import Context
 from research.loop.stages import StagePlanner
 from research.loop.sweep import Sweep
+from research.loop.writer import Author
 from research.minds.claude.budget import RoundBudgetError
 
 StopReason = Literal["complete", "nothing_new", "max_rounds", "budget", "failures", "user"]
@@ -47,7 +47,7 @@ class Supervisor:
         reason = self._rounds()
         notes = [note for note in findings.notes_of(self._journal) if not note.task.fills]
         if notes and all(note.failed for note in notes):
-            errors = " ".join(course.failing(self._journal.entries(Search)))
+            errors = " ".join(progression.failing(self._journal.entries(Search)))
             instead = ", or use `--sources none` to answer from what is known" if self._options.sources else ""
             raise SourceError(
                 f"Nothing could be searched or read. {errors} "
@@ -74,7 +74,7 @@ class Supervisor:
 
     def _limit(self) -> StopReason | None:
         context, searches, rounds = self._context, self._journal.entries(Search), self._journal.entries(Round)
-        while rounds[-1].plan.tasks and (errors := course.failing(searches)):
+        while rounds[-1].plan.tasks and (errors := progression.failing(searches)):
             if not context.user.persist(errors):
                 return "failures"
             context.try_again()
@@ -85,7 +85,7 @@ class Supervisor:
             return "max_rounds"
         # That one specialist found nothing says little about the next.
         patient = self._options.forever or self._options.playbook
-        return "nothing_new" if not patient and course.idle(rounds, searches) else None
+        return "nothing_new" if not patient and progression.idle(rounds, searches) else None
 
     def _round(self) -> StopReason | None:
         context, last = self._context, self._context.latest_round()
@@ -115,14 +115,14 @@ class Supervisor:
             if not plan.tasks:
                 return False
         self._finish(self._planner.checkpoint(last.number + 1, last.brief, plan, proposed))
-        context.say(standing.line(standing.of(self._journal, context.session, self._options)))
+        context.say(session_status.line(session_status.of(self._journal, context.session, self._options)))
         return True
 
     def _finish(self, round: Round) -> None:
         """Do what is not yet done of a round: its tasks, and then its hypotheses."""
         context = self._context
         self._fieldwork.carry_out(round)
-        slotwork.fill(context, self._fieldwork, round)
+        brief_slots.fill(context, self._fieldwork, round)
         if not self._found_anything(round) or self._journal.since_latest(Hypothesis, Search):
             return
         try:
@@ -135,7 +135,7 @@ class Supervisor:
         context.show_standing()
 
     def _found_anything(self, round: Round) -> bool:
-        return any(course.yields([round], self._journal.entries(Search)))
+        return any(progression.yields([round], self._journal.entries(Search)))
 
     def _go_on(self, last: Round) -> bool:
         """Under `forever`: keep the report current, and when there is nothing to do, wait and look afresh."""

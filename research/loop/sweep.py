@@ -8,9 +8,9 @@ from kg.errors import BudgetError
 from kg.records import Excerpt, Reading
 from kg.store import passages, sources, statements
 from kg.trail import Note, Plan, Round, Search, Task
-from research.loop import findings, slotwork
-from research.loop.fieldwork import Fieldwork, is_whole
-from research.loop.planning import Planner
+from research.loop import brief_slots, findings
+from research.loop.dispatch import Fieldwork, is_whole
+from research.loop.planner import Planner
 from research.loop.researcher import EVERYTHING
 from research.loop.session import Context
 from research.minds.claude.gathering import Finding, Gatherer
@@ -37,7 +37,7 @@ class Sweep:
             last = self._begin(last, Plan(thought=f"Reading all of {documents}."), asked)
         while self._read(last, excerpts) and (following := self._follow_up(last)):
             last = following
-        slotwork.fill(context, Fieldwork(context), last)
+        brief_slots.fill(context, Fieldwork(context), last)
         stored = {source.uri for source in sources.listing(self._journal.graph)}
         notes = {note.task: note for note in findings.notes_of(self._journal) if not note.task.fills}.values()
         all_there_is = context.options.own_only or (stored <= context.own_uris and not context.options.sources)

@@ -19,12 +19,12 @@ from mcp.server.mcpserver import Context
 from kg.records import Document
 from kg.trail import Session
 from research.api import Knowhen
+from research.config import Settings
+from research.mind_factory import tally
 from research.models import Models
 from research.progress import Progress
-from research.results import Research
-from research.settings import Settings
 from research.sources.catalogue import Catalogue
-from research.thinker import tally
+from research.types import Research
 from research.workspace import Workspace
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from kg.store.slots import Shape
 from kg.trail import Gap
 from research.answers.watching import Moved, Watched
 from research.documents import Skipped
-from research.results import FoundPassage
+from research.types import FoundPassage
 
 
 class Found(BaseModel):

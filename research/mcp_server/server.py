@@ -14,13 +14,13 @@ from pydantic import ValidationError
 
 from kg.errors import KnowhenError
 from kg.graph import Graph
+from research.config import Settings
 from research.mcp_server.access import Folders
-from research.mcp_server.assisting import Assisting
 from research.mcp_server.calls import Calls
-from research.mcp_server.reading import Reading
-from research.mcp_server.writing import Writing
+from research.mcp_server.read_tools import Reading
+from research.mcp_server.slot_tools import Assisting
+from research.mcp_server.write_tools import Writing
 from research.progress import Progress
-from research.settings import Settings
 
 _INSTRUCTIONS = """\
 knowhen is the user's research memory: facts read from documents, each with its quotes and the dates on which it held.

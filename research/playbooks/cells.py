@@ -14,7 +14,7 @@ from kg.store.slots import Fill, Slot
 from kg.text.names import keywords
 from kg.trail import Remit
 from research.answers.rows import EXACT
-from research.playbooks.sieve import has_cue, is_about, is_titled
+from research.playbooks.filters import has_cue, is_about, is_titled
 from research.playbooks.subject import mentions
 
 _SEARCHED_PASSAGES = 400

@@ -7,12 +7,12 @@ from kg.text.names import name_key
 from kg.trail import Question, Remit
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.fact_table import Exhibit
 from research.minds.claude.material import size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
 from research.minds.protocol import Dossier
-from research.playbooks.model import Criterion, Specialist
+from research.playbooks.definition import Criterion, Specialist
 from research.playbooks.subject import MOST_CRITERIA, MOST_OPTIONS
 
 __all__ = ["ReplyError", "Worded", "brief", "card"]

@@ -8,12 +8,12 @@ from kg.trail import Block, Draft, Note, Question, Review, Section
 from research.minds.protocol import Dossier, Mind
 from research.models import Models
 from research.playbooks import comparison, inputs, subject
+from research.playbooks.definition import Heading, InputName, Playbook, Specialist
 from research.playbooks.evidence import Extractor
 from research.playbooks.finance import Finance
-from research.playbooks.model import Heading, InputName, Playbook, Specialist
+from research.playbooks.handoffs import asked_by, handed_to, input_of, is_prose, label_of, screens, unanswered_labels
 from research.playbooks.remarks import paragraph, series
 from research.playbooks.review import LiteratureReview, latest_screening
-from research.playbooks.sharing import asked_by, handed_to, input_of, is_prose, label_of, screens, unanswered_labels
 from research.presentation import counted
 
 _HANDED_FACTS = 10

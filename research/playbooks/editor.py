@@ -8,10 +8,10 @@ from kg.trail import Draft, Review, Search, Section
 from research.minds.protocol import Dossier, Mind
 from research.models import Models
 from research.playbooks import comparison
+from research.playbooks.definition import Playbook
 from research.playbooks.edition import Edition, outputs_of
-from research.playbooks.model import Playbook
+from research.playbooks.handoffs import asked_by, unanswered_labels
 from research.playbooks.remarks import paragraph, series
-from research.playbooks.sharing import asked_by, unanswered_labels
 
 
 class Editor:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from kg.records import Fact
 from kg.trail import Block, Sentence
 from research.playbooks import sentences
+from research.playbooks.definition import Assumptions, InputName
 from research.playbooks.inputs import Input, Inputs
-from research.playbooks.model import Assumptions, InputName
 from research.playbooks.projection import HORIZON_MONTHS, Projection
 from research.playbooks.remarks import paragraph, remark, remarks, series, table
 from research.presentation import counted

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kg.records import Fact
 from kg.text.values import Quantity, quantities
-from research.playbooks.model import INPUTS, Assumptions, InputName
+from research.playbooks.definition import INPUTS, Assumptions, InputName
 
 _WORDS: dict[InputName, str] = {
     "unit_cost": r"(?:unit|variable|marginal|direct)[ _-]costs?|cost of (?:goods|sales)|costs? per (?!month|year)\w+"

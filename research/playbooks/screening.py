@@ -20,7 +20,7 @@ from kg.records import Excerpt
 from kg.store import works
 from kg.text.names import keywords, stems
 from kg.trail import Screening
-from research.memory import Memory
+from research.ingest import Memory
 from research.relevance import RELEVANT, Relevance
 
 _BATCH = 40

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from kg.errors import UsageError
-from research import settings
-from research.settings import OPEN_TO_ANY_FOLDER, Settings
+from research import config
+from research.config import OPEN_TO_ANY_FOLDER, Settings
 from tests.conftest import ROOT
 
 HERE = Path("knowhen.toml")
@@ -18,14 +18,14 @@ SECRET = "hunter2"
 
 def refusal(**flags):
     with pytest.raises(UsageError) as caught:
-        settings.load(flags)
+        config.load(flags)
     assert "\n" not in str(caught.value) and SECRET not in str(caught.value)
     return str(caught.value)
 
 
 def test_the_nearer_setting_wins_and_its_origin_is_told(home, monkeypatch):
     def graph(**flags):
-        return next((one.value, one.origin) for one in settings.described(flags) if one.name == "graph")
+        return next((one.value, one.origin) for one in config.described(flags) if one.name == "graph")
 
     assert graph() == ("default", "default")
     (home / HERE).write_text('graph = "home"\nbudget = 3')
@@ -35,7 +35,7 @@ def test_the_nearer_setting_wins_and_its_origin_is_told(home, monkeypatch):
     monkeypatch.setenv("KNOWHEN_GRAPH", "variable")
     assert graph() == ("variable", "KNOWHEN_GRAPH")
     assert graph(graph="flag") == ("flag", "an argument")
-    assert settings.load({}).budget == 3
+    assert config.load({}).budget == 3
 
 
 def test_variables_give_lists_tables_and_keys(home, monkeypatch):
@@ -44,7 +44,7 @@ def test_variables_give_lists_tables_and_keys(home, monkeypatch):
     monkeypatch.setenv("KNOWHEN_SOMETHING_ELSE", "1")
     monkeypatch.setenv("TAVILY_API_KEY", "usual")
     monkeypatch.setenv("KNOWHEN_TAVILY_API_KEY", "{ours")
-    loaded = settings.load({})
+    loaded = config.load({})
     assert (loaded.block_domains, loaded.trust) == (("a.example", "b.example"), {"a.example": 0.9})
     assert loaded.tavily_api_key.get_secret_value() == "{ours"
     monkeypatch.setenv("KNOWHEN_BUGDET", "1")
@@ -56,7 +56,7 @@ def test_files_as_editors_save_them(home, monkeypatch, encoding):
     monkeypatch.delenv("KNOWHEN_CACHE", raising=False)
     mark = "\ufeff" if "16" in encoding else ""
     (home / HERE).write_bytes(f'{mark}contact = "zoë"\r\ncache = "kept"\r\nanthropic_api_key = ""\r\n'.encode(encoding))
-    loaded = settings.load({})
+    loaded = config.load({})
     assert (loaded.contact, loaded.cache, loaded.uses_claude) == ("zoë", home / "kept", False)
 
 
@@ -109,9 +109,9 @@ def test_no_address_key_program_or_model_is_open_to_a_folder():
 
 def test_a_file_that_the_user_names_or_keeps_at_home_sets_anything(home, monkeypatch):
     HERE.write_text('[mcp_sources.x]\ncommand = "a"\ntool = "b"')
-    assert settings.load({"home": "."}).mcp_sources["x"].command == "a"
+    assert config.load({"home": "."}).mcp_sources["x"].command == "a"
     monkeypatch.setenv("KNOWHEN_CONFIG", str(HERE))
-    assert settings.load({}).mcp_sources["x"].command == "a"
+    assert config.load({}).mcp_sources["x"].command == "a"
     monkeypatch.setenv("KNOWHEN_CONFIG", "nowhere.toml")
     assert "no file" in refusal()
 

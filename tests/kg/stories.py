@@ -16,7 +16,7 @@ from kg.records import Document, Passage, Reading, Statement
 from kg.store import passages, slot_values, slots, sources
 from kg.store.statements import fact_id
 from kg.text.names import name_key
-from research.memory import Memory
+from research.ingest import Memory
 from research.progress import Progress
 
 _SENTENCE = re.compile(

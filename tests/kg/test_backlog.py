@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from kg import integrity
 from kg.belief import backlog
-from research import memory
+from research import ingest
 from research.progress import Progress
 from tests.kg.stories import ceo, doc
 
@@ -24,7 +24,7 @@ class Heard(Progress):
 
 
 def test_an_unrelated_command_reports_it_and_any_other_finishes_it_with_progress(teller, new_teller, monkeypatch):
-    monkeypatch.setattr(memory, "_WORTH_A_BAR", 3)
+    monkeypatch.setattr(ingest, "_WORTH_A_BAR", 3)
     left = [doc(f"s{n}", f"{2000 + n}", ceo(f"No{n}", of="Apex")) for n in range(6)]
     teller.memory.read(teller.store(*left))
 

@@ -10,7 +10,7 @@ from kg.errors import KnowhenError
 from kg.journal import Journal
 from kg.store import statements
 from kg.trail import Call, Hypothesis, Report, Round, Search
-from research.memory import Memory
+from research.ingest import Memory
 from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, Gate, paid_twice, texts, trail
 from tests.standins.anthropic_api import status
 

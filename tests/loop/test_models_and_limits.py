@@ -6,7 +6,7 @@ import pytest
 
 from kg.errors import UsageError
 from kg.trail import Block, Brief, Draft, Section, Sentence
-from research.loop.searching import Haul
+from research.loop.search import Haul
 from research.minds.protocol import Dossier
 from research.report import checking
 from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, texts

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 
 from kg.records import Evidence, Excerpt, Fact, Passage
 from kg.trail import Block, Brief, Question, Remit
-from research.playbooks import inputs, shelf, sieve, subject
+from research.playbooks import filters, inputs, loader, subject
 from research.playbooks.cells import Cell
 from research.playbooks.finance import Finance
 from research.playbooks.projection import Projection
 from research.playbooks.remarks import remarks
 from research.report.diagram import mermaid
 
-ASSUMPTIONS = shelf.load("business-plan").assumptions
+ASSUMPTIONS = loader.load("business-plan").assumptions
 
 
 def fact(text, title=None, status="current"):
@@ -109,7 +109,7 @@ def test_a_cell_takes_only_what_is_said_of_its_option_and_criterion():
     brief = Brief(question="", questions=tuple(Question(text=remit.option, remit=remit) for remit in remits))
     fitting = [fact("Fastly is fast."), fact("Bunny and Fastly are fast."), fact("It needs no RAM.", "About Fastly")]
     others = [fact("Fastly is dear."), fact("Bunny is faster than Fastly.", "Fastly"), fact("Fastly has a ramp.")]
-    assert sieve.answering(fitting + others, "Fastly", brief) == fitting
+    assert filters.answering(fitting + others, "Fastly", brief) == fitting
 
 
 def test_one_word_of_a_long_criterion_does_not_make_a_row_its_own():
@@ -124,8 +124,8 @@ def test_one_word_of_a_long_criterion_does_not_make_a_row_its_own():
 
 
 def test_a_document_about_an_option_is_not_always_its_own():
-    assert sieve.is_titled("RFC 9110: HTTP Semantics", "RFC 9110")
-    assert not sieve.is_titled("RFC 9112: a companion to RFC 9110", "RFC 9110")
+    assert filters.is_titled("RFC 9110: HTTP Semantics", "RFC 9110")
+    assert not filters.is_titled("RFC 9112: a companion to RFC 9110", "RFC 9110")
 
 
 def test_no_label_is_mermaid_syntax():

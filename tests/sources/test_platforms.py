@@ -10,9 +10,9 @@ from packaging.requirements import Requirement
 
 from kg.errors import ModelError
 from kg.server import network, toolchain
-from research import health
+from research import doctor
+from research.config import Settings
 from research.models import hub, loading
-from research.settings import Settings
 
 
 def test_java_is_found_though_it_writes_in_a_windows_code_page(tmp_path, monkeypatch):
@@ -66,6 +66,6 @@ def test_the_model_hubs_client_opens_behind_a_socks_proxy(monkeypatch):
 
 def test_doctor_loads_the_entailer_and_advises_a_contact(new_engine):
     workspace = new_engine(entailer=Settings().reranker)._workspace
-    checks = {check.name: check for check in health.examine(workspace, graph=False, live=False)}
+    checks = {check.name: check for check in doctor.examine(workspace, graph=False, live=False)}
     assert "not an entailment model" in checks["models"].detail
     assert "set `contact`" in checks["sources"].detail

@@ -8,7 +8,7 @@ from kg.errors import BudgetError
 from kg.text.names import digest, name_key
 from kg.trail import Hypothesis
 from research.minds.claude.asker import Asker, ReplyError, in_parallel
-from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.fact_table import Exhibit
 from research.minds.claude.material import clip, size
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim

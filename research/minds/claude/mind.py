@@ -8,7 +8,7 @@ from kg.records import Excerpt, Reading, Relation, Statement
 from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
-from research.minds.claude import filling, hypotheses, noticing, planning, reading, writing
+from research.minds.claude import extraction, filling, hypotheses, noticing, planning, writing
 from research.minds.claude.asker import Asker, ReplyError
 from research.minds.claude.grouping import Grouping, Key
 from research.minds.claude.meter import Meter
@@ -87,13 +87,13 @@ class ClaudeMind:
         return self._either("plan", planning.plan, self._local.plan, situation)
 
     def read(self, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
-        return self._either("read", reading.read, self._local.read, excerpts)
+        return self._either("read", extraction.read, self._local.read, excerpts)
 
     def compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
         """A model on the user's own server may be weak, and a wrong verdict retires a true fact."""
         if not self.asker.is_capable:
             return self._local.compare(pairs)
-        return self._either("compare", reading.compare, self._local.compare, pairs)
+        return self._either("compare", extraction.compare, self._local.compare, pairs)
 
     def hypothesise(self, dossier: Dossier) -> list[Hypothesis]:
         return self._either("hypothesise", hypotheses.hypothesise, self._local.hypothesise, dossier)

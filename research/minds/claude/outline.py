@@ -6,7 +6,7 @@ from kg.errors import BudgetError
 from kg.text.names import name_key
 from kg.trail import Draft, Review
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.fact_table import Exhibit
 from research.minds.claude.material import clip, fit, size
 from research.minds.claude.planning import aim
 from research.minds.claude.prose import unmarked

@@ -7,7 +7,7 @@ from kg.records import Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
 from research.minds.claude.asker import Asker
-from research.minds.claude.exhibit import MOST_RIVALS, Exhibit, successors
+from research.minds.claude.fact_table import MOST_RIVALS, Exhibit, successors
 from research.minds.claude.messages import Json, plain
 from research.minds.protocol import Dossier
 

@@ -10,7 +10,7 @@ from kg.text.names import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, DeclinedError, ReplyError, in_parallel
-from research.minds.claude.exhibit import Exhibit
+from research.minds.claude.fact_table import Exhibit
 from research.minds.claude.material import clip, fit, size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline

@@ -7,11 +7,11 @@ from functools import cached_property
 from kg.records import Document
 from kg.text.names import keywords
 from kg.trail import Task
+from research.ingest import Memory
 from research.loop import retractions
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.options import CLAUDE_SEARCH, Options
-from research.loop.searching import Haul, Searcher
-from research.memory import Memory
+from research.loop.search import Haul, Searcher
 from research.relevance import RELEVANT, Relevance
 from research.sources.catalogue import Catalogue
 from research.sources.protocol import Hit, Query

@@ -6,10 +6,10 @@ from dataclasses import replace
 from kg import gaps
 from kg.text.names import digest
 from kg.trail import Brief, Gap, Plan, Question, Round, Search, Task
-from research.loop import course, findings, opening, slotwork
-from research.loop.authoring import Author
-from research.loop.fieldwork import is_whole
+from research.loop import brief_slots, briefing, findings, progression
+from research.loop.dispatch import is_whole
 from research.loop.session import Context
+from research.loop.writer import Author
 from research.minds.protocol import Situation
 
 _GAPS_OF_A_KIND = 8
@@ -27,12 +27,12 @@ class Planner:
         self._author = author
 
     def brief(self) -> Brief:
-        return opening.brief(self._context)
+        return briefing.brief(self._context)
 
     def situation(self, last: Round) -> Situation:
         context, searches = self._context, self._journal.entries(Search)
         notes = [search.note for search in searches]
-        strategy = course.strategy(self._journal.entries(Round), searches, self._options.round_limit)
+        strategy = progression.strategy(self._journal.entries(Round), searches, self._options.round_limit)
         if strategy != "continue":
             context.say(_STRATEGIES[strategy])
         weakest = None
@@ -46,7 +46,7 @@ class Planner:
             max_rounds=self._options.round_limit,
             max_tasks=self._options.limits.tasks,
             gaps=[
-                *slotwork.gaps(context, last.brief),
+                *brief_slots.gaps(context, last.brief),
                 *gaps.of_session(self._journal, list(findings.ranked(notes)), _GAPS_OF_A_KIND),
             ],
             notes=notes,
@@ -60,7 +60,7 @@ class Planner:
     def plan(self, situation: Situation) -> tuple[Plan, str]:
         """The plan to carry out, and a digest of what the mind proposed."""
         context = self._context
-        proposed = (situation.round == 1 and opening.earlier_plan(context, situation.brief)) or context.mind.plan(
+        proposed = (situation.round == 1 and briefing.earlier_plan(context, situation.brief)) or context.mind.plan(
             situation
         )
         plan = self._trimmed(proposed, situation)
@@ -113,7 +113,7 @@ class Planner:
         earlier = [task for task, note in latest.items() if is_whole(note) and not task.fills]
         owed = [task for task, note in latest.items() if note.unfinished and not task.fills]
         proposed = list(dict.fromkeys([*owed[: situation.max_tasks // 2], *(() if plan.complete else plan.tasks)]))
-        tasks, skipped = course.novel(proposed, earlier, self._context.likeness)
+        tasks, skipped = progression.novel(proposed, earlier, self._context.likeness)
         if skipped:
             self._context.say(f"Too like earlier searches, so skipped: {'; '.join(task.query for task in skipped)}")
         untested = {gap.text for gap in situation.gaps if gap.kind == "untested"}

@@ -14,10 +14,10 @@ from kg.store.slots import LOCAL
 from kg.text.dates import first_day
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
 from research.answers.filling import Filler
-from research.loop import elsewhere, findings
-from research.loop.fieldwork import Fieldwork
+from research.ingest import Memory
+from research.loop import findings, out_of_scope
+from research.loop.dispatch import Fieldwork
 from research.loop.session import Context
-from research.memory import Memory
 from research.minds.claude.budget import RoundBudgetError
 from research.threads import side_by_side
 
@@ -71,7 +71,7 @@ def _filled(
     for asked in question.slots:
         context.actions.check_running()
         slot = filler.slot(asked)
-        elsewhere.look(context.memory, slot, when)
+        out_of_scope.look(context.memory, slot, when)
         filled = filler.fill(slot, when, ACROSS_TIME if wants_history else None, _leads(context, asked))
         holes = (gap.before for gap in slot_gaps.of_slot(filled, when) if gap.before and wants_history and mends_holes)
         for closing in islice(holes, _HOLES_A_ROUND):

@@ -9,7 +9,7 @@ from kg.errors import UsageError
 from research.cli.application import Run, command, group
 
 if TYPE_CHECKING:
-    from research.playbooks.model import Playbook
+    from research.playbooks.definition import Playbook
 
 commands = group()
 
@@ -23,16 +23,16 @@ def playbooks(
     toml: Annotated[bool, typer.Option("--toml", help="Print its file, to start your own from.")] = False,
 ) -> None:
     """List the playbooks, with their specialists' cards."""
-    from research.playbooks import shelf
+    from research.playbooks import loader
 
-    found = [shelf.load(name) for name in (shelf.names() if playbook is None else [playbook])]
+    found = [loader.load(name) for name in (loader.names() if playbook is None else [playbook])]
     if toml and playbook is None:
-        raise UsageError(f"--toml prints one playbook. Name it: {', '.join(shelf.names())}.")
+        raise UsageError(f"--toml prints one playbook. Name it: {', '.join(loader.names())}.")
     data = [
         one.model_dump(mode="json") | {"stages": [[specialist.name for specialist in stage] for stage in one.stages()]}
         for one in found
     ]
-    text = shelf.text_of(playbook).rstrip() if toml and playbook else "\n\n\n".join(map(_described, found))
+    text = loader.text_of(playbook).rstrip() if toml and playbook else "\n\n\n".join(map(_described, found))
     run.show({"playbooks": data}, lambda: text)
 
 

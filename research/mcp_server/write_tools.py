@@ -17,9 +17,9 @@ from research.library import is_url
 from research.loop.options import PresetName
 from research.mcp_server.access import Folders
 from research.mcp_server.calls import Calls, Job
-from research.mcp_server.reading import AsOf
+from research.mcp_server.read_tools import AsOf
 from research.mcp_server.replies import Researched, Stored, Watch
-from research.results import Added
+from research.types import Added
 
 Wait = Annotated[float, Field(ge=0, le=600, description="Seconds to wait for the report. 0 returns at once.")]
 _WAIT = 30

@@ -15,10 +15,10 @@ from research.experiments.steps import Step
 from research.experiments.tree import diff
 from research.loop import experimenter
 from research.loop.actions import Attempt, DeclinedError
-from research.loop.authoring import Author
 from research.loop.edits import Edit
-from research.loop.refreshing import refresh
+from research.loop.refresh import refresh
 from research.loop.session import Context
+from research.loop.writer import Author
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from evaluation import topics
-from evaluation.backing import Backing
+from evaluation.citations import Backing
 from evaluation.claims import claims_of
 from evaluation.coverage import Coverage
 from evaluation.scores import FactScores, RaceScores, Scores

@@ -82,7 +82,7 @@ def doctor(
     live: Annotated[bool, typer.Option("--live", help="Also make one small request to each outside service.")] = False,
 ) -> None:
     """Check the set-up, and say how to mend what is wrong."""
-    from research.health import examine
+    from research.doctor import examine
 
     run.flags["graph"] = name
     found = examine(run.workspace, graph=check_graph or name is not None, live=live)
@@ -96,7 +96,7 @@ def doctor(
 def config(run: Run) -> None:
     """Show each setting, its value and where that came from."""
     from research.cli.output import as_json
-    from research.settings import described
+    from research.config import described
 
     found = described(run.flags)
     lines = [f"{one.name} = {as_json(one.value)}  # {one.origin}" for one in found]

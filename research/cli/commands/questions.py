@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from kg.errors import UsageError
-from research.cli import answers_text, batches, output, wording
+from research.cli import answers_text, batches, facts_text, output
 from research.cli.application import AsOf, Batch, KnownAt, Run, command, group
 
 _DATE_ORIGINS = {
@@ -96,9 +96,9 @@ def search(
         options: dict[str, Any] = {"k": k, "mode": mode.value, "as_of": day, "known_at": known_at}
         if within is Within.passages:
             found = run.engine.search_passages(text, **options)
-            return {"results": found}, lambda: wording.passages(found) or "No passages found."
+            return {"results": found}, lambda: facts_text.passages(found) or "No passages found."
         facts = run.engine.search(text, **options)
-        return {"results": facts}, lambda: wording.facts(facts, _NO_FACTS)
+        return {"results": facts}, lambda: facts_text.facts(facts, _NO_FACTS)
 
     _each(run, query, batch, as_of, one)
 
@@ -113,7 +113,7 @@ def facts(
 ) -> None:
     """List the facts that hold."""
     found = run.engine.facts(all=everything, entity=entity, as_of=as_of, known_at=known_at)
-    run.show({"facts": found}, lambda: wording.listing(found, _NO_FACTS))
+    run.show({"facts": found}, lambda: facts_text.listing(found, _NO_FACTS))
 
 
 @command(commands, mind=True)
@@ -132,7 +132,7 @@ def timeline(
     nothing = f"No facts are about {entity!r}. `knowhen search` shows how the sources spell a name."
     run.show(
         {"facts": found or [one.facts[0] for one in values], "values": values},
-        lambda: answers_text.run_of_values(values) or wording.timeline(found) or nothing,
+        lambda: answers_text.run_of_values(values) or facts_text.timeline(found) or nothing,
     )
 
 
@@ -155,7 +155,7 @@ def watch(
 def why(run: Run, fact: Annotated[str, typer.Argument(metavar="FACT", help="The start of its id.")]) -> None:
     """Show a fact's quotes and the history of belief in it."""
     found = run.engine.why(fact)
-    run.show(found, lambda: wording.why(found))
+    run.show(found, lambda: facts_text.why(found))
 
 
 @command(commands)
@@ -177,7 +177,7 @@ def changes(
     if between or since is None:
         raise UsageError("Give either --since TIME or --between DATE DATE.")
     found = run.engine.changes(since)
-    run.show({"changes": found}, lambda: wording.changes(found) or "Nothing has changed.")
+    run.show({"changes": found}, lambda: facts_text.changes(found) or "Nothing has changed.")
 
 
 @command(commands)

@@ -6,17 +6,17 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from kg.errors import UsageError
-from research.playbooks import model
-from research.playbooks.model import Playbook
-from research.typed import parse_toml, read_typed
+from research.instructions import parse_toml, read_typed
+from research.playbooks import definition
+from research.playbooks.definition import Playbook
 
 _LARGEST_BYTES = 200_000
-_TABLES: dict[str, type[model.Part]] = {
-    "specialists": model.Specialist,
-    "questions": model.Template,
-    "sections": model.Heading,
-    "criteria": model.Criterion,
-    "assumptions": model.Assumptions,
+_TABLES: dict[str, type[definition.Part]] = {
+    "specialists": definition.Specialist,
+    "questions": definition.Template,
+    "sections": definition.Heading,
+    "criteria": definition.Criterion,
+    "assumptions": definition.Assumptions,
 }
 
 
@@ -30,7 +30,7 @@ def text_of(given: str | Path) -> str:
         return files(__package__).joinpath(f"{given}.toml").read_text(encoding="utf-8")
     path = Path(given).expanduser()
     if not path.is_file():
-        mend = "Check the path." if path.suffix or len(path.parts) > 1 else model.advice(str(given), names())
+        mend = "Check the path." if path.suffix or len(path.parts) > 1 else definition.advice(str(given), names())
         raise UsageError(f"There is no playbook or file {str(given)!r}. {mend}")
     if path.stat().st_size > _LARGEST_BYTES:
         raise UsageError(f"{given} is too large to be a playbook. Check the path.")
@@ -52,7 +52,7 @@ def _complaint(error: ValidationError) -> str:
     where = f" in {place}" if place else ""
     if first["type"] == "extra_forbidden":
         table = next((_TABLES[step] for step in reversed(owner) if isinstance(step, str)), Playbook)
-        return f"There is no key {key!r}{where}. {model.advice(str(key), list(table.model_fields))}"
+        return f"There is no key {key!r}{where}. {definition.advice(str(key), list(table.model_fields))}"
     if first["type"] == "missing":
         return f"The key {key!r} is missing{where}. Add it."
     message = first["msg"].removeprefix("Value error, ").replace("Tuple", "List").replace("tuple", "list")

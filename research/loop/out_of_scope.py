@@ -9,7 +9,7 @@ from kg.store import facts, slot_states, slots
 from kg.store.slots import Slot
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.filling import Filler
-from research.memory import Memory
+from research.ingest import Memory
 from research.presentation import counted
 
 HEADING = "Elsewhere in the graph"

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evaluation.claims import Claim
-from evaluation.wording import denies, roots
+from evaluation.terms import denies, roots
 from kg.records import Fact
 from kg.store.likeness import Provenance
 from kg.text.figures import unbacked_figure

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from kg.trail import Brief, Question, Task
 from research.minds.ordering import best_first, nearest
 from research.minds.protocol import Dossier
-from research.playbooks.model import InputName, Playbook, Specialist, Template
+from research.playbooks.definition import InputName, Playbook, Specialist, Template
 
 
 def asked_by(specialists: Collection[str], brief: Brief) -> list[Question]:

@@ -7,10 +7,10 @@ from kg.errors import BudgetError, ModelError
 from kg.store import facts
 from kg.trail import Note, Round, Search, Task
 from research.loop import findings, playbook_tasks
-from research.loop.searching import Haul
+from research.loop.search import Haul
 from research.loop.session import Context
 from research.minds.claude.budget import RoundBudgetError
-from research.playbooks import sieve
+from research.playbooks import filters
 from research.threads import side_by_side
 
 
@@ -85,7 +85,7 @@ class Fieldwork:
         found = facts.by_id(self._journal.graph, note.facts, context.when)
         kept = [fact for fact in found if any(context.bounds.admits(e.uri, e.published) for e in fact.evidence)]
         if self._options.playbook:
-            kept = sieve.answering(kept, task.question, context.latest_round().brief)
+            kept = filters.answering(kept, task.question, context.latest_round().brief)
         if len(kept) == len(found):
             return note
         summary = " ".join([f"{len(kept)} relevant facts within the bounds.", *(f.text for f in kept)][:5])

@@ -15,7 +15,7 @@ from research.api import Knowhen
 from research.knowledge import is_question
 from research.mcp_server.calls import Calls
 from research.mcp_server.replies import Answered, Changes, Found, Gaps, Timeline, Values, Verified, Watching
-from research.results import Why
+from research.types import Why
 
 AsOf = Annotated[str | None, Field(description="What held on this date: 2024, 2024-03 or 2024-03-05. Default: today.")]
 KnownAt = Annotated[

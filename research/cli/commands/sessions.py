@@ -10,12 +10,12 @@ import typer
 from kg.errors import DatabaseError, KnowhenError, UsageError
 from research.cli import answers_text, batches, output
 from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
-from research.cli.keeping import finish
+from research.cli.commands.documents import finish
 from research.presentation import counted, dollars
 
 if TYPE_CHECKING:
-    from research.loop.refreshing import Edit
-    from research.results import Research
+    from research.loop.refresh import Edit
+    from research.types import Research
     from research.user import User
 
 commands = group()

@@ -12,7 +12,7 @@ from research.answers.handover import Handover, Sheet
 from research.api import Knowhen
 from research.knowledge import checked, when_of
 from research.mcp_server.calls import Calls
-from research.mcp_server.reading import AsOf
+from research.mcp_server.read_tools import AsOf
 from research.mcp_server.replies import Answered, ToRead
 
 _SHEETS_KEPT = 50

@@ -8,7 +8,7 @@ from kg.records import TAG_MARKS, Evidence, Fact
 
 if TYPE_CHECKING:
     from kg.store.facts import Change
-    from research.results import FoundPassage, Why
+    from research.types import FoundPassage, Why
 
 SHORT_ID = 8
 _SIDES_SHOWN = 5

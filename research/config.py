@@ -14,10 +14,10 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationErro
 
 from kg.errors import UsageError
 from research.experiments.settings import SandboxSettings
+from research.instructions import parse_toml, read_typed
 from research.minds.claude.settings import ClaudeSettings
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
 from research.sources.settings import Key, SourceSettings
-from research.typed import parse_toml, read_typed
 
 FILE_NAME = "knowhen.toml"
 _PREFIX = "KNOWHEN_"

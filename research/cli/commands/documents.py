@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg.errors import NotFoundError, UsageError
-from research.cli import answers_text, wording
+from research.cli import answers_text, facts_text
 from research.cli.application import SOME_SKIPPED, Run, command, group
 from research.cli.output import warn
 from research.presentation import counted
@@ -105,7 +105,7 @@ def clock(
     elif accept:
         clock.accept(graph)
     now, last = stamp(), graph.clock()
-    lines = [f"This machine  {wording.moment(now)}", f"Last write    {wording.moment(last)}"]
+    lines = [f"This machine  {facts_text.moment(now)}", f"Last write    {facts_text.moment(last)}"]
     lines += [f"Dated {counted(moved, 'record')} anew."] * rewind
     run.show({"now": now, "last_write": last, "redated": moved}, lambda: "\n".join(lines))
 
@@ -188,4 +188,4 @@ def _removal(opening: str, done: "Forgotten") -> str:
 
 def _show_changes(run: Run, done: str, changes: "list[Change]") -> None:
     summary = f"{done} {counted(len(changes), 'belief')} changed."
-    run.show({"changes": changes}, lambda: f"{summary}\n{wording.changes(changes)}".rstrip())
+    run.show({"changes": changes}, lambda: f"{summary}\n{facts_text.changes(changes)}".rstrip())

@@ -4,15 +4,15 @@ from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.store import facts, sources
 from kg.trail import Report, Search, Task
 from research.answers import upkeep
-from research.loop import elsewhere, findings, retractions, slotwork
+from research.loop import brief_slots, findings, out_of_scope, retractions
 from research.loop.actions import DeclinedError, GaveUpError
-from research.loop.authoring import Author
+from research.loop.dispatch import Fieldwork, only
 from research.loop.edits import Edit, edits
-from research.loop.fieldwork import Fieldwork, only
 from research.loop.options import CLAUDE_SEARCH
-from research.loop.searching import Haul
+from research.loop.search import Haul
 from research.loop.session import Context
-from research.loop.standing import moved
+from research.loop.session_status import moved
+from research.loop.writer import Author
 from research.sources.uris import is_web
 from research.threads import side_by_side
 
@@ -40,13 +40,13 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
         news = {change.fact for change in facts.changes(graph, old.known_at)}
         if fresh or news:
             _study_again(context, list(searches), fresh, news)
-            slotwork.fill(context, Fieldwork(context), context.latest_round())
+            brief_slots.fill(context, Fieldwork(context), context.latest_round())
     except (BudgetError, ModelError) as error:
         raise type(error)(
             f"The sources have changed, but the report could not be brought up to date. {error}"
         ) from None
     shaken = moved(graph, old)
-    told = elsewhere.remark(graph, old.draft.cited(), context.when) == elsewhere.remark_of(old.draft)
+    told = out_of_scope.remark(graph, old.draft.cited(), context.when) == out_of_scope.remark_of(old.draft)
     left = old.scope is not None and not set(facts.held(graph, old.draft.cited(), context.when)) >= {*old.draft.cited()}
     if shaken or left or not told or context.journal.since_latest(Search, Report):
         new = author.publish(author.draft(None), old.stop_reason)

@@ -11,9 +11,9 @@ from kg import journal as journals
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.trail import Call
+from research.config import Settings
 from research.minds.protocol import Mind
 from research.models import Models
-from research.settings import Settings
 
 if TYPE_CHECKING:
     from research.minds.claude.meter import Meter

@@ -5,9 +5,9 @@ from kg.errors import BudgetError
 from kg.text.names import stems
 from kg.trail import Brief, Plan, Round
 from research.language.entities import names
-from research.loop.likeness import shared_words
 from research.loop.options import Options
 from research.loop.session import Context
+from research.loop.similarity import shared_words
 
 _SAME_QUESTION = 0.9
 _SAME_WORDS = 0.7

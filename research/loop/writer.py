@@ -8,7 +8,7 @@ import evaluation
 from kg.belief.beliefs import When
 from kg.errors import BudgetError, KnowhenError, ModelError
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
-from research.loop import elsewhere, findings
+from research.loop import findings, out_of_scope
 from research.loop.actions import Attempt, DeclinedError, GaveUpError
 from research.loop.session import Context
 from research.minds.local.mind import LocalMind
@@ -81,7 +81,7 @@ class Author:
         """Store the report in the graph, then write its files."""
         context, report = self._context, self._report(written, stop_reason)
         context.journal.append(report, context.session.question, facts=report.draft.cited())
-        if remark := elsewhere.remark_of(report.draft):
+        if remark := out_of_scope.remark_of(report.draft):
             context.say(remark)
         self.save(report)
         return report
@@ -181,7 +181,9 @@ class Author:
         return Report(
             session=context.session.id,
             brief=dossier.brief,
-            draft=elsewhere.noted(draft, elsewhere.remark(graph, draft.cited(), When(dossier.as_of, written.known_at))),
+            draft=out_of_scope.noted(
+                draft, out_of_scope.remark(graph, draft.cited(), When(dossier.as_of, written.known_at))
+            ),
             known_at=written.known_at,
             as_of=context.options.as_of,
             stop_reason=stop_reason,
