@@ -48,10 +48,10 @@ if TYPE_CHECKING:
     from kg.records import Evidence as Evidence
     from kg.records import Fact as Fact
     from kg.records import Source as Source
-    from kg.store.facts import Change
-    from kg.store.reindexing import Reindexed
-    from kg.store.shifts import Shift
-    from kg.store.slot_states import Value
+    from kg.store.facts import Change as Change
+    from kg.store.reindexing import Reindexed as Reindexed
+    from kg.store.shifts import Shift as Shift
+    from kg.store.slot_states import Value as Value
     from kg.trail import Action as Action
     from kg.trail import Gap as Gap
     from kg.trail import Plan as Plan
@@ -62,10 +62,15 @@ if TYPE_CHECKING:
     from research.answers.watching import Watched as Watched
     from research.api import Knowhen as Knowhen
     from research.documents import Skipped as Skipped
-    from research.loop.refresh import Edit
-    from research.loop.session_status import Status
+    from research.loop.refresh import Edit as Edit
+    from research.loop.session_status import Status as Status
     from research.progress import Progress as Progress
-    from research.types import Added, FoundPassage, Refreshed, Research, SessionSummary, Why
+    from research.types import Added as Added
+    from research.types import FoundPassage as FoundPassage
+    from research.types import Refreshed as Refreshed
+    from research.types import Research as Research
+    from research.types import SessionSummary as SessionSummary
+    from research.types import Why as Why
     from research.user import User as User
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -15,8 +15,8 @@ from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Document, Excerpt, Relation, Statement
 from kg.search import passage_search
-from kg.search.legs import Query
-from kg.search.passage_search import Hit
+from kg.search.legs import SearchQuery
+from kg.search.passage_search import PassageHit
 from kg.store import passages, presence, scope, sources, statements
 from kg.store.entities import Vector
 from kg.text.language import mostly_foreign
@@ -77,8 +77,8 @@ class Memory:
         vectors: list[Vector] = self.models.embed(texts).tolist()
         return vectors
 
-    def query(self, text: str) -> Query:
-        return Query(text, self.embed([text])[0])
+    def query(self, text: str) -> SearchQuery:
+        return SearchQuery(text, self.embed([text])[0])
 
     def store(self, documents: Iterable[Document]) -> Intake:
         """Store documents and index their text. Nothing is embedded or read."""
@@ -160,7 +160,7 @@ class Memory:
             with progress.bar("Deciding beliefs", len(own or ids)) as advance:
                 settle.settle(self.graph, own, advance)
 
-    def reach(self, text: str, when: When | None, k: int) -> list[Hit]:
+    def reach(self, text: str, when: When | None, k: int) -> list[PassageHit]:
         """The best passages for a query. Those that its keywords lead to are embedded first, if they never were."""
         self.index(list(passage_search.by_keyword(self.graph, text, 2 * k)))
         return passage_search.search(self.graph, self.query(text), when, k)

@@ -14,7 +14,7 @@ from kg.errors import DocumentError, NotFoundError, UsageError
 from kg.graph import Graph, GraphSummary
 from kg.records import Fact, Source
 from kg.search import fact_search, passage_search
-from kg.search.legs import Mode, Query
+from kg.search.legs import Mode, SearchQuery
 from kg.store import entities, facts, passages, presence, slots, sources
 from kg.store.facts import Change
 from kg.text.dates import clearly_before, parse_date, parse_moment, stamp
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from research.answers.watching import Watch, Watched
     from research.documents import Skipped
     from research.forgetting import Forgotten
-    from research.mind_factory import Thinker
+    from research.mind_factory import MindFactory
 
 Paths = Sequence[str | Path] | str | Path
 Day = str | date | None
@@ -379,11 +379,11 @@ class Knowledge:
 
     @cached_property
     def _memory(self) -> Memory:
-        return self._workspace.memory(lambda: self._thinker)
+        return self._workspace.memory(lambda: self._minds)
 
     @cached_property
-    def _thinker(self) -> "Thinker":
-        return self._workspace.thinker(self._reading_journal, new_session=True)
+    def _minds(self) -> "MindFactory":
+        return self._workspace.minds(self._reading_journal, new_session=True)
 
     def _watch(self) -> "Watch | None":
         """Call it before documents are stored. None if the graph has no slot to keep current."""
@@ -399,7 +399,7 @@ class Knowledge:
 
         paths = existing(docs)
         graph = self._graph.within(())
-        memory = self._workspace.memory(lambda: self._thinker, graph)
+        memory = self._workspace.memory(lambda: self._minds, graph)
         skipped: list[Skipped] = []
         uris: set[str] = set()
         for path in paths:
@@ -420,7 +420,7 @@ class Knowledge:
 
         return Journal(self._graph, open_session(self._graph, "Reading for add, ask or verify", "").id)
 
-    def _query(self, text: str, k: int, mode: Mode) -> Query | None:
+    def _query(self, text: str, k: int, mode: Mode) -> SearchQuery | None:
         text = checked(text, "query")
         if not 1 <= k <= MOST_RESULTS:
             raise UsageError(f"k is {k}. Ask for 1 to {MOST_RESULTS} results.")
@@ -428,7 +428,7 @@ class Knowledge:
             raise UsageError(f"There is no mode {mode!r}. Use hybrid, semantic, bm25 or graph.")
         if not self._graph.exists():
             return None
-        return Query(text) if mode == "bm25" else self._memory.query(text)
+        return SearchQuery(text) if mode == "bm25" else self._memory.query(text)
 
     def _decided_since(self, moment: str) -> list[Change]:
         self._memory.decide()

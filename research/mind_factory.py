@@ -33,7 +33,7 @@ def tally() -> Iterator[list[float]]:
         _TALLY.reset(token)
 
 
-class Thinker:
+class MindFactory:
     """`claude` and `meter` are None with the local mind, which pays nothing."""
 
     mind: Mind

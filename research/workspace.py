@@ -20,7 +20,7 @@ from research.progress import Progress
 if TYPE_CHECKING:
     from kg.journal import Journal
     from research.experiments.sandbox import Sandbox
-    from research.mind_factory import Thinker
+    from research.mind_factory import MindFactory
     from research.sources.catalogue import Catalogue
 
 
@@ -28,7 +28,7 @@ class Workspace:
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self.settings, self.progress = settings, progress
         self._open = ExitStack()
-        self._thinkers: list[Thinker] = []
+        self._factories: list[MindFactory] = []
 
     @cached_property
     def server(self) -> ManagedServer:
@@ -113,28 +113,28 @@ class Workspace:
                 "or use `--mind local`."
             )
 
-    def thinker(
+    def minds(
         self, journal: Callable[[], "Journal"], settings: Settings | None = None, *, new_session: bool = False
-    ) -> "Thinker":
+    ) -> "MindFactory":
         """The mind that the settings choose. What it pays is recorded in the journal."""
-        from research.mind_factory import Thinker
+        from research.mind_factory import MindFactory
 
         settings = settings or self.settings
         self.check_mind(settings)
-        thinker = Thinker(settings, self.graph, self.models, journal, self.progress.say, new_session=new_session)
-        self._thinkers.append(thinker)
-        self._open.callback(thinker.close)
-        return thinker
+        minds = MindFactory(settings, self.graph, self.models, journal, self.progress.say, new_session=new_session)
+        self._factories.append(minds)
+        self._open.callback(minds.close)
+        return minds
 
     def stop_paying(self) -> None:
         """Begin no more paid calls, and say what was spent. It waits for nothing, so an interrupt may call it."""
-        for thinker in self._thinkers:
-            thinker.close()
+        for minds in self._factories:
+            minds.close()
 
-    def memory(self, thinker: Callable[[], "Thinker"], graph: Graph | None = None) -> Memory:
+    def memory(self, minds: Callable[[], "MindFactory"], graph: Graph | None = None) -> Memory:
         """The mind is given as a function, so that a command which reads nothing never loads one."""
         trust = DEFAULT_TRUST | {domain.lower(): rating for domain, rating in self.settings.trust.items()}
-        return Memory(graph or self.graph, self.models, lambda: thinker().mind, trust, self.progress)
+        return Memory(graph or self.graph, self.models, lambda: minds().mind, trust, self.progress)
 
     def close(self) -> None:
         self._open.close()

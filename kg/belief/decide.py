@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kg.belief import sweeps, trust
 from kg.belief.beliefs import Belief, Dispute, Span
-from kg.belief.evidence import Case, Claim, History, Quote
+from kg.belief.evidence import Assertion, Case, History, Quote
 from kg.belief.rivalry import Rivalry, linked_rivals
 from kg.belief.runs import Run, runs_of
 from kg.belief.voices import Voices
@@ -33,7 +33,7 @@ def decide(case: Case) -> dict[str, Belief]:
     }
 
 
-def _facts(case: Case) -> dict[str, list[Claim]]:
+def _facts(case: Case) -> dict[str, list[Assertion]]:
     """Claims that say the same, under the id of the one that speaks for them. Rivals are never joined."""
     group = {claim: {claim} for claim in case.claims}
     rivals: dict[str, set[str]] = {}
@@ -53,7 +53,7 @@ def _facts(case: Case) -> dict[str, list[Claim]]:
     return facts
 
 
-def _seniority(claim: Claim, sources: Mapping[str, History]) -> tuple[tuple[bool, bool, str], str]:
+def _seniority(claim: Assertion, sources: Mapping[str, History]) -> tuple[tuple[bool, bool, str], str]:
     """The earliest wording that a source still stands by speaks for the fact."""
     return min(_quote_order(quote, sources[quote.uri]) for quote in claim.quotes), claim.id
 
@@ -63,12 +63,16 @@ def _quote_order(quote: Quote, source: History) -> tuple[bool, bool, str]:
     return source.retraction is not None, source.versions[-1].id not in quote.versions, first.published or "9999"
 
 
-def _retraction(claims: Sequence[Claim]) -> str | None:
+def _retraction(claims: Sequence[Assertion]) -> str | None:
     return min((claim.retraction for claim in claims if claim.retraction is not None), default=None)
 
 
 def _belief(
-    claims: list[Claim], runs: list[Run], disputes: tuple[Dispute, ...], sources: Mapping[str, History], voices: Voices
+    claims: list[Assertion],
+    runs: list[Run],
+    disputes: tuple[Dispute, ...],
+    sources: Mapping[str, History],
+    voices: Voices,
 ) -> Belief:
     quotes = [quote for claim in claims for quote in claim.quotes]
     if not runs:

@@ -77,7 +77,7 @@ class Quote:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Assertion:
     """One wording of a fact, with every quote that it was read from."""
 
     id: str
@@ -90,7 +90,7 @@ class Claim:
 class Case:
     """Claims, closed under their relations, with the histories of their sources."""
 
-    claims: Mapping[str, Claim]
+    claims: Mapping[str, Assertion]
     sources: Mapping[str, History]
     relations: Mapping[tuple[str, str], Link] = field(default_factory=dict)
     """A link may name a claim that was left out. It then only joins others, as one fact or as a series."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from kg.belief.evidence import Case, Claim, Link, partition
+from kg.belief.evidence import Assertion, Case, Link, partition
 
 IN_SERIES: dict[str, Link] = {"changes": "all_change", "conflicts": "all_conflict"}
 """The link that stands for each relation between rivals within a series."""
@@ -23,7 +23,7 @@ def linked_rivals(case: Case) -> dict[tuple[str, str], bool]:
 
 
 class Rivalry:
-    def __init__(self, case: Case, facts: Mapping[str, Sequence[Claim]]) -> None:
+    def __init__(self, case: Case, facts: Mapping[str, Sequence[Assertion]]) -> None:
         fact_of = {claim.id: fact for fact, claims in facts.items() for claim in claims}
         self._linked: dict[str, dict[str, bool]] = {}
         for (a, b), changes in linked_rivals(case).items():

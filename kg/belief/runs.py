@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from kg.belief.beliefs import FOREVER, Span
-from kg.belief.evidence import Claim, History
+from kg.belief.evidence import Assertion, History
 from kg.belief.trust import far_less_trusted
 from kg.belief.voices import Voices
 from kg.records import ANSWERS
@@ -80,9 +80,9 @@ class Run:
             self.span, self.closed_at = span, moment
 
 
-def runs_of(fact: str, claims: Sequence[Claim], sources: Mapping[str, History], voices: Voices) -> list[Run]:
+def runs_of(fact: str, claims: Sequence[Assertion], sources: Mapping[str, History], voices: Voices) -> list[Run]:
     """The runs of one fact, given its wordings. Retracted sources give none."""
-    stated: dict[str, dict[_Period, dict[int, list[Claim]]]] = {}
+    stated: dict[str, dict[_Period, dict[int, list[Assertion]]]] = {}
     marks: dict[str, set[str]] = {}
     for claim in claims:
         for quote in claim.quotes:
@@ -149,7 +149,7 @@ def periods_apart(a: Run, b: Run) -> bool:
     return False
 
 
-def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Claim]]]) -> list[Run]:
+def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Assertion]]]) -> list[Run]:
     """A version that restates the fact with other dates has not dropped it: the new run takes the old one's place."""
     stretches = [
         (versions, period) for period, by_index in periods.items() for versions in _stretches(sorted(by_index))
@@ -171,7 +171,7 @@ def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, 
     return [run for stop, runs in ending_at.items() if stop not in stating for run in runs]
 
 
-def _run(fact: str, source: History, versions: range, period: _Period, claims: list[Claim]) -> Run:
+def _run(fact: str, source: History, versions: range, period: _Period, claims: list[Assertion]) -> Run:
     start, end, written = period
     date = written or source.date(versions.start)
     opened = start or (None if clearly_before(end, date) else date)

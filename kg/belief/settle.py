@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kg.belief.beliefs import GONE, Belief, When, explain_change
 from kg.belief.decide import decide
-from kg.belief.evidence import Case, Claim, History, Link, Quote, Version
+from kg.belief.evidence import Assertion, Case, History, Link, Quote, Version
 from kg.errors import NotFoundError
 from kg.graph import Graph, Row, Transaction
 from kg.records import Excerpt
@@ -64,7 +64,7 @@ def load_case(
 
     With `known_at`, only what was recorded by then; comparisons and trust are always today's.
     """
-    claims: dict[str, Claim] = {}
+    claims: dict[str, Assertion] = {}
     held: dict[str, Belief] = {}
     relations: dict[tuple[str, str], Link] = {}
     frontier = set(ids)
@@ -88,7 +88,7 @@ def load_case(
             quotes = tuple(map(_quote, row["quotes"]))
             counted = tuple(one for one in quotes if row["counted"] is None or one.passage in row["counted"])
             reason = min(row["retractions"], default=None if counted or not quotes else SET_ASIDE)
-            claims[id] = Claim(id, statement(row["f"]), counted or quotes, reason)
+            claims[id] = Assertion(id, statement(row["f"]), counted or quotes, reason)
             relations |= {(min(id, other), max(id, other)): relation for other, relation in row["related"]}
             if row["belief"]:
                 held[id] = Belief.loads(row["belief"])

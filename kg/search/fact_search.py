@@ -8,7 +8,7 @@ from kg.belief.beliefs import FOREVER, When
 from kg.graph import Graph, Row
 from kg.records import Fact
 from kg.search import lucene
-from kg.search.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, Query, named_entities
+from kg.search.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, SearchQuery, named_entities
 from kg.store import facts
 from kg.store.facts import Held
 from kg.store.scope import quoted_within
@@ -27,7 +27,7 @@ _WORDS = 0.5
 
 
 def search(
-    graph: Graph, query: Query, when: When, k: int, mode: Mode = "hybrid", *, retired: bool = False
+    graph: Graph, query: SearchQuery, when: When, k: int, mode: Mode = "hybrid", *, retired: bool = False
 ) -> list[Fact]:
     """The best `k` facts that hold; with `retired`, also those that were superseded, withdrawn or have ended."""
     named = named_entities(graph, query.text, when.known_at) if mode in ("hybrid", "graph") else []
@@ -48,7 +48,7 @@ def search(
 @dataclass
 class _Finder:
     graph: Graph
-    query: Query
+    query: SearchQuery
     when: When
     retired: bool
     k: int

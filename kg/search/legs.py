@@ -25,7 +25,7 @@ _MOST_WORDS = 80
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     text: str
     vector: Vector | None = None
     """Only the `bm25` mode does without it."""

@@ -11,7 +11,7 @@ from kg.graph import Graph, Row
 from kg.records import Excerpt
 from kg.search import chains, lucene
 from kg.search.chains import Asked, Candidate
-from kg.search.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Query, named_entities
+from kg.search.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, SearchQuery, named_entities
 from kg.store.entities import entity_id
 from kg.store.passages import EXCERPT, excerpt, title_forms
 from kg.store.presence import IS_GONE
@@ -31,12 +31,12 @@ _IN_SCOPE = "($scope IS NULL OR n.uri IN $scope)"
 
 
 @dataclass(frozen=True)
-class Hit:
+class PassageHit:
     excerpt: Excerpt
     score: float
 
 
-def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "hybrid") -> list[Hit]:
+def search(graph: Graph, query: SearchQuery, when: When | None, k: int, mode: Mode = "hybrid") -> list[PassageHit]:
     """The best `k` passages of the versions in force at `when`; with None, of every version of a standing source."""
     finder = _Finder(graph, query, when, graph.narrowed())
     if mode == "bm25":
@@ -47,7 +47,7 @@ def search(graph: Graph, query: Query, when: When | None, k: int, mode: Mode = "
         wanted = max(k, _POOL)
         bm25, near = (finder.by_keyword(wanted), finder.by_meaning(wanted)) if mode == "hybrid" else ({}, {})
         scores = finder.by_chains(bm25, near, wanted)
-    return [Hit(excerpt(finder.rows[id]), score) for id, score in list(scores.items())[:k]]
+    return [PassageHit(excerpt(finder.rows[id]), score) for id, score in list(scores.items())[:k]]
 
 
 def by_keyword(graph: Graph, text: str, depth: int) -> dict[str, float]:
@@ -62,7 +62,7 @@ def by_keyword(graph: Graph, text: str, depth: int) -> dict[str, float]:
 @dataclass
 class _Finder:
     graph: Graph
-    query: Query
+    query: SearchQuery
     when: When | None
     scope: list[str] | None
     rows: dict[str, Row] = field(default_factory=dict)

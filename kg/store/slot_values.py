@@ -7,7 +7,7 @@ from itertools import combinations, product
 from kg.belief import settle
 from kg.belief.beliefs import When
 from kg.belief.decide import decide
-from kg.belief.evidence import Case, Claim, Link
+from kg.belief.evidence import Assertion, Case, Link
 from kg.belief.rivalry import IN_SERIES
 from kg.graph import Graph, Row
 from kg.records import ANSWERS, Relation, Statement
@@ -229,7 +229,7 @@ def believed(
             settle.quote_of(one.passage.excerpt, one.fill.start, one.fill.end, one.passage.versions) for one in own
         )
         reason = known.claims[id].retraction if id in known.claims else None
-        claims[id] = Claim(id, statement(slot, own[0]), quotes, None if reason == settle.SET_ASIDE else reason)
+        claims[id] = Assertion(id, statement(slot, own[0]), quotes, None if reason == settle.SET_ASIDE else reason)
     sources = settle.histories(graph, {one.passage.excerpt.uri for one in sightings}, when.known_at)
     beliefs = decide(Case(claims, sources, verdicts.relations))
     moment = when.known_at or graph.clock()

@@ -37,7 +37,7 @@ _NOTICE = re.compile(
     re.IGNORECASE,
 )
 _CAPTION = re.compile(
-    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|Exhibit) [A-Z]?[\dIVX]+(?:[.-]\d+)*(?:[:.]| [^a-z]|$)"
+    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Cuadro|FactTable) [A-Z]?[\dIVX]+(?:[.-]\d+)*(?:[:.]| [^a-z]|$)"
 )
 _TASK = re.compile(r"(?:[-*•] )?(?:(?P<open>\[[ /?>-]\] |[☐⬜🔲] ?)|\[[xX]\] |[☑☒] ?)")
 _CITATION = re.compile(

@@ -69,7 +69,7 @@ _KINDS = v.word_set(
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Standalone:
     """A sentence made to stand alone."""
 
     text: str
@@ -92,7 +92,7 @@ class Narrator:
         self._about = self._theme
         """The name that a pronoun would stand for. Empty when that is in doubt."""
 
-    def tell(self, sentence: str) -> Standing:
+    def tell(self, sentence: str) -> Standalone:
         text, own = self._name_document(_without_connective(sentence))
         text = self._resolve(self._full_name(text))
         # The title within a citation would be taken for the clause.
@@ -101,9 +101,9 @@ class Narrator:
         pointing = first in v.DEMONSTRATIVES - {"such"} or (first in _PRONOUNS and not _EMPTY_IT.match(text))
         self._about = self._topic(found, text)
         if not self._stance and (own or (not pointing and self._stands_alone(found, text))):
-            return Standing(text, own=own, needs_previous=pointing)
+            return Standalone(text, own=own, needs_previous=pointing)
         specific = pointing or (first == "the" and not (found and found.holder.anchored))
-        return Standing(text, context_label(self._excerpt, specific=specific), own, pointing)
+        return Standalone(text, context_label(self._excerpt, specific=specific), own, pointing)
 
     def _stands_alone(self, found: Frame | None, text: str) -> bool:
         if self._theme and text.startswith(self._theme):

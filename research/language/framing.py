@@ -121,8 +121,8 @@ def _action(clause: Clause) -> Frame:
         single.add("time")
     state = verb.startswith("be") and bool(PASSING_STATES.intersection(w for p in found[:1] for w in p.words))
     counted = any(p.role == "object" and p.words[-1:] and _grows(p.words[-1]) for p in measured)
-    standing = (clause.verb in verbs.CHANGING or state or counted) and has_name(actor)
-    changeable = standing or any(map(is_set_by_people, measured))
+    standalone = (clause.verb in verbs.CHANGING or state or counted) and has_name(actor)
+    changeable = standalone or any(map(is_set_by_people, measured))
     return Frame(holder(segments(actor)), verb, found, frozenset(single), changeable and verb not in verbs.EFFECTS)
 
 

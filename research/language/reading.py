@@ -10,7 +10,7 @@ from kg.text.names import digest, name_key
 from kg.text.relative_dates import resolve
 from research.documents.sentences import sentence_spans
 from research.language import entries, identity
-from research.language.context import Narrator, Standing
+from research.language.context import Narrator, Standalone
 from research.language.framing import frame
 from research.language.labels import context_label, document_name, theme, without_citation
 from research.language.statements import parse, topics_of, unparsed
@@ -88,7 +88,7 @@ def _item(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
         yield from _sentences(excerpt, start, end, context, context if len(lead) <= _SHORT_LEAD else section)
     elif not line.endswith(("?", "？", ":")) and re.search(r"[^\W\d]{2}", worded):
         # The items of one list are cases or steps, however alike, so none is compared with another.
-        statement = _statement(excerpt, Standing(_tidy(line).rstrip(",;"), context))
+        statement = _statement(excerpt, Standalone(_tidy(line).rstrip(",;"), context))
         yield Reading(replace(statement, topics=()), start, end)
 
 
@@ -103,7 +103,7 @@ def _lead_context(excerpt: Excerpt, lead: str) -> str:
 
 def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_context: str = "") -> Iterator[Reading]:
     narrator = Narrator(excerpt)
-    previous: tuple[Standing, int] | None = None
+    previous: tuple[Standalone, int] | None = None
     for first, last in sentence_spans(excerpt.passage.text[start:end]):
         first, last = start + first, start + last
         sentence = _tidy(excerpt.passage.text[first:last])
@@ -111,32 +111,32 @@ def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_
             previous = None
             continue
         sentence = resolve(sentence, excerpt.passage.date)
-        standing = narrator.tell(sentence.rstrip(": ") + "." if sentence.endswith(":") else sentence)
+        standalone = narrator.tell(sentence.rstrip(": ") + "." if sentence.endswith(":") else sentence)
         if context:
-            standing, context = replace(standing, context=context), later_context
-        told, begins = standing, first
-        if standing.needs_previous and previous and len(previous[0].text) + len(standing.text) <= _LONGEST_JOINED:
+            standalone, context = replace(standalone, context=context), later_context
+        told, begins = standalone, first
+        if standalone.needs_previous and previous and len(previous[0].text) + len(standalone.text) <= _LONGEST_JOINED:
             earlier, begins = previous
-            told = Standing(f"{earlier.text} {standing.text}", earlier.context, earlier.own or standing.own)
-        yield Reading(_statement(excerpt, told, joined=told is not standing), begins, last)
+            told = Standalone(f"{earlier.text} {standalone.text}", earlier.context, earlier.own or standalone.own)
+        yield Reading(_statement(excerpt, told, joined=told is not standalone), begins, last)
         previous = (told, begins)
 
 
-def _statement(excerpt: Excerpt, standing: Standing, *, joined: bool = False) -> Statement:
+def _statement(excerpt: Excerpt, standalone: Standalone, *, joined: bool = False) -> Statement:
     # A title that the sentence cites is no part of what it says: its words are no hedge, no date and no name.
-    said = without_citation(standing.text) if standing.own else standing.text
+    said = without_citation(standalone.text) if standalone.own else standalone.text
     statement = unparsed(said) if joined else parse(said)
-    if not standing.context and not standing.own:
+    if not standalone.context and not standalone.own:
         return statement
     # What holds only within its document is compared only with that document's other versions.
     found = None if joined else frame(statement.text)
     shared = (statement.topics if found.holder.anchored else topics_of(found)) if found else ()
-    topics = tuple(digest(standing.context, name_key(found.subject), topic) for topic in shared) if found else ()
+    topics = tuple(digest(standalone.context, name_key(found.subject), topic) for topic in shared) if found else ()
     return replace(
         statement,
-        text=f"{standing.context}: {standing.text}" if standing.context else standing.text,
+        text=f"{standalone.context}: {standalone.text}" if standalone.context else standalone.text,
         subject=document_name(excerpt),
-        scope=standing.context,
+        scope=standalone.context,
         topics=topics,
         entities=tuple(dict.fromkeys(filter(None, [excerpt.designation or theme(excerpt), *statement.entities]))),
     )

@@ -16,7 +16,7 @@ from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
 from research.answers.filling import Filler
 from research.ingest import Memory
 from research.loop import findings, out_of_scope
-from research.loop.dispatch import Fieldwork
+from research.loop.dispatch import Dispatcher
 from research.loop.session import Context
 from research.minds.claude.budget import RoundBudgetError
 from research.threads import side_by_side
@@ -28,7 +28,7 @@ _BEST_SCORE = 10.0
 """On the scale of a finding's relevance, that of a value with full weight."""
 
 
-def fill(context: Context, fieldwork: Fieldwork, round: Round) -> None:
+def fill(context: Context, dispatcher: Dispatcher, round: Round) -> None:
     """Bring the brief's slots up to what has been stored, and record the values that are new to the session."""
     if not round.number or not any(question.slots for question in round.brief.questions):
         return
@@ -40,7 +40,7 @@ def fill(context: Context, fieldwork: Fieldwork, round: Round) -> None:
         for asked, filled in _filled(question, filler, context, wants_history, round.number > 1):
             task = Task(query=asked, question=question.text, fills=True)
             if task not in noted or not noted[task] >= {one.fact.id for one in filled.entries}:
-                fieldwork.record(round.number, _note(task, filled))
+                dispatcher.record(round.number, _note(task, filled))
 
     try:
         side_by_side(work, round.brief.questions, 1 if context.mind.reader == LOCAL else len(round.brief.questions))
@@ -114,4 +114,4 @@ def _within_bounds(context: Context) -> Memory:
         return context.memory
     stored = sources.listing(context.graph, context.graph.narrowed())
     admitted = [one.uri for one in stored if context.bounds.admits(one.uri, one.published)]
-    return context.workspace.memory(lambda: context.thinker, context.graph.within(admitted))
+    return context.workspace.memory(lambda: context.minds, context.graph.within(admitted))

@@ -35,7 +35,7 @@ def earlier_plan(context: Context, brief: Brief) -> Plan | None:
 
     The brief is never borrowed: a plan that fits badly wastes a round, but a brief would answer the wrong question.
     """
-    if context.thinker.meter is None:
+    if context.minds.meter is None:
         return None
     graph, [vector] = context.journal.graph, context.memory.embed([brief.question])
     for session, round in journals.similar(graph, Round, vector, least=_SAME_QUESTION, limit=5):

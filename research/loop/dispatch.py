@@ -7,14 +7,14 @@ from kg.errors import BudgetError, ModelError
 from kg.store import facts
 from kg.trail import Note, Round, Search, Task
 from research.loop import findings, playbook_tasks
-from research.loop.search import Haul
+from research.loop.search import SearchResults
 from research.loop.session import Context
 from research.minds.claude.budget import RoundBudgetError
 from research.playbooks import filters
 from research.threads import side_by_side
 
 
-class Fieldwork:
+class Dispatcher:
     def __init__(self, context: Context) -> None:
         self._context, self._journal, self._options = context, context.journal, context.options
         self._recording = threading.Lock()
@@ -26,22 +26,22 @@ class Fieldwork:
         tasks = [task for task in round.plan.tasks if task not in done]
         searched = {s.note.task.question for s in searches if s.round < round.number and not s.note.failed}
         # The local mind only computes, so on stored documents threads would just compete for the cores.
-        waits = self._options.sources or self._context.thinker.meter
+        waits = self._options.sources or self._context.minds.meter
         side_by_side(
             lambda task: self._send(round.number, task, first=task.question not in searched),
             tasks,
             self._options.limits.tasks if waits else 1,
         )
 
-    def study(self, task: Task, haul: Haul) -> tuple[Note, BudgetError | None]:
+    def study(self, task: Task, search_results: SearchResults) -> tuple[Note, BudgetError | None]:
         """When the money runs out or the mind fails, the note holds what the graph knows without further reading."""
         try:
-            return self._study(task, haul, reading=True), None
+            return self._study(task, search_results, reading=True), None
         except BudgetError as error:
-            note = self._study(task, haul, reading=False)
+            note = self._study(task, search_results, reading=False)
             return note.model_copy(update={"unfinished": True, "summary": f"Cut short. {note.summary}"}), error
         except ModelError as error:
-            note = self._study(task, haul, reading=False)
+            note = self._study(task, search_results, reading=False)
             failures = (*note.failures, f"Some passages could not be read. {error}")
             return note.model_copy(update={"failed": True, "failures": failures}), None
 
@@ -63,23 +63,23 @@ class Fieldwork:
         context, goes_out = self._context, self._options.sources and not task.uri
         context.actions.check_running()
         try:
-            haul = context.outside.gather(task, everywhere=first) if goes_out else Haul()
+            search_results = context.outside.gather(task, everywhere=first) if goes_out else SearchResults()
         except BudgetError as error:
-            note = self._study(task, Haul(), reading=False).model_copy(update={"unfinished": True})
+            note = self._study(task, SearchResults(), reading=False).model_copy(update={"unfinished": True})
             unpaid: BudgetError | None = error
         else:
-            note, unpaid = self.study(task, haul)
-            if goes_out and not haul.answered and not context.own_uris:
+            note, unpaid = self.study(task, search_results)
+            if goes_out and not search_results.answered and not context.own_uris:
                 note = note.model_copy(update={"failed": True, "summary": f"Could not search. {note.summary}"})
         self.record(round, note)
         if unpaid and not isinstance(unpaid, RoundBudgetError):
             raise unpaid
 
-    def _study(self, task: Task, haul: Haul, *, reading: bool) -> Note:
+    def _study(self, task: Task, search_results: SearchResults, *, reading: bool) -> Note:
         context = self._context
-        if special := playbook_tasks.study(context, task, haul, reading=reading):
+        if special := playbook_tasks.study(context, task, search_results, reading=reading):
             return special
-        note = replace(context.researcher, reading=reading).study(task, haul)
+        note = replace(context.researcher, reading=reading).study(task, search_results)
         if not (context.bounds.are_set or self._options.playbook):
             return note
         found = facts.by_id(self._journal.graph, note.facts, context.when)

@@ -19,7 +19,7 @@ from research.experiments.steps import Entry, Move, Notebook, Step, Trouble
 from research.experiments.tree import Tree
 from research.loop.actions import Attempt, DeclinedError
 from research.loop.recovery import Recovery
-from research.loop.search import Haul
+from research.loop.search import SearchResults
 from research.loop.session import Context
 from research.presentation import counted
 from research.workspace import Workspace
@@ -75,7 +75,7 @@ def open_bench(workspace: Workspace, folder: Path) -> Bench:
 def copy_in(context: Context, folder: Path) -> Bench:
     """Raises `DeclinedError` if the user does not want the folder used."""
     attempt = Attempt("workspace", str(folder))
-    shown = ", and Claude may be shown its files and what commands print" * bool(context.thinker.claude)
+    shown = ", and Claude may be shown its files and what commands print" * bool(context.minds.claude)
     context.actions.approve(attempt, f"It is copied into a sandbox{shown}.")
     return context.actions.once(attempt, lambda _: open_bench(context.workspace, folder), _copied)
 
@@ -106,7 +106,7 @@ class Experimenter:
             self.failures.append(str(error))
         else:
             self.record = Record(self.bench, context.session.id)
-            if context.thinker.claude and (advice := self.bench.sandbox.plotting_advice):
+            if context.minds.claude and (advice := self.bench.sandbox.plotting_advice):
                 context.say(advice)
             self._work()
             runs, patch, written = list(self.record.runs.values()), self.bench.tree.patch(), self.record.written
@@ -126,7 +126,7 @@ class Experimenter:
 
     def choose(self, trouble: Trouble | None = None) -> Move:
         """No steps once the turns, or the experiments' share of the budget, are used up."""
-        context, claude = self.context, self.context.thinker.claude
+        context, claude = self.context, self.context.minds.claude
         if claude is None:
             return choosing.by_rule(self._notebook(trouble))
         from research.minds.claude.asker import ReplyError
@@ -184,15 +184,15 @@ class Experimenter:
 
     def search(self, query: str) -> list[str]:
         """A line for each result, beginning with its address."""
-        sources, haul = self.context.options.sources, Haul()
+        sources, search_results = self.context.options.sources, SearchResults()
         if not sources:
             raise StepError("This session uses no outside source.")
         try:
-            hits = self.context.outside.searcher.search(query, sources, "web", haul)
+            hits = self.context.outside.searcher.search(query, sources, "web", search_results)
         except BudgetError as error:
             raise StepError(str(error)) from None
-        if not haul.answered:
-            raise StepError(" ".join(haul.failures))
+        if not search_results.answered:
+            raise StepError(" ".join(search_results.failures))
         described = {hit.uri: " ".join(f"{hit.title or ''}. {hit.snippet or hit.text}".split())[:500] for hit in hits}
         return [f"{uri} {text}" for uri, text in described.items()][:_MOST_LINKS]
 
@@ -234,7 +234,7 @@ class Experimenter:
             question=brief.question,
             parts=[question.text for question in brief.questions],
             constraints=brief.constraints,
-            claims=self._claims if context.thinker.claude else [],
+            claims=self._claims if context.minds.claude else [],
             project=self._folder.name,
             files=self.bench.listing(),
             environment=f"{sandbox.system}. Programs: {', '.join(sandbox.programs)}. "

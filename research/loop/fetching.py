@@ -11,13 +11,13 @@ from research.ingest import Memory
 from research.loop import retractions
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.options import CLAUDE_SEARCH, Options
-from research.loop.search import Haul, Searcher
+from research.loop.search import Searcher, SearchResults
 from research.relevance import RELEVANT, Relevance
 from research.sources.catalogue import Catalogue
 from research.sources.protocol import Hit, Query
 from research.sources.uris import without_secrets
 
-__all__ = ["Haul", "Outside"]
+__all__ = ["SearchResults", "Outside"]
 
 _WORTH_FETCHING = RELEVANT - 4
 """A title and a snippet say little, so a result gets the benefit of the doubt."""
@@ -40,24 +40,24 @@ class Outside:
         self._turns: dict[tuple[str, bool], threading.Lock] = {}
         self._retracting = threading.Lock()
 
-    def gather(self, task: Task, *, everywhere: bool, paying: bool = True) -> Haul:
+    def gather(self, task: Task, *, everywhere: bool, paying: bool = True) -> SearchResults:
         """Search the sources that suit the task's role, or all of them, and store what is worth reading."""
         names = [name for name in self._options.sources if paying or name != CLAUDE_SEARCH]
-        haul = Haul()
-        hits = self.searcher.search(task.query, names, None if everywhere else task.role, haul)
+        search_results = SearchResults()
+        hits = self.searcher.search(task.query, names, None if everywhere else task.role, search_results)
         best = self._best(task, hits)
         if task.role == "academic" and self._options.limits.full_texts and best:
-            best += self._best(task, self.searcher.related(best[0], haul))[:2]
+            best += self._best(task, self.searcher.related(best[0], search_results))[:2]
         struck = self._struck([*hits, *best])
         sound = [hit for hit in best if not hit.retraction and not struck.keys() & set(hit.work_ids)]
         for rank, hit in enumerate(sound):
-            self._store(hit, names, haul, whole=rank < self._options.limits.full_texts)
+            self._store(hit, names, search_results, whole=rank < self._options.limits.full_texts)
         # A retracted paper is not worth reading, but that it is retracted is worth knowing.
         for hit in best:
             if hit not in sound and hit.text:
-                self._store(hit, names, Haul(), whole=False)
+                self._store(hit, names, SearchResults(), whole=False)
         retractions.spread(self._memory.graph, struck)
-        return haul
+        return search_results
 
     def try_again(self) -> None:
         """Forget which sources were down and what was fetched, so that all is looked at afresh."""
@@ -96,7 +96,7 @@ class Outside:
         worth = [hit for score, hit in ranked if score >= _WORTH_FETCHING or not (hit.text or hit.snippet)]
         return worth[: 2 * self._options.limits.hits]
 
-    def _store(self, hit: Hit, names: Sequence[str], haul: Haul, *, whole: bool) -> None:
+    def _store(self, hit: Hit, names: Sequence[str], search_results: SearchResults, *, whole: bool) -> None:
         """A paper's abstract and perhaps its whole text, or a page. Each is fetched once in a session."""
         is_paper = bool(hit.text.strip()) and hit.full_text_url != hit.uri
         for full_text in (False, True) if is_paper and whole and hit.full_text_url else (False,):
@@ -109,9 +109,9 @@ class Outside:
                         document = self._catalogue.document(hit, full_text=False) if at_hand else None
                         self._fetched[key] = self._keep(document or self._get(hit, names, full_text))
                     except (GaveUpError, DeclinedError) as error:
-                        haul.failures.append(str(error))
+                        search_results.failures.append(str(error))
                         self._fetched[key] = None
-                haul.uris += filter(None, [self._fetched[key]])
+                search_results.uris += filter(None, [self._fetched[key]])
 
     def _keep(self, document: Document) -> str | None:
         """A search result with no date passes the bounds, so the document's own date is tested here."""
@@ -146,7 +146,7 @@ class Outside:
         copies = (
             other
             for name in self._catalogue.free_for(hit, names)
-            for other in self.searcher.search(hit.title, [name], None, Haul())
+            for other in self.searcher.search(hit.title, [name], None, SearchResults())
             if (other.full_text_url or other.uri) != address
             and (other.full_text_url or not (full_text and other.text))
             and (set(other.work_ids) & set(hit.work_ids) or keywords(other.title or "") == title)

@@ -14,7 +14,7 @@ from kg.trail import Note, Paper, Question, Task
 from research.answers.filling import ROWS, Filler
 from research.language import themes
 from research.loop import findings
-from research.loop.search import Haul
+from research.loop.search import SearchResults
 from research.loop.session import Context
 from research.playbooks import abstracts, filters, handoffs, subject
 from research.playbooks.abstracts import Said
@@ -32,7 +32,7 @@ _MOST_FACTS = 40
 _CELL_SCORE = 5.0
 
 
-def study(context: Context, task: Task, haul: Haul, *, reading: bool) -> Note | None:
+def study(context: Context, task: Task, search_results: SearchResults, *, reading: bool) -> Note | None:
     """None if the task is an ordinary one."""
     playbook = context.options.playbook
     if playbook is None:
@@ -47,8 +47,8 @@ def study(context: Context, task: Task, haul: Haul, *, reading: bool) -> Note | 
     elif handoffs.screens(playbook, question) and task == handoffs.first_task(question):
         note = _Reviewer(context, reading).screen(task, question)
     else:
-        note = _Reviewer(context, reading).ask(task, question, haul)
-    return note.model_copy(update={"failures": tuple(haul.failures)})
+        note = _Reviewer(context, reading).ask(task, question, search_results)
+    return note.model_copy(update={"failures": tuple(search_results.failures)})
 
 
 def _fill(context: Context, task: Task, cell: Cell, *, reading: bool) -> Note:
@@ -58,7 +58,7 @@ def _fill(context: Context, task: Task, cell: Cell, *, reading: bool) -> Note:
     own, others = cell.sources(graph, context.bounds.admits)
     for uris in filter(None, (own, others)):
         context.actions.check_running()
-        memory = context.workspace.memory(lambda: context.thinker, graph.within(uris))
+        memory = context.workspace.memory(lambda: context.minds, graph.within(uris))
         filler = Filler(memory, admits=partial(cell.admits, own=uris is own, by_cues=memory.mind.reader == LOCAL))
         if reading:
             stored = passages.by_id(graph, passages.of_sources(graph, sorted(uris)))
@@ -110,11 +110,14 @@ class _Reviewer:
         screening = found.counts.model_copy(update={"papers": tuple(papers), "positions": tuple(positions)})
         return _note(task, summary, scores).model_copy(update={"screening": screening})
 
-    def ask(self, task: Task, question: Question, haul: Haul) -> Note:
+    def ask(self, task: Task, question: Question, search_results: SearchResults) -> Note:
         """What the included papers say to a question, and any that its own search brought in."""
         context, graph = self.context, self.context.memory.graph
         screening = latest_screening(findings.notes_of(context.journal))
-        uris = [*(one.uri for one in (screening.papers if screening else ()) if not one.borderline), *haul.uris]
+        uris = [
+            *(one.uri for one in (screening.papers if screening else ()) if not one.borderline),
+            *search_results.uris,
+        ]
         whole = context.bounds.within(passages.by_id(graph, passages.of_sources(graph, uris)))
         cues, most = question.remit.cues if question.remit else (), context.options.limits.passages
         cued = [one for one in whole if filters.has_cue(one.searchable, cues)] if cues else whole

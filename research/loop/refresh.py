@@ -6,10 +6,10 @@ from kg.trail import Report, Search, Task
 from research.answers import upkeep
 from research.loop import brief_slots, findings, out_of_scope, retractions
 from research.loop.actions import DeclinedError, GaveUpError
-from research.loop.dispatch import Fieldwork, only
+from research.loop.dispatch import Dispatcher, only
 from research.loop.edits import Edit, edits
 from research.loop.options import CLAUDE_SEARCH
-from research.loop.search import Haul
+from research.loop.search import SearchResults
 from research.loop.session import Context
 from research.loop.session_status import moved
 from research.loop.writer import Author
@@ -40,7 +40,7 @@ def refresh(context: Context) -> tuple[Report, list[Edit]]:
         news = {change.fact for change in facts.changes(graph, old.known_at)}
         if fresh or news:
             _study_again(context, list(searches), fresh, news)
-            brief_slots.fill(context, Fieldwork(context), context.latest_round())
+            brief_slots.fill(context, Dispatcher(context), context.latest_round())
     except (BudgetError, ModelError) as error:
         raise type(error)(
             f"The sources have changed, but the report could not be brought up to date. {error}"
@@ -83,9 +83,9 @@ def _search_again(context: Context, searches: dict[Task, bool]) -> None:
         list(searches),
         context.options.limits.tasks,
     )
-    failures = list(dict.fromkeys(failure for haul in hauls for failure in haul.failures))
+    failures = list(dict.fromkeys(failure for search_results in hauls for failure in search_results.failures))
     context.failures += failures
-    if hauls and not any(haul.answered for haul in hauls) and not context.own_uris:
+    if hauls and not any(search_results.answered for search_results in hauls) and not context.own_uris:
         raise SourceError(f"Nothing could be searched, so the report may be out of date. {' '.join(failures)}")
 
 
@@ -107,17 +107,17 @@ def _check_cited(context: Context, report: Report) -> None:
 
 def _study_again(context: Context, searches: list[Task], fresh: list[str], news: set[str]) -> None:
     """Record only the findings that are news: in a new version of a source, or learnt since the report."""
-    fieldwork, round = Fieldwork(context), context.latest_round().number
+    dispatcher, round = Dispatcher(context), context.latest_round().number
     notes = findings.notes_of(context.journal)
     known = set(findings.ranked(notes))
     # After a large import the search itself must pick the documents.
-    haul = Haul(uris=fresh if len(fresh) <= _MOST_FRESH else [])
+    search_results = SearchResults(uris=fresh if len(fresh) <= _MOST_FRESH else [])
     for task in [*searches, *dict.fromkeys(note.task for note in notes if note.task.uri in fresh)]:
-        note, unpaid = fieldwork.study(task, haul)
+        note, unpaid = dispatcher.study(task, search_results)
         if unpaid or note.failed:
             raise unpaid or ModelError(note.failures[-1])
         found = facts.by_id(context.journal.graph, note.facts, context.when)
         new = {fact.id for fact in found if fact.id in news or any(e.uri in fresh for e in fact.evidence)} - known
         if new:
-            fieldwork.record(round, only(note, new))
+            dispatcher.record(round, only(note, new))
             known |= new

@@ -9,7 +9,7 @@ from kg.belief.beliefs import When
 from kg.errors import BudgetError, ModelError
 from kg.records import Excerpt, Fact
 from kg.search import fact_search, passage_search
-from kg.search.legs import Query
+from kg.search.legs import SearchQuery
 from kg.store import facts, passages, slots
 from kg.text.names import stems
 from kg.trail import Note, Task
@@ -17,7 +17,7 @@ from research.ingest import Memory
 from research.loop.actions import Actions
 from research.loop.bounds import Bounds
 from research.loop.options import Options
-from research.loop.search import Haul
+from research.loop.search import SearchResults
 from research.relevance import RELEVANT, Relevance, cut, in_context, screen
 
 EVERYTHING = "all of the documents"
@@ -45,27 +45,29 @@ class Researcher:
     reading: bool = True
     """Without it, the mind is shown no passage, and the note holds only what the graph knows already."""
 
-    def study(self, task: Task, haul: Haul) -> Note:
-        """Read what the task reaches, among the documents in `haul` and all that the graph holds."""
-        scored, links = (self._in_document(task, task.uri), []) if task.uri else self._anywhere(task, haul)
+    def study(self, task: Task, search_results: SearchResults) -> Note:
+        """Read what the task reaches, among the documents in `search_results` and all that the graph holds."""
+        scored, links = (self._in_document(task, task.uri), []) if task.uri else self._anywhere(task, search_results)
         ranked = sorted(scored, key=lambda fact: -scored[fact])
         return Note(
             task=task,
             summary=_summary(ranked),
             facts=tuple(fact.id for fact in ranked),
             scores=tuple(round(scored[fact], 2) for fact in ranked),
-            failures=tuple(haul.failures),
+            failures=tuple(search_results.failures),
             links=tuple(fact.id for fact in links),
         )
 
-    def _anywhere(self, task: Task, haul: Haul) -> tuple[dict[Fact, float], list[Fact]]:
+    def _anywhere(self, task: Task, search_results: SearchResults) -> tuple[dict[Fact, float], list[Fact]]:
         """The findings with their scores, and the best fact of each of the search's first passages.
 
         A long or casual question lowers every logit, so findings are cut by how far they lie behind the best. The
         search follows chains of entities, and a link of a chain may share no word with the question: it always stays.
         """
         focus, limit = _focus(task), self.options.limits.passages
-        fresh = [one for uri in haul.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)]
+        fresh = [
+            one for uri in search_results.uris for one in screen(task.query, self._passages(uri), _SCREENED_OF_A_HIT)
+        ]
         reached = self._reached(task.query, 2 * limit)
         others = self._of_other_documents(task.query, reached, limit // 2 + 1)
         scores = self._of_passages(focus, [*reached, *others, *fresh])
@@ -121,7 +123,7 @@ class Researcher:
         """One long document can fill every place in a search, so the best passages of the next few get a hearing."""
         best = {excerpt.uri: excerpt for excerpt in reached}
         heard = len(best)
-        for hit in passage_search.search(self.memory.graph, Query(query), None, _SURVEYED_PASSAGES, "bm25"):
+        for hit in passage_search.search(self.memory.graph, SearchQuery(query), None, _SURVEYED_PASSAGES, "bm25"):
             best.setdefault(hit.excerpt.uri, hit.excerpt)
         return list(best.values())[heard : heard + most]
 

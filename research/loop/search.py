@@ -25,7 +25,7 @@ _MOST_RELATED = 30
 
 
 @dataclass
-class Haul:
+class SearchResults:
     uris: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     answered: int = 0
@@ -53,19 +53,19 @@ class Searcher:
         """Forget which sources were down and what they answered."""
         self._health, self._answers = {name: _Health() for name in self._health}, {}
 
-    def search(self, text: str, names: Sequence[str], role: Role | None, haul: Haul) -> list[Hit]:
+    def search(self, text: str, names: Sequence[str], role: Role | None, search_results: SearchResults) -> list[Hit]:
         """Search those of the named sources that suit the role; if they all fail, the others.
 
         If every source is resting, a throttled one is waited for once.
         """
         self._wait_for_one(names)
         suited = [name for name in names if self._catalogue.provider(name).kind == role] or names
-        hits = self._search_all(suited, text, haul)
-        if not haul.answered:
-            hits = self._search_all([name for name in names if name not in suited], text, haul)
+        hits = self._search_all(suited, text, search_results)
+        if not search_results.answered:
+            hits = self._search_all([name for name in names if name not in suited], text, search_results)
         return hits
 
-    def related(self, hit: Hit, haul: Haul) -> list[Hit]:
+    def related(self, hit: Hit, search_results: SearchResults) -> list[Hit]:
         """The works that a paper cites, and those that cite it."""
         able = [name for name in self._up() if isinstance(self._catalogue.provider(name), Citations)]
         if not able or not hit.work_ids:
@@ -74,7 +74,7 @@ class Searcher:
             attempt = Attempt("search", f"works related to {hit.uri}", able[0])
             found = self._actions.run(attempt, lambda _: self._catalogue.related(hit, able[:1]), _results)
         except (GaveUpError, DeclinedError) as error:
-            haul.failures.append(str(error))
+            search_results.failures.append(str(error))
             return []
         dates = Query("", since=self._options.since, until=self._options.until)
         return [other for other in found if other.text and dates.admits(other.published)][:_MOST_RELATED]
@@ -103,7 +103,7 @@ class Searcher:
         if ends and not self._up() and (wait := min(ends) - time.monotonic()) <= self._catalogue.settings.http_max_wait:
             self._catalogue.closed.wait(wait)
 
-    def _search_all(self, names: Sequence[str], text: str, haul: Haul) -> list[Hit]:
+    def _search_all(self, names: Sequence[str], text: str, search_results: SearchResults) -> list[Hit]:
         def one(name: str) -> list[Hit] | KnowhenError:
             try:
                 return self._search_one(name, text)
@@ -117,10 +117,10 @@ class Searcher:
                 raise result
             if isinstance(result, KnowhenError):
                 unpaid = isinstance(result, BudgetError)
-                haul.failures.append(
+                search_results.failures.append(
                     f"Some searches of {name} were not made, for the budget." if unpaid else str(result)
                 )
-        haul.answered += len(answers)
+        search_results.answered += len(answers)
         return [hit for hits in answers for hit in hits]
 
     def _search_one(self, name: str, text: str) -> list[Hit]:

@@ -55,11 +55,11 @@ class Context:
         self.graph = workspace.graph.within(() if options.own_only else None)
         """With `own_only`, it shows nothing until `take_in` has found the user's documents."""
         self.journal = Journal(self.graph, session.id)
-        self.thinker = workspace.thinker(lambda: self.journal, self.settings)
-        self.mind = self.thinker.mind
-        if self.thinker.claude and (earlier := self.journal.latest(Search)):
-            self.thinker.claude.dropped.update(earlier.dropped)
-        self.memory = workspace.memory(lambda: self.thinker, self.graph)
+        self.minds = workspace.minds(lambda: self.journal, self.settings)
+        self.mind = self.minds.mind
+        if self.minds.claude and (earlier := self.journal.latest(Search)):
+            self.minds.claude.dropped.update(earlier.dropped)
+        self.memory = workspace.memory(lambda: self.minds, self.graph)
         self.relevance = Relevance(workspace.models)
         self.bounds = Bounds(workspace.graph, options)
         self.likeness = Likeness(workspace.models)
@@ -83,10 +83,10 @@ class Context:
     @cached_property
     def outside(self) -> Outside:
         self._catalogue = catalogue = self.workspace.open_catalogue(self.settings)
-        if CLAUDE_SEARCH in self.options.sources and self.thinker.meter:
+        if CLAUDE_SEARCH in self.options.sources and self.minds.meter:
             from research.minds.claude.websearch import ClaudeSearch
 
-            catalogue.register(ClaudeSearch(self.settings, self.thinker.meter))
+            catalogue.register(ClaudeSearch(self.settings, self.minds.meter))
         searcher = Searcher(catalogue, self.options, self.actions, self.lessons)
         return Outside(catalogue, searcher, self.options, self.memory, self.actions, self.relevance)
 
@@ -107,14 +107,14 @@ class Context:
     @property
     def dropped(self) -> dict[str, int]:
         """What code has thrown out of the mind's replies."""
-        return dict(self.thinker.claude.dropped) if self.thinker.claude else {}
+        return dict(self.minds.claude.dropped) if self.minds.claude else {}
 
     def close(self) -> None:
         """Also ends the researchers that an interruption left running: they send, pay and record nothing more."""
         self.actions.stop()
         if self._catalogue:
             self._catalogue.close()
-        self.thinker.close()
+        self.minds.close()
         if isinstance(self.workspace.progress, Dashboard):
             self.workspace.progress.pin(())
 
@@ -132,20 +132,20 @@ class Context:
 
     def ask_leave_to_pay(self) -> None:
         """Under `approve`, not even the question goes to Claude unasked."""
-        if self.options.approve and self.thinker.meter:
+        if self.options.approve and self.minds.meter:
             host = urlsplit(self.settings.model_url or self.settings.anthropic_base_url).hostname
             asked = f"🧠 send the question and the passages that it reaches to Claude at {host}"
             if self.user.approve(f"{asked}, for at most ${self.options.budget:.2f}") != "approve":
                 raise KnowhenError("Nothing was sent to Claude. Use `--mind local` to research without it.")
 
     def begin_round(self) -> None:
-        if self.thinker.meter:
-            self.thinker.meter.begin_round()
+        if self.minds.meter:
+            self.minds.meter.begin_round()
 
     def begin_report(self) -> None:
         """Release the report's share of the budget, and with it decide what the rounds could not pay to compare."""
-        if self.thinker.meter:
-            self.thinker.meter.begin_report()
+        if self.minds.meter:
+            self.minds.meter.begin_report()
             try:
                 self.memory.decide()
             except (BudgetError, ModelError) as error:

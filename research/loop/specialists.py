@@ -45,7 +45,7 @@ class Briefer:
         return [*(() if all(one.is_cell or one.input for one in specialist.questions) else worded.questions), *filled]
 
     def _worded(self, specialist: Specialist, dossier: Dossier) -> claude.Worded:
-        mind = self._context.thinker.claude
+        mind = self._context.minds.claude
         try:
             if mind:
                 return claude.brief(mind.asker, specialist, dossier, handed_to(self._playbook, [specialist], dossier))

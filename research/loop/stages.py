@@ -78,11 +78,11 @@ class StagePlanner(Planner):
         still_open = [questions[gap.text] for gap in gaps if gap.kind in _OPEN]
         documents = self._documents(situation, still_open)
         retries = [task for question in still_open for task in self._retries(question, documents) if task not in latest]
-        if self._context.thinker.claude is None:
+        if self._context.minds.claude is None:
             # The local mind has no better wording for an open question than the retries have.
             gaps = [gap for gap in gaps if gap.kind not in _OPEN]
         plan = Plan(thought="No gap is left that another search could close.", complete=True)
-        reviewing = self._playbook.screens and self._context.thinker.claude is None
+        reviewing = self._playbook.screens and self._context.minds.claude is None
         if self._options.forever or (not reviewing and self._is_promising(situation)):
             brief = situation.brief.model_copy(update={"questions": tuple(questions.values())})
             plan, _ = super().plan(replace(situation, brief=brief, gaps=gaps))

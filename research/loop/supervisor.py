@@ -10,7 +10,7 @@ from typing import Literal
 from kg.errors import BudgetError, ModelError, SourceError
 from kg.trail import Hypothesis, Plan, Question, Report, Round, Search
 from research.loop import brief_slots, experimenter, findings, progression, session_status
-from research.loop.dispatch import Fieldwork
+from research.loop.dispatch import Dispatcher
 from research.loop.planner import Planner
 from research.loop.session import Context
 from research.loop.stages import StagePlanner
@@ -29,7 +29,7 @@ class Supervisor:
         self._author = Author(context)
         playbook = context.options.playbook
         self._planner = StagePlanner(context, self._author, playbook) if playbook else Planner(context, self._author)
-        self._fieldwork = Fieldwork(context)
+        self._dispatcher = Dispatcher(context)
 
     def run(self) -> Report:
         context = self._context
@@ -121,8 +121,8 @@ class Supervisor:
     def _finish(self, round: Round) -> None:
         """Do what is not yet done of a round: its tasks, and then its hypotheses."""
         context = self._context
-        self._fieldwork.carry_out(round)
-        brief_slots.fill(context, self._fieldwork, round)
+        self._dispatcher.carry_out(round)
+        brief_slots.fill(context, self._dispatcher, round)
         if not self._found_anything(round) or self._journal.since_latest(Hypothesis, Search):
             return
         try:

@@ -9,7 +9,7 @@ from kg.records import Excerpt, Reading
 from kg.store import passages, sources, statements
 from kg.trail import Note, Plan, Round, Search, Task
 from research.loop import brief_slots, findings
-from research.loop.dispatch import Fieldwork, is_whole
+from research.loop.dispatch import Dispatcher, is_whole
 from research.loop.planner import Planner
 from research.loop.researcher import EVERYTHING
 from research.loop.session import Context
@@ -37,7 +37,7 @@ class Sweep:
             last = self._begin(last, Plan(thought=f"Reading all of {documents}."), asked)
         while self._read(last, excerpts) and (following := self._follow_up(last)):
             last = following
-        brief_slots.fill(context, Fieldwork(context), last)
+        brief_slots.fill(context, Dispatcher(context), last)
         stored = {source.uri for source in sources.listing(self._journal.graph)}
         notes = {note.task: note for note in findings.notes_of(self._journal) if not note.task.fills}.values()
         all_there_is = context.options.own_only or (stored <= context.own_uris and not context.options.sources)
@@ -48,7 +48,7 @@ class Sweep:
     def _affordable(self, last: Round) -> list[Excerpt]:
         """The passages of the user's documents, or none if they are too many to read."""
         context, options, graph = self._context, self._context.options, self._journal.graph
-        claude, meter = context.thinker.claude, context.thinker.meter
+        claude, meter = context.minds.claude, context.minds.meter
         if (
             not (claude and meter and context.settings.read_all and claude.asker.is_capable)
             or options.playbook
@@ -76,9 +76,9 @@ class Sweep:
         done = {s.note.task for s in self._journal.entries(Search) if s.round == round.number and is_whole(s.note)}
         if done >= set(round.plan.tasks):
             return True
-        assert context.thinker.claude
+        assert context.minds.claude
         context.begin_round()
-        gatherer = Gatherer(context.thinker.claude.asker, round.brief, [task.question for task in round.plan.tasks])
+        gatherer = Gatherer(context.minds.claude.asker, round.brief, [task.question for task in round.plan.tasks])
         gathered = gatherer.gather(gatherer.batches(excerpts))
         if gathered.unread and not gathered.error:
             context.say(f"The model did not read {counted(len(gathered.unread), 'passage')}, so they will be searched.")
@@ -99,7 +99,7 @@ class Sweep:
                     "failed": gathered.error is not None and not isinstance(gathered.error, BudgetError),
                 }
             )
-            Fieldwork(context).record(round.number, note)
+            Dispatcher(context).record(round.number, note)
         return gathered.error is None
 
     def _follow_up(self, last: Round) -> Round | None:

@@ -43,7 +43,7 @@ class Author:
     def __init__(self, context: Context) -> None:
         self._context = context
         playbook, models = context.options.playbook, context.workspace.models
-        self._writer = Editor(playbook, models, context.thinker.claude, context.journal) if playbook else context.mind
+        self._writer = Editor(playbook, models, context.minds.claude, context.journal) if playbook else context.mind
         self._local = Editor(playbook, models, None, context.journal) if playbook else LocalMind(models)
 
     def interim(self) -> Written:
@@ -130,7 +130,7 @@ class Author:
             draft = self._writer.write(dossier, revising)
             if revising and draft == revising[0]:
                 return
-            drafts.append(Written(dossier, draft, known_at, extractive=context.thinker.claude is None))
+            drafts.append(Written(dossier, draft, known_at, extractive=context.minds.claude is None))
             if not limit or drafts[-1].extractive:  # Rules cannot judge a draft better than its scores do.
                 return
             review = self._writer.review(dossier, draft)
@@ -147,7 +147,7 @@ class Author:
                     dossier, known_at = self._dossier()
 
     def _checked(self, written: Written) -> Written:
-        claude = None if written.extractive else self._context.thinker.claude
+        claude = None if written.extractive else self._context.minds.claude
         draft, counts = checking.check(
             written.draft, written.dossier, self._context.memory, claude.reword if claude else None
         )

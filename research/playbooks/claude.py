@@ -7,7 +7,7 @@ from kg.text.names import name_key
 from kg.trail import Question, Remit
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.fact_table import Exhibit
+from research.minds.claude.fact_table import FactTable
 from research.minds.claude.material import size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
@@ -41,8 +41,8 @@ def brief(asker: Asker, specialist: Specialist, dossier: Dossier, handed: Sequen
     examples = [{"label": one.label, "ask": one.ask} for one in specialist.questions if not one.is_for_code]
     material = aim(dossier.brief, room) | {"card": card(specialist), "examples": examples}
     material |= sparse(fills_a_table=specialist.tabulates)
-    exhibit = Exhibit(dossier, handed[:_HANDED_FACTS], room - size(material))
-    reply = asker.ask("specialise", material | {"facts": exhibit.cards()})
+    fact_table = FactTable(dossier, handed[:_HANDED_FACTS], room - size(material))
+    reply = asker.ask("specialise", material | {"facts": fact_table.cards()})
     questions = [
         Question(
             text=text,

@@ -10,7 +10,7 @@ from itertools import combinations
 from kg.belief import settle
 from kg.belief.beliefs import Belief, When
 from kg.belief.decide import decide
-from kg.belief.evidence import Case, Claim, History, Quote, Version
+from kg.belief.evidence import Assertion, Case, History, Quote, Version
 from kg.belief.trust import DEFAULT_TRUST, trust_of
 from kg.records import Document, Passage, Reading, Statement
 from kg.store import passages, slot_values, slots, sources
@@ -84,7 +84,9 @@ def case_of(documents, retracted=()):
                 quotes.setdefault(id, {}).setdefault(place, set()).add(version.id)
     gone = {one if isinstance(one, str) else one.uri: "wrong" for one in retracted}
     claims = {
-        id: Claim(id, said[id], tuple(_quote(*place, ids) for place, ids in places.items()), gone.get(said[id].text))
+        id: Assertion(
+            id, said[id], tuple(_quote(*place, ids) for place, ids in places.items()), gone.get(said[id].text)
+        )
         for id, places in quotes.items()
     }
     histories = {

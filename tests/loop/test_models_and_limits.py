@@ -6,7 +6,7 @@ import pytest
 
 from kg.errors import UsageError
 from kg.trail import Block, Brief, Draft, Section, Sentence
-from research.loop.search import Haul
+from research.loop.search import SearchResults
 from research.minds.protocol import Dossier
 from research.report import checking
 from tests.loop.world import BUDGET, COST, DELAY, TWO_PARTS, texts
@@ -55,8 +55,10 @@ def test_a_throttled_source_rests_and_comes_back(world, new_engine):
     with engine._context(*engine._session(None), None) as context:
 
         def answered(names):
-            context.outside.searcher.search(f"Skarra Tidal {time.monotonic()}", names, None, haul := Haul())
-            return haul.answered
+            context.outside.searcher.search(
+                f"Skarra Tidal {time.monotonic()}", names, None, search_results := SearchResults()
+            )
+            return search_results.answered
 
         world.wikipedia.fail(429, times=3)
         assert not answered(["wikipedia"])

@@ -13,7 +13,7 @@ MOST_RIVALS = 4
 _LINK_BYTES = 80
 
 
-class Exhibit:
+class FactTable:
     """Takes facts in order while there is room, each together with those that it replaced, lost to or disputes."""
 
     def __init__(self, dossier: Dossier, wanted: Iterable[str], room: int, *, quotes: bool = False) -> None:

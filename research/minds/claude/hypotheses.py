@@ -8,7 +8,7 @@ from kg.errors import BudgetError
 from kg.text.names import digest, name_key
 from kg.trail import Hypothesis
 from research.minds.claude.asker import Asker, ReplyError, in_parallel
-from research.minds.claude.fact_table import Exhibit
+from research.minds.claude.fact_table import FactTable
 from research.minds.claude.material import clip, size
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
@@ -57,16 +57,16 @@ def _best_branch(asker: Asker, dossier: Dossier, findings: list[str], latest: Ma
     shared["earlier_hypotheses"] = [
         {"id": label, "text": clip(h.text, 300), "confidence": h.confidence} for label, h in earlier.items()
     ]
-    exhibit = Exhibit(dossier, in_turns([findings, _evidence(surest)]), room - size(shared))
-    shared["facts"] = exhibit.cards()
+    fact_table = FactTable(dossier, in_turns([findings, _evidence(surest)]), room - size(shared))
+    shared["facts"] = fact_table.cards()
     first, *others = APPROACHES[dossier.brief.difficulty]
-    if len(exhibit.left_out) > len(exhibit.labels):
+    if len(fact_table.left_out) > len(fact_table.labels):
         first = "simplest"
 
     def branch(approach: str) -> _Branch:
         reply = asker.ask("hypothesise", {"approach": approach}, shared=shared)
         proposed = reply["hypotheses"][:MOST_HYPOTHESES]
-        grounded = {h.id: h for item in proposed if (h := _hypothesis(asker, item, exhibit, earlier, latest))}
+        grounded = {h.id: h for item in proposed if (h := _hypothesis(asker, item, fact_table, earlier, latest))}
         # A line of reasoning earns its own score only as far as its hypotheses rest on real facts.
         score = _share(reply["score"]) * len(grounded) / max(len(proposed), 1)
         return _Branch(approach, score, list(grounded.values()))
@@ -86,11 +86,11 @@ def _best_branch(asker: Asker, dossier: Dossier, findings: list[str], latest: Ma
 
 
 def _hypothesis(
-    asker: Asker, item: Json, exhibit: Exhibit, earlier: Mapping[str, Hypothesis], latest: Mapping[str, Hypothesis]
+    asker: Asker, item: Json, fact_table: FactTable, earlier: Mapping[str, Hypothesis], latest: Mapping[str, Hypothesis]
 ) -> Hypothesis | None:
     text = plain(item["text"], 500)
-    opposing = exhibit.resolve(item["opposing"], asker)
-    supporting = tuple(fact for fact in exhibit.resolve(item["supporting"], asker) if fact not in opposing)
+    opposing = fact_table.resolve(item["opposing"], asker)
+    supporting = tuple(fact for fact in fact_table.resolve(item["supporting"], asker) if fact not in opposing)
     repeated = (h for h in latest.values() if name_key(h.text) == name_key(text))
     before = earlier.get(item["revises"]) or next(repeated, None)
     if not text or not (supporting or (before and opposing)):
@@ -124,7 +124,7 @@ def _agreement(asker: Asker, dossier: Dossier, key: Sequence[Hypothesis]) -> dic
     room = asker.room("judge")
     by_label = {f"H{n}": hypothesis for n, hypothesis in enumerate(key, 1)}
     claims = [{"id": label, "text": clip(hypothesis.text, 800)} for label, hypothesis in by_label.items()]
-    cards = Exhibit(dossier, [*_evidence(key), *best_first(dossier)], room - size(claims)).cards()
+    cards = FactTable(dossier, [*_evidence(key), *best_first(dossier)], room - size(claims)).cards()
 
     def judge(number: int) -> dict[str, str]:
         facts = random.Random(number).sample(cards, len(cards))

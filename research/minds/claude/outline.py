@@ -6,7 +6,7 @@ from kg.errors import BudgetError
 from kg.text.names import name_key
 from kg.trail import Draft, Review
 from research.minds.claude.asker import Asker, ReplyError
-from research.minds.claude.fact_table import Exhibit
+from research.minds.claude.fact_table import FactTable
 from research.minds.claude.material import clip, fit, size
 from research.minds.claude.planning import aim
 from research.minds.claude.prose import unmarked
@@ -71,12 +71,12 @@ def _proposed(
         lists["earlier_headings"] = [clip(section.heading, 200) for section in revising[0].sections[1:]]
         lists["review_notes"] = [clip(note, 600) for note in revising[1].notes]
     material = fit(aim(dossier.brief, room) | {"max_sections": most}, lists, room * 2 // 3)
-    exhibit = Exhibit(dossier, best_first(dossier), room - size(material))
-    reply = asker.ask("outline", material | {"facts": exhibit.cards()})
+    fact_table = FactTable(dossier, best_first(dossier), room - size(material))
+    reply = asker.ask("outline", material | {"facts": fact_table.cards()})
     topics: dict[str, Topic] = {}
     for section in reply["sections"]:
         if heading := unmarked(section["heading"], 120):
             topic = topics.setdefault(name_key(heading), Topic(heading, []))
             topic.questions += [asked[label] for label in dict.fromkeys(section["questions"]) if label in asked]
-            topic.facts += exhibit.resolve(section["facts"], asker)
+            topic.facts += fact_table.resolve(section["facts"], asker)
     return list(topics.values())[:most]

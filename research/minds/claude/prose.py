@@ -7,7 +7,7 @@ from kg.records import Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
 from research.minds.claude.asker import Asker
-from research.minds.claude.fact_table import MOST_RIVALS, Exhibit, successors
+from research.minds.claude.fact_table import MOST_RIVALS, FactTable, successors
 from research.minds.claude.messages import Json, plain
 from research.minds.protocol import Dossier
 
@@ -31,9 +31,9 @@ def sentence_text(text: str, sources: Iterable[str]) -> str:
     return "" if any(address not in known for address in _ADDRESS.findall(text)) else plain(text, 1_500)
 
 
-def blocks(asker: Asker, written: Sequence[Json], exhibit: Exhibit, facts: Mapping[str, Fact]) -> list[Block]:
+def blocks(asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: Mapping[str, Fact]) -> list[Block]:
     def cited(item: Json) -> Sentence | None:
-        ids = exhibit.resolve(item["facts"], asker)
+        ids = fact_table.resolve(item["facts"], asker)
         text = sentence_text(item["text"], (words for fact in ids for words in _wording(facts[fact])))
         if ids and text:
             return Sentence(text=text, facts=ids, inference=item["inference"])
@@ -46,7 +46,7 @@ def blocks(asker: Asker, written: Sequence[Json], exhibit: Exhibit, facts: Mappi
         if item["facts"]:
             return cited(item) or EMPTY_CELL
         text = unmarked(item["text"], LONGEST_LABEL)
-        shown = "\n".join(str(value) for card in exhibit.cards() for name, value in card.items() if name != "id")
+        shown = "\n".join(str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
         return Sentence(text=text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
 
     made: list[Block] = []
@@ -109,11 +109,11 @@ def _values(dossier: Dossier) -> set[str]:
     return {entry.fact.id for some in dossier.slots.values() for filled in some for entry in filled.entries}
 
 
-def lines(written: Iterable[Block], exhibit: Exhibit | None = None) -> list[str]:
+def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list[str]:
     """Blocks as a reviewer or a reviser sees them: a paragraph, an item or a row to a line."""
 
     def marked(sentence: Sentence) -> str:
-        labels = exhibit.shown(sentence.facts) if exhibit else []
+        labels = fact_table.shown(sentence.facts) if fact_table else []
         marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful
         return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
 

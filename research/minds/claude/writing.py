@@ -10,7 +10,7 @@ from kg.text.names import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, DeclinedError, ReplyError, in_parallel
-from research.minds.claude.fact_table import Exhibit
+from research.minds.claude.fact_table import FactTable
 from research.minds.claude.material import clip, fit, size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
@@ -69,22 +69,24 @@ class Writer:
     def _at_once(self) -> list[Section] | None:
         """None if the facts do not fit one request, or if its reply is of no use."""
         dossier, asked = self._dossier, {f"Q{n}": question for n, question in enumerate(self._found, 1)}
-        exhibit = Exhibit(dossier, best_first(dossier), self._room * 3 // 4, quotes=True)
-        if exhibit.left_out:
+        fact_table = FactTable(dossier, best_first(dossier), self._room * 3 // 4, quotes=True)
+        if fact_table.left_out:
             return None
         earlier = self._revising[0].sections if self._revising else ()
-        lists: dict[str, Sequence[object]] = {"report": _shown(earlier, exhibit, self._room // 6)} if earlier else {}
+        lists: dict[str, Sequence[object]] = {"report": _shown(earlier, fact_table, self._room // 6)} if earlier else {}
         if self._kept:
             lists["rewrite"] = [section.heading for section in earlier if _key(section, earlier) not in self._kept]
-        material = self._material(Topic("", self._found), "report", asked, list(exhibit.labels), lists, self._room // 4)
+        material = self._material(
+            Topic("", self._found), "report", asked, list(fact_table.labels), lists, self._room // 4
+        )
         try:
-            reply = self._asker.ask("write", material, shared={"facts": exhibit.cards()}, divisible=True)
+            reply = self._asker.ask("write", material, shared={"facts": fact_table.cards()}, divisible=True)
         except (BudgetError, ReplyError):
             return None
         unanswered = {asked[label] for label in reply["unanswered"] if label in asked}
 
         def section(heading: str, written: Json, served: Sequence[str]) -> Section:
-            blocks = prose.blocks(self._asker, written["blocks"], exhibit, dossier.facts)
+            blocks = prose.blocks(self._asker, written["blocks"], fact_table, dossier.facts)
             answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
             return Section(heading=heading, blocks=tuple(blocks), questions=answered)
 
@@ -171,24 +173,24 @@ class Writer:
             report=_shown(report, None, self._room // 4), earlier_text=earlier and prose.lines(earlier.blocks)
         )
         material = self._material(topic, part, asked, facts, lists, self._room // 2)
-        exhibit = Exhibit(self._dossier, facts, self._room - size(material), quotes=True)
-        divisible = len(exhibit.labels) > 1
+        fact_table = FactTable(self._dossier, facts, self._room - size(material), quotes=True)
+        divisible = len(fact_table.labels) > 1
         try:
-            reply = self._ask(material, exhibit, divisible=divisible)
+            reply = self._ask(material, fact_table, divisible=divisible)
         except DeclinedError:
             if not divisible:
                 raise
-            exhibit = Exhibit(self._dossier, facts, size(exhibit.cards()) * 3 // 4, quotes=True)
-            reply = self._ask(material, exhibit, divisible=False)
-        text.blocks += prose.blocks(self._asker, reply["blocks"], exhibit, self._dossier.facts)
+            fact_table = FactTable(self._dossier, facts, size(fact_table.cards()) * 3 // 4, quotes=True)
+            reply = self._ask(material, fact_table, divisible=False)
+        text.blocks += prose.blocks(self._asker, reply["blocks"], fact_table, self._dossier.facts)
         text.heading = text.heading or prose.unmarked(reply["heading"], 60)
         text.unanswered &= {asked[label] for label in reply["unanswered"] if label in asked}
-        return exhibit.left_out
+        return fact_table.left_out
 
-    def _ask(self, material: Json, exhibit: Exhibit, *, divisible: bool) -> Json:
-        if not exhibit.labels:
+    def _ask(self, material: Json, fact_table: FactTable, *, divisible: bool) -> Json:
+        if not fact_table.labels:
             raise DeclinedError("Its facts do not fit a request that Claude will answer.")
-        return self._asker.ask("write", material | {"facts": exhibit.cards()}, divisible=divisible)
+        return self._asker.ask("write", material | {"facts": fact_table.cards()}, divisible=divisible)
 
     def _material(
         self,
@@ -281,10 +283,10 @@ def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> 
     return text if text and text != sentence and not unbacked_figure(text, "\n".join([sentence, *quotes])) else None
 
 
-def _shown(sections: Sequence[Section], exhibit: Exhibit | None, room: int) -> list[Json]:
-    """The sections whole if they fit, and otherwise the opening lines of each. With an exhibit, their citations too."""
+def _shown(sections: Sequence[Section], fact_table: FactTable | None, room: int) -> list[Json]:
+    """The sections whole if they fit, and otherwise the opening lines of each. With an fact_table, their citations too."""
     headings = [clip(section.heading, 200) for section in sections]
-    written = [[clip(line, room // 4) for line in prose.lines(section.blocks, exhibit)] for section in sections]
+    written = [[clip(line, room // 4) for line in prose.lines(section.blocks, fact_table)] for section in sections]
     shown: list[Json] = []
     for number, heading in enumerate(headings):
         entry = {"heading": heading, "lines": [], "lines_not_shown": len(written[number])}
