@@ -10,7 +10,7 @@ from research.instructions import read_typed
 
 def rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, Any]]:
     """Every line is checked before any is run. Each must have the text field `needed`."""
-    from research.knowledge import checked, when_of
+    from research.arguments import checked, when_of
 
     found = []
     for number, line in enumerate(read_typed(path).split("\n"), 1):

@@ -12,7 +12,7 @@ from kg.records import Fact
 from kg.search.legs import Mode
 from kg.text.dates import stamp
 from research.api import Knowhen
-from research.knowledge import is_question
+from research.arguments import is_question
 from research.mcp_server.calls import Calls
 from research.mcp_server.replies import Answered, Changes, Found, Gaps, Timeline, Values, Verified, Watching
 from research.types import Why

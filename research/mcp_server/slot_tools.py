@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from kg.errors import NotFoundError, UsageError
 from research.answers.handover import Handover, Sheet
 from research.api import Knowhen
-from research.knowledge import checked, when_of
+from research.arguments import checked, when_of
 from research.mcp_server.calls import Calls
 from research.mcp_server.read_tools import AsOf
 from research.mcp_server.replies import Answered, ToRead

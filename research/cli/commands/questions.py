@@ -124,7 +124,7 @@ def timeline(
     known_at: KnownAt = None,
 ) -> None:
     """Show what held about an entity, or the values that have answered a question, and when."""
-    from research.knowledge import is_question
+    from research.arguments import is_question
 
     asks = bool(entity.strip()) and is_question(entity.strip())
     found = [] if asks and "?" in entity else run.engine.timeline(entity, as_of=as_of, known_at=known_at)
