@@ -6,9 +6,9 @@ from dataclasses import replace
 from kg.belief import sweeps, trust
 from kg.belief.beliefs import Belief, Dispute, Span
 from kg.belief.evidence import Assertion, Case, History, Quote
+from kg.belief.origins import Voices
 from kg.belief.rivalry import Rivalry, linked_rivals
 from kg.belief.runs import Run, runs_of
-from kg.belief.voices import Voices
 from kg.records import Evidence
 
 

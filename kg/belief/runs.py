@@ -8,8 +8,8 @@ from itertools import groupby
 
 from kg.belief.beliefs import FOREVER, Span
 from kg.belief.evidence import Assertion, History
+from kg.belief.origins import Voices
 from kg.belief.trust import far_less_trusted
-from kg.belief.voices import Voices
 from kg.records import ANSWERS
 from kg.text.dates import clearly_before, first_day, last_day
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from kg.graph import Graph
-from kg.store.slot_upkeep import MARK_SLOTS_OF_SOURCE
+from kg.store.slots import MARK_SLOTS_OF_SOURCE
 from kg.store.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 
 IS_GONE = "size([time IN coalesce(s.absences, []) WHERE time <= $known_at]) % 2 = 1"

@@ -11,7 +11,7 @@ from kg.belief.trust import trust_of
 from kg.graph import Graph, Row, Transaction
 from kg.records import READABLE_KINDS, Document, Passage, Source
 from kg.search import lucene
-from kg.store import editions, slot_upkeep
+from kg.store import editions, slots
 from kg.text.names import digest, name_key, words
 
 UNSETTLE_FACTS_OF_SOURCE = """
@@ -280,4 +280,4 @@ def _write(tx: Transaction, batch: _Batch) -> None:
         WITH v, row UNWIND row.passages AS id MATCH (p:Episodic {uuid: $prefix + id}) CREATE (v)-[:CONTAINS]->(p)""",
         rows=batch.versions,
     )
-    slot_upkeep.note_versions(tx, list(batch.sources))
+    slots.note_versions(tx, list(batch.sources))

@@ -8,7 +8,7 @@ from kg.store.slot_states import Entry, Filled, State, Value
 from kg.text.dates import spell_date
 from kg.text.names import words
 from research.minds.local.answering import LONGEST_VALUE
-from research.minds.local.excerpting import around
+from research.minds.local.quoting import around
 from research.minds.local.values import kind
 
 _LONGEST = 400

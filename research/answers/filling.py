@@ -8,7 +8,7 @@ from kg.graph import Graph
 from kg.records import Excerpt
 from kg.search import passage_search, slot_search
 from kg.search.slot_search import Dated, Reach
-from kg.store import passages, slot_states, slot_upkeep, slot_values, slots
+from kg.store import passages, slot_states, slot_values, slots
 from kg.store.slot_states import Filled
 from kg.store.slot_values import Verdicts
 from kg.store.slots import LOCAL, Fill, Readings, Slot, Stored, Window
@@ -224,7 +224,7 @@ class Filler:
         if not unchanged or kept.weights != slot_values.stored(graph, slot).weights:
             slot_values.store(graph, slot, whole, kept, self._memory.embed, names(slot.searched))
             if kept.weights != rest.weights:  # They suit this scope, whose report is written from them.
-                slot_upkeep.mark_provisional(graph, slot)
+                slots.mark_provisional(graph, slot)
         return slot_states.filled(slot, sightings, verdicts, slot_values.held(graph, verdicts, when), when)
 
 

@@ -2,7 +2,7 @@
 
 from kg.belief import settle
 from kg.belief.beliefs import When
-from kg.store import slot_upkeep
+from kg.store import slots
 from research.ingest import Memory
 from research.progress import Progress
 
@@ -15,7 +15,7 @@ def catch_up(memory: Memory, progress: Progress, *, local: bool) -> None:
     With `local`, nothing is sent or paid, and the mind that next asks a slot judges it again.
     """
     whole = memory.within(None, local=local)
-    due = slot_upkeep.due(whole.graph)
+    due = slots.due(whole.graph)
     with (progress if len(due) > _WORTH_A_BAR else Progress()).bar("Updating answers", len(due)) as advance:
         for slot, revised in due.items():
             from research.answers.filling import Filler  # It brings in the grammar, which is slow to import.
@@ -24,7 +24,7 @@ def catch_up(memory: Memory, progress: Progress, *, local: bool) -> None:
                 Filler(whole.within(revised)).read(slot, When())
             Filler(whole).judge(slot, When())
             if local:
-                slot_upkeep.mark_provisional(whole.graph, slot)
+                slots.mark_provisional(whole.graph, slot)
             advance(1)
-    if waiting := slot_upkeep.undecided_values(whole.graph):
+    if waiting := slots.undecided_values(whole.graph):
         settle.settle(whole.graph, waiting)

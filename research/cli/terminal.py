@@ -1,15 +1,17 @@
 """The user at a terminal: clarifying choices, approval, and the keys of `--forever`."""
 
 import os
+import queue
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Literal, TypeVar
 
 from kg.trail import Plan, Task
 from research.cli.display import Bars
-from research.cli.keyboard import Keyboard
 from research.presentation import harmless
 from research.progress import Progress
 from research.user import User
@@ -116,3 +118,30 @@ class Terminal(Keys):
             if typed is None:
                 print(file=sys.stderr, flush=True)
             return typed
+
+
+class Keyboard:
+    def line(self, seconds: float | None = None) -> str | None:
+        """The next line, or None if the time runs out or input has ended."""
+        try:
+            typed = self._lines.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        if typed is None:
+            self._lines.put(None)
+        return typed
+
+    @cached_property
+    def _lines(self) -> "queue.Queue[str | None]":
+        """Reading starts with the first question, so a run that asks nothing can go to the background."""
+        lines: queue.Queue[str | None] = queue.Queue()
+
+        def read() -> None:
+            # `sys.stdin` itself has a lock, and a thread that waits inside it would abort Python's exit.
+            while typed := os.read(sys.stdin.fileno(), 4096):
+                for line in typed.decode(sys.stdin.encoding, errors="replace").splitlines():
+                    lines.put(line.strip())
+            lines.put(None)
+
+        threading.Thread(target=read, daemon=True).start()
+        return lines

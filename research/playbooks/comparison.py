@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from kg.trail import Block, Note, Question, Sentence
 from research.minds.protocol import Dossier
 from research.playbooks import sentences
-from research.playbooks.remarks import remark, series, table
+from research.playbooks.sentences import remark, series, table
 
 UNKNOWN = remark("Unknown")
 

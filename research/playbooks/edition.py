@@ -12,8 +12,8 @@ from research.playbooks.definition import Heading, InputName, Playbook, Speciali
 from research.playbooks.evidence import Extractor
 from research.playbooks.finance import Finance
 from research.playbooks.handoffs import asked_by, handed_to, input_of, is_prose, label_of, screens, unanswered_labels
-from research.playbooks.remarks import paragraph, series
 from research.playbooks.review import LiteratureReview, latest_screening
+from research.playbooks.sentences import paragraph, series
 from research.presentation import counted
 
 _HANDED_FACTS = 10

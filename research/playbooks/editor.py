@@ -11,7 +11,7 @@ from research.playbooks import comparison
 from research.playbooks.definition import Playbook
 from research.playbooks.edition import Edition, outputs_of
 from research.playbooks.handoffs import asked_by, unanswered_labels
-from research.playbooks.remarks import paragraph, series
+from research.playbooks.sentences import paragraph, series
 
 
 class Editor:

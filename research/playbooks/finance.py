@@ -8,7 +8,7 @@ from research.playbooks import sentences
 from research.playbooks.definition import Assumptions, InputName
 from research.playbooks.inputs import Input, Inputs
 from research.playbooks.projection import HORIZON_MONTHS, Projection
-from research.playbooks.remarks import paragraph, remark, remarks, series, table
+from research.playbooks.sentences import paragraph, remark, remarks, series, table
 from research.presentation import counted
 
 _LABELS: dict[InputName, str] = {

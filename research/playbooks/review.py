@@ -7,8 +7,8 @@ from kg.records import Fact
 from kg.trail import Block, Note, Paper, Screening, Sentence
 from research.language.themes import OTHER
 from research.playbooks import sentences
-from research.playbooks.remarks import paragraph, remark, series, table
 from research.playbooks.screening import MOST_BORDERLINE
+from research.playbooks.sentences import paragraph, remark, series, table
 from research.presentation import counted
 
 BORDERLINE = "Borderline: near the topic, and perhaps on it"

@@ -1,11 +1,11 @@
 """A finding as a sentence of a playbook's report, and whether it can stand there alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import shorten
 
 from kg.records import Fact
-from kg.trail import Sentence
+from kg.trail import Block, Sentence
 
 _POINTS_ELSEWHERE = re.compile(
     r"\b(?:the following|as follows|(?:see|shown|listed|given|described|discussed|noted|mentioned) (?:\w+ )?"
@@ -62,3 +62,24 @@ def holding(fact: Fact, facts: Mapping[str, Fact], as_of: str | None) -> Fact | 
             break
         fact = facts[fact.superseded_by]
     return None
+
+
+def remark(text: str) -> Sentence:
+    return Sentence(text=text, remark=True)
+
+
+def remarks(*texts: str) -> tuple[Sentence, ...]:
+    return tuple(map(remark, texts))
+
+
+def paragraph(*texts: str, title: str = "") -> Block:
+    return Block(kind="paragraph", rows=(remarks(*filter(None, texts)),), title=title)
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Sentence]]) -> Block:
+    return Block(kind="table", rows=(remarks(*header), *map(tuple, rows)), title=title)
+
+
+def series(items: Iterable[str], last: str = "and") -> str:
+    *most, final = items
+    return f"{', '.join(most)} {last} {final}" if most else final

@@ -10,7 +10,7 @@ from research.playbooks import filters, inputs, loader, subject
 from research.playbooks.cells import Cell
 from research.playbooks.finance import Finance
 from research.playbooks.projection import Projection
-from research.playbooks.remarks import remarks
+from research.playbooks.sentences import remarks
 from research.report.diagram import mermaid
 
 ASSUMPTIONS = loader.load("business-plan").assumptions

@@ -3,6 +3,7 @@
 import re
 
 from kg.records import Evidence, Excerpt, Fact
+from kg.store.slot_values import Sighting
 from kg.trail import Sentence
 from research.minds.local.answering import units
 
@@ -65,3 +66,33 @@ def whose(evidence: Evidence) -> str:
     """A short name for a source."""
     title = (evidence.title or evidence.uri.rstrip("/").rsplit("/", 1)[-1]).split()
     return " ".join(title[:_TITLE_WORDS]).rstrip(".:,") + "…" * (len(title) > _TITLE_WORDS)
+
+
+def around(sighting: Sighting, room: int) -> str:
+    """The quote, with as many of its neighbours as fit. A row or a labelled line stands alone, after its lead."""
+    fill, passage = sighting.fill, sighting.passage.excerpt.passage
+    text, start, end = passage.text, fill.start, fill.end
+    if passage.kind != "prose" and (passage.kind != "list" or (": " in sighting.quote and not fill.unsure)):
+        led = f"{passage.lead} … {sighting.quote}" if passage.lead else sighting.quote
+        return led if len(led) <= room else _cut(sighting, room)
+    if end - start > room:
+        return _cut(sighting, room)
+    spans = units(text)
+    before, after = [a for a, _ in spans if a < start], [b for _, b in spans if b > end]
+    while before or after:
+        if after:
+            end, after = (after[0], after[1:]) if after[0] - start <= room else (end, [])
+        if before:
+            start, before = (before[-1], before[:-1]) if end - before[-1] <= room else (start, [])
+    return text[start:end]
+
+
+def _cut(sighting: Sighting, room: int) -> str:
+    """The part of a quote that has its value."""
+    quote, value = sighting.quote, sighting.fill.value
+    if len(quote) <= room:
+        return quote
+    start = min(max(quote.find(value) + len(value) // 2 - room // 2, 0), len(quote) - room + 2)
+    part = quote[start : start + room - 2].split(" ")
+    ends = start + room - 2 >= len(quote)
+    return "…" * bool(start) + " ".join(part[bool(start) : None if ends else -1] or part) + "…" * (not ends)

@@ -15,7 +15,7 @@ from research.language import themes
 from research.language.periods import start_of
 from research.minds.local import briefing, quoting, unknowns
 from research.minds.local.answering import LONGEST_VALUE, announces
-from research.minds.local.excerpting import around
+from research.minds.local.quoting import around
 from research.minds.local.selection import Selection, Witness
 from research.minds.local.values import kind
 from research.minds.protocol import Dossier
