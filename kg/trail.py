@@ -63,7 +63,7 @@ class Question(Record):
     """What it is about, where its own words do not say: "What does it cost?"."""
     remit: Remit | None = None
     slots: tuple[str, ...] = ()
-    """The narrow questions that answer it, each a slot; `kg.store.slots.find` gives one. Empty if it wants an account."""
+    """The narrow questions that answer it, each a slot. Empty if it wants an account."""
     hops: tuple[str, ...] = ()
     """Slots to fill in turn if those give no sure answer. `EARLIER_VALUE` in one stands for the value before it."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from kg.belief.beliefs import When
 from kg.errors import UsageError
 from kg.text.dates import parse_date, parse_moment, stamp
+from research.presentation import harmless
 
 Paths = Sequence[str | Path] | str | Path
 Day = str | date | None

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from kg.belief.evidence import History, Quote, partition
-from kg.belief.origins import SHORT_TEXT, origins
 from kg.text.names import words
 
 COPIED_WORDS = 20

@@ -8,7 +8,6 @@ from typing import Literal
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row, Transaction
 from kg.store.entities import Vector
-from kg.store.slots import Slot
 from kg.text.names import digest, words
 
 Shape = Literal["name", "number", "date", "text", "yes_no"]

@@ -1,4 +1,4 @@
-"""Statements as they are read. They become visible facts once they are compared and `kg.belief.settle` has decided them."""
+"""Statements as they are read. They become visible facts once they are compared and settled."""
 
 import re
 from collections.abc import Mapping, Sequence

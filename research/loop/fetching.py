@@ -17,7 +17,7 @@ from research.sources.catalogue import Catalogue
 from research.sources.protocol import Hit, Query
 from research.sources.uris import without_secrets
 
-__all__ = ["SearchResults", "Outside"]
+__all__ = ["Outside", "SearchResults"]
 
 _WORTH_FETCHING = RELEVANT - 4
 """A title and a snippet say little, so a result gets the benefit of the doubt."""

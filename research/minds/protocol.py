@@ -91,7 +91,7 @@ class Mind(Protocol):
     def reader(self) -> str:
         """The name under which a slot remembers what this mind has read.
 
-        `kg.store.slots.LOCAL` is given a few short extracts that the reranker chose, and any other about 70 whole passages.
+        `LOCAL` is given a few short extracts that the reranker chose, and any other about 70 whole passages.
         """
 
     def slot(self, question: str, near: Sequence[Slot]) -> Slot:

@@ -12,7 +12,7 @@ SourceKind = Literal["academic", "web"]
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """Plain words to search for. `since` and `until` bound the publication date (see `kg.text.dates`), both included."""
+    """Plain words to search for. `since` and `until` bound the publication date (ISO), both included."""
 
     text: str
     limit: int = 5

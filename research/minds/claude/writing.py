@@ -284,7 +284,7 @@ def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> 
 
 
 def _shown(sections: Sequence[Section], fact_table: FactTable | None, room: int) -> list[Json]:
-    """The sections whole if they fit, and otherwise the opening lines of each. With an fact_table, their citations too."""
+    """The sections whole if they fit, and otherwise the opening lines of each. With a table, their citations too."""
     headings = [clip(section.heading, 200) for section in sections]
     written = [[clip(line, room // 4) for line in prose.lines(section.blocks, fact_table)] for section in sections]
     shown: list[Json] = []

@@ -14,7 +14,7 @@ _WH = "what|which|why|how|who|whom|whose|when|where"
 _AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|should"
 _CLAUSE_BREAK = re.compile(
     rf"(?<=[?？])\s+|;\s+|,\s+(?:and|but|or)\s+(?=(?:{_WH}|{_AUXILIARY}|(?:to|at|in|for|by) (?:{_WH}))\b)"
-    rf"|(?:,|\s+and)\s+(?=(?:what|why|how|when|where|which \w+s)\s+(?:{_AUXILIARY}|must|much|many)\b)",
+    rf"|(?:,|\s+and)\s+(?=(?:what|why|how|who|when|where|which \w+s)\s+(?:{_AUXILIARY}|must|much|many)\b)",
     re.IGNORECASE,
 )
 _MOST_QUESTIONS = 5
