@@ -1,4 +1,4 @@
-# The same Neo4j that knowhen runs by itself, for those who prefer a container. See docs/server.md.
+# The same Neo4j that knowhen runs by itself, for those who prefer a container. See docs/configuration.md.
 services:
   neo4j:
     image: neo4j:5.26.30

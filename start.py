@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
-QUESTION = "When will Skarra Tidal open, why was it delayed, and does it harm the seals?"
+QUESTION = "When will Skarra Tidal open, and why was it delayed?"
 LEFT_OUT = {"sentence-transformers", "torch", "transformers", "playwright", "matplotlib"}
 """Of the light install. They serve other models, rendered pages and plots, and each feature says what to install."""
 

@@ -19,7 +19,7 @@ import uuid
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-QUESTION = "Who is the director of Skarra Tidal?"
+QUESTION = "What is the budget?"
 PLATFORMS = """x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin x86_64-apple-darwin
     x86_64-pc-windows-msvc""".split()
 UV = [sys.executable, "-m", "uv", "--quiet"]

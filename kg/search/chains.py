@@ -1,7 +1,7 @@
 """Ranking passages as links of a chain: one that matches the query, then others that add what it lacks.
 
 A passage's score is its chance of starting a chain, plus its chances of continuing the likeliest ones. The weights
-are those of two conditional logits, fitted on multi-hop questions and rounded; see `docs/retrieval.md`.
+are those of two conditional logits, fitted on multi-hop questions and rounded; see `docs/benchmarks.md`.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""How much one input may hold. docs/documents.md states the same figures."""
+"""How much one input may hold. docs/limits.md states the same figures."""
 
 from kg.errors import DocumentError
 

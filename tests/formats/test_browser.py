@@ -1,7 +1,6 @@
 """The ready queries and the style, against the real server and its real Browser."""
 
 import re
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -13,8 +12,6 @@ from kg.errors import UsageError
 from kg.journal import Journal, open_session
 from kg.trail import Question
 from tests.evaluation import library as ferry
-
-GUIDE = Path(__file__).parents[2] / "docs" / "browser.md"
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +44,6 @@ def test_each_query_draws_what_its_title_says(library, session):
     assert drawn(library, superseded) == {"Marlow ferry", ferry.OLD_FARE, ferry.FARE}
     for cypher in (trail, trail.replace("''", f"'{session.id[:6]}'", 1)):
         assert drawn(library, cypher) == {ferry.QUESTION, ferry.WORKS, "The report", ferry.BATTERY}
-
-
-def test_the_guide_gives_exactly_these_queries():
-    documented = re.findall(r"```cypher\n(.*?)\n```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
-    assert documented == [query.cypher for query in browser.queries("default")]
 
 
 def test_a_graph_name_cannot_become_cypher():

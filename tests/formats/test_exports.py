@@ -12,7 +12,7 @@ from research.report.data import as_data
 from research.report.view import View, view_of
 from tests.evaluation import library as ferry
 
-GUIDE = Path(__file__).parents[2] / "docs" / "reports.md"
+GUIDE = Path(__file__).parents[2] / "docs" / "schema.md"
 PAPER = Source(
     "https://arxiv.org/abs/2401.01234v2", None, "The GIL & you", "2024-01-05", 0.95, authors=("Ana Müller", "Li, Bo")
 )

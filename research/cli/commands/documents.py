@@ -79,7 +79,7 @@ def forget(
             raise UsageError("Nothing was removed. Add --yes to go ahead.")
     done = run.engine.forget(*targets)
     lingering = "Deleted text lingers in Neo4j's own files" + (
-        "; see docs/safety.md." if run.workspace.settings.neo4j_uri else " until you run `knowhen db purge`."
+        "; see docs/documents.md." if run.workspace.settings.neo4j_uri else " until you run `knowhen db purge`."
     )
     run.show(done, lambda: f"{_removal('Removed', done) if yes else 'Removed.'}\n{lingering}")
 
