@@ -32,7 +32,7 @@ _WORD_BEFORE, _WORD_AFTER = re.compile(r"(?:[$€£¥]|\w+[-./]?)*\Z"), re.compi
 _CHANGE = re.compile(
     r"\b(?:now|new(?:ly)?|no longer|effective|tak(?:es?|ing|en) over|took over|bec[ao]m(?:es?|ing)|succe(?:ed|ssor)\w*"
     r"|replac\w+|switch\w+|mov(?:ed|ing)|migrat\w+|chang(?:ed|ing)|appoint\w+|re-?assigned|handed|renamed|updated"
-    r"|rais(?:ed|ing)|lowered|increased|reduced|surpass\w+|overt(?:ook|aken)|broke)\b",
+    r"|rais(?:e|ed|ing)|lowered|(?:increas|reduc)(?:e|ed|ing)|surpass\w+|overt(?:ook|aken)|broke)\b",
     re.IGNORECASE,
 )
 _FORMER = re.compile(

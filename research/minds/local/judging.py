@@ -7,6 +7,7 @@ from itertools import groupby
 
 from kg.store.slot_values import LEADING, Judgement, Sighting
 from kg.store.slots import Slot
+from research.language.roots import roots
 from research.minds.local import rivalry
 from research.minds.local.answering import announces
 from research.minds.local.near_copies import Wording
@@ -78,7 +79,7 @@ def _supported(
         wording = Wording.of(slot, sightings[n])
         for m, other in enumerate(sightings):
             is_open = own[n] - _A_COPY > scores[m] and kinds[m] == kinds[n] and other.since != sightings[n].since
-            if is_open and (wording.likeness(other.quote) or _tells_of_replacing(other, sightings[n])):
+            if is_open and (wording.likeness(other.quote) or _tells_of_replacing(slot, other, sightings[n])):
                 scores[m] = max(scores[m], min(own[n] - _A_COPY, own[m] + _MOST_LENT))
     for members in values:
         heard = {rivalry.publisher(sightings[n]) for n in members if own[n] >= own[members[0]] - _NEAR}
@@ -92,11 +93,11 @@ def _supported(
     return [score - _ODD_KIND * (1 - votes[one] / most) for one, score in zip(kinds, scores, strict=True)]
 
 
-def _tells_of_replacing(new: Sighting, old: Sighting) -> bool:
-    """A later quote with a word of change, which names the old value beside its own."""
+def _tells_of_replacing(slot: Slot, new: Sighting, old: Sighting) -> bool:
+    """A later quote with a word of change, which names the old value or has all the question's words."""
     is_later = bool(old.since and new.since and old.since < new.since)
-    names_it = old.fill.value in new.quote and not same_value(old.fill.value, new.fill.value)
-    return is_later and names_it and announces(new.quote)
+    is_about_it = old.fill.value in new.quote or roots(slot.question) <= roots(new.quote)
+    return is_later and is_about_it and announces(new.quote) and not same_value(old.fill.value, new.fill.value)
 
 
 def _weights(slot: Slot, sightings: Sequence[Sighting], scores: Sequence[float]) -> list[float]:
