@@ -46,6 +46,8 @@ class Coverage:
             by_hops = self._stated(hops[-1], question, sound) if hops and len(hops) == len(question.hops) else 0
             for key, filled in own.items():
                 credit = self._stated(filled, question, sound) if filled and filled.lead else unread
+                if filled and filled.lead and all(one.fill.unsure for one in filled.lead.sightings):
+                    credit = min(credit, _IN_PART)  # The reader itself would rather have given no answer.
                 credits[key] = max(credit, by_hops, credits.get(key, 0))
         return fmean(credits.values())
 

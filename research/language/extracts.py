@@ -1,5 +1,6 @@
 """Whether a report's sentence only repeats its source, which needs no model to check."""
 
+import re
 from collections.abc import Iterable
 
 from kg.records import Evidence, Excerpt
@@ -7,8 +8,8 @@ from research.language import reading
 
 
 def is_quotation(text: str, excerpts: Iterable[Excerpt]) -> bool:
-    """Whether the words between a sentence's quotation marks stand in one of these passages. "…" marks a cut."""
-    parts = [" ".join(part.split()) for part in text.partition("“")[2].removesuffix("”").split("…")]
+    """Whether the words between a sentence's quotation marks stand in one of these passages. "…" and "•" part them."""
+    parts = [" ".join(part.split()) for part in re.split("[…•]", text.partition("“")[2].removesuffix("”"))]
     passages = (" ".join(f"{one.passage.lead} {one.passage.text}".split()) for one in excerpts)
     return any(parts) and any(all(part in passage for part in parts) for passage in passages)
 

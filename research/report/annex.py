@@ -9,6 +9,8 @@ from kg.text.dates import spell_date
 from kg.trail import Block, Draft, Section, Sentence
 from research.language.periods import start_of
 from research.minds.local import quoting
+from research.minds.local.questions import core
+from research.minds.local.values import is_phrase
 from research.minds.protocol import Dossier
 from research.presentation import counted
 
@@ -48,7 +50,10 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
 
 
 def _has_changed(filled: Filled) -> bool:
-    return filled.slot.single and any(value.replaced_by for value in filled.run)
+    """Phrases that the local reader cut from different sentences make no run of values."""
+    is_guessed = all(one.fill.score is not None for entry in filled.entries for one in entry.sightings)
+    phrases = sum(is_phrase(value.value) for value in filled.run) if is_guessed else 0
+    return filled.slot.single and 2 * phrases < len(filled.run) and any(value.replaced_by for value in filled.run)
 
 
 def _is_told(filled: Filled, draft: Draft, cited: list[Fact]) -> bool:
@@ -73,7 +78,7 @@ def _of_slot(filled: Filled, start: str) -> Block:
         for value in run
     ]
     header = tuple(Sentence(text=text) for text in ("Value", "First seen", "Last seen", "Replaced by"))
-    return Block(kind="table", rows=(header, *rows), title=filled.slot.question)
+    return Block(kind="table", rows=(header, *rows), title=core(filled.slot.question))
 
 
 def _of_sentences(cited: list[Fact], dossier: Dossier) -> Iterator[Block]:

@@ -208,17 +208,21 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, cosine: float, chance: 
     is_for_another_time = (
         bool(period(slot.question) and dates(one.quote)) and kind(one.value) == "figure" and in_time < 0.7
     )
-    doubtful = (one.margin < least and in_time <= 0) or is_for_another_time or _only_shares_a_name(slot, extract, one)
+    doubtful = (one.margin < least and in_time <= 0) or is_for_another_time or _is_beside_it(slot, extract, one, chance)
     place = extract.start + one.first, extract.start + one.last
     valid = _validity(slot, extract, one)
     value = resolve(one.value, extract.passage.date) if slot.shape == "date" else one.value
     return Fill(value, *place, *valid, score=round(score, 2), doubtful=doubtful, unsure=one.margin < 0)
 
 
-def _only_shares_a_name(slot: Slot, extract: Extract, one: _Candidate) -> bool:
-    """Asked who won the Skarra regatta, the reader offers "Skarra Tidal" from a text that knows of no regatta."""
+def _is_beside_it(slot: Slot, extract: Extract, one: _Candidate, chance: float) -> bool:
+    """Whether the passage lacks a term such as "401k", or has only the question's names and not its matter."""
+    asked, told = roots(without_period(slot.question)), roots(context(extract))
+    if any(re.fullmatch(r"\d+[a-z]+|[a-z]+\d+", term) for term in asked - told) and chance < 0.5:
+        return True
     named = roots(" ".join(names(slot.question)))
-    return bool(roots(one.value) & named) and not (roots(slot.question) - named) & roots(context(extract))
+    is_unlikely = bool(roots(one.value) & named) or (chance < 0.02 and one.margin < 0)
+    return bool(named) and is_unlikely and not (asked - named) & told
 
 
 def _names_another(question: str, extract: Extract, quote: str) -> bool:

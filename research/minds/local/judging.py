@@ -11,7 +11,7 @@ from research.language.roots import roots
 from research.minds.local import rivalry
 from research.minds.local.answering import announces
 from research.minds.local.near_copies import Wording
-from research.minds.local.values import kind, same_value
+from research.minds.local.values import are_comparable, kind, same_value
 
 # All in logits.
 _SURE = 10.0
@@ -78,7 +78,8 @@ def _supported(
     for n in sorted(range(len(own)), key=lambda n: -own[n])[: _WORDINGS if slot.changeable else 0]:
         wording = Wording.of(slot, sightings[n])
         for m, other in enumerate(sightings):
-            is_open = own[n] - _A_COPY > scores[m] and kinds[m] == kinds[n] and other.since != sightings[n].since
+            is_open = own[n] - _A_COPY > scores[m] and other.since != sightings[n].since
+            is_open = is_open and are_comparable(other.fill.value, sightings[n].fill.value)
             if is_open and (wording.likeness(other.quote) or _tells_of_replacing(slot, other, sightings[n])):
                 scores[m] = max(scores[m], min(own[n] - _A_COPY, own[m] + _MOST_LENT))
     for members in values:

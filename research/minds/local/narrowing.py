@@ -25,7 +25,7 @@ _OWNS_BOTH = re.compile(r"(?P<head>.*['’]s? )(?P<one>(?:\S+ ){1,3})and (?P<oth
 _PRONOUN = re.compile(r"\b(?:it|they|them)\b|(?P<owner>\b(?:its|their)\b)")
 _BROAD = re.compile(
     r"(?:why|how (?:do|does|did|is|are|was|were|can|could|should|would|to)(?! I\b)"
-    r"|what (?:are|were|\w+s (?:can|have|were|are))|(?:are|is) there|do we know"
+    r"|what (?:are|were|(?:kind|type|sort)s|\w+s (?:can|have|were|are))|(?:are|is) there|do we know"
     r"|explain|describe|compare|summari[sz]e|tell|give)\b",
     re.IGNORECASE,
 )
@@ -42,6 +42,9 @@ def of_first(clause: str) -> tuple[str, ...]:
     asked = questions.core(clause)
     plain = _TIME_TAIL.sub("", asked.rstrip("?. "))
     if changed := _HOW_CHANGED.match(asked):
+        if names(subject := changed["subject"]) == [subject] or subject.istitle():  # A name has no one value.
+            aspects = re.split(r",? and |, ", asked.rstrip("?").rpartition(" in ")[2]) if " in " in asked else []
+            return tuple(f"What is {subject}'s {one}?" for one in aspects if one.islower())
         several = changed["auxiliary"].lower() == "have"
         return tuple(f"What is {one}?" for one in (_each(changed["subject"]) if several else [changed["subject"]]))
     if (held := _HAS_HELD.fullmatch(plain)) and (form := v.verb(held["verb"])) and form[1] == "past":

@@ -60,7 +60,7 @@ def hypothesise(dossier: Dossier) -> list[Hypothesis]:
 
 def _search(question: Question, query: str | None = None, uri: str | None = None) -> Task:
     wanted = " ".join(filter(None, [question.query, briefing.intent_words(question.text)]))
-    if question.slots and question.topic:
+    if question.slots and (question.topic or (question.kind == "temporal" and len(question.slots) == 1)):
         wanted = question.slots[0]
     elif question.topic and not briefing.topic(question.text) and not briefing.intent_words(question.text):
         # "What holds today?" and "What was tried before?" have no word of their own to search for.

@@ -1,6 +1,7 @@
 """A finding as a sentence of a report: its source's own words, with enough around them to be understood alone."""
 
 import re
+from urllib.parse import unquote
 
 from kg.records import Evidence, Excerpt, Fact
 from kg.store.slot_values import Sighting
@@ -20,6 +21,7 @@ _LEANS_ON_ANOTHER = re.compile(
     r"|this(?! (?:\w+ )?(?:pep|paper|work|study|document|proposal|article|report|rfc|post|page)\b))\b",
     re.IGNORECASE,
 )
+_ITEM_END = re.compile(r"(?<![.!?:\n])\n+")
 _SHORTEST, _LONGEST = 25, 480
 _TITLE_WORDS = 9
 
@@ -34,7 +36,7 @@ def blemishes(fact: Fact) -> float:
         (4, text.rstrip().endswith((":", "?"))),
         (3, _POINTS_ELSEWHERE.search(text)),
         (1, _LEANS_ON_ANOTHER.match(text)),
-        (1, not re.search(r"[.!。”\"')%]$", text)),
+        (1 if len(text.split()) > 6 else 3, not re.search(r"[.!。”\"')%]$", text)),
         (2, code > 0.25 or "://" in text),
     )
     return float(sum(weight for weight, present in faults if present))
@@ -46,6 +48,8 @@ def understood(evidence: Evidence, excerpt: Excerpt | None) -> str:
     if excerpt is None or (start := excerpt.passage.text.find(quote)) < 0:
         return quote
     passage = excerpt.passage
+    if passage.kind == "list" and len(quote) < 4 * _SHORTEST and len(passage.lead + passage.text) < _LONGEST:
+        return f"{passage.lead} … {passage.text}" if passage.lead else passage.text
     if passage.kind != "prose":
         stands_alone = len(quote) > 3 * _SHORTEST and quote.endswith(".") and passage.kind == "list"
         return quote if stands_alone or not 0 < len(passage.lead) < _LONGEST // 2 else f"{passage.lead} … {quote}"
@@ -58,13 +62,13 @@ def understood(evidence: Evidence, excerpt: Excerpt | None) -> str:
 def sentence(facts: list[Fact], words: str, frame: str = "") -> Sentence:
     """`words` are a stretch of the first fact's passage, and `frame` says whose they are or what they give."""
     frame = frame.replace("“", '"').replace("”", '"')
-    text = f"{frame}{': ' * bool(frame)}“{' '.join(words.split())}”"
+    text = f"{frame}{': ' * bool(frame)}“{' '.join(_ITEM_END.sub(' • ', words).split())}”"
     return Sentence(text=text, facts=tuple(fact.id for fact in facts), quoted=True)
 
 
 def whose(evidence: Evidence) -> str:
     """A short name for a source."""
-    title = (evidence.title or evidence.uri.rstrip("/").rsplit("/", 1)[-1]).split()
+    title = (evidence.title or unquote(evidence.uri.rstrip("/").rsplit("/", 1)[-1])).split()
     return " ".join(title[:_TITLE_WORDS]).rstrip(".:,") + "…" * (len(title) > _TITLE_WORDS)
 
 
@@ -79,12 +83,14 @@ def around(sighting: Sighting, room: int) -> str:
         return _cut(sighting, room)
     spans = units(text)
     before, after = [a for a, _ in spans if a < start], [b for _, b in spans if b > end]
+    after = after[:-1] if text.endswith(":") else after  # Its list is another passage.
     while before or after:
         if after:
             end, after = (after[0], after[1:]) if after[0] - start <= room else (end, [])
         if before:
             start, before = (before[-1], before[:-1]) if end - before[-1] <= room else (start, [])
-    return text[start:end]
+    is_led = passage.kind == "list" and 0 < len(passage.lead) + 3 <= room - (end - start) and passage.lead
+    return f"{passage.lead} … {text[start:end]}" if is_led else text[start:end]
 
 
 def _cut(sighting: Sighting, room: int) -> str:

@@ -14,7 +14,7 @@ from research.minds.local.answering import announces
 from research.minds.local.near_copies import Wording
 from research.minds.local.questions import asks_for_latest
 from research.minds.local.sides import ends
-from research.minds.local.values import kind, same_value
+from research.minds.local.values import are_comparable, kind, same_value
 
 Sets = list[list[int]]
 
@@ -131,7 +131,7 @@ class Rivalry:
     def _alike(self, n: int, m: int) -> bool:
         """Whether two sightings give one kind of value for one thing. Two firms' "the CEO" do not."""
         a, b = self._at((n, m))
-        if kind(a.fill.value) != kind(b.fill.value):
+        if not are_comparable(a.fill.value, b.fill.value):
             return False
         if self._is_named or a.uri == b.uri or publisher(a) or publisher(b):
             return True

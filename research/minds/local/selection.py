@@ -18,8 +18,10 @@ _WEIGHED = 80
 _LIKENESS = 12.0
 """What a cosine of 1 between a question and a sentence is worth in logits."""
 _NEAR_DOCUMENT, _NEAR_SENTENCE = 5.5, 6.5
+_NOISE, _AKIN = -4.0, 0.3
+"""Below that logit the reranker tells nothing apart, and a finding needs this cosine."""
 _CLOSE = 3.5
-_FAR = 9.0
+_FAR, _LEAST = 9.0, 2.0
 _FEW_DOCUMENTS, _MOST_DOCUMENTS = 7, 10
 _OPENING = 4
 _ALIKE = 0.88
@@ -65,7 +67,11 @@ class Selection:
         ranked = sorted(found.values(), key=lambda one: (-one.weight, one.source.uri))
         chosen = [one for one in ranked if one.weight >= ranked[0].weight - _NEAR_DOCUMENT][:_MOST_DOCUMENTS]
         if not self._numbered:  # A few sources make a thin account, so those further behind are heard too.
-            chosen += [one for one in ranked[len(chosen) : _FEW_DOCUMENTS] if one.weight >= ranked[0].weight - _FAR]
+            chosen += [
+                one
+                for one in ranked[len(chosen) : _FEW_DOCUMENTS]
+                if one.weight >= max(ranked[0].weight - _FAR, _LEAST)
+            ]
         for one in chosen:  # The list grows as the line of succession is followed.
             for uri, other in self._numbered.items():
                 related = one.numbered and (other.follows(one.numbered) or one.numbered.follows(other))
@@ -106,16 +112,21 @@ class Selection:
         return [*witness.facts, *(witness.numbered.opening if witness.numbered else ())]
 
     def _merits(self, question: Question) -> dict[str, float]:
-        """A finding's score was given with its title in view, so the likeness of its own words counts too."""
+        """A finding's score was given with its title in view, so its own words and its passage count too."""
         dossier = self._dossier
         scores = [(id, score) for id, score in dossier.scores[question.text].items() if id not in self._values]
         holding = [(fact, score) for id, score in scores[:_WEIGHED] if (fact := self.holding(dossier.facts[id]))]
         fit = [pair for pair in holding if not (designations.field(pair[0]) and self._is_numbered(pair[0]))]
         self._embed(fact for fact, _ in fit)
-        [asked] = self._models.embed([question.query])
+        passages = [dossier.excerpts.get(fact.evidence[0].passage) for fact, _ in fit]
+        wanted = question.slots[0] if question.kind == "temporal" and len(question.slots) == 1 else question.query
+        asked, *around = self._models.embed([wanted, *(one.searchable if one else "" for one in passages)])
         merits: dict[str, float] = {}
-        for fact, score in fit:
-            merit = 0.7 * score + _LIKENESS * float(self.vectors[fact.id] @ asked) - quoting.blemishes(fact)
+        for (fact, score), passage in zip(fit, around, strict=True):
+            likeness = float((self.vectors[fact.id] + passage) @ asked) / 2
+            if score < _NOISE and likeness < _AKIN:
+                continue
+            merit = 0.7 * max(score, _NOISE) + _LIKENESS * likeness - quoting.blemishes(fact)
             if not (self._is_numbered(fact) and designations.is_not_adopted(fact)):
                 merits[fact.id] = max(merit, merits.get(fact.id, merit))
         return dict(sorted(merits.items(), key=lambda item: (-item[1], item[0])))

@@ -26,6 +26,7 @@ _RELEVANT, _BEHIND = 0.0, 4.0
 _COVERED = 0.4
 _LIKELY, _PLAIN = 0.3, 0.6
 _DENIAL = re.compile(r"\b(?:no|not|never|cannot|only|neither|without)\b|n['’]t\b", re.IGNORECASE)
+_ENDED = re.compile(r"\b(?:(?:has|have) ended|ended on|(?:was|been) (?:discontinued|shut down|abolished))\b", re.I)
 _SCOPE = re.compile(r"\b(?:in|among) ((?:[^\W\d]+ ){0,2}[^\W\d]+)\.?$")
 
 
@@ -36,11 +37,11 @@ def read(slot: Slot, extracts: Sequence[Extract], models: Models) -> list[list[F
     open_ = [n for n, one in enumerate(extracts) if not fills[n] and (one.relevance or 0) >= least]
     open_ = [n for n in open_ if _is_about(claim, extracts[n])]
     sentences = _best_sentences(slot, [extracts[n] for n in open_], models)
-    for n, fill in zip(open_, _by_model(claim, sentences, models), strict=True):
+    for n, fill in zip(open_, _by_model(claim, slot.changeable, sentences, models), strict=True):
         fills[n] = fill
     if open_ and not any(fills):  # It may take several sentences.
         best = max(open_, key=lambda n: extracts[n].relevance or 0)
-        [fills[best]] = _by_model(claim, [extracts[best]], models)
+        [fills[best]] = _by_model(claim, slot.changeable, [extracts[best]], models)
     return fills
 
 
@@ -52,11 +53,14 @@ def _is_about(claim: Statement, extract: Extract) -> bool:
     return len(wanted & roots(told)) >= _COVERED * len(wanted) and not lacking
 
 
-def _by_model(claim: Statement, extracts: Sequence[Extract], models: Models) -> Iterator[list[Fill]]:
+def _by_model(claim: Statement, changeable: bool, extracts: Sequence[Extract], models: Models) -> Iterator[list[Fill]]:
     chances = models.entail([(_premise(claim, one), claim.text) for one in extracts]).tolist()
     for one, (yes, _, no) in zip(extracts, chances, strict=True):
         chance, told = max(yes, no), context(one)
         is_sound = not unbacked_figure(claim.text, told) if yes > no else _same_matter(claim, one, told)
+        if yes > no and changeable and _ENDED.search(one.heading + one.text) and not _ENDED.search(claim.text):
+            # A notice that something has ended describes that thing, and the model takes the description for today's.
+            yes, no = no, yes
         score = round((one.relevance or 0) + 4 * chance, 2)
         fill = Fill(YES if yes > no else NO, one.start, one.end, score=score, unsure=chance < _PLAIN)
         yield [fill] if is_sound and chance >= max(_LIKELY, 2 * min(yes, no)) else []

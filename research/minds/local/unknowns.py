@@ -10,6 +10,8 @@ from kg.trail import Block, Draft, Section, Sentence
 from research.language.entities import names as names_in
 from research.minds.local import briefing
 from research.minds.local.designations import Numbered
+from research.minds.local.questions import core
+from research.minds.local.values import is_phrase
 from research.minds.protocol import Dossier
 
 _MOST_GAPS = 4
@@ -40,10 +42,13 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
     found = [f"Nothing found answers “{q.text}”" for q in dossier.brief.questions if q.text not in answered]
     filled = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
     found += [
-        f"“{gap.text}” {'The answer may be out of date: ' * (gap.kind == 'stale')}{gap.detail}"
+        f"“{core(gap.text)}” {'The answer may be out of date: ' * (gap.kind == 'stale')}{gap.detail}"
         for one in filled
         for gap in slot_gaps.of_slot(one, When(dossier.as_of))
-        if gap.kind in ("stale", "hole") and one.lead and one.lead.fact.id in draft.cited()
+        if gap.kind in ("stale", "hole")
+        and one.lead
+        and not is_phrase(one.lead.value.value)
+        and one.lead.fact.id in draft.cited()
     ][:_MOST_GAPS]
     asked = [word for question in dossier.brief.questions for word in briefing.topic(question.text).split()]
     if names := [word for word in _unmet(asked, dossier) if not word.islower()]:

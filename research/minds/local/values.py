@@ -8,6 +8,8 @@ from kg.text.names import words
 from kg.text.values import Date, Quantity, agreement, dates, values
 from research.language.roots import roots
 
+_ROUNDING = 1.1
+
 
 @lru_cache(maxsize=50_000)
 def kind(value: str) -> str:
@@ -32,6 +34,9 @@ def same_value(one: str, other: str) -> bool:
                 return is_bare and ours[0].amount == theirs[0].amount
             if max(len(ours), len(theirs)) > 1:  # A range is not its own end, rounded.
                 return len(ours) == len(theirs) and set(fits) == {"equal"}
+            if isinstance(ours[0], Quantity) and isinstance(theirs[0], Quantity):  # Two bounds may overlap far apart.
+                low, high = sorted(abs(side[0].amount) for side in (ours, theirs) if isinstance(side[0], Quantity))
+                return high <= _ROUNDING * low and "different" not in fits
             return "different" not in fits and "unrelated" not in fits
     a, b = (roots(text) or frozenset(words(text)) for text in (one, other))
     a, b = (frozenset(word.removesuffix(".0") for word in own) for own in (a, b))
@@ -40,3 +45,15 @@ def same_value(one: str, other: str) -> bool:
     first, second = one.split(), other.split()
     are_names = all(part[0].isupper() for part in (*first, *second))
     return are_names and first[-1] == second[-1] and (first[0][0] == second[0][0] or len(a & b) > 1)
+
+
+def are_comparable(one: str, other: str) -> bool:
+    """Whether one value could stand in the other's place. A sum of money never replaces a length of time."""
+    dimensions = {figure.dimension for text in (one, other) for figure in figures(text)[:1] if figure.dimension}
+    return kind(one) == kind(other) and len(dimensions) < 2
+
+
+def is_phrase(value: str) -> bool:
+    """Whether it is a stretch of a sentence, and no name, figure, date or single term."""
+    plain = sum(word.isalpha() and word.islower() for word in value.split())
+    return plain > (1 if kind(value) == "words" else 3)

@@ -17,7 +17,7 @@ from research.minds.local import briefing, quoting, unknowns
 from research.minds.local.answering import LONGEST_VALUE, announces
 from research.minds.local.quoting import around
 from research.minds.local.selection import Selection, Witness
-from research.minds.local.values import kind
+from research.minds.local.values import is_phrase
 from research.minds.protocol import Dossier
 from research.models import Models
 
@@ -27,9 +27,10 @@ _OPENING_WORDS = 120
 _CHARACTERS_A_WORD = 5.6
 _OF_A_QUESTION, _OF_A_FOLLOW_UP, _OF_A_NARROW_ONE = 18, 8, 5
 _OF_A_DOCUMENT = 5
+_WHOLE = 3
 _PASSAGE, _EVENT = 900, 300
 _WORTH_TELLING = 0.3
-_AS_GOOD = 2.5
+_AS_GOOD, _A_CHANGE = 2.5, 1.0
 
 
 def write(dossier: Dossier, models: Models) -> Draft:
@@ -108,7 +109,9 @@ class _Writer:
     def _value(self, entry: Entry, since: str, room: int) -> Sentence:
         """The value, since when, on whose word, and as much of the passage as there is room for."""
         shown, value = entry.sightings[0], entry.value.value
-        short = len(words(value)) <= LONGEST_VALUE and not (shown.fill.unsure and kind(value) == "words")
+        short = len(words(value)) <= LONGEST_VALUE and not (
+            is_phrase(value) and (shown.fill.unsure or len(words(value)) > 4)
+        )
         frame = quoting.whose(entry.fact.evidence[0])
         frame = f"{value[0].upper()}{value[1:]}{since}, according to {frame}" if short else frame
         is_plain = short and not shown.fill.unsure and entry.value.value.istitle()
@@ -194,9 +197,25 @@ class _Writer:
             return tuple(block for one in order for block in self._account(one, each))
         if question.kind == "temporal":
             return self._course_of_events(question, witnesses, most)
+        if not narrow and not links:
+            blocks += self._best_passages(witnesses)
         facts = self._selection.take(links, len(links)) + self._selection.take(_in_turns(witnesses), most)
         groups = [("", facts)] if narrow else self._by_theme(facts, question)
         return (*blocks, *(Block(kind="list", rows=self._rows(some), title=title) for title, some in groups if some))
+
+    def _best_passages(self, witnesses: Sequence[Witness]) -> Iterator[Block]:
+        """Rules and advice are read in whole paragraphs, so the best few are quoted whole. Many sources get a list."""
+        close = [one for one in witnesses if one.facts and one.weight >= witnesses[0].weight - _AS_GOOD]
+        for fact in [one.facts[0] for one in close if len(close) <= _WHOLE][:_WHOLE]:
+            excerpt = self._dossier.excerpts.get(fact.evidence[0].passage)
+            if excerpt and excerpt.passage.kind in ("prose", "list") and excerpt.passage.text not in self._passages:
+                passage = excerpt.passage
+                if len(passage.text) <= _PASSAGE and len(passage.text) > 1.5 * len(fact.evidence[0].quote):
+                    self._passages.append(passage.text)
+                    self._selection.note(passage.text)
+                    where = " › ".join([quoting.whose(fact.evidence[0]), *passage.section[-1:]])
+                    text = f"{passage.lead} … {passage.text}" if passage.lead else passage.text
+                    yield Block(kind="paragraph", rows=((quoting.sentence([fact], text, where),),))
 
     def _course_of_events(self, question: Question, witnesses: Sequence[Witness], most: int) -> tuple[Block, ...]:
         """By date: the words in which each value first appears, and the findings that tell of a change."""
@@ -212,7 +231,11 @@ class _Writer:
                 whose = next(one for one in entry.fact.evidence if one.passage == first.passage.excerpt.id)
                 rows.append((first.since or "9", (quoting.sentence([entry.fact], text, quoting.whose(whose)),)))
         found = [fact for fact in _in_turns(witnesses) if (fact.evidence[0].published or "9") >= start]
-        found.sort(key=lambda fact: not announces(fact.evidence[0].quote))
+        merits = self._selection.merits[question.text]
+        merit = {fact: merits.get(fact.id, 0) + _A_CHANGE * announces(fact.evidence[0].quote) for fact in found}
+        least = max(merit.values(), default=0) - 2 * _AS_GOOD
+        firsts = {one.facts[0] for one in witnesses if one.facts}
+        found = sorted((fact for fact in found if merit[fact] >= least), key=lambda f: (f not in firsts, -merit[f]))
         for own in _by_document(self._selection.take(found, min(most - len(rows), most * 2 // 3))).values():
             rows.append((own[0].evidence[0].published or "9", self._rows(own)[0]))
         rows.sort(key=lambda row: row[0])
