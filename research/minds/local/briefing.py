@@ -6,6 +6,7 @@ from typing import Literal
 
 from kg.text.names import STOP_WORDS, keywords
 from kg.trail import Brief, Question
+from research.language.entities import names
 from research.language.periods import without_period
 from research.minds.local import narrowing
 from research.minds.local.questions import core
@@ -74,6 +75,13 @@ def topic(text: str) -> str:
     """The words that say what a question is about, as they were typed."""
     found = [word.strip('.,;:!?()"“”') for word in re.sub(r"['’](?:s|m|ve|re|d|ll)\b", "", text).split()]
     return " ".join(word for word in found if word and word.lower() not in STOP_WORDS | FRAME_WORDS)
+
+
+def matter(text: str) -> str:
+    """The topic without its names, which in a corpus about them match every passage alike."""
+    named = " ".join(names(text)).split()
+    plain = [word for word in topic(text).split() if not any(name.startswith(word) for name in named)]
+    return " ".join(plain) if len(plain) > 1 else topic(text)
 
 
 def intent_words(text: str) -> str:

@@ -88,7 +88,8 @@ class _Planner:
         """The bare topic finds what the question's own phrasing would rank low."""
         main = self._questions[0]
         broad = main.kind == "temporal" and self._topic
-        return [Task(query=self._topic, question=main.text)] if broad else []
+        queries = dict.fromkeys([self._topic, briefing.matter(main.text)]) if broad else ()
+        return [Task(query=query, question=main.text) for query in queries]
 
     def plan(self) -> Plan:
         preferred = _WEAKEST_GAPS.get(self._situation.weakest or "")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from kg.records import Fact, Source
 from kg.text.names import words
 from kg.trail import Question
-from research.minds.local import designations, quoting
+from research.minds.local import briefing, designations, quoting
 from research.minds.local.designations import Numbered
 from research.minds.protocol import Dossier
 from research.models import Models
@@ -43,6 +43,7 @@ class Selection:
         self._dossier, self._models = dossier, models
         self._values = {entry.fact.id for some in dossier.slots.values() for one in some for entry in one.entries}
         self.vectors: dict[str, NDArray[np.float32]] = {}
+        self._any_numbered = any(source.designation for source in dossier.sources.values())
         self.merits = {question.text: self._merits(question) for question in dossier.brief.questions}
         self._said: list[tuple[str, NDArray[np.float32]]] = []
         self._numbered = self._numbered_documents()
@@ -115,11 +116,19 @@ class Selection:
         """A finding's score was given with its title in view, so its own words and its passage count too."""
         dossier = self._dossier
         scores = [(id, score) for id, score in dossier.scores[question.text].items() if id not in self._values]
-        holding = [(fact, score) for id, score in scores[:_WEIGHED] if (fact := self.holding(dossier.facts[id]))]
+        scores = scores[:_WEIGHED]
+        if all(score < _NOISE for _, score in scores):  # What was found for the other parts may serve this one.
+            others = (id for ids in dossier.findings.values() for id in ids[: _WEIGHED // 2] if id not in self._values)
+            scores += [(id, _NOISE - 1) for id in others]
+        holding = [(fact, score) for id, score in scores if (fact := self.holding(dossier.facts[id]))]
         fit = [pair for pair in holding if not (designations.field(pair[0]) and self._is_numbered(pair[0]))]
         self._embed(fact for fact, _ in fit)
         passages = [dossier.excerpts.get(fact.evidence[0].passage) for fact, _ in fit]
-        wanted = question.slots[0] if question.kind == "temporal" and len(question.slots) == 1 else question.query
+        wanted = (
+            briefing.matter(question.query)
+            if question.kind == "temporal" and not self._any_numbered
+            else question.query
+        )
         asked, *around = self._models.embed([wanted, *(one.searchable if one else "" for one in passages)])
         merits: dict[str, float] = {}
         for (fact, score), passage in zip(fit, around, strict=True):
