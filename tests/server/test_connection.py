@@ -56,7 +56,7 @@ def test_the_routing_scheme_works(running):
 def test_each_wrong_setting_is_named(running):
     assert "NEO4J_PASSWORD" in refusal(replace(running, password="hunter22"))
     assert "NEO4J_DATABASE" in refusal(replace(running, database="absent"))
-    assert "Bolt port" in refusal(replace(running, uri=f"bolt://{urlsplit(running.browser).netloc}"))
+    assert "Bolt port" in refusal(replace(running, uri=f"bolt://{urlsplit(running.browser).netloc}", browser=None))
     assert "Drop +s" in refusal(replace(running, uri=running.uri.replace("bolt:", "bolt+s:")))
 
 

@@ -102,13 +102,14 @@ def test_a_purge_leaves_no_deleted_text_in_the_store_and_keeps_the_rest(server_h
         files = (file for file in (server_home / "neo4j").rglob("*") if file.is_file())
         return any(text in file.read_bytes() for file in files)
 
-    query(running, "CREATE (:Purged {text: 'Ida Quennell ✓'}), (:Spared {text: 'Ewan Brodie ✓'})-[:OF]->(:Spared)")
+    gone, kept = "Ida Quennell. " * 20, "Ewan Brodie. " * 20  # Neo4j packs a short string, so that it cannot be seen.
+    query(running, f"CREATE (:Purged {{text: '{gone}'}}), (:Spared {{text: '{kept}'}})-[:OF]->(:Spared)")
     query(running, "MATCH (n:Purged) DELETE n")
     assert holds(b"Quennell")
     with Knowhen(home=server_home) as engine:
         forgetting.purge(engine._workspace)
     assert holds(b"Brodie") and not holds(b"Quennell")
-    assert query(managed.start(quiet), "MATCH (n:Spared)-[:OF]->() RETURN n.text") == ["Ewan Brodie ✓"]
+    assert query(managed.start(quiet), "MATCH (n:Spared)-[:OF]->() RETURN n.text") == [kept]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the file sizes of another process")
