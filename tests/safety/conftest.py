@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from research.api import Knowhen
@@ -13,13 +15,17 @@ def models(server_variables):
 @pytest.fixture
 def new_engine(services, new_engine, graph_stem, models):  # noqa: F811
     """The engines of a test share one graph, and all tests share the models, which are slow to load."""
+    made = []
 
     def make(**settings):
         engine = new_engine(graph=f"{graph_stem}-0", **settings)
         engine._workspace.models = models
+        made.append(engine)
         return engine
 
-    return make
+    yield make
+    for engine in made:  # The next test has a graph of the same name.
+        shutil.rmtree(engine._workspace.reports_of(engine._graph.name), ignore_errors=True)
 
 
 @pytest.fixture

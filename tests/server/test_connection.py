@@ -54,9 +54,11 @@ def test_the_routing_scheme_works(running):
 
 
 def test_each_wrong_setting_is_named(running):
+    page, running = running.browser, replace(running, browser=None)  # As a server of the user's own.
+    assert "paused" in refusal(replace(running, uri=f"bolt://{urlsplit(page).netloc}", browser=page))
     assert "NEO4J_PASSWORD" in refusal(replace(running, password="hunter22"))
     assert "NEO4J_DATABASE" in refusal(replace(running, database="absent"))
-    assert "Bolt port" in refusal(replace(running, uri=f"bolt://{urlsplit(running.browser).netloc}", browser=None))
+    assert "Bolt port" in refusal(replace(running, uri=f"bolt://{urlsplit(page).netloc}"))
     assert "Drop +s" in refusal(replace(running, uri=running.uri.replace("bolt:", "bolt+s:")))
 
 
