@@ -24,6 +24,12 @@ def cut(scores: Iterable[float]) -> float:
     return min(RELEVANT, max(scores, default=0) - _BEHIND)
 
 
+def shares_words(query: str, text: str) -> bool:
+    """Whether a text has at least half of a query's words."""
+    wanted = set(stems(query))
+    return 2 * len(wanted.intersection(stems(text))) >= max(len(wanted), 1)
+
+
 def screen(query: str, excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
     """The passages of a document that are worth a model's time, by BM25 within that document."""
     texts = [stems(excerpt.searchable) for excerpt in excerpts]
@@ -47,10 +53,12 @@ class Relevance:
         self._known: dict[tuple[str, str], float] = {}
 
     def any_bears_on(self, query: str, scores: Mapping[str, float]) -> bool:
-        """Whether any of these texts, given with their scores, is on the subject: by its score, or by its meaning."""
+        """Whether any of these texts, given with their scores, is on the subject: by its score, words or meaning."""
         best = sorted(scores, key=lambda text: -scores[text])[:_TRIED]
         if not best or scores[best[0]] >= RELEVANT:
             return bool(best)
+        if any(shares_words(query, text) for text in best):
+            return True
         vectors = self._models.embed([query, *best])
         return float((vectors[1:] @ vectors[0]).max()) >= _AKIN
 

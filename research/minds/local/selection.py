@@ -13,6 +13,7 @@ from research.minds.local import briefing, designations, quoting
 from research.minds.local.designations import Numbered
 from research.minds.protocol import Dossier
 from research.models import Models
+from research.relevance import shares_words
 
 _WEIGHED = 80
 _LIKENESS = 12.0
@@ -133,7 +134,7 @@ class Selection:
         merits: dict[str, float] = {}
         for (fact, score), passage in zip(fit, around, strict=True):
             likeness = float((self.vectors[fact.id] + passage) @ asked) / 2
-            if score < _NOISE and likeness < _AKIN:
+            if score < _NOISE and likeness < _AKIN and not shares_words(question.text, fact.text):
                 continue
             merit = 0.7 * max(score, _NOISE) + _LIKENESS * likeness - quoting.blemishes(fact)
             if not (self._is_numbered(fact) and designations.is_not_adopted(fact)):
