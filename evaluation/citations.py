@@ -54,6 +54,8 @@ class Backing:
         grounds = [self._grounds[id] for id in cited]
         if not cited or sentence.doubtful or any(_reverses(sentence.text, self._facts[id].text) for id in cited):
             return Judgement(0, 0)
+        if sentence.quoted:  # The citation check found its words in the passage.
+            return Judgement(min(self._standing(self._facts[id]) for id in cited), len(cited))
         spoken = language(f"{claim.labels} {sentence.text}")
         foreign = [ground for ground in grounds if ground.language != spoken]
         least = _INFERRED if sentence.inference else _STATED
