@@ -62,6 +62,7 @@ def main() -> int:
         )
     if sys.argv[1:2] == ["test"]:
         install("all", ["--editable", ".[dev]"])
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each command that a test starts compiles every import.
         checks = [
             ["ruff", "check"],
             ["ruff", "format", "--check"],

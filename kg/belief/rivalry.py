@@ -64,8 +64,8 @@ class Rivalry:
         """None for two facts that are no rivals. Otherwise, whether their value is one that changes."""
         if one == other:
             return None
-        found = self._linked[one].get(other) if one in self._linked else None
-        if found is not False and one in self._values and other in self._values:
+        found: bool | None = self._linked[one].get(other) if one in self._linked else None
+        if one in self._values and other in self._values:
             for series, values in self._values[one].items():
                 if self._differ(series, values, self._values[other].get(series, set())):
                     found = series[1] and found is not False

@@ -71,7 +71,8 @@ def _durations(figure: Quantity, written: str, claim: str, premises: Sequence[st
 def _series(text: str) -> list[int]:
     """The length of each run of names, such as "Ida Voss, Per Holm and Eva Lund"."""
     spans = sorted({(at, at + len(name)) for name in names(text) if (at := text.find(name)) >= 0})
-    lengths, end = [], 0
+    lengths: list[int] = []
+    end = 0
     for start, stop in spans:
         if lengths and _BETWEEN_ITEMS.fullmatch(text, end, start):
             lengths[-1] += 1

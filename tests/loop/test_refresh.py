@@ -41,6 +41,7 @@ def test_a_changed_file_and_a_new_document_change_their_sentences(local, folder)
     assert RAISED in done.report.read_text()
     assert not local.sessions()[0].outdated
 
+    done = local.research("Describe the budget of Skarra Tidal.", docs=folder, max_rounds=1)
     grant = "A national grant covers half of the budget of Skarra Tidal."
     note(folder, "grant", grant, "2025-02-01")
     [edit] = local.refresh().edits

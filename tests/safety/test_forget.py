@@ -43,7 +43,7 @@ def test_nothing_of_a_forgotten_document_stays_and_the_rest_still_works(claude, 
     assert local.forget(memo.parent) == told
 
     left = everything(local)
-    assert [secret for secret in SECRETS if secret in left] == []
+    assert [left[at - 80 : at + 80] for secret in SECRETS if (at := left.find(secret)) >= 0] == []
     assert integrity.check(local._graph) == []
     assert local.facts(all=True, known_at=moments[0]) == []
     for known_at in (moments[1], None):

@@ -43,9 +43,8 @@ def slot(question: str) -> Slot:
 
 def claim_slot(claim: str) -> Slot:
     stated = claim.rstrip(".?! ")
-    first, space, rest = stated.partition(" ")
     return Slot(
-        f"{IS_IT_TRUE}{_uncapitalised(first)}{space}{rest}?",
+        f"{IS_IT_TRUE}{stated}?",
         "yes_no",
         changeable=not is_past(stated),
         claim=f"{stated}.",
