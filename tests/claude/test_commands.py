@@ -4,6 +4,8 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from tests.claude.replies import sighting
 from tests.claude.test_slots import CHAIR, chair, note
 from tests.standins.anthropic_api import hang, refusal, reply
@@ -37,6 +39,7 @@ def test_values_that_the_model_declines_to_find_are_left_for_a_question(api, pay
     assert paying.ask(CHAIR).value == "Ida Voss"
 
 
+@pytest.mark.slow
 def test_a_command_says_what_it_spent_even_if_interrupted_and_the_local_mind_sends_nothing(
     api, engine, knowhen, records
 ):

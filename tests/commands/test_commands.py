@@ -10,6 +10,7 @@ from tests.conftest import CORPUS
 FACT_FIELDS = {"id", "text", "status", "tag", "confidence", "valid_from", "valid_to", "recorded_at", "superseded_by"}
 
 
+@pytest.mark.slow
 def test_a_day_with_the_examples(knowhen, tmp_path):
     assert knowhen.json("add", CORPUS).items() >= {"added": 5, "unchanged": 0, "skipped": []}.items()
     assert "5 unchanged" in knowhen("add", CORPUS).stdout

@@ -37,6 +37,7 @@ def test_a_copy_is_exact_under_another_name_and_another_embedder(sample, exporte
     assert b"embedding" not in exported.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_killed_import_is_completed_by_a_rerun_and_then_works_as_the_original(
     sample, exported, teller, new_teller, monkeypatch, tmp_path
 ):
@@ -69,6 +70,7 @@ def test_a_killed_import_is_completed_by_a_rerun_and_then_works_as_the_original(
     assert integrity.check(teller.graph) == []
 
 
+@pytest.mark.slow
 def test_a_later_export_updates_a_copy_unless_their_histories_have_parted(teller, new_teller, tmp_path):
     copy, first, second = new_teller(), tmp_path / "first.jsonl", tmp_path / "second.JSONL.GZ"
     other = ceo("Bo", of="Apex")

@@ -82,6 +82,7 @@ def test_on_a_full_disk_a_write_is_refused_and_the_graph_can_still_be_saved(engi
     assert faults.beliefs(engine) == before
 
 
+@pytest.mark.slow
 def test_four_processes_at_once_give_what_one_would(engines, undisturbed, tmp_path):
     engine = engines[0]
     shares = [DOCUMENTS[n::4] + DOCUMENTS[(n + 1) % 4 :: 4] for n in range(4)]

@@ -143,6 +143,7 @@ def test_the_time_of_day_orders_the_documents_of_one_day():
         assert (outcome[price(30)].superseded_by, outcome[price(30)].valid_to) == (fact_id(price(31)), "2024-05-02")
 
 
+@pytest.mark.slow
 def test_a_series_and_its_history_survive_forgetting_the_facts_that_link_it(teller, monkeypatch):
     monkeypatch.setattr(series, "LARGE", 8)
     documents = [doc(f"s{n}", day(n), price(n)) for n in range(14)]

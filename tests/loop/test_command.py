@@ -36,6 +36,7 @@ def test_the_local_mind_researches_outside_and_names_the_source_that_is_down(wor
         assert action in run.stderr
 
 
+@pytest.mark.slow
 def test_claude_researches_outside_and_a_related_question_reads_half_as_much(world, api, knowhen):
     for part in ("cable", "barge", "piles", "substation"):
         world.site.add(f"/{part}-money", f"Budget for the {part}", f"The budget of Skarra Tidal pays for the {part}.")
@@ -62,6 +63,7 @@ def test_claude_researches_outside_and_a_related_question_reads_half_as_much(wor
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_spend_never_passes_the_budget_under_random_costs_and_delays(seed, world, api, knowhen):
     chance = random.Random(seed)
     budget = chance.uniform(0.062, 0.07)
@@ -179,6 +181,7 @@ def test_doctor_tries_each_service_and_shows_no_key(world, api, knowhen):
     assert Tavily.KEY not in run.stdout
 
 
+@pytest.mark.slow
 def test_a_batch_goes_on_where_it_stopped(world, knowhen, engine, tmp_path):
     questions, out = tmp_path / "questions.jsonl", tmp_path / "articles.jsonl"
     rows = [{"id": 7, "topic": "Energy", "prompt": BUDGET}, {"id": 8, "prompt": "Why was Skarra Tidal delayed?"}]

@@ -27,6 +27,7 @@ def start(knowhen, *arguments):
     )
 
 
+@pytest.mark.slow
 def test_after_kill_and_ctrl_c_nothing_is_paid_for_twice(api, engine, knowhen, records):
     """The held requests are never answered, so an exit shows that the command did not wait for them."""
     planning, writing = Gate(status(500)), Gate(status(500))

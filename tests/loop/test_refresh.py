@@ -25,6 +25,7 @@ def note(folder, name, text, date):
     (folder / f"{name}.md").write_text(f"---\ndate: {date}\n---\n\n{text}\n")
 
 
+@pytest.mark.slow
 def test_a_changed_file_and_a_new_document_change_their_sentences(local, folder):
     done = local.research(BUDGET, docs=folder, max_rounds=1)
     knowhen = Command(local._graph.name)

@@ -120,6 +120,7 @@ def test_nothing_goes_out_before_it_is_approved(world, api, knowhen, engine, tmp
     assert outcomes == ["skipped", "failed", "done", "done", "refused", "refused"]
 
 
+@pytest.mark.slow
 def test_a_clarifying_choice_the_live_display_and_the_keys_of_forever(api, knowhen, engine):
     choices = ["What is the budget of Skarra Sound?", BUDGET]
     api.script("brief", lambda request: reply(replies.brief(request.data) | {"choices": choices}))

@@ -98,6 +98,7 @@ def test_a_model_that_cannot_be_downloaded_is_one_line(tmp_path, monkeypatch, ca
         call(Models(cache=tmp_path))
 
 
+@pytest.mark.slow
 def test_a_folder_that_holds_no_model_is_one_line(tmp_path):
     with pytest.raises(ModelError, match=r"^Could not load the model [^\n]*$"):
         Models(str(tmp_path), cache=tmp_path).embed(["a"])

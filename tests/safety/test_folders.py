@@ -129,6 +129,7 @@ def current(engine):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_after_any_changes_the_beliefs_are_those_of_the_final_folder(local, new_graph, tmp_path, seed):
     desk, fresh = Desk(tmp_path / "desk", seed), new_graph()
     local.watch(CHAIR)

@@ -26,6 +26,7 @@ def everything(engine):
     return json.dumps([rows, *(file.read_text("utf-8") for file in files)], default=str, ensure_ascii=False)
 
 
+@pytest.mark.slow
 def test_nothing_of_a_forgotten_document_stays_and_the_rest_still_works(claude, local, folder, new_graph, tmp_path):
     memo = folder("private", memo=("2024-06-01", MEMO)) / "memo.md"
     public = folder("public", plan=("2023-01-10", f"{COST} {DIRECTOR}"))

@@ -23,6 +23,7 @@ def private(folder):
     return folder("private", memo=("2024-06-01", said))
 
 
+@pytest.mark.slow
 def test_a_report_tells_of_newer_evidence_without_showing_it(local, public, private, tmp_path):
     local.add(public, private)
     done = local.research(BUDGET, docs=public, preset="fast", out_dir=tmp_path / "out")

@@ -73,6 +73,7 @@ def test_a_killed_watcher_is_replaced(server_home, managed, running):
     assert processes.find(after.watcher_pid, after.watcher_mark)
 
 
+@pytest.mark.slow
 def test_after_a_kill_commands_get_one_server_and_their_data(server_home, managed, running):
     query(running, "CREATE (:Kept {text: 'still here'})")
     with connect(running) as driver, driver.session() as session:
@@ -97,6 +98,7 @@ def test_after_a_kill_commands_get_one_server_and_their_data(server_home, manage
     assert query(address, "MATCH (kept:Kept) RETURN kept.text") == ["still here"]
 
 
+@pytest.mark.slow
 def test_a_purge_leaves_no_deleted_text_in_the_store_and_keeps_the_rest(server_home, managed, running):
     def holds(text):
         files = (file for file in (server_home / "neo4j").rglob("*") if file.is_file())
@@ -113,6 +115,7 @@ def test_a_purge_leaves_no_deleted_text_in_the_store_and_keeps_the_rest(server_h
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the file sizes of another process")
+@pytest.mark.slow
 def test_it_comes_back_after_a_write_that_found_no_room(server_home, managed, running):
     query(running, "CREATE (:Saved {text: 'before'})")
     log, server = server_home / "neo4j/data/transactions/neo4j/neostore.transaction.db.0", managed.status().pid
@@ -127,6 +130,7 @@ def test_it_comes_back_after_a_write_that_found_no_room(server_home, managed, ru
     assert query(managed.start(quiet), "MATCH (saved:Saved) RETURN saved.text") == ["before"]
 
 
+@pytest.mark.slow
 def test_it_stops_when_idle_but_not_under_a_lease_and_comes_back(server_home, managed, running, monkeypatch):
     query(running, "CREATE (:Idle)")
     home = Home(server_home / "neo4j")
