@@ -49,7 +49,8 @@ def between(graph: Graph, start: str, end: str) -> list[Shift]:
         if (day, id) not in passed:
             heir, on, steps = _followed(held, id, day, last, passed)
             old, new = held[id], held.get(heir or "")
-            before, after = (values[id], values.get(heir or "")) if id in asked else (old.text, new and new.text)
+            sentences = old.text, new.text if new else None
+            before, after = (values[id], values.get(heir or "")) if id in asked else sentences
             cited = (old.fact(When()), *([new.fact(When(end))] if new else []))
             shift = Shift(asked[id].question if id in asked else None, before, after, on, steps, cited)
             found.setdefault(f"{shift.question}{heir or id}", shift)

@@ -231,11 +231,12 @@ def has_unseen(graph: Graph, filled_at: str) -> bool:
 
 
 def _slot(row: Row) -> Slot:
-    return Slot(**row | {"wordings": tuple(row["wordings"])})
+    own: Row = row | {"wordings": tuple(row["wordings"])}
+    return Slot(**own)
 
 
 def _stored(row: Row) -> Stored:
-    return Stored(**row | {"slot": _slot(row["slot"])})
+    return Stored(_slot(row["slot"]), row["vector"], row["watched"], row["judged"], row["filled_at"])
 
 
 def _window(start: int, end: int, relevance: float | None, fills: list[Row] | None) -> Window:

@@ -40,7 +40,7 @@ def verify(claim: str, filler: Filler, when: When) -> Verdict:
 
 def _of_sides(sides: Filled) -> Verdict:
     once = next((one for one in sides.others if one.value.value == YES and not one.holds), None)
-    last_held = once and once.value.last_seen
+    last_held = once.value.last_seen if once else None
     if (lead := sides.lead) is None:
         return Verdict("contradicted", (once.fact,), last_held) if once else Verdict("unknown", ())
     if sides.state == "disputed":
@@ -48,7 +48,7 @@ def _of_sides(sides: Filled) -> Verdict:
     if lead.value.value == YES:
         return Verdict("supported", (lead.fact,))
     facts = (lead.fact, once.fact) if once else (lead.fact,)
-    return Verdict("contradicted", facts, last_held, None, once and lead.value.first_seen)
+    return Verdict("contradicted", facts, last_held, None, lead.value.first_seen if once else None)
 
 
 def _values(slot: Slot, sides: Filled, filler: Filler, when: When) -> Iterator[tuple[Filled, Entry]]:

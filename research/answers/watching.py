@@ -40,8 +40,8 @@ class Moved:
 
 
 def watched(filled: Filled) -> Watched:
-    lead = filled.lead and filled.lead.value
-    return Watched(filled.slot.id, filled.slot.question, lead and lead.value, filled.state, lead and lead.last_seen)
+    value, seen = (filled.lead.value.value, filled.lead.value.last_seen) if filled.lead else (None, None)
+    return Watched(filled.slot.id, filled.slot.question, value, filled.state, seen)
 
 
 class Watch:
@@ -72,4 +72,4 @@ def _move(before: Filled, after: Filled) -> Moved | None:
     if alike and (before.state == "disputed") == (after.state == "disputed"):
         return None
     cause = after.rivals[0] if alike and after.rivals else after.lead or next(iter(after.others), None)
-    return Moved(after.slot.question, old, new, after.state, cause and cause.fact.evidence[0])
+    return Moved(after.slot.question, old, new, after.state, cause.fact.evidence[0] if cause else None)

@@ -89,7 +89,8 @@ class _Reviewer:
         vectors = np.array([one.vector for one in included])
         named = themes.grouped([one.title for one in included], [one.text for one in included], vectors, topic)
         dates = {one.uri: one.published for one in sources.listing(context.memory.graph, list(said))}
-        papers, scores = [], {}
+        papers = []
+        scores: dict[str, float] = {}
         for n, one in enumerate(listed):
             finding = abstracts.main_finding(said[one.uri], question.remit.cues if question.remit else ())
             scores |= {finding.fact: one.logit} if finding else {}

@@ -110,7 +110,8 @@ def _again(context: Context, bench: Bench, run: Run, experiment: Experiment) -> 
     }
     kept["changed_files"] = run.changed_files or new.changed_files
     output = evidence.without(new.output, evidence.dictated(new, experiment.written[: run.written]))
-    kept |= {"output": output} if run.uri else {"output": {}, "plots": ()}
+    kept["output"] = output if run.uri else {}
+    kept["plots"] = new.plots if run.uri else ()
     return new.model_copy(update=kept)
 
 
