@@ -3,7 +3,6 @@
 The loop is imported only by the methods that run it, which keeps a single search quick.
 """
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, datetime, time
@@ -34,8 +33,12 @@ from research.arguments import (
     Moment,
     Paths,
     checked,
+    checked_budget,
+    checked_rounds,
+    destination,
     existing,
     is_question,
+    page_addresses,
     when_of,
 )
 from research.ingest import Memory
@@ -397,7 +400,7 @@ class Knowhen:
             raise UsageError(f"There is no preset {preset!r}. Use {', '.join(PRESETS)}.")
         if approve and user is None:
             raise UsageError("Approval needs someone to ask. Run it in a terminal, without --yes.")
-        typed = _addresses([urls] if isinstance(urls, str) else urls)
+        typed = page_addresses([urls] if isinstance(urls, str) else urls)
         named = None if sources is None else [n.strip() for n in ([sources] if isinstance(sources, str) else sources)]
         from research.loop.experimenter import prepared
 
@@ -413,8 +416,8 @@ class Knowhen:
             sources=self._sources(named, own=bool(docs or urls or workspace)),
             whole_graph=_WHOLE_GRAPH in (named or ()),
             preset=preset,
-            max_rounds=_rounds(max_rounds),
-            budget=_budget(budget, settings.budget),
+            max_rounds=checked_rounds(max_rounds),
+            budget=checked_budget(budget, settings.budget),
             as_of=when_of(as_of).as_of,
             since=when_of(since).as_of,
             until=when_of(until).as_of,
@@ -424,8 +427,8 @@ class Knowhen:
             playbook=None if playbook is None else loader.load(playbook),
             forever=forever,
             approve=approve,
-            out=_destination(out, folder=False),
-            out_dir=_destination(out_dir, folder=True),
+            out=destination(out, folder=False),
+            out_dir=destination(out_dir, folder=True),
         )
         if clearly_before(options.until, options.since):
             raise UsageError(f"--until {options.until} is before --since {options.since}. Swap them.")
@@ -463,7 +466,10 @@ class Knowhen:
                 if not context.report_path.exists():
                     Author(context).save(report)
                 return self._result(context, report)
-        limits = {"max_rounds": _rounds(max_rounds) or options.max_rounds, "budget": _budget(budget, options.budget)}
+        limits = {
+            "max_rounds": checked_rounds(max_rounds) or options.max_rounds,
+            "budget": checked_budget(budget, options.budget),
+        }
         if options.approve and user is None:
             raise UsageError("That session asks for approval. Resume it in a terminal, without --yes.")
         return self._run(found, options.model_copy(update=limits), user)
@@ -481,7 +487,7 @@ class Knowhen:
         found, options = self._session(session)
         if options.approve and user is None:
             raise UsageError("That session asks for approval. Refresh it in a terminal.")
-        options = options.model_copy(update={"budget": _budget(budget, options.budget)})
+        options = options.model_copy(update={"budget": checked_budget(budget, options.budget)})
         with self._context(found, options, user) as context:
             if budget is not None:
                 journal.set_options(self._graph, found.id, options.model_dump_json())
@@ -545,7 +551,7 @@ class Knowhen:
         if format not in ("md", "html", "json", "bibtex", "csv"):
             raise UsageError(f"There is no format {format!r}. Use md, html, json, bibtex or csv.")
         report = self._report(session)
-        if folder := _destination(out_dir, folder=True):
+        if folder := destination(out_dir, folder=True):
             outputs, trail = self._workspace.outputs, Journal(self._graph, report.session)
             outputs.check(folder_files(folder))
             files.write_folder(outputs, Path(folder), trail, report, self._memory.embed, full_paths=full_paths)
@@ -742,41 +748,3 @@ def _filler(memory: Memory, when: When) -> "Filler":
 
 def _cost(trail: Journal) -> float:
     return round(sum((call.cost_usd for call in trail.entries(Call)), 0.0), 6)
-
-
-def _addresses(urls: Sequence[str]) -> dict[str, str]:
-    """Each URL as it was typed, by the form in which it may be stored."""
-    if not urls:
-        return {}
-    from research.sources.uris import without_secrets
-
-    for url in urls:
-        if "://" not in url or url.lower().startswith("file:"):
-            shown = without_secrets(url if "//" in url else f"//{url}").removeprefix("//")
-            raise UsageError(f"{shown!r} is not a web address. Begin it with https://, or give a file with --docs.")
-    return {without_secrets(url.strip()): url.strip() for url in urls}
-
-
-def _destination(path: str | Path | None, *, folder: bool) -> str | None:
-    if path is None:
-        return None
-    full = Path(path).expanduser().absolute()
-    if full.exists() and full.is_dir() != folder:
-        raise UsageError(f"{path} is {'a file' if folder else 'a folder'}. Name {'a folder' if folder else 'a file'}.")
-    # Found out now, it costs no research.
-    nearest = next(place for place in (full, *full.parents) if place.exists())
-    if (nearest != full and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
-        raise UsageError(f"{path} cannot be written, because of {nearest}. Choose another place.")
-    return str(full)
-
-
-def _rounds(given: int | None) -> int | None:
-    if given is not None and given < 1:
-        raise UsageError(f"--max-rounds is {given}. Allow at least 1.")
-    return given
-
-
-def _budget(given: float | None, default: float) -> float:
-    if given is not None and not 0 <= given < float("inf"):
-        raise UsageError(f"--budget is {given}. Give an amount in US dollars, such as 2.50.")
-    return default if given is None else given

@@ -1,5 +1,6 @@
 """What callers pass to the API, checked and put into the form that is used inside."""
 
+import os
 from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
@@ -44,3 +45,41 @@ def existing(paths: Paths) -> tuple[str, ...]:
 
 def is_question(text: str) -> bool:
     return text.endswith(("?", "？")) or text.split()[0].lower() in ("who", "what", "which", "when", "where", "how")
+
+
+def page_addresses(urls: Sequence[str]) -> dict[str, str]:
+    """Each URL as it was typed, by the form in which it may be stored."""
+    if not urls:
+        return {}
+    from research.sources.uris import without_secrets
+
+    for url in urls:
+        if "://" not in url or url.lower().startswith("file:"):
+            shown = without_secrets(url if "//" in url else f"//{url}").removeprefix("//")
+            raise UsageError(f"{shown!r} is not a web address. Begin it with https://, or give a file with --docs.")
+    return {without_secrets(url.strip()): url.strip() for url in urls}
+
+
+def destination(path: str | Path | None, *, folder: bool) -> str | None:
+    if path is None:
+        return None
+    full = Path(path).expanduser().absolute()
+    if full.exists() and full.is_dir() != folder:
+        raise UsageError(f"{path} is {'a file' if folder else 'a folder'}. Name {'a folder' if folder else 'a file'}.")
+    # Found out now, it costs no research.
+    nearest = next(place for place in (full, *full.parents) if place.exists())
+    if (nearest != full and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
+        raise UsageError(f"{path} cannot be written, because of {nearest}. Choose another place.")
+    return str(full)
+
+
+def checked_rounds(given: int | None) -> int | None:
+    if given is not None and given < 1:
+        raise UsageError(f"--max-rounds is {given}. Allow at least 1.")
+    return given
+
+
+def checked_budget(given: float | None, default: float) -> float:
+    if given is not None and not 0 <= given < float("inf"):
+        raise UsageError(f"--budget is {given}. Give an amount in US dollars, such as 2.50.")
+    return default if given is None else given

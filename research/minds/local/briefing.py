@@ -96,17 +96,8 @@ def is_about_failure(text: str) -> bool:
     return bool(re.search(_FAILURE, text, re.IGNORECASE))
 
 
-def is_about_alternatives(text: str) -> bool:
-    return bool(re.search(r"\b(?:alternatives?|ideas|considered|open (?:issues|questions|problems)|future)\b", text))
-
-
 def is_about_forerunners(text: str) -> bool:
     return not topic(text) and bool(re.search(r"\b(?:tried|before|previous\w*|earlier|predecessors?|rejected)\b", text))
-
-
-def is_broad(text: str) -> bool:
-    """Whether it asks for an account of something, and not for one value."""
-    return not re.match(r"(?:when|who|where|which|why|how (?:many|much|long|old|often))\b", text, re.IGNORECASE)
 
 
 def is_about_the_present(text: str) -> bool:
