@@ -18,16 +18,14 @@ _EXPORTS = {
     "kg.store.shifts": "Shift",
     "kg.store.slot_states": "Value",
     "kg.trail": "Action Gap Plan Task",
-    "research.answers.asking": "Answer",
+    "research.answers.ask": "Answer Verdict",
     "research.answers.upkeep": "Moved Watched",
-    "research.answers.verifying": "Verdict",
     "research.api": "Knowhen",
     "research.documents": "Skipped",
     "research.loop.edits": "Edit",
-    "research.loop.session_status": "Status",
-    "research.progress": "Progress",
+    "research.loop.state": "Status",
     "research.types": "Added FoundPassage Refreshed Research SessionSummary Why",
-    "research.user": "User",
+    "research.ui": "Progress User",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
@@ -56,22 +54,22 @@ if TYPE_CHECKING:
     from kg.trail import Gap as Gap
     from kg.trail import Plan as Plan
     from kg.trail import Task as Task
-    from research.answers.asking import Answer as Answer
+    from research.answers.ask import Answer as Answer
+    from research.answers.ask import Verdict as Verdict
     from research.answers.upkeep import Moved as Moved
     from research.answers.upkeep import Watched as Watched
-    from research.answers.verifying import Verdict as Verdict
     from research.api import Knowhen as Knowhen
     from research.documents import Skipped as Skipped
     from research.loop.edits import Edit as Edit
-    from research.loop.session_status import Status as Status
-    from research.progress import Progress as Progress
+    from research.loop.state import Status as Status
     from research.types import Added as Added
     from research.types import FoundPassage as FoundPassage
     from research.types import Refreshed as Refreshed
     from research.types import Research as Research
     from research.types import SessionSummary as SessionSummary
     from research.types import Why as Why
-    from research.user import User as User
+    from research.ui import Progress as Progress
+    from research.ui import User as User
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     __all__ = sorted(_MODULE_OF)

@@ -23,31 +23,35 @@ from kg.store.facts import Change
 from kg.text.dates import clearly_before, parse_date, parse_moment, stamp
 from kg.trail import Action, Gap, Report, Session
 from research import config as configuration
-from research import sessions
 from research.answers import upkeep
-from research.arguments import (
+from research.ingest import Memory
+from research.loop import sessions
+from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
+from research.playbooks import definition
+from research.report.files import folder_files
+from research.resources import Resources
+from research.types import (
     MOST_RESULTS,
+    Added,
     Day,
+    FoundPassage,
     Moment,
     Paths,
+    Refreshed,
+    Research,
+    SessionSummary,
+    Why,
     checked,
     checked_budget,
     checked_rounds,
     destination,
     existing,
     is_question,
+    located,
     page_addresses,
     when_of,
 )
-from research.ingest import Memory
-from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
-from research.outputs import folder_files
-from research.places import located
-from research.playbooks import definition
-from research.progress import Progress
-from research.resources import Resources
-from research.types import Added, FoundPassage, Refreshed, Research, SessionSummary, Why
-from research.user import User
+from research.ui import Progress, User
 
 if TYPE_CHECKING:
     from evaluation import Scores
@@ -55,14 +59,13 @@ if TYPE_CHECKING:
     from kg.store.reindexing import Reindexed
     from kg.store.shifts import Shift
     from kg.store.slot_states import Value
-    from research.answers.asking import Answer
-    from research.answers.filling import Filler
+    from research.answers.ask import Answer, Verdict
+    from research.answers.filler import Filler
     from research.answers.upkeep import Watch, Watched
-    from research.answers.verifying import Verdict
     from research.documents import Skipped
-    from research.forgetting import Forgotten
+    from research.library.removal import Forgotten
     from research.loop.refresh import Rerun
-    from research.loop.session_status import Status
+    from research.loop.state import Status
     from research.minds.protocol import Mind
     from research.report.files import Format
 
@@ -109,13 +112,13 @@ class Knowhen:
             published: Their date, in place of any that they give.
             history: Also store each revision that git has of the files, as a dated version.
         """
-        from research import library
+        from research.library import intake
 
         day, uri = when_of(published).as_of, uri and checked(uri, "URI")
-        if history and (uri or day or any(map(library.is_url, items))):
+        if history and (uri or day or any(map(intake.is_url, items))):
             raise UsageError("--history takes its names and dates from git. Give it only files and folders.")
         memory, progress, watch = self._memory, self._resources.progress, self._watch()
-        found = library.store_items(
+        found = intake.store_items(
             memory, items, lambda url: self._resources.catalogue.fetch(url, trusted=True), progress, uri, day, history
         )
         uris = list(found.intake.uris)
@@ -194,17 +197,16 @@ class Knowhen:
             known_at: Use only what had been recorded by this time. By default, all that is known.
             docs: Files and folders to store first. Then only they are asked.
         """
-        from research.answers import asking
-        from research.loop import out_of_scope
+        from research.answers import ask, out_of_scope
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
         memory = self._with_documents(docs) if docs else self._memory
         if not self._graph.exists():
-            return asking.Answer(None, ())
+            return ask.Answer(None, ())
         filler = _filler(memory, when)
         slot = filler.slot(question)
         out_of_scope.look(memory, slot, when)
-        found = asking.answer(filler.fill(slot, when))
+        found = ask.answer(filler.fill(slot, when))
         if remark := out_of_scope.remark(memory.graph, [fact.id for fact in found.facts], when, "leaving out `--docs`"):
             self._resources.progress.say(remark)
         return found
@@ -218,12 +220,12 @@ class Knowhen:
             as_of: Answer for this date in the world, such as "2024" or "2024-03-05". By default, today.
             known_at: Use only what had been recorded by this time. By default, all that is known.
         """
-        from research.answers import verifying
+        from research.answers import ask
 
         claim, when = checked(claim, "claim"), when_of(as_of, known_at)
         if not self._graph.exists():
-            return verifying.Verdict("unknown", ())
-        return verifying.verify(claim, _filler(self._memory, when), when)
+            return ask.Verdict("unknown", ())
+        return ask.verify(claim, _filler(self._memory, when), when)
 
     @located
     def values(self, question: str, *, as_of: Day = None, known_at: Moment = None) -> "list[Value]":
@@ -383,10 +385,10 @@ class Knowhen:
             *targets: URIs, files and folders.
             dry_run: Only list what would go.
         """
-        from research import forgetting
+        from research.library import removal
 
         typed = [str(target) for target in targets if checked(str(target), "source")]
-        return forgetting.forget(self._resources, self._memory, typed, dry_run=dry_run)
+        return removal.forget(self._resources, self._memory, typed, dry_run=dry_run)
 
     def merge(self, one: str, other: str, *, undo: bool = False) -> list[Change]:
         """Say that two names are one entity. Returns the beliefs that this changed.
@@ -444,9 +446,9 @@ class Knowhen:
         Args:
             name: The graph's name, as `graphs` gives it.
         """
-        from research import forgetting
+        from research.library import removal
 
-        forgetting.drop(self._resources, name)
+        removal.drop(self._resources, name)
 
     @located
     def research(
@@ -561,10 +563,10 @@ class Knowhen:
             budget: A new limit in US dollars, counting what is already spent.
             user: Whom to ask. A session that was started with `approve` needs one.
         """
-        from research.loop import session_status
+        from research.loop.state import stop_reason
 
         found, options = sessions.find(self._graph, session)
-        reason = session_status.stop_reason(Journal(self._graph, found.id))
+        reason = stop_reason(Journal(self._graph, found.id))
         if reason not in (None, "failures", "user") and max_rounds is None and budget is None:
             more = {"budget": "--budget USD", "max_rounds": "--max-rounds N"}.get(reason or "")
             self._resources.progress.say(
@@ -630,14 +632,14 @@ class Knowhen:
 
     def sessions(self) -> list[SessionSummary]:
         """Every session of the graph, newest first."""
-        from research.loop.session_status import moved
+        from research.loop.state import changed_since
 
         found = []
         for session in journal.sessions(self._graph) if self._graph.exists() else ():
             trail = Journal(self._graph, session.id)
             report = trail.latest(Report)
             reason = (report and report.stop_reason) or (None if session.options else "complete")
-            outdated = tuple(moved(self._graph, report)) if report else ()
+            outdated = tuple(changed_since(self._graph, report)) if report else ()
             found.append(
                 SessionSummary(session.id, session.question, session.started_at, reason, sessions.cost(trail), outdated)
             )
@@ -649,10 +651,10 @@ class Knowhen:
         Args:
             session: A session's id, or the start of it. By default, the newest session.
         """
-        from research.loop import session_status
+        from research.loop.state import status_of
 
         found, options = sessions.find(self._graph, session)
-        return session_status.of(Journal(self._graph, found.id), found, options)
+        return status_of(Journal(self._graph, found.id), found, options)
 
     def log(self, session: str | None = None) -> list[Action]:
         """All that a session did outside the graph, oldest first.
@@ -752,7 +754,7 @@ class Knowhen:
 
     def _with_documents(self, docs: Paths) -> Memory:
         """Store files and folders, and give a memory that holds only them."""
-        from research import library
+        from research.library import intake
 
         paths = existing(docs)
         graph = self._graph.within(())
@@ -760,7 +762,7 @@ class Knowhen:
         skipped: list[Skipped] = []
         uris: set[str] = set()
         for path in paths:
-            uris.update(library.store_changed(memory, Path(path), skipped, self._resources.progress).uris)
+            uris.update(intake.store_changed(memory, Path(path), skipped, self._resources.progress).uris)
         if skipped and not uris:
             raise DocumentError(f"Nothing could be read. {skipped[0].path}: {skipped[0].reason}")
         for one in skipped:
@@ -791,6 +793,6 @@ class Knowhen:
 
 
 def _filler(memory: Memory, when: When) -> "Filler":
-    from research.answers.filling import Filler
+    from research.answers.filler import Filler
 
     return Filler(memory, stores=when.known_at is None)

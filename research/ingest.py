@@ -20,9 +20,9 @@ from kg.search.passage_search import PassageHit
 from kg.store import passages, presence, scope, sources, statements
 from kg.store.entities import Vector
 from kg.text.language import mostly_not_english
-from research import own_output
+from research.documents import own_output
 from research.models import DEFAULT_EMBEDDER, NOT_ENGLISH, Models
-from research.progress import Progress
+from research.ui import Progress
 
 if TYPE_CHECKING:
     from research.minds.protocol import Mind

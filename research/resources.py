@@ -14,13 +14,13 @@ from kg.server import ManagedServer
 from research.config import Settings
 from research.ingest import Memory
 from research.models import Models
-from research.outputs import Outputs
-from research.progress import Progress
+from research.ui import Progress
 
 if TYPE_CHECKING:
     from kg.journal import Journal
     from research.experiments.sandbox import Sandbox
     from research.minds.protocol import Mind
+    from research.report.files import Outputs
     from research.sources.catalogue import Catalogue
 
 
@@ -55,7 +55,9 @@ class Resources:
         return Graph(driver, self.settings.graph, self.settings.embedder, self.address.database, host)
 
     @cached_property
-    def outputs(self) -> Outputs:
+    def outputs(self) -> "Outputs":
+        from research.report.files import Outputs
+
         return Outputs(self.settings.home, self.progress.say)
 
     def reports_of(self, graph: str) -> Path:
@@ -119,7 +121,7 @@ class Resources:
         self, journal: Callable[[], "Journal"], settings: Settings | None = None, *, new_session: bool = False
     ) -> "Mind":
         """The mind that the settings choose. What it pays is recorded in the journal."""
-        from research.mind_factory import open_mind
+        from research.minds.factory import open_mind
 
         settings = settings or self.settings
         self.check_mind(settings)

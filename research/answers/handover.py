@@ -10,16 +10,16 @@ from kg.records import Excerpt
 from kg.store import slot_values, slots
 from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Slot
-from research.answers import asking
-from research.answers.filling import Filler
+from research.answers import ask
+from research.answers.filler import Filler
 from research.ingest import Memory
+from research.language import questions
 from research.minds.claude import documents, filling
 from research.minds.claude.grouping import Grouping
 from research.minds.claude.messages import Json, plain
-from research.minds.local import questions
 from research.minds.local.mind import LocalMind
 from research.models import Models
-from research.progress import Progress
+from research.ui import Progress
 
 READER = "assistant"
 _ROOM = 50_000
@@ -67,7 +67,7 @@ class Handover:
         material["documents"] = documents.Labelled(excerpts, _ROOM).documents()
         return Sheet(slot, when, excerpts, known, material, len(unread) - len(excerpts))
 
-    def take(self, sheet: Sheet, reply: Json) -> asking.Answer:
+    def take(self, sheet: Sheet, reply: Json) -> ask.Answer:
         """A passage is read only once for a slot, so nothing is kept unless the whole reply passes."""
         faults = _misnamed(reply, sheet)
 
@@ -79,7 +79,7 @@ class Handover:
         if faults:
             raise UsageError(f"Nothing was stored. {'; '.join(faults[:_FAULTS_NAMED])}. Mend that and call again.")
         fills = {one.id: found.get(one, []) for one in sheet.excerpts}
-        return asking.answer(self._filler.accept(sheet.slot, READER, fills, sheet.when))
+        return ask.answer(self._filler.accept(sheet.slot, READER, fills, sheet.when))
 
 
 class _AssistedMind(LocalMind):

@@ -11,11 +11,11 @@ from kg.store import passages, slot_states, slots
 from kg.store.slot_states import Filled, State
 from kg.store.slots import Fill, Slot, Window
 from research.ingest import Memory
-from research.progress import Progress
 from research.threads import side_by_side
+from research.ui import Progress
 
 if TYPE_CHECKING:
-    from research.answers.filling import Filler
+    from research.answers.filler import Filler
 
 _BEARING = 0.45
 """The least cosine between a slot's question and a new passage that is read for it."""
@@ -127,7 +127,7 @@ def notice(memory: Memory, ids: Sequence[str], progress: Progress) -> None:
 
 
 def _filler(memory: Memory) -> "Filler":
-    from research.answers.filling import Filler  # It brings in the grammar, which is slow to import.
+    from research.answers.filler import Filler  # It brings in the grammar, which is slow to import.
 
     return Filler(memory)
 
@@ -137,7 +137,7 @@ def _shown(progress: Progress, is_long: bool) -> Progress:
 
 
 def _move(before: Filled, after: Filled) -> Moved | None:
-    from research.minds.local.values import same_value
+    from research.language.short_values import same_value
 
     old, new = watched(before).value, watched(after).value
     alike = old == new or bool(old and new and same_value(old, new))

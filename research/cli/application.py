@@ -1,7 +1,8 @@
-"""The typer application, and the options that its commands share."""
+"""The typer application, and what its commands share: options, the engine, and the files of `--batch`."""
 
 import functools
 import inspect
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -12,12 +13,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kg.errors import UsageError
 from research.cli import output
 
 if TYPE_CHECKING:
     from research.api import Knowhen
-    from research.progress import Progress
     from research.resources import Resources
+    from research.ui import Progress
 
 SOME_SKIPPED = 3
 INTERRUPTED = 130
@@ -55,7 +57,7 @@ _JSON = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @dataclass
-class Run:
+class Invocation:
     """One run of a command: its engine and its output."""
 
     flags: dict[str, Any]
@@ -63,7 +65,7 @@ class Run:
 
     @functools.cached_property
     def progress(self) -> "Progress":
-        from research.cli.display import for_stderr
+        from research.cli.terminal import for_stderr
 
         return for_stderr()
 
@@ -89,13 +91,13 @@ class Run:
 def command(
     commands: typer.Typer, name: str | None = None, *, mind: bool = False, graph: bool = True, callback: bool = False
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Register a function whose first parameter is a `Run`, adding `--json`, `--graph` and, if it reads, `--mind`."""
+    """Register a function that takes an `Invocation` first. It gets `--json`, `--graph` and, if it reads, `--mind`."""
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)
         def invoke(*, json: bool, graph: str | None = None, mind: MindName | None = None, **arguments: Any) -> None:
             chosen = {name: arguments.pop(name, None) for name in ("model", "model_url")}
-            run = Run({"graph": graph, "mind": mind and mind.value} | chosen, json)
+            run = Invocation({"graph": graph, "mind": mind and mind.value} | chosen, json)
             try:
                 function(run, **arguments)
             except KeyboardInterrupt:
@@ -137,3 +139,37 @@ def _root(
     ] = False,
 ) -> None:
     """A research engine that remembers: every claim leads to a quote, and every fact has its dates."""
+
+
+def batch_rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, Any]]:
+    """Every line is checked before any is run. Each must have the text field `needed`."""
+    from research.config import read_typed  # It loads pydantic, which `--help` can do without.
+    from research.types import checked, when_of
+
+    found = []
+    for number, line in enumerate(read_typed(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            row = _row(line, needed)
+            if questions:
+                checked(row[needed], needed)
+                when_of(row.get("as_of") or None)
+        except UsageError as error:
+            raise UsageError(f"{path}, line {number}: {error}") from None
+        found.append(row)
+    return found
+
+
+def _row(line: str, needed: str) -> dict[str, Any]:
+    mend = f'Write one object a line, such as {{"{needed}": "..."}}.'
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise UsageError(f"It is not valid JSON{where}. {mend}") from None
+    if not isinstance(row, dict):
+        raise UsageError(f"It is not a JSON object. {mend}")
+    if not isinstance(row.get(needed), str):
+        raise UsageError(f'It has no text under "{needed}". {mend}')
+    return row

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from packaging.requirements import Requirement
 
 from research.experiments.tree import File
-from research.presentation import counted
+from research.ui import counted
 
 if TYPE_CHECKING:
     from tree_sitter import Parser, Query

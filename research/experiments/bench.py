@@ -10,11 +10,11 @@ from urllib.parse import quote, unquote, urlsplit
 
 from kg.store.experiments import FileEdit, Plot, Run, RunKind
 from kg.text.dates import stamp
-from research.experiments import analysis, browser, run_documents
+from research.experiments import analysis, browser, results
 from research.experiments.sandbox import WORK, Result, Sandbox
 from research.experiments.steps import Step, StepError
 from research.experiments.tree import File, Tree, diff, inner
-from research.presentation import counted
+from research.ui import counted
 
 FaultKind = Literal["syntax", "missing_path", "missing_module", "missing_program", "permission", "network", "other"]
 
@@ -233,11 +233,11 @@ class Bench:
         tree = self.tree
         result = self.sandbox.run(step.target, tree.files, tree.folders, repeats=step.repeats, patience=patience)
         streams = {
-            "Output": run_documents.lines_of(result.stdout),
-            "Error output": run_documents.lines_of(result.stderr),
+            "Output": results.lines_of(result.stdout),
+            "Error output": results.lines_of(result.stderr),
         }
         self._log = "\n".join(line for lines in streams.values() for line in lines)
-        output = {heading: run_documents.abridged(lines) for heading, lines in streams.items() if lines}
+        output = {heading: results.abridged(lines) for heading, lines in streams.items() if lines}
         run = self._run("run_command", step.target, output).model_copy(
             update={
                 "repeats": step.repeats,
@@ -245,12 +245,12 @@ class Bench:
                 "may_fail": step.may_fail,
                 "status": result.status,
                 "seconds": () if result.failed else result.seconds,
-                "plots": run_documents.plots_among(result.written),
+                "plots": results.plots_among(result.written),
             }
         )
         wrote = f"wrote {', '.join(sorted(result.written)[:5])}" if result.written else ""
         parts = [f"exit status {result.status}", counted(sum(map(len, streams.values())), "line"), wrote]
-        summary = ", ".join(filter(None, [*parts, run_documents.timing(run)]))
+        summary = ", ".join(filter(None, [*parts, results.timing(run)]))
         outcome = Outcome(summary, f"{summary}\n{_ends(self._log)}", run)
         if result.stopped or (result.status and not step.may_fail):
             faults = faults_in(self._log)
@@ -272,12 +272,10 @@ class Bench:
         page = browser.render(self.sandbox, url, self._serve, pictures=True)
         self._log = "\n".join(f"Error: {error}" for error in page.errors)
         parts = {
-            "Text": run_documents.lines_of(page.text),
-            "Console errors": run_documents.lines_of("\n".join(page.errors)),
+            "Text": results.lines_of(page.text),
+            "Console errors": results.lines_of("\n".join(page.errors)),
         }
-        run = self._run(
-            "navigate_to", address, {name: run_documents.abridged(part) for name, part in parts.items() if part}
-        )
+        run = self._run("navigate_to", address, {name: results.abridged(part) for name, part in parts.items() if part})
         run = run.model_copy(update={"plots": (Plot(name=f"Screenshot of {address}", png=page.screenshot),)})
         summary = f"{counted(len(parts['Text']), 'line')}, {counted(len(page.errors), 'console error')}, a screenshot"
         return Outcome(summary, "\n".join([summary, _ends(page.text), self._log]), run)

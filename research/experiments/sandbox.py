@@ -16,7 +16,7 @@ from importlib.resources import files as resources
 from pathlib import Path
 from typing import Literal
 
-from research.experiments.settings import SandboxSettings
+from research.config import SandboxSettings
 from research.experiments.steps import NoSandboxError, StepError
 from research.experiments.tree import File
 

@@ -11,9 +11,8 @@ from kg.journal import Journal
 from kg.text.dates import stamp
 from kg.trail import Action, ActionKind
 from research.minds.spending import tally
-from research.progress import Progress
 from research.sources.errors import QueryRefusedError, TimedOutError
-from research.user import User
+from research.ui import Progress, User
 
 T = TypeVar("T")
 Outcome = Literal["done", "failed", "refused", "skipped"]

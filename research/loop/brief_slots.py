@@ -14,13 +14,14 @@ from kg.store.slot_states import Filled
 from kg.store.slots import LOCAL
 from kg.text.dates import first_day
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
-from research.answers.filling import Filler
+from research.answers import out_of_scope
+from research.answers.filler import Filler
 from research.ingest import Memory
-from research.loop import findings, out_of_scope
+from research.loop import findings
 from research.loop.actions import Actions
-from research.loop.bounds import Bounds
 from research.loop.dispatch import Dispatcher
-from research.loop.session import SessionState
+from research.loop.options import Bounds
+from research.loop.state import SessionState
 from research.threads import side_by_side
 
 _HOLES_A_ROUND = 5

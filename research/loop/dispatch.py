@@ -7,11 +7,10 @@ from kg.errors import BudgetError, ModelError, RoundBudgetError
 from kg.store import facts
 from kg.trail import Note, Round, Search, Task
 from research.loop import findings
-from research.loop.fetching import Outside
 from research.loop.playbook_tasks import PlaybookTasks
 from research.loop.researcher import Researcher
-from research.loop.search import SearchResults
-from research.loop.session import SessionState
+from research.loop.search import Outside, SearchResults
+from research.loop.state import SessionState
 from research.playbooks import assignments
 from research.threads import side_by_side
 

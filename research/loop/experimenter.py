@@ -16,19 +16,18 @@ from kg.errors import BudgetError, ModelError, ReplyError, UsageError
 from kg.store import passages
 from kg.store.experiments import Experiment, Run
 from kg.trail import Call
-from research.experiments import run_documents
+from research.experiments import results
 from research.experiments.bench import Bench, CommandError, Outcome, query_for
-from research.experiments.record import RunRecord, Snapshot
+from research.experiments.results import RunRecord, Snapshot
 from research.experiments.steps import Move, Notebook, Step, StepError, TakenStep, Trouble
 from research.experiments.tree import Tree, inner
 from research.ingest import Memory
 from research.loop.actions import TRIES, Actions, Attempt, DeclinedError
-from research.loop.bounds import Bounds
-from research.loop.fetching import Outside
-from research.loop.search import SearchResults
-from research.loop.session import SessionState
-from research.presentation import counted
+from research.loop.options import Bounds
+from research.loop.search import Outside, SearchResults
+from research.loop.state import SessionState
 from research.resources import Resources
+from research.ui import counted
 
 _UNASKED = ("read_file", "list_files", "analyze_code", "get_logs", "get_errors")
 """These only look at the scratch copy, which the user has already agreed to."""
@@ -125,7 +124,7 @@ class Experimenter:
 
     def store(self, runs: Sequence[Run], folder: Path) -> None:
         """Store runs as documents. They are embedded at once, since output seldom has the question's keywords."""
-        self._memory.store([run_documents.document(run, folder.name) for run in runs])
+        self._memory.store([results.document(run, folder.name) for run in runs])
         self._memory.index(passages.of_sources(self._resources.graph, [run.uri for run in runs]))
 
     def _run(self) -> Experiment:

@@ -8,7 +8,7 @@ from kg.journal import Journal
 from kg.text.language import in_other_script
 from kg.trail import Lesson, Note
 from research.ingest import Memory
-from research.loop.progression import shared_words
+from research.models.relevance import word_overlap
 
 _ALIKE = 0.75
 _ALIKE_IN_WORDS = 0.4
@@ -27,7 +27,7 @@ class Lessons:
         found = dict.fromkeys(self._like(self._question, _ALIKE, _MOST_RECALLED, apart_from=self._journal.session))
         if not in_other_script(self._question):
             return list(found)
-        return [one for one in found if shared_words(one.situation, self._question) >= _ALIKE_IN_WORDS]
+        return [one for one in found if word_overlap(one.situation, self._question) >= _ALIKE_IN_WORDS]
 
     def patience(self, provider: str) -> float:
         """Start with the timeouts that this source last needed."""

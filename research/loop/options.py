@@ -1,12 +1,18 @@
-"""What a session is started with, and the limits of each preset."""
+"""What a session is started with: its options, each preset's limits, and the dates and domains that it keeps to."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg.errors import UsageError
+from kg.graph import Graph
+from kg.records import Excerpt
+from kg.store import sources
 from research.playbooks.definition import Playbook
+from research.sources.protocol import Query
 
 if TYPE_CHECKING:
     from research.config import Settings
@@ -96,3 +102,35 @@ class Options(BaseModel):
     def round_limit(self) -> int:
         later_stages = len(self.playbook.stages()) - 1 if self.playbook else 0
         return self.max_rounds or (FOREVER_ROUNDS if self.forever else self.limits.rounds + later_stages)
+
+
+class Bounds:
+    def __init__(self, graph: Graph, options: Options) -> None:
+        self._graph, self._options = graph, options
+        self._dates = Query("", since=options.since, until=options.until)
+        self._typed = {_host(url) for url in options.urls}
+        self.are_set = bool(options.since or options.until or options.allow_domains or options.block_domains)
+
+    def admits(self, uri: str, published: str | None) -> bool:
+        """Whether a source may be used. An undated one may. Domain lists do not apply to files or the user's URLs."""
+        host, allowed = _host(uri), self._options.allow_domains
+        listed = not _within(host, self._options.block_domains) and (not allowed or _within(host, allowed))
+        return self._dates.admits(published) and (listed or not host or host in self._typed)
+
+    def within(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+        """Those of these stored passages that the session may use."""
+        stored = sources.listing(self._graph, list({one.uri for one in excerpts})) if self.are_set else []
+        ruled_out = {source.uri for source in stored if not self.admits(source.uri, source.published)}
+        return [one for one in excerpts if one.uri not in ruled_out]
+
+
+def _host(uri: str) -> str:
+    try:
+        parts = urlsplit(uri)
+    except ValueError:  # A record may have any text as its URI.
+        return ""
+    return (parts.hostname or "") if parts.scheme in ("http", "https") else ""
+
+
+def _within(host: str, domains: Iterable[str]) -> bool:
+    return any(f".{host}".endswith(f".{domain}") for domain in domains)

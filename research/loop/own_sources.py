@@ -7,13 +7,13 @@ from pathlib import Path
 from kg.records import Document
 from kg.store import sources
 from kg.trail import Report
-from research import library
 from research.answers import upkeep
 from research.documents import Skipped
 from research.ingest import Intake, Memory
+from research.library.intake import from_urls, store_changed
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
-from research.loop.fetching import Outside
-from research.loop.session import SessionState
+from research.loop.search import Outside
+from research.loop.state import SessionState
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,7 @@ class OwnSources:
             try:
                 intake = self.actions.run(
                     Attempt("list" if path.is_dir() else "read", str(path)),
-                    lambda attempt: library.store_changed(
-                        self.memory, Path(attempt.target), state.skipped, state.progress
-                    ),
+                    lambda attempt: store_changed(self.memory, Path(attempt.target), state.skipped, state.progress),
                     lambda intake: f"{intake.added:,} new, {intake.unchanged:,} already stored",
                 )
             except (GaveUpError, DeclinedError) as error:
@@ -50,7 +48,7 @@ class OwnSources:
             for url in locked
         ]
         urls = [url for url in state.options.urls if url not in locked]
-        total.include(self.memory.store(library.from_urls(urls, state.skipped, self._fetch)))
+        total.include(self.memory.store(from_urls(urls, state.skipped, self._fetch)))
         self.memory.check_language()
         state.own_uris = {*total.uris, *locked}
         if state.options.own_only:

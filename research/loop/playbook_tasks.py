@@ -11,22 +11,21 @@ from kg.records import Excerpt, Fact
 from kg.store import facts, passages, slot_states, sources
 from kg.store.slots import LOCAL
 from kg.trail import Note, Paper, Question, Task
-from research.answers.filling import Filler
-from research.answers.searching import ROWS
+from research.answers.filler import ROWS, Filler
 from research.ingest import Memory
 from research.language import topics
 from research.loop import findings
 from research.loop.actions import Actions
-from research.loop.bounds import Bounds
+from research.loop.options import Bounds
 from research.loop.search import SearchResults
-from research.loop.session import SessionState
-from research.playbooks import abstracts, assignments, subject
+from research.loop.state import SessionState
+from research.models.relevance import Relevance, in_context, screen
+from research.playbooks import abstracts, assignments
 from research.playbooks.abstracts import Said
 from research.playbooks.comparison import Cell
 from research.playbooks.review import latest_screening
 from research.playbooks.screening import Candidate, Screener
-from research.presentation import counted
-from research.relevance import Relevance, in_context, screen
+from research.ui import counted
 
 _ASSESSED_FOR_A_PASSAGE = 60
 """The preset's number of passages, times this, limits a screening."""
@@ -87,7 +86,7 @@ class PlaybookTasks:
         return _note(task, "Found no value.", {})
 
     def _screen(self, task: Task, question: Question) -> Note:
-        topic = subject.read(question.text, (), comparing=False).topic
+        topic = assignments.read_subject(question.text, (), comparing=False).topic
         screener = Screener(self.memory, self.relevance, topic, self.actions.check_running)
         found = screener.screen(self.bounds.admits, _ASSESSED_FOR_A_PASSAGE * self.state.options.limits.passages)
         listed, included = [*found.included, *found.borderline], found.included

@@ -15,7 +15,7 @@ from kg.search import passage_search
 from kg.search.legs import SearchQuery
 from kg.store import passages, works
 from research.ingest import Memory
-from research.relevance import Relevance
+from research.models.relevance import Relevance
 
 Vector = NDArray[np.float32]
 

@@ -9,22 +9,20 @@ from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.store import facts, sources
 from kg.store.experiments import Experiment, Run
 from kg.trail import Report, Search, Task
-from research.answers import upkeep
-from research.experiments import run_documents
+from research.answers import out_of_scope, upkeep
+from research.experiments import results
 from research.experiments.bench import Bench, CommandError
 from research.experiments.steps import Step, StepError
 from research.experiments.tree import diff
 from research.ingest import Memory
-from research.loop import findings, out_of_scope, retractions
+from research.loop import findings
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.dispatch import Dispatcher, only
 from research.loop.edits import Edit, edits
-from research.loop.fetching import Outside
 from research.loop.options import CLAUDE_SEARCH
-from research.loop.parts import Parts
-from research.loop.search import SearchResults
-from research.loop.session import SessionState
-from research.loop.session_status import moved
+from research.loop.search import Outside, SearchResults, spread_retractions
+from research.loop.state import SessionState, changed_since
+from research.loop.supervisor import Stages
 from research.sources.uris import is_web
 from research.threads import side_by_side
 
@@ -32,7 +30,7 @@ _MOST_SEARCHES = 6
 _MOST_FRESH = 30
 
 
-def refresh(parts: Parts) -> tuple[Report, list[Edit]]:
+def refresh(parts: Stages) -> tuple[Report, list[Edit]]:
     """Look at the sources again. The report is rewritten, and a model paid, only if its evidence has changed."""
     state, memory = parts.state, parts.memory
     graph, old = state.graph, state.journal.latest(Report)
@@ -56,7 +54,7 @@ def refresh(parts: Parts) -> tuple[Report, list[Edit]]:
         raise type(error)(
             f"The sources have changed, but the report could not be brought up to date. {error}"
         ) from None
-    shaken = moved(graph, old)
+    shaken = changed_since(graph, old)
     told = out_of_scope.remark(graph, old.draft.cited(), state.when) == out_of_scope.remark_of(old.draft)
     left = old.scope is not None and not set(facts.held(graph, old.draft.cited(), state.when)) >= {*old.draft.cited()}
     if shaken or left or not told or state.journal.since_latest(Search, Report):
@@ -111,7 +109,7 @@ def _check_cited(state: SessionState, outside: Outside, memory: Memory, report: 
         except (GaveUpError, DeclinedError) as error:
             state.failures.append(str(error))
     ids = sorted({id for ids in works.values() for id in ids})
-    retractions.spread(graph, outside.searcher.retractions(ids, state.failures))
+    spread_retractions(graph, outside.searcher.retractions(ids, state.failures))
 
 
 def _study_again(
@@ -153,7 +151,7 @@ class Rerun:
     """What else could not be checked again."""
 
 
-def rerun(parts: Parts) -> Rerun:
+def rerun(parts: Stages) -> Rerun:
     """Repeat the experiments, with no model. A result that differs becomes a new version of its source."""
     state, experimenter = parts.state, parts.experimenter
     journal, id = state.journal, state.session.id
@@ -179,7 +177,7 @@ def rerun(parts: Parts) -> Rerun:
             if run.changed_files and not broken:
                 broken = f"It may need the files of `{run.target}`, which failed: {error}"
             continue
-        changed = run_documents.differs(run, new)
+        changed = results.differs(run, new)
         runs.append(new if changed else run)
         if run.uri:
             detail = _differences(run, new, folder.name) if changed else ()
@@ -223,7 +221,7 @@ def _again(state: SessionState, actions: Actions, bench: Bench, run: Run, experi
         name: getattr(run, name) for name in ("uri", "title", "named", "edits", "folders", "first_error", "written")
     }
     kept["changed_files"] = run.changed_files or new.changed_files
-    output = run_documents.without(new.output, run_documents.dictated(new, experiment.written[: run.written]))
+    output = results.without(new.output, results.dictated(new, experiment.written[: run.written]))
     kept["output"] = output if run.uri else {}
     kept["plots"] = new.plots if run.uri else ()
     return new.model_copy(update=kept)
@@ -231,7 +229,7 @@ def _again(state: SessionState, actions: Actions, bench: Bench, run: Run, experi
 
 def _differences(old: Run, new: Run, project: str) -> tuple[str, ...]:
     before, after = (
-        [*(line for lines in run.output.values() for line in lines), *run_documents.circumstances(run, project)]
+        [*(line for lines in run.output.values() for line in lines), *results.circumstances(run, project)]
         for run in (old, new)
     )
     changes = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]

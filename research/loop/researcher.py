@@ -16,11 +16,10 @@ from kg.trail import Note, Task
 from research.ingest import Memory
 from research.language.periods import timeless
 from research.loop.actions import Actions
-from research.loop.bounds import Bounds
-from research.loop.options import Options
+from research.loop.options import Bounds, Options
 from research.loop.ranking import Ranker, Snippet
 from research.loop.search import SearchResults
-from research.relevance import RELEVANT, Relevance, cut, in_context, screen
+from research.models.relevance import RELEVANT, Relevance, cut, in_context, screen
 
 EVERYTHING = "all of the documents"
 """The focus that marks the tasks of a round in which every passage is read."""

@@ -15,19 +15,17 @@ from kg.trail import Brief, Plan, Question, Remit, Round, Task
 from research.ingest import Memory
 from research.language.entities import names
 from research.loop import findings
-from research.loop.briefing import Choose
 from research.loop.dispatch import is_whole
 from research.loop.lessons import Lessons
-from research.loop.planner import Planner
-from research.loop.session import SessionState
+from research.loop.planner import Choose, Planner
+from research.loop.state import SessionState
 from research.loop.writer import Author
-from research.minds.ordering import in_turns
-from research.minds.protocol import Dossier, Mind, Situation, SpecialistCard, Worded
-from research.playbooks import sentences, subject
+from research.minds.protocol import Dossier, Mind, Situation, SpecialistCard, Worded, in_turns
+from research.playbooks import assignments, phrasing
 from research.playbooks.assignments import asked_by, first_task, handed_to, is_titled, screens
 from research.playbooks.definition import PLACEHOLDER, Criterion, Playbook, Specialist, Template
-from research.presentation import counted
 from research.threads import side_by_side
+from research.ui import counted
 
 _MOST_NAMES = {"name": 3, "option": 5}
 _NAMING_FACTS = 20
@@ -42,7 +40,9 @@ class Briefer:
     def __init__(self, state: SessionState, mind: Mind, playbook: Playbook) -> None:
         self._state, self._mind, self._playbook = state, mind, playbook
         comparing = any(one.tabulates for one in playbook.specialists)
-        self.subject = subject.read(self._state.session.question, self._state.options.constraints, comparing=comparing)
+        self.subject = assignments.read_subject(
+            self._state.session.question, self._state.options.constraints, comparing=comparing
+        )
 
     def questions(self, stage: Sequence[Specialist], dossier: Dossier) -> tuple[Question, ...]:
         """The questions of one stage, given what the stages before it found."""
@@ -73,7 +73,7 @@ class Briefer:
         self, specialist: Specialist, template: Template, dossier: Dossier, worded: Worded
     ) -> Iterator[Question]:
         options = (
-            (worded.options[: subject.MOST_OPTIONS] or self.subject.options)
+            (worded.options[: assignments.MOST_OPTIONS] or self.subject.options)
             if "option" in template.placeholders
             else ()
         )
@@ -96,7 +96,9 @@ class Briefer:
 
     def _criteria(self, worded: Worded) -> Sequence[Criterion]:
         if worded.criteria:
-            return [Criterion(name=name, cues=cues) for name, cues in worded.criteria.items()][: subject.MOST_CRITERIA]
+            return [Criterion(name=name, cues=cues) for name, cues in worded.criteria.items()][
+                : assignments.MOST_CRITERIA
+            ]
         named = [Criterion(name=name[:100]) for name in self.subject.criteria]
         return named or [one for one in self._playbook.criteria if one.default]
 
@@ -118,7 +120,7 @@ class Briefer:
         facts = [dossier.facts[id] for one in labelled for id in dossier.findings[one.text][:_NAMING_FACTS]]
         counts = Counter(name for fact in dict.fromkeys(facts) for name in _subjects(fact))
         known = " ".join([dossier.brief.question, *dossier.brief.constraints])
-        found = {name_key(name): name for name, _ in counts.most_common() if not subject.mentions(known, name)}
+        found = {name_key(name): name for name, _ in counts.most_common() if not assignments.mentions(known, name)}
         return list(found.values())[: _MOST_NAMES["option" if "option" in template.placeholders else "name"]]
 
 
@@ -131,7 +133,7 @@ def _label(specialist: Specialist, template: Template, name: str) -> str:
 
 def _subjects(fact: Fact) -> list[str]:
     """A sentence's first name is mostly what it is about, and the later ones are places and makers."""
-    return names(sentences.bare(fact))[:1]
+    return names(phrasing.bare(fact))[:1]
 
 
 def _fill(template: str, values: dict[str, str]) -> str:

@@ -4,13 +4,38 @@ It keeps no state of its own. Each step reads the session's trail from the graph
 session and resuming one are the same thing.
 """
 
-from collections.abc import Sequence
-from typing import Literal
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import urlsplit
 
-from kg.errors import BudgetError, ModelError, RoundBudgetError, SourceError
-from kg.trail import Hypothesis, Plan, Question, Report, Round, Search
-from research.loop import findings, progression, session_status
-from research.loop.parts import Parts
+from kg.errors import BudgetError, KnowhenError, ModelError, RoundBudgetError, SourceError
+from kg.journal import Journal
+from kg.trail import Hypothesis, Plan, Question, Report, Round, Search, Session
+from research.loop import findings
+from research.loop.actions import Actions
+from research.loop.brief_slots import BriefSlots
+from research.loop.dispatch import Dispatcher
+from research.loop.experimenter import Experimenter
+from research.loop.lessons import Lessons
+from research.loop.options import CLAUDE_SEARCH, Bounds, Options
+from research.loop.own_sources import OwnSources
+from research.loop.planner import Planner, is_idle, new_facts_by_round, recent_failures
+from research.loop.playbook_tasks import PlaybookTasks
+from research.loop.researcher import Researcher
+from research.loop.search import Outside, Searcher
+from research.loop.specialists import StagePlanner
+from research.loop.state import SessionState, status_line, status_of
+from research.loop.sweep import Sweep
+from research.loop.writer import Author
+from research.models.relevance import Relevance
+from research.resources import Resources
+from research.ui import Dashboard, User
+
+if TYPE_CHECKING:
+    from research.sources.catalogue import Catalogue
 
 StopReason = Literal["complete", "nothing_new", "max_rounds", "budget", "failures", "user"]
 
@@ -18,7 +43,7 @@ _IDLE_SECONDS = 60.0
 
 
 class Supervisor:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: "Stages") -> None:
         self._parts, self._state, self._mind, self._user = parts, parts.state, parts.memory.mind, parts.user
         self._journal, self._options = parts.state.journal, parts.state.options
         self._planner, self._author = parts.planner, parts.author
@@ -38,7 +63,7 @@ class Supervisor:
         reason = self._rounds()
         notes = [note for note in findings.notes_of(self._journal) if not note.task.fills]
         if notes and all(note.failed for note in notes):
-            errors = " ".join(progression.failing(self._journal.entries(Search)))
+            errors = " ".join(recent_failures(self._journal.entries(Search)))
             instead = ", or use `--sources none` to answer from what is known" if self._options.sources else ""
             raise SourceError(
                 f"Nothing could be searched or read. {errors} "
@@ -65,7 +90,7 @@ class Supervisor:
 
     def _limit(self) -> StopReason | None:
         searches, rounds = self._journal.entries(Search), self._journal.entries(Round)
-        while rounds[-1].plan.tasks and (errors := progression.failing(searches)):
+        while rounds[-1].plan.tasks and (errors := recent_failures(searches)):
             if not self._user.persist(errors):
                 return "failures"
             self._parts.try_again()
@@ -76,7 +101,7 @@ class Supervisor:
             return "max_rounds"
         # That one specialist found nothing says little about the next.
         patient = self._options.forever or self._options.playbook
-        return "nothing_new" if not patient and progression.idle(rounds, searches) else None
+        return "nothing_new" if not patient and is_idle(rounds, searches) else None
 
     def _round(self) -> StopReason | None:
         last = self._state.latest_round()
@@ -105,7 +130,7 @@ class Supervisor:
             if not plan.tasks:
                 return False
         self._finish(self._planner.checkpoint(last.number + 1, last.brief, plan, proposed))
-        self._state.say(session_status.line(session_status.of(self._journal, self._state.session, self._options)))
+        self._state.say(status_line(status_of(self._journal, self._state.session, self._options)))
         return True
 
     def _finish(self, round: Round) -> None:
@@ -124,7 +149,7 @@ class Supervisor:
         self._state.show_status()
 
     def _found_anything(self, round: Round) -> bool:
-        return any(progression.yields([round], self._journal.entries(Search)))
+        return any(new_facts_by_round([round], self._journal.entries(Search)))
 
     def _go_on(self, last: Round) -> bool:
         """Under `forever`: keep the report current, and when there is nothing to do, wait and look afresh."""
@@ -152,3 +177,104 @@ class Supervisor:
         except (BudgetError, ModelError) as error:
             self._state.say(str(error))
             return self._state.latest_round().number > last.number
+
+
+class Stages:
+    """The stages of one session. `supervisor`, `refresh` and `rerun` drive them, and no stage sees this class."""
+
+    def __init__(
+        self,
+        resources: Resources,
+        session: Session,
+        options: Options,
+        user: User,
+        logins: Mapping[str, str] | None = None,
+    ) -> None:
+        """`logins` gives each of `options.guarded_urls` as it was typed."""
+        options = options.under(resources.settings)
+        settings = resources.settings.model_copy(
+            update=options.model_dump(include={"mind", "budget", "allow_domains", "block_domains"})
+        )
+        self._resources, self._settings, self.user = resources, settings, user
+        self._catalogue: Catalogue | None = None
+
+        journal = Journal(resources.graph.within(() if options.own_only else None), session.id)
+        self.state = state = SessionState(session, options, journal, resources.progress)
+        mind = resources.open_mind(lambda: journal, settings)
+        if mind.generative and (earlier := journal.latest(Search)):
+            mind.dropped.update(earlier.dropped)
+        self.memory = memory = resources.memory(lambda: mind, journal.graph)
+        self.lessons = Lessons(journal, memory, session.question)
+        self.actions = actions = Actions(journal, resources.progress, user if options.approve else None)
+        self._relevance = relevance = Relevance(resources.models)
+        bounds = Bounds(resources.graph, options)
+        # Opened now, so that researchers who start together cannot each open their own.
+        outside = self.outside if options.sources else None
+        if outside:
+            outside.try_again()
+
+        self.own_sources = OwnSources(state, memory, actions, lambda: self.outside, logins or {})
+        self.experimenter = Experimenter(state, memory, actions, bounds, outside, resources)
+        researcher = Researcher(memory, relevance, options, bounds, actions)
+        special = PlaybookTasks(state, memory, actions, bounds, relevance)
+        self.dispatcher = Dispatcher(state, researcher, special, outside)
+        self.slots = BriefSlots(state, memory, actions, bounds, self.dispatcher)
+        self.author = Author(state, memory, actions, resources.outputs, self._report_path())
+        self.planner = (
+            StagePlanner(state, memory, self.lessons, self.author, options.playbook)
+            if options.playbook
+            else Planner(state, memory, self.lessons, self.author)
+        )
+        self.sweep = Sweep(state, memory, actions, bounds, self.planner, self.dispatcher, self.slots)
+
+    @property
+    def reads_all(self) -> bool:
+        """Whether the settings let a session begin with a sweep."""
+        return self._settings.read_all
+
+    @cached_property
+    def outside(self) -> Outside:
+        options = self.state.options
+        self._catalogue = catalogue = self._resources.open_catalogue(self._settings)
+        if CLAUDE_SEARCH in options.sources and (provider := self.memory.mind.web_search()):
+            catalogue.register(provider)
+        searcher = Searcher(catalogue, options, self.actions, self.lessons)
+        return Outside(catalogue, searcher, options, self.memory, self.actions, self._relevance)
+
+    def choose(self, choices: Sequence[str]) -> str:
+        """Ask the user which reading of the question was meant."""
+        return self.user.choose(choices, self._settings.clarify_seconds)
+
+    def ask_before_sending(self) -> None:
+        """Under `approve`, ask the user before anything, even the question, is sent to a model."""
+        options = self.state.options
+        if options.approve and self.memory.mind.generative:
+            host = urlsplit(self._settings.model_url or self._settings.anthropic_base_url).hostname
+            asked = f"🧠 send the question and the passages that it reaches to Claude at {host}"
+            if self.user.approve(f"{asked}, for at most ${options.budget:.2f}") != "approve":
+                raise KnowhenError("Nothing was sent to Claude. Use `--mind local` to research without it.")
+
+    def try_again(self) -> None:
+        """Forget what was down, refused or fetched."""
+        self.actions.ask_again()
+        if self.state.options.sources:
+            self.outside.try_again()
+
+    def close(self) -> None:
+        """Close the sources and the mind. Researchers that an interruption left running send and record no more."""
+        self.actions.stop()
+        if self._catalogue:
+            self._catalogue.close()
+        self.memory.mind.close()
+        if isinstance(self.state.progress, Dashboard):
+            self.state.progress.pin(())
+
+    def _report_path(self) -> Path:
+        options, session = self.state.options, self.state.session
+        if options.out:
+            return Path(options.out)
+        if options.out_dir:
+            return Path(options.out_dir) / "report.md"
+        slug = "-".join(re.findall(r"[a-z0-9]+", session.question.lower())[:8])[:60]
+        name = "-".join(filter(None, [session.id, slug]))
+        return self._resources.reports_of(self._settings.graph) / f"{name}.md"

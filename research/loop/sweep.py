@@ -12,14 +12,14 @@ from kg.trail import Note, Plan, Round, Search, Task
 from research.ingest import Memory
 from research.loop import findings
 from research.loop.actions import Actions
-from research.loop.bounds import Bounds
 from research.loop.brief_slots import BriefSlots
 from research.loop.dispatch import Dispatcher, is_whole
+from research.loop.options import Bounds
 from research.loop.planner import Planner
 from research.loop.researcher import EVERYTHING
-from research.loop.session import SessionState
+from research.loop.state import SessionState
 from research.minds.protocol import Finding
-from research.presentation import counted
+from research.ui import counted
 
 _MOST_PASSAGES = 10_000
 _CENTRAL, _BACKGROUND = 8.0, 4.0

@@ -9,14 +9,15 @@ from kg.belief import settle
 from kg.belief.beliefs import When
 from kg.errors import BudgetError, KnowhenError, ModelError
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
+from research.answers import out_of_scope
 from research.ingest import Memory
-from research.loop import findings, out_of_scope
+from research.loop import findings
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
-from research.loop.session import SessionState
+from research.loop.state import SessionState
 from research.minds.protocol import Dossier
-from research.outputs import Outputs
 from research.playbooks.editor import Editor
 from research.report import annex, checking, experiments, files
+from research.report.files import Outputs
 
 ResearchMore = Callable[[Sequence[Question]], bool]
 

@@ -22,10 +22,10 @@ from research.api import Knowhen
 from research.config import Settings
 from research.minds.spending import tally
 from research.models import Models
-from research.progress import Progress
 from research.resources import Resources
 from research.sources.catalogue import Catalogue
 from research.types import Research
+from research.ui import Progress
 
 T = TypeVar("T")
 

@@ -15,12 +15,10 @@ from pydantic import ValidationError
 from kg.errors import KnowhenError
 from kg.graph import Graph
 from research.config import Settings
-from research.mcp_server.access import Folders
 from research.mcp_server.calls import Calls
-from research.mcp_server.read_tools import ReadTools
-from research.mcp_server.slot_tools import SlotTools
-from research.mcp_server.write_tools import WriteTools
-from research.progress import Progress
+from research.mcp_server.read_tools import ReadTools, SlotTools
+from research.mcp_server.write_tools import Folders, WriteTools
+from research.ui import Progress
 
 _INSTRUCTIONS = """\
 knowhen is the user's research memory: facts read from documents, each with its quotes and the dates on which it held.

@@ -1,9 +1,10 @@
 """All that the rest of the program may ask of a mind, and the records that pass between them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Protocol
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
 from kg.belief.beliefs import When
 from kg.errors import BudgetError, ModelError
@@ -12,6 +13,7 @@ from kg.search.slot_search import Dated, Reach
 from kg.store.slot_states import Filled
 from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Fill, Readings, Slot
+from kg.text.names import keywords
 from kg.trail import Brief, Draft, Gap, Hypothesis, Lesson, Note, Plan, Question, Review
 from research.experiments.steps import Move, Notebook
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from research.sources.protocol import Provider
 
 Strategy = Literal["continue", "change", "first_principles", "simplify", "conclude"]
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -251,3 +255,32 @@ class Mind(Protocol):
 
     def close(self) -> None:
         """Begin no more paid calls, and say what was spent. It waits for nothing, so an interrupt may call it."""
+
+
+def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
+    """The first of each list, then the second of each, and so on."""
+    return [item for turn in zip_longest(*lists) for item in turn if item is not None]
+
+
+def best_first(dossier: Dossier, questions: Iterable[str] | None = None) -> list[str]:
+    """The findings of these questions, or of all. The questions take turns, so a cut falls evenly on them."""
+    lists = [dossier.findings.get(question, ()) for question in (dossier.findings if questions is None else questions)]
+    return [fact_id for fact_id in dict.fromkeys(in_turns(lists)) if fact_id in dossier.facts]
+
+
+def holding(fact: Fact, facts: Mapping[str, Fact], as_of: str | None) -> Fact | None:
+    """The fact, or the one that stands in its place on the date asked about."""
+    for _ in facts:
+        ends_later = as_of and fact.valid_to and fact.valid_to[: len(as_of)] > as_of
+        if ends_later or fact.status not in ("superseded", "withdrawn", "retracted"):
+            return fact
+        if fact.superseded_by is None or fact.superseded_by not in facts:
+            break
+        fact = facts[fact.superseded_by]
+    return None
+
+
+def nearest(text: str, candidates: Sequence[str]) -> str:
+    """The candidate that shares most words with the text, or else the first."""
+    wanted = set(keywords(text))
+    return text if text in candidates else max(candidates, key=lambda other: len(wanted & set(keywords(other))))

@@ -14,11 +14,9 @@ from kg.store.slots import Fill, Slot
 from kg.text.names import keywords
 from kg.trail import Block, Note, Question, Remit, Sentence
 from research.answers.rows import EXACT
-from research.minds.ordering import holding
-from research.minds.protocol import Dossier
-from research.playbooks.assignments import has_cue, is_about, is_titled
-from research.playbooks.sentences import remark, series, table
-from research.playbooks.subject import mentions
+from research.minds.protocol import Dossier, holding
+from research.playbooks.assignments import has_cue, is_about, is_titled, mentions
+from research.playbooks.phrasing import remark, series, table
 
 _SEARCHED_PASSAGES = 400
 _CUES_SEARCHED = 4

@@ -8,14 +8,14 @@ from kg.records import Fact
 from kg.trail import Block, Draft, Note, Question, Review, Search, Section
 from research.minds.protocol import Dossier, Mind
 from research.models import Models
-from research.playbooks import comparison, projection, subject
+from research.playbooks import assignments, comparison, projection
 from research.playbooks.assignments import asked_by, handed_to, input_of, is_prose, label_of, screens, unanswered_labels
 from research.playbooks.definition import Heading, InputName, Playbook, Specialist
 from research.playbooks.extractive import Extractor
+from research.playbooks.phrasing import paragraph, series
 from research.playbooks.projection import Finance
 from research.playbooks.review import LiteratureReview, latest_screening
-from research.playbooks.sentences import paragraph, series
-from research.presentation import counted
+from research.ui import counted
 
 _HANDED_FACTS = 10
 _LEFT_TO_CODE = {
@@ -85,7 +85,7 @@ class Edition:
         self, playbook: Playbook, models: Models, mind: Mind | None, dossier: Dossier, notes: Sequence[Note]
     ) -> None:
         self._playbook, self._mind, self._dossier = playbook, mind, dossier
-        topic = subject.read(dossier.brief.question, (), comparing=False).topic
+        topic = assignments.read_subject(dossier.brief.question, (), comparing=False).topic
         self._extractor = Extractor(dossier, models, topic)
         self._notes = notes
         screening = latest_screening(notes)
@@ -159,7 +159,7 @@ class Edition:
     def _why_not(self, heading: Heading) -> str:
         templates = [template for one in self._team(heading) for template in one.questions]
         brief, needs_options = self._dossier.brief, any("option" in template.placeholders for template in templates)
-        named = needs_options and subject.read(brief.question, brief.constraints, comparing=True).options
+        named = needs_options and assignments.read_subject(brief.question, brief.constraints, comparing=True).options
         if all(template.names_from for template in templates) and not named:
             hint = " Name the options with `--constraint 'options: A, B'`."
             return "The research found no names to ask about, or stopped before it came to this." + hint * needs_options
@@ -248,6 +248,6 @@ def _unjudged(playbook: Playbook, dossier: Dossier) -> list[str]:
     return [
         f"Whether the findings keep to “{constraint}” was not judged."
         for constraint in dossier.brief.constraints
-        if not (playbook.criteria and subject.is_a_list(constraint))
+        if not (playbook.criteria and assignments.is_a_list(constraint))
         and not (playbook.assumptions and any(projection.stated_in(constraint)))
     ]

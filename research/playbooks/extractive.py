@@ -12,14 +12,12 @@ from kg.records import Fact
 from kg.text.names import stems
 from kg.trail import Block, Question
 from research.language import topics
-from research.minds.ordering import holding, in_turns
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, holding, in_turns
 from research.models import Models
-from research.playbooks import sentences
-from research.playbooks.assignments import cue_strength, is_titled, label_of
+from research.models.relevance import in_context
+from research.playbooks import phrasing
+from research.playbooks.assignments import cue_strength, is_titled, label_of, mentions
 from research.playbooks.definition import Form
-from research.playbooks.subject import mentions
-from research.relevance import in_context
 
 _OF_A_LABEL = 6
 _OF_A_SURVEY = 16
@@ -92,14 +90,12 @@ class Extractor:
         for id, score in self._dossier.scores[question.text].items():
             if (fact := holding(self._dossier.facts[id], self._dossier.facts, self._dossier.as_of)) is None:
                 continue
-            blemishes = sentences.blemishes(fact)
+            blemishes = phrasing.blemishes(fact)
             merit = 0.7 * score - blemishes
             if question.remit and question.remit.cues:
                 merit += 2 * cue_strength(fact, question.remit)
             if option:
-                merit += 2 * mentions(sentences.bare(fact), option) + 3 * is_titled(
-                    fact.evidence[0].title or "", option
-                )
+                merit += 2 * mentions(phrasing.bare(fact), option) + 3 * is_titled(fact.evidence[0].title or "", option)
             if blemishes < _UNFIT:
                 merits[fact] = max(merit, merits.get(fact, merit))
         # Where enough findings have every word of the topic, the others are about something near it.
@@ -117,14 +113,14 @@ class Extractor:
         for fact in facts:
             if len(taken) == most:
                 break
-            [vector] = self._models.embed([sentences.bare(fact)])
+            [vector] = self._models.embed([phrasing.bare(fact)])
             if not any(_repeats(fact, other, float(vector @ told)) for other, told in self._told.items()):
                 taken.append(fact)
                 self._told[fact] = vector
         return taken
 
     def _list(self, facts: Sequence[Fact], title: str) -> Block:
-        rows = tuple((sentences.sentence(fact),) for fact in facts)
+        rows = tuple((phrasing.sentence(fact),) for fact in facts)
         return Block(kind="list", rows=rows, title=title)
 
 

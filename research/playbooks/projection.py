@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from kg.records import Fact
 from kg.text.values import Quantity, quantities
 from kg.trail import Block, Sentence
-from research.playbooks import sentences
+from research.playbooks import phrasing
 from research.playbooks.definition import INPUTS, Assumptions, InputName
-from research.playbooks.sentences import paragraph, remark, remarks, series, table
-from research.presentation import counted
+from research.playbooks.phrasing import paragraph, remark, remarks, series, table
+from research.ui import counted
 
 _WORDS: dict[InputName, str] = {
     "unit_cost": r"(?:unit|variable|marginal|direct)[ _-]costs?|cost of (?:goods|sales)|costs? per (?!month|year)\w+"
@@ -293,7 +293,7 @@ class Finance:
 
     def _basis(self, name: InputName, one: Input) -> Sentence:
         if one.fact:
-            return sentences.sentence(one.fact)
+            return phrasing.sentence(one.fact)
         share = f", as {self._assumptions.unit_cost_share:.0%} of the price" * (name == "unit_cost")
         return remark(f"Stated by you: “{one.stated}”" if one.stated else f"Assumed{share}; no source backs it")
 

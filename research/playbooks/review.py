@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from kg.records import Fact
 from kg.trail import Block, Note, Paper, Screening, Sentence
 from research.language.topics import OTHER
-from research.playbooks import sentences
+from research.playbooks import phrasing
+from research.playbooks.phrasing import paragraph, remark, series, table
 from research.playbooks.screening import MOST_BORDERLINE
-from research.playbooks.sentences import paragraph, remark, series, table
-from research.presentation import counted
+from research.ui import counted
 
 BORDERLINE = "Borderline: near the topic, and perhaps on it"
 
@@ -112,7 +112,7 @@ class LiteratureReview:
     def _quoted(self, id: str) -> Sentence:
         """Beside the paper's title, even a sentence about "it" can be given in the paper's own words."""
         quote = self._facts[id].evidence[0].quote
-        return Sentence(text=quote if quote.endswith(".") else sentences.bare(self._facts[id]), facts=(id,))
+        return Sentence(text=quote if quote.endswith(".") else phrasing.bare(self._facts[id]), facts=(id,))
 
     def _year(self, id: str) -> str:
         return (self._facts[id].evidence[0].published or "")[:4] or "Undated"

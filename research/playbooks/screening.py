@@ -21,7 +21,7 @@ from kg.store import works
 from kg.text.names import keywords, stems
 from kg.trail import Screening
 from research.ingest import Memory
-from research.relevance import RELEVANT, Relevance
+from research.models.relevance import RELEVANT, Relevance
 
 _BATCH = 40
 _DRY_BATCH = 2

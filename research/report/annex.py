@@ -9,11 +9,11 @@ from kg.text.dates import spell_date
 from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
 from research.language.periods import start_of
+from research.language.questions import core
+from research.language.short_values import is_phrase
 from research.minds.local import quoting
-from research.minds.local.questions import core
-from research.minds.local.values import is_phrase
 from research.minds.protocol import Dossier
-from research.presentation import counted
+from research.ui import counted
 
 CHANGED = "What changed"
 DISPUTED = "In dispute"

@@ -12,8 +12,8 @@ from kg.graph import Graph
 from kg.journal import Journal
 from kg.store.experiments import Experiment, Plot, Run, as_known
 from kg.trail import Report
-from research.experiments import run_documents
-from research.presentation import counted, harmless
+from research.experiments import results
+from research.ui import counted, harmless
 
 _LINES_SHOWN = 20
 _FILES_NAMED = 6
@@ -41,7 +41,7 @@ class Experiments:
         verb = {"run_command": "Run", "analyze_code": "Analysed", "navigate_to": f"{run.target} was rendered"}
         when = f"{run.ran_at[:16].replace('T', ' at ')} UTC"
         said = [f"{verb[run.action]} on {when} ({run.environment}). Files: {files or 'none'}."]
-        said += run_documents.circumstances(run, Path(self.experiment.workspace).name)
+        said += results.circumstances(run, Path(self.experiment.workspace).name)
         if run.first_error and not run.altered:
             said.append(f"The first try failed: {run.first_error}")
         if cause := self.experiment.unrepeated.get(run.uri):

@@ -17,7 +17,6 @@ from kg.graph import Graph
 from kg.records import TAG_MARKS
 from kg.text.dates import spell_date
 from kg.trail import Block
-from research.presentation import counted, harmless
 from research.report.annex import DISPUTED
 from research.report.diagram import drawing
 from research.report.html_evidence import EvidenceIndex
@@ -26,6 +25,7 @@ from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
 from research.report.notes import cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, TICKS, View
+from research.ui import counted, harmless
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _LONGEST_CELL = {"brief": 18, "middling": 60, "long": 140}

@@ -13,7 +13,7 @@ from kg.records import Source
 from kg.store.session_slots import Past
 from kg.text.dates import spell_date
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
-from research.own_output import SIGNATURE
+from research.documents.own_output import SIGNATURE
 from research.report.annex import DISPUTED
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart, short_period

@@ -9,7 +9,7 @@ from kg.text.dates import spell_date
 from kg.text.names import words
 from kg.text.values import dates
 from kg.trail import Block, Sentence
-from research.minds.local.questions import is_past
+from research.language.questions import is_past
 from research.report.view import View
 
 _SOURCE = "Source"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from kg.errors import UsageError
 from kg.trail import Block, Sentence
-from research.presentation import harmless
 from research.report import bibtex
 from research.report.annex import ANNEXES
 from research.report.view import View
+from research.ui import harmless
 
 
 def render(view: View) -> str:

@@ -1,6 +1,6 @@
 """`ask` on a real graph, with the local mind."""
 
-from research.cli import views
+from research.cli import output
 
 SENTENCES = """The CEO of Brannock Systems is Ilse Varga.
 Brannock Systems was founded in Bergen in 1987.
@@ -55,7 +55,7 @@ def test_the_newest_value_leads_and_the_graph_records_the_change(engine, treasur
     earlier = [(one.value, one.last_seen, one.replaced_by) for one in found.others if one.status == "superseded"]
     assert earlier == [("Tom Hale", "2021-05-10", "Priya Nair"), ("Ilse Varga", "2019-03-02", "Tom Hale")]
     assert found.facts[0].id in {fact.superseded_by for fact in engine.facts(all=True)}
-    assert "Tom Hale" in views.answer(found)
+    assert "Tom Hale" in output.answer(found)
 
     assert engine.ask(treasurers, as_of="2022-06-01").value == "Tom Hale"
     assert engine.ask("Who was the treasurer of the Fjord Rowing Club in 2019?").value == "Ilse Varga"

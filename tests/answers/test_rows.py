@@ -4,7 +4,7 @@ import pytest
 
 from kg.records import Excerpt, Passage
 from research.answers import rows
-from research.minds.local.questions import slot
+from research.language.questions import slot
 
 RESULTS = Passage(
     "Alder (Roe et al., 2019) | 23.7\nBIRCHLARGE [4] | 25.1 | 40.4\nElm+Ash, first layer | 26.0 | 41.1\n"

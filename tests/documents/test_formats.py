@@ -12,8 +12,8 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from kg.errors import DocumentError
 from kg.store.editions import PARTLY_READ
-from research import library
 from research.documents import Skipped, latex, limits, ocr
+from research.library import intake
 from tests.documents import marked, samples
 from tests.documents.samples import mail, read_all, read_one, refusal, said, shape
 from tests.loop.world import Heard
@@ -240,7 +240,7 @@ def test_a_scanned_page_is_read_once_ocr_is_installed_and_not_again(new_engine, 
     path.write_bytes(scanned())
     os.utime(path, (1e9, 1e9))
     with monkeypatch.context() as without:
-        for module in (ocr, library):
+        for module in (ocr, intake):
             without.setattr(module, "has_ocr", lambda: False)
         engine.add(path, index_only=True)
     monkeypatch.setattr(ocr, "_PIXELS", 800)

@@ -2,9 +2,9 @@ import copy
 
 import pytest
 
+from research.config import SandboxSettings
 from research.experiments.bench import Bench
 from research.experiments.sandbox import Sandbox
-from research.experiments.settings import SandboxSettings
 from research.experiments.tree import Tree
 from tests.loop.conftest import api, claude, heard, local, new_engine, services  # noqa: F401
 

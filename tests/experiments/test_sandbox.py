@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from research.config import SandboxSettings
 from research.experiments.sandbox import Sandbox, container
-from research.experiments.settings import SandboxSettings
 from research.experiments.steps import NoSandboxError
 from research.experiments.tree import File
 

@@ -7,7 +7,7 @@ import pytest
 
 from kg.errors import UsageError
 from kg.store.experiments import Run
-from research.experiments import run_documents
+from research.experiments import results
 from research.experiments.bench import CommandError, faults_in, query_for
 from research.experiments.steps import Step, StepError
 from research.experiments.tree import Tree
@@ -105,14 +105,14 @@ def test_a_search_for_an_error_holds_no_path_or_value():
 
 def test_a_time_is_given_only_with_its_spread_and_noise_is_no_change(bench):
     run = bench({}).take(Step("run_command", "true", repeats=3)).run
-    assert "over 3 runs, with a standard deviation of" in run_documents.document(run, "tides").passages[0].text
+    assert "over 3 runs, with a standard deviation of" in results.document(run, "tides").passages[0].text
 
     def timed(*seconds):
         return Run(action="run_command", target="x", seconds=seconds)
 
-    assert run_documents.timing(timed(1)) == ""
-    assert not run_documents.differs(timed(1, 1.2), timed(1.1, 1.3))
-    assert run_documents.differs(timed(1, 1.2), timed(2, 2.2))
+    assert results.timing(timed(1)) == ""
+    assert not results.differs(timed(1, 1.2), timed(1.1, 1.3))
+    assert results.differs(timed(1, 1.2), timed(2, 2.2))
 
 
 def test_code_is_analysed_and_not_run(bench):

@@ -17,7 +17,7 @@ from kg.store import passages, slot_values, slots, sources
 from kg.store.statements import fact_id
 from kg.text.names import name_key
 from research.ingest import Memory
-from research.progress import Progress
+from research.ui import Progress
 
 _SENTENCE = re.compile(
     r"(?P<mood>Correction: |Reportedly )?The (?P<attribute>\w+) of (?P<subject>[^\n]+?) (?:is|remains) "

@@ -10,7 +10,7 @@ from kg.archive.restoring import Storer
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.store import slots
 from kg.trail import Lesson
-from research.progress import Progress
+from research.ui import Progress
 from tests.kg.sample import GHENT, HOSTILE, LILLE, RATE, A, B, C
 from tests.kg.stories import Teller, ceo, doc
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from kg import integrity
 from kg.belief import backlog
 from research import ingest
-from research.progress import Progress
+from research.ui import Progress
 from tests.kg.stories import ceo, doc
 
 

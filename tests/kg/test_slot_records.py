@@ -5,8 +5,8 @@ from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.store import reindexing, slot_states, slot_values, slots
 from kg.store.statements import fact_id
-from research.cli import views
-from research.progress import Progress
+from research.cli import output
+from research.ui import Progress
 from tests.kg.sample import GHENT, NEW_RATE, OLD_RATE, RATE
 from tests.kg.stories import Teller, doc
 
@@ -30,7 +30,7 @@ def test_a_sentence_whose_value_was_replaced_is_out_of_date_on_both_clocks(telle
     assert (old.status, why.fact) == ("current", old)
     assert [one.text.split()[4] for one in why.related if one.id == old.outdated_by] == ["$7"]
     assert old in teller.engine.search("rent of Flat") and old in teller.engine.facts(entity="Flat")
-    assert f"out of date, see {old.outdated_by[:8]}" in views.fact(old)
+    assert f"out of date, see {old.outdated_by[:8]}" in output.fact(old)
     assert teller.facts(as_of="2022")[OLD].outdated_by is teller.facts(known_at=before)[OLD].outdated_by is None
 
     teller.retract(later)
@@ -56,8 +56,8 @@ def test_many_values_are_a_series_and_many_sides_are_summed_up(teller):
     assert len(teller.graph.read("MATCH (:Fact {group_id: $graph})-[c:COMPARED]->() RETURN c")) < 2 * 60
 
     why = teller.engine.why(values["$9"].id)
-    assert why.sides == 55 and "one of 55 sides" in views.why(why) and len(views.why(why).splitlines()) < 50
-    listed = views.listing(teller.engine.facts(), "")
+    assert why.sides == 55 and "one of 55 sides" in output.why(why) and len(output.why(why).splitlines()) < 50
+    listed = output.listing(teller.engine.facts(), "")
     assert listed.count("one of 55 sides") == 5 and "50 more sides of this dispute, from 50 sources" in listed
     assert integrity.check(teller.graph) == []
 

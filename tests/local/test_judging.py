@@ -6,7 +6,7 @@ from kg.records import Excerpt, Passage
 from kg.search.slot_search import Dated, Stretch
 from kg.store.slot_values import LEADING, Sighting
 from kg.store.slots import Fill, Slot
-from research.minds.local.judging import judge
+from research.minds.local.judge import judge
 
 FEE = Slot("What is the Harbour Trust's mooring fee?", "number", changeable=True)
 

@@ -6,7 +6,7 @@ import pytest
 
 from kg.errors import UsageError
 from kg.trail import Block, Brief, Draft, Section, Sentence
-from research import sessions
+from research.loop import sessions
 from research.loop.search import SearchResults
 from research.minds.protocol import Dossier
 from research.report import checking

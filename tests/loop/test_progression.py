@@ -5,10 +5,9 @@ import pytest
 from kg.errors import BudgetError
 from kg.journal import Journal
 from kg.trail import Brief, Hypothesis, Lesson, Note, Plan, Round, Search, Task
-from research.loop import progression
-from research.loop.progression import Likeness
+from research.loop.planner import Likeness, next_strategy, novel, recent_failures
 from research.minds.claude.mind import ClaudeMind
-from research.user import User
+from research.ui import User
 from tests.claude import replies
 from tests.conftest import CORPUS
 from tests.loop.world import BUDGET, COST, paid_twice, planned, texts, trail
@@ -43,7 +42,7 @@ def history(gains, proposals=None):
     ],
 )
 def test_the_strategy_follows_from_the_rounds(gains, proposals, limit, expected):
-    assert progression.strategy(*history(gains, proposals), limit) == expected
+    assert next_strategy(*history(gains, proposals), limit) == expected
 
 
 def test_only_three_failures_in_a_row_count():
@@ -51,7 +50,7 @@ def test_only_three_failures_in_a_row_count():
         notes = (Note(task=task("x"), summary="", failed=mark == "x", failures=("Down.",)) for mark in pattern)
         return [Search(round=1, note=note) for note in notes]
 
-    assert [bool(progression.failing(searches(p))) for p in ("", ".xx", "xx.x", ".xxx", "x")] == [0, 0, 0, 1, 1]
+    assert [bool(recent_failures(searches(p))) for p in ("", ".xx", "xx.x", ".xxx", "x")] == [0, 0, 0, 1, 1]
 
 
 def test_a_query_like_an_earlier_one_is_skipped_or_refined(local):
@@ -63,14 +62,14 @@ def test_a_query_like_an_earlier_one_is_skipped_or_refined(local):
         "海豹会避开涡轮机吗",
         "潮汐电站的预算是多少呢",
     ]
-    kept, skipped = progression.novel(list(map(task, asked)), earlier, Likeness(local._resources.models))
+    kept, skipped = novel(list(map(task, asked)), earlier, Likeness(local._resources.models))
     assert [one.query for one in skipped] == [asked[0], asked[4]]
     assert [one.query for one in kept] == asked[1:4]
 
     def likeness(one, _other):
         return 0.84 if one.startswith("audit") else 0.85
 
-    [refined], _ = progression.novel([task("Skarra Tidal budget audit")], earlier[:1], likeness)
+    [refined], _ = novel([task("Skarra Tidal budget audit")], earlier[:1], likeness)
     assert (refined.query, refined.focus) == ("audit Skarra Tidal budget audit", "Skarra Tidal budget audit")
 
 

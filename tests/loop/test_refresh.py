@@ -7,7 +7,7 @@ import pytest
 
 from kg.errors import BudgetError, SourceError
 from kg.trail import Report, Search
-from research import library
+from research.library import intake
 from tests.conftest import Command
 from tests.loop.world import BUDGET, COST, SEAL_PAPER, SEALS, trail
 
@@ -53,8 +53,8 @@ def test_a_changed_file_and_a_new_document_change_their_sentences(local, folder)
 
 
 def test_a_file_is_opened_again_only_when_it_or_its_source_has_changed(local, folder, monkeypatch):
-    file, opened, read_file = folder / "money.md", [], library.read_file
-    monkeypatch.setattr(library, "read_file", lambda path: opened.append(path) or read_file(path))
+    file, opened, read_file = folder / "money.md", [], intake.read_file
+    monkeypatch.setattr(intake, "read_file", lambda path: opened.append(path) or read_file(path))
 
     def openings():
         opened.clear()

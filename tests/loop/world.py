@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from kg.journal import Journal
-from research.progress import Progress
+from research.ui import Progress
 from tests.standins.anthropic_api import reply
 from tests.standins.services import Paper, Services
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kg.errors import UsageError
-from research.mcp_server.access import Folders
+from research.mcp_server.write_tools import Folders
 from tests.conftest import CORPUS
 from tests.mcp_server.assistant import assistant
 from tests.standins.anthropic_api import AnthropicAPI

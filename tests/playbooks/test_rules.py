@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from kg.records import Evidence, Excerpt, Fact, Passage
 from kg.trail import Block, Brief, Question, Remit
-from research.playbooks import assignments, definition, projection, subject
+from research.playbooks import assignments, definition, projection
 from research.playbooks.comparison import Cell
+from research.playbooks.phrasing import remarks
 from research.playbooks.projection import Finance, Projection
-from research.playbooks.sentences import remarks
 from research.report.diagram import mermaid
 
 ASSUMPTIONS = definition.load("business-plan").assumptions
@@ -39,13 +39,13 @@ def fact(text, title=None, status="current"):
     ],
 )
 def test_options_and_criteria_are_read_from_the_question(question, options, criteria):
-    read = subject.read(question, (), comparing=True)
+    read = assignments.read_subject(question, (), comparing=True)
     assert ("|".join(read.options), "|".join(read.criteria)) == (options, criteria)
 
 
 def test_constraints_give_lists_and_names_to_search_with():
     constraints = ["options: Marks and Spencer, Lidl", "criteria: price", "Only in Ireland", "Do not use Aldi"]
-    read = subject.read("Compare shops", constraints, comparing=True)
+    read = assignments.read_subject("Compare shops", constraints, comparing=True)
     assert (read.options, read.criteria, read.qualifiers) == (("Marks and Spencer", "Lidl"), ("price",), ("Ireland",))
 
 

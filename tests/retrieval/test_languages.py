@@ -8,7 +8,7 @@ from kg.store import reindexing
 from kg.text.language import mostly_not_english
 from kg.trail import Question
 from research.models import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, NOT_ENGLISH
-from research.progress import Progress
+from research.ui import Progress
 from tests.kg.stories import ceo, doc
 
 ENGLISH = "The bridge was opened in 1932, and it carries the railway and eight lanes of traffic across the harbour."

@@ -6,7 +6,7 @@ import pytest
 
 from kg import integrity
 from kg.errors import NotFoundError
-from research.progress import Progress
+from research.ui import Progress
 from tests.loop.world import BUDGET, COST
 
 DIRECTOR = "The director of Skarra Tidal is Ewan Brodie."

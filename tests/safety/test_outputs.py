@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from kg.errors import UsageError
-from research.cli import views
+from research.cli import output
 from tests.loop.world import BUDGET, COST
 
 
@@ -44,9 +44,9 @@ def test_a_report_is_never_evidence_and_an_edited_one_is_never_replaced(local, f
         "c.bib": shown["bibtex"],
         "trimmed.md": "# For the board\n\n## " + shown["md"].partition("\n## ")[2].partition("<details>")[0],
         "as-text.txt": re.sub(r"<style.*?</style>|<script.*?</script>|<[^>]+>", " ", shown["html"], flags=re.S),
-        "facts.txt": views.facts(local.facts(), quotes=True),
-        "answer.txt": views.answer(local.ask(BUDGET)),
-        "values.txt": views.run_of_values(local.values(BUDGET)),
+        "facts.txt": output.facts(local.facts(), quotes=True),
+        "answer.txt": output.answer(local.ask(BUDGET)),
+        "values.txt": output.run_of_values(local.values(BUDGET)),
         "table.csv": "Option,Budget,Authors,Sources,BibTeX keys\nSkarra Tidal,£61 million,,the_plan.md,plan-0a1b2c\n",
     }
     for name, text in copies.items():

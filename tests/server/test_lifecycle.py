@@ -17,8 +17,8 @@ from neo4j.exceptions import DriverError, Neo4jError
 from kg.connection import connect, explain
 from kg.server import ManagedServer, launch, processes
 from kg.server.home import Home, idle_seconds
-from research import forgetting
 from research.api import Knowhen
+from research.library.intake import removal
 from tests.server.support import CACHE, eventually, query, quiet
 
 ROOT = Path(__file__).parents[2]
@@ -109,7 +109,7 @@ def test_a_purge_leaves_no_deleted_text_in_the_store_and_keeps_the_rest(server_h
     query(running, "MATCH (n:Purged) DELETE n")
     assert holds(b"Quennell")
     with Knowhen(home=server_home) as engine:
-        forgetting.purge(engine._resources)
+        removal.purge(engine._resources)
     assert holds(b"Brodie") and not holds(b"Quennell")
     assert query(managed.start(quiet), "MATCH (n:Spared)-[:OF]->() RETURN n.text") == [kept]
 

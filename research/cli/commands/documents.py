@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg.errors import NotFoundError, UsageError
-from research.cli import views
-from research.cli.application import SOME_SKIPPED, Run, command, group
+from research.cli import output
+from research.cli.application import SOME_SKIPPED, Invocation, command, group
 from research.cli.output import warn
-from research.presentation import counted
+from research.ui import counted
 
 if TYPE_CHECKING:
     from kg.store.facts import Change
     from research.documents import Skipped
-    from research.forgetting import Forgotten
+    from research.library.removal import Forgotten
 
 _LISTED = 12
 
@@ -38,7 +38,7 @@ def finish(skipped: "Sequence[Skipped]") -> None:
 
 @command(commands, mind=True)
 def add(
-    run: Run,
+    run: Invocation,
     items: Annotated[list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders and pages.")],
     index_only: Annotated[bool, typer.Option("--index-only", help="Leave facts to be read on demand.")] = False,
     uri: Annotated[str | None, typer.Option("--uri", metavar="URI", help="Store one document under this URI.")] = None,
@@ -46,7 +46,7 @@ def add(
     history: Annotated[bool, typer.Option("--history", help="Also store each git revision, with its date.")] = False,
 ) -> None:
     """Add documents and read their facts."""
-    from research.library import by_kind
+    from research.library.intake import by_kind
 
     done = run.engine.add(*items, index_only=index_only, uri=uri, published=published, history=history)
     summary = f"Added {counted(done.added, 'document')}; {done.unchanged:,} unchanged, {len(done.skipped):,} skipped."
@@ -56,13 +56,13 @@ def add(
         summary += f"\nPassed over: {by_kind(done.passed_over)}."
     if done.undated:
         summary += f"\nUndated: {counted(done.undated, 'document')}. Put a date in its name, or give --published."
-    run.show(done, lambda: "\n\n".join([summary, *views.moved(done.moved)]))
+    run.show(done, lambda: "\n\n".join([summary, *output.moved(done.moved)]))
     finish(done.skipped)
 
 
 @command(commands, mind=True)
 def retract(
-    run: Run,
+    run: Invocation,
     target: Annotated[str, typer.Argument(metavar="SOURCE|FACT", help="A URI, a path, or the start of a fact's id.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why; it is kept in the history.")],
 ) -> None:
@@ -72,7 +72,7 @@ def retract(
 
 @command(commands, mind=True)
 def forget(
-    run: Run,
+    run: Invocation,
     targets: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="URIs, files or folders.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
@@ -90,7 +90,7 @@ def forget(
 
 @command(commands)
 def clock(
-    run: Run,
+    run: Invocation,
     accept: Annotated[bool, typer.Option("--accept", help="Today's date is right, after a long pause.")] = False,
     rewind: Annotated[bool, typer.Option("--rewind", help="Date today what a wrong clock put in the future.")] = False,
 ) -> None:
@@ -109,14 +109,14 @@ def clock(
     elif accept:
         clock.accept(graph)
     now, last = stamp(), graph.clock()
-    lines = [f"This machine  {views.moment(now)}", f"Last write    {views.moment(last)}"]
+    lines = [f"This machine  {output.moment(now)}", f"Last write    {output.moment(last)}"]
     lines += [f"Dated {counted(moved, 'record')} anew."] * rewind
     run.show({"now": now, "last_write": last, "redated": moved}, lambda: "\n".join(lines))
 
 
 @command(commands, mind=True)
 def merge(
-    run: Run,
+    run: Invocation,
     name: Annotated[str, typer.Argument(metavar="NAME")],
     other: Annotated[str, typer.Argument(metavar="OTHER")],
     undo: Annotated[bool, typer.Option("--undo", help="Say that they are different entities.")] = False,
@@ -126,7 +126,7 @@ def merge(
 
 
 @command(commands)
-def reindex(run: Run) -> None:
+def reindex(run: Invocation) -> None:
     """Embed the graph again with the model in the `embedder` setting."""
     done = run.engine.reindex()
     summary = f"Embedded {counted(done.records, 'record')} with {done.embedder}."
@@ -135,7 +135,7 @@ def reindex(run: Run) -> None:
 
 
 @command(_graphs, graph=False, callback=True)
-def graphs(run: Run, context: typer.Context) -> None:
+def graphs(run: Invocation, context: typer.Context) -> None:
     """List the named graphs, or drop one."""
     if context.invoked_subcommand is None:
         found = run.engine.graphs()
@@ -149,7 +149,7 @@ def graphs(run: Run, context: typer.Context) -> None:
 
 @command(_graphs, graph=False)
 def drop(
-    run: Run,
+    run: Invocation,
     name: Annotated[str, typer.Argument(metavar="NAME")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
@@ -190,14 +190,15 @@ def _removal(opening: str, done: "Forgotten") -> str:
     return "\n".join(lines)
 
 
-def _show_changes(run: Run, done: str, changes: "list[Change]") -> None:
+def _show_changes(run: Invocation, done: str, changes: "list[Change]") -> None:
     summary = f"{done} {counted(len(changes), 'belief')} changed."
-    run.show({"changes": changes}, lambda: f"{summary}\n{views.changes(changes)}".rstrip())
+    run.show({"changes": changes}, lambda: f"{summary}\n{output.changes(changes)}".rstrip())
 
 
 @command(commands)
 def export(
-    run: Run, file: Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; compressed if it ends in .gz.")]
+    run: Invocation,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; compressed if it ends in .gz.")],
 ) -> None:
     """Write the graph, with all its history and sessions, to a file."""
     done = run.engine.export(file)
@@ -206,7 +207,7 @@ def export(
 
 @command(commands, "import")
 def import_(
-    run: Run, file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `knowhen export` wrote.")]
+    run: Invocation, file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `knowhen export` wrote.")]
 ) -> None:
     """Load an export into a new graph, or bring an earlier copy up to date."""
     done = run.engine.import_(file)

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from kg.errors import UsageError
-from research.cli import batches, output, views
-from research.cli.application import AsOf, Batch, KnownAt, Run, command, group
+from research.cli import application, output
+from research.cli.application import AsOf, Batch, Invocation, KnownAt, command, group
 
 _DATE_ORIGINS = {
     "user": "you",
@@ -43,7 +43,7 @@ class SearchMode(StrEnum):
 
 @command(commands, mind=True)
 def ask(
-    run: Run,
+    run: Invocation,
     question: Annotated[str | None, typer.Argument(metavar="QUESTION")] = None,
     as_of: AsOf = None,
     known_at: KnownAt = None,
@@ -57,14 +57,14 @@ def ask(
 
     def one(text: str, day: str | None) -> _Result:
         found = run.engine.ask(text, as_of=day, known_at=known_at, docs=docs or ())
-        return found, lambda: views.answer(found)
+        return found, lambda: output.answer(found)
 
     _each(run, question, batch, as_of, one)
 
 
 @command(commands, mind=True)
 def verify(
-    run: Run,
+    run: Invocation,
     claim: Annotated[str | None, typer.Argument(metavar="CLAIM")] = None,
     as_of: AsOf = None,
     known_at: KnownAt = None,
@@ -74,14 +74,14 @@ def verify(
 
     def one(text: str, day: str | None) -> _Result:
         found = run.engine.verify(text, as_of=day, known_at=known_at)
-        return found, lambda: views.verdict(found)
+        return found, lambda: output.verdict(found)
 
     _each(run, claim, batch, as_of, one)
 
 
 @command(commands)
 def search(
-    run: Run,
+    run: Invocation,
     query: Annotated[str | None, typer.Argument(metavar="QUERY")] = None,
     within: Annotated[Within, typer.Option("--in", help="What to search.")] = Within.facts,
     mode: Annotated[SearchMode, typer.Option(help="All three legs, or one alone.")] = SearchMode.hybrid,
@@ -96,16 +96,16 @@ def search(
         options: dict[str, Any] = {"k": k, "mode": mode.value, "as_of": day, "known_at": known_at}
         if within is Within.passages:
             found = run.engine.search_passages(text, **options)
-            return {"results": found}, lambda: views.passages(found) or "No passages found."
+            return {"results": found}, lambda: output.passages(found) or "No passages found."
         facts = run.engine.search(text, **options)
-        return {"results": facts}, lambda: views.facts(facts, _NO_FACTS)
+        return {"results": facts}, lambda: output.facts(facts, _NO_FACTS)
 
     _each(run, query, batch, as_of, one)
 
 
 @command(commands)
 def facts(
-    run: Run,
+    run: Invocation,
     everything: Annotated[bool, typer.Option("--all", help="Also those that no longer hold.")] = False,
     entity: Annotated[str | None, typer.Option(metavar="NAME", help="Only those about this entity.")] = None,
     as_of: AsOf = None,
@@ -113,18 +113,18 @@ def facts(
 ) -> None:
     """List the facts that hold."""
     found = run.engine.facts(all=everything, entity=entity, as_of=as_of, known_at=known_at)
-    run.show({"facts": found}, lambda: views.listing(found, _NO_FACTS))
+    run.show({"facts": found}, lambda: output.listing(found, _NO_FACTS))
 
 
 @command(commands, mind=True)
 def timeline(
-    run: Run,
+    run: Invocation,
     entity: Annotated[str, typer.Argument(metavar="ENTITY|QUESTION|TOPIC")],
     as_of: AsOf = None,
     known_at: KnownAt = None,
 ) -> None:
     """Show what held about an entity, or the values that have answered a question, and when."""
-    from research.arguments import is_question
+    from research.types import is_question
 
     asks = bool(entity.strip()) and is_question(entity.strip())
     found = [] if asks and "?" in entity else run.engine.timeline(entity, as_of=as_of, known_at=known_at)
@@ -132,13 +132,13 @@ def timeline(
     nothing = f"No facts are about {entity!r}. `knowhen search` shows how the sources spell a name."
     run.show(
         {"facts": found or [one.facts[0] for one in values], "values": values},
-        lambda: views.run_of_values(values) or views.timeline(found) or nothing,
+        lambda: output.run_of_values(values) or output.timeline(found) or nothing,
     )
 
 
 @command(commands, mind=True)
 def watch(
-    run: Run,
+    run: Invocation,
     question: Annotated[str | None, typer.Argument(metavar="QUESTION", help="Without one, list them.")] = None,
     drop: Annotated[bool, typer.Option("--drop", help="Stop watching it. The start of its id will do.")] = False,
 ) -> None:
@@ -148,19 +148,19 @@ def watch(
     if drop and question is not None:
         run.engine.unwatch(question)
     found = [run.engine.watch(question)] if question is not None and not drop else run.engine.watched()
-    run.show({"watched": found}, lambda: views.watched(found) or "Nothing is watched.")
+    run.show({"watched": found}, lambda: output.watched(found) or "Nothing is watched.")
 
 
 @command(commands)
-def why(run: Run, fact: Annotated[str, typer.Argument(metavar="FACT", help="The start of its id.")]) -> None:
+def why(run: Invocation, fact: Annotated[str, typer.Argument(metavar="FACT", help="The start of its id.")]) -> None:
     """Show a fact's quotes and the history of belief in it."""
     found = run.engine.why(fact)
-    run.show(found, lambda: views.why(found))
+    run.show(found, lambda: output.why(found))
 
 
 @command(commands)
 def changes(
-    run: Run,
+    run: Invocation,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="The beliefs recorded since this time.")] = None,
     between: Annotated[
         tuple[str, str] | None, typer.Option(metavar="DATE DATE", help="What changed in the world between these.")
@@ -172,16 +172,16 @@ def changes(
         nothing = (
             "No change is known in that period. Changes show for what was asked or watched, and for what was read."
         )
-        run.show({"changes": shifts}, lambda: views.shifts(shifts) or nothing)
+        run.show({"changes": shifts}, lambda: output.shifts(shifts) or nothing)
         return
     if between or since is None:
         raise UsageError("Give either --since TIME or --between DATE DATE.")
     found = run.engine.changes(since)
-    run.show({"changes": found}, lambda: views.changes(found) or "Nothing has changed.")
+    run.show({"changes": found}, lambda: output.changes(found) or "Nothing has changed.")
 
 
 @command(commands)
-def sources(run: Run) -> None:
+def sources(run: Invocation) -> None:
     """List the sources, with their dates and trust."""
     found = run.engine.sources()
     lines = [
@@ -197,12 +197,12 @@ def sources(run: Run) -> None:
 
 
 def _each(
-    run: Run, text: str | None, batch: Path | None, as_of: str | None, one: Callable[[str, str | None], _Result]
+    run: Invocation, text: str | None, batch: Path | None, as_of: str | None, one: Callable[[str, str | None], _Result]
 ) -> None:
     if batch is None and text is not None:
         run.show(*one(text, as_of))
     elif batch is not None and text is None:
-        rows = batches.rows(batch, "query")
+        rows = application.batch_rows(batch, "query")
         with run.progress.bar("Answering", len(rows)) as advance:
             for row in rows:
                 output.write(output.as_json(one(row["query"], row.get("as_of") or as_of)[0]))

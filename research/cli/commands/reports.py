@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from research.cli import views
-from research.cli.application import Run, SessionId, command, group
-from research.presentation import counted
+from research.cli import output
+from research.cli.application import Invocation, SessionId, command, group
+from research.ui import counted
 
 if TYPE_CHECKING:
-    from research.loop.session_status import Status
+    from research.loop.state import Status
     from research.types import SessionSummary
 
 commands = group()
@@ -43,7 +43,7 @@ class Format(StrEnum):
 
 @command(commands)
 def report(
-    run: Run,
+    run: Invocation,
     session: SessionId = None,
     format: Annotated[Format | None, typer.Option(help="Default: by the ending of --out, else md.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here, not to stdout.")] = None,
@@ -70,31 +70,31 @@ def report(
 
 
 @command(commands)
-def sessions(run: Run) -> None:
+def sessions(run: Invocation) -> None:
     """List the sessions, and mark reports that are out of date."""
     found = run.engine.sessions()
     run.show({"sessions": found}, lambda: "\n".join(map(_session, found)) or "No sessions yet.")
 
 
 @command(commands)
-def status(run: Run, session: SessionId = None) -> None:
+def status(run: Invocation, session: SessionId = None) -> None:
     """Show a session's progress and spend."""
     found = run.engine.status(session)
     run.show(found, lambda: _status(found))
 
 
 @command(commands)
-def log(run: Run, session: SessionId = None) -> None:
+def log(run: Invocation, session: SessionId = None) -> None:
     """Show what a session did outside the graph."""
     from research.loop.actions import line
 
     found = run.engine.log(session)
-    lines = [f"{views.moment(action.started_at)}  {line(action)}" for action in found]
+    lines = [f"{output.moment(action.started_at)}  {line(action)}" for action in found]
     run.show({"actions": found}, lambda: "\n".join(lines) or "It has done nothing outside the graph.")
 
 
 @command(commands, "eval")
-def evaluate(run: Run, session: SessionId = None) -> None:
+def evaluate(run: Invocation, session: SessionId = None) -> None:
     """Score a session's report by RACE and FACT."""
     from evaluation import TARGETS, WEIGHTS
 
@@ -110,7 +110,7 @@ def evaluate(run: Run, session: SessionId = None) -> None:
 
 
 @command(commands)
-def gaps(run: Run, limit: Annotated[int, typer.Option(metavar="N", help="How many of each kind.")] = 10) -> None:
+def gaps(run: Invocation, limit: Annotated[int, typer.Option(metavar="N", help="How many of each kind.")] = 10) -> None:
     """List what is missing or in doubt."""
     found = run.engine.gaps(limit)
     groups = [
@@ -118,7 +118,7 @@ def gaps(run: Run, limit: Annotated[int, typer.Option(metavar="N", help="How man
         for kind, heading in _GAP_HEADINGS.items()
         if (
             lines := [
-                f"  {gap.text} {' '.join(f'[{id[: views.SHORT_ID]}]' for id in gap.facts[:4])}".rstrip()
+                f"  {gap.text} {' '.join(f'[{id[: output.SHORT_ID]}]' for id in gap.facts[:4])}".rstrip()
                 + (f"\n    {gap.detail}" if gap.detail else "")
                 for gap in found
                 if gap.kind == kind
@@ -130,13 +130,13 @@ def gaps(run: Run, limit: Annotated[int, typer.Option(metavar="N", help="How man
 
 def _session(one: "SessionSummary") -> str:
     state = (one.stop_reason or "unfinished").replace("_", " ")
-    line = f"{one.session}  {views.moment(one.started_at)}  {state:<11} ${one.cost_usd:.2f}  {one.question}"
+    line = f"{one.session}  {output.moment(one.started_at)}  {state:<11} ${one.cost_usd:.2f}  {one.question}"
     stale = f"\n          ⚠ rests on {counted(len(one.outdated), 'fact')} since changed: knowhen refresh {one.session}"
     return line + (stale if one.outdated else "")
 
 
 def _status(status: "Status") -> str:
-    from research.loop.session_status import money
+    from research.loop.state import spending_line
     from research.report.markdown import STOP_REASONS
 
     state = f"Stopped because {STOP_REASONS[status.stop_reason]}" if status.stop_reason else "Not finished"
@@ -149,4 +149,4 @@ def _status(status: "Status") -> str:
             f"  {one.confidence:.2f}  {one.text} ({len(one.supporting)} for, {len(one.opposing)} against)"
             for one in status.hypotheses
         ]
-    return "\n".join([*lines, "", money(status) if status.spending.calls else "Nothing was paid for."])
+    return "\n".join([*lines, "", spending_line(status) if status.spending.calls else "Nothing was paid for."])

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kg.errors import DatabaseError, KnowhenError, UsageError
-from research.cli import batches, output, views
-from research.cli.application import SOME_SKIPPED, AsOf, Run, SessionId, command, group
+from research.cli import application, output
+from research.cli.application import SOME_SKIPPED, AsOf, Invocation, SessionId, command, group
 from research.cli.commands.documents import finish
-from research.presentation import counted, dollars
+from research.ui import counted, dollars
 
 if TYPE_CHECKING:
     from research.loop.edits import Edit
     from research.types import Research
-    from research.user import User
+    from research.ui import User
 
 commands = group()
 
@@ -44,7 +44,7 @@ def _many(flag: str, metavar: str, help: str) -> Any:
 
 @command(commands, mind=True)
 def research(
-    run: Run,
+    run: Invocation,
     question: Annotated[str | None, typer.Argument(metavar="QUESTION")] = None,
     docs: Annotated[list[Path] | None, _many("--docs", "PATH", "A file or folder to research in.")] = None,
     urls: Annotated[list[str] | None, _many("--url", "URL", "A page to research in.")] = None,
@@ -112,7 +112,7 @@ def research(
 
 @command(commands, mind=True)
 def resume(
-    run: Run, session: SessionId = None, max_rounds: MaxRounds = None, budget: Budget = None, yes: Yes = False
+    run: Invocation, session: SessionId = None, max_rounds: MaxRounds = None, budget: Budget = None, yes: Yes = False
 ) -> None:
     """Go on with a session that was cut short, or that met a limit."""
     done = run.engine.resume(session, max_rounds=max_rounds, budget=budget, user=_user(run, yes))
@@ -120,12 +120,12 @@ def resume(
 
 
 @command(commands, mind=True)
-def refresh(run: Run, session: SessionId = None, budget: Budget = None) -> None:
+def refresh(run: Invocation, session: SessionId = None, budget: Budget = None) -> None:
     """Check a report's sources again, and show what changed."""
     done = run.engine.refresh(session, budget=budget, user=_user(run, yes=False))
     changed = f"{counted(len(done.edits), 'sentence')} changed in {done.report}"
     same = "Nothing changed in what could be checked." if done.failures or done.skipped else "Nothing changed."
-    told = [*map(_edit, done.edits), changed if done.edits else same, *views.moved(done.moved)]
+    told = [*map(_edit, done.edits), changed if done.edits else same, *output.moved(done.moved)]
     run.show(done, lambda: "\n\n".join(told))
     for failure in done.failures:
         output.warn(failure)
@@ -133,7 +133,7 @@ def refresh(run: Run, session: SessionId = None, budget: Budget = None) -> None:
 
 
 @command(commands)
-def rerun(run: Run, session: SessionId = None) -> None:
+def rerun(run: Invocation, session: SessionId = None) -> None:
     """Repeat a session's experiments, and show what changed."""
     done = run.engine.rerun(session, user=_user(run, yes=False))
     results = ["\n    ".join([f"{one.outcome:<10}{one.title}", *one.detail]) for one in done.results]
@@ -145,7 +145,7 @@ def rerun(run: Run, session: SessionId = None) -> None:
         raise typer.Exit(SOME_SKIPPED)
 
 
-def _user(run: Run, yes: bool, *, forever: bool = False) -> "User | None":
+def _user(run: Invocation, yes: bool, *, forever: bool = False) -> "User | None":
     """The keys of `--forever` work even when nothing may be asked."""
     from research.cli import terminal
 
@@ -154,7 +154,7 @@ def _user(run: Run, yes: bool, *, forever: bool = False) -> "User | None":
     return terminal.Keys(run.progress) if forever and terminal.can_read() else None
 
 
-def _show(run: Run, done: "Research", *, printed: bool) -> None:
+def _show(run: Invocation, done: "Research", *, printed: bool) -> None:
     from research.report.markdown import STOP_REASONS
 
     run.show(done, lambda: run.engine.report(done.session) if printed or not done.written else str(done.report))
@@ -173,14 +173,17 @@ def _edit(edit: "Edit") -> str:
     return "\n".join(filter(None, lines))
 
 
-def _research_all(run: Run, batch: Path, out: Path, options: dict[str, Any]) -> None:
+def _research_all(run: Invocation, batch: Path, out: Path, options: dict[str, Any]) -> None:
     """Articles already in `out` are not made again, and a session that was cut short is resumed."""
-    from research.outputs import write
+    from research.report.files import write
 
     if out.is_dir():
         raise UsageError(f"{out} is a folder. Name a file for the articles.")
-    rows = [{"id": row.get("id", n), "prompt": row["prompt"]} for n, row in enumerate(batches.rows(batch, "prompt"), 1)]
-    articles = batches.rows(out, "article", questions=False) if out.is_file() else []
+    rows = [
+        {"id": row.get("id", n), "prompt": row["prompt"]}
+        for n, row in enumerate(application.batch_rows(batch, "prompt"), 1)
+    ]
+    articles = application.batch_rows(out, "article", questions=False) if out.is_file() else []
     made = [(article.get("id"), article.get("prompt")) for article in articles]
     waiting = [row for row in rows if (row["id"], row["prompt"]) not in made]
     ids = [row["id"] for row in rows]
@@ -208,7 +211,7 @@ def _research_all(run: Run, batch: Path, out: Path, options: dict[str, Any]) -> 
 
 @command(commands, graph=False)
 def playbooks(
-    run: Run,
+    run: Invocation,
     playbook: Annotated[str | None, typer.Argument(metavar="NAME|FILE", help="Check and show just this one.")] = None,
     toml: Annotated[bool, typer.Option("--toml", help="Print its file, to start your own from.")] = False,
 ) -> None:

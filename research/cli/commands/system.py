@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg.errors import UsageError
-from research.cli.application import Run, command, group
+from research.cli.application import Invocation, command, group
 
 commands = group()
 _skill = group(no_args_is_help=True, help="Install the Claude Code skill, /knowhen.")
@@ -21,7 +21,7 @@ commands.add_typer(_db, name="db")
 
 @command(commands, mind=True)
 def mcp(
-    run: Run,
+    run: Invocation,
     read_only: Annotated[bool, typer.Option("--read-only", help="Offer no add or research; write nothing.")] = False,
     allow: Annotated[
         list[Path] | None,
@@ -31,7 +31,7 @@ def mcp(
     """Serve the graph to an assistant, by MCP over stdio."""
     if read_only and allow:
         raise UsageError("A read-only server reads no files. Leave out --allow or --read-only.")
-    from research.cli.display import Lines
+    from research.cli.terminal import Lines
     from research.mcp_server.server import build
 
     build(run.resources.settings, Lines(), read_only=read_only, allow=allow or ()).run()
@@ -39,7 +39,7 @@ def mcp(
 
 @command(_skill, graph=False)
 def install(
-    run: Run,
+    run: Invocation,
     project: Annotated[bool, typer.Option("--project", help="Install for the current folder alone.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace a copy that was edited.")] = False,
 ) -> None:
@@ -52,40 +52,40 @@ def install(
 
 
 @command(_db, graph=False)
-def start(run: Run) -> None:
+def start(run: Invocation) -> None:
     """Start the server, installing it if need be."""
     _server(run).start(run.progress.say)
     _show_status(run)
 
 
 @command(_db, graph=False)
-def stop(run: Run) -> None:
+def stop(run: Invocation) -> None:
     """Stop the server."""
     _server(run).stop(run.progress.say)
     _show_status(run)
 
 
 @command(_db, graph=False)
-def status(run: Run) -> None:
+def status(run: Invocation) -> None:
     """Say whether the server is running, and where."""
     _show_status(run)
 
 
 @command(_db, graph=False)
-def purge(run: Run) -> None:
+def purge(run: Invocation) -> None:
     """Rebuild the store, so that its files keep nothing that was forgotten or dropped."""
-    from research import forgetting
+    from research.library import removal
 
     _server(run)
-    forgetting.purge(run.resources)
+    removal.purge(run.resources)
     _show_status(run)
 
 
 @command(_db)
-def browser(run: Run) -> None:
+def browser(run: Invocation) -> None:
     """Give the address and login of Neo4j Browser, with ready queries."""
     from kg import neo4j_browser
-    from research.outputs import write
+    from research.report.files import write
 
     resources = run.resources
     address, style = resources.address, resources.settings.home / "knowhen.grass"
@@ -110,7 +110,7 @@ def browser(run: Run) -> None:
 
 @command(commands, graph=False)
 def doctor(
-    run: Run,
+    run: Invocation,
     check_graph: Annotated[
         bool, typer.Option("--graph", help="Also check the invariants of the graph NAME, or of the usual one.")
     ] = False,
@@ -129,7 +129,7 @@ def doctor(
 
 
 @command(commands, mind=True)
-def config(run: Run) -> None:
+def config(run: Invocation) -> None:
     """Show each setting, its value and where that came from."""
     from research.cli.output import as_json
     from research.config import described
@@ -139,13 +139,13 @@ def config(run: Run) -> None:
     run.show({"settings": found}, lambda: "\n".join(lines))
 
 
-def _server(run: Run) -> "ManagedServer":
+def _server(run: Invocation) -> "ManagedServer":
     if run.resources.settings.neo4j_uri:
         raise UsageError("NEO4J_URI names your own server, which knowhen does not manage. `knowhen doctor` checks it.")
     return run.resources.server
 
 
-def _show_status(run: Run) -> None:
+def _show_status(run: Invocation) -> None:
     found: ServerStatus = _server(run).status()
     state = (
         f"running at {found.uri} (pid {found.pid})"

@@ -14,7 +14,7 @@ from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes, locate, validity
 from research.minds.claude.material import clip, pages, size, sparse
 from research.minds.claude.messages import Json, plain
-from research.presentation import counted
+from research.ui import counted
 
 PASSAGES_A_CALL = 12
 PAIRS_A_CALL = 200

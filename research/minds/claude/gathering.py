@@ -13,8 +13,7 @@ from research.minds.claude.grounding import echoes
 from research.minds.claude.material import clip, size
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
-from research.minds.ordering import nearest
-from research.minds.protocol import Finding, Gathered
+from research.minds.protocol import Finding, Gathered, nearest
 
 
 class Gatherer:

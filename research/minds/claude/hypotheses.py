@@ -12,8 +12,7 @@ from research.minds.claude.fact_table import FactTable
 from research.minds.claude.material import clip, size
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.planning import aim
-from research.minds.ordering import best_first, in_turns
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, best_first, in_turns
 
 APPROACHES = {"simple": ("direct",), "moderate": ("direct", "rival"), "hard": ("direct", "rival", "first_principles")}
 JUDGES = {"simple": 3, "moderate": 4, "hard": 5}

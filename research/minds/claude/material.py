@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from research.minds.claude.messages import Json
-from research.minds.ordering import in_turns
+from research.minds.protocol import in_turns
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, NonNegativeInt
 
 from kg.errors import ModelError
-from research.presentation import harmless
+from research.ui import harmless
 
 Tier = Literal["reading", "writing", "planning"]
 Json = dict[str, Any]

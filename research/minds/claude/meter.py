@@ -18,7 +18,7 @@ from research.minds.claude.messages import Failure, Json, Message, Request
 from research.minds.claude.prices import Prices, Usage
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.spending import summarise
-from research.presentation import counted, dollars
+from research.ui import counted, dollars
 
 if TYPE_CHECKING:
     from research.minds.claude.service import Service

@@ -38,7 +38,7 @@ from research.minds.protocol import (
     SpecialistCard,
     Worded,
 )
-from research.presentation import counted
+from research.ui import counted
 
 if TYPE_CHECKING:
     from research.sources.protocol import Provider

@@ -10,7 +10,7 @@ from research.minds.claude.asker import Asker
 from research.minds.claude.material import clip, fit, sparse
 from research.minds.claude.messages import plain
 from research.minds.protocol import Nearby, Noticed
-from research.presentation import counted
+from research.ui import counted
 
 _VALUES_SHOWN = 12
 

@@ -10,8 +10,7 @@ from research.minds.claude.fact_table import FactTable
 from research.minds.claude.material import clip, fit, size
 from research.minds.claude.planning import aim
 from research.minds.claude.prose import unmarked
-from research.minds.ordering import best_first, nearest
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, best_first, nearest
 
 MOST_SECTIONS = {"simple": 3, "moderate": 6, "hard": 9}
 FEW_FACTS = 6

@@ -10,8 +10,7 @@ from kg.trail import Brief, Gap, GapKind, Note, Plan, Question, Task
 from research.minds.claude.asker import Asker
 from research.minds.claude.material import clip, fit, size, sparse
 from research.minds.claude.messages import Json, plain
-from research.minds.ordering import in_turns, nearest
-from research.minds.protocol import Situation
+from research.minds.protocol import Situation, in_turns, nearest
 
 MIN_TASKS = 3
 MAX_TASKS = 5

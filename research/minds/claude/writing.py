@@ -15,8 +15,7 @@ from research.minds.claude.material import clip, fit, size, sparse
 from research.minds.claude.messages import Json, plain
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
-from research.minds.ordering import best_first, in_turns
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, best_first, in_turns
 
 ANSWER_FACTS = 30
 PARTS_A_SECTION = 2

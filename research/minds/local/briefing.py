@@ -9,9 +9,9 @@ from kg.trail import Brief, Question
 from research.documents.sentences import sentence_spans
 from research.language.entities import names
 from research.language.periods import timeless, without_period
+from research.language.questions import core
 from research.language.topics import topic
 from research.minds.local import narrowing
-from research.minds.local.questions import core
 
 _WH = "what|which|why|how|who|whom|whose|when|where"
 _AUXILIARY = "(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|may|must)(?:n?['’]t)?"

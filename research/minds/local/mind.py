@@ -8,11 +8,13 @@ from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import LOCAL, Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.experiments.steps import Move, Notebook, Step
-from research.language import comparing, reading
-from research.minds.local import answering, briefing, choosing, judging, planning, questions, sides, writing
+from research.language import comparing, questions, reading
+from research.minds.local import briefing, planning, shortlist, writing
+from research.minds.local.judge import judge
+from research.minds.local.reader import read_sides, read_values
 from research.minds.protocol import Dossier, Extract, Gathered, Situation, SlotSearch, SpecialistCard, Worded
 from research.models import Models
-from research.relevance import Relevance
+from research.models.relevance import Relevance
 
 
 class LocalMind:
@@ -28,13 +30,13 @@ class LocalMind:
         return next((one for one in near if questions.ask_the_same(question, one.question)), questions.slot(question))
 
     def choose(self, search: SlotSearch) -> Iterator[Sequence[Extract]]:
-        return choosing.choose(search, self._models, self._relevance)
+        return shortlist.choose(search, self._models, self._relevance)
 
     def answer(self, slot: Slot, extracts: Sequence[Extract], known: Sequence[Sighting]) -> list[list[Fill]]:
-        return (sides.read if slot.shape == "yes_no" else answering.read)(slot, extracts, self._models)
+        return (read_sides if slot.shape == "yes_no" else read_values)(slot, extracts, self._models)
 
     def judge(self, slot: Slot, sightings: Sequence[Sighting]) -> Judgement:
-        return judging.judge(slot, sightings)
+        return judge(slot, sightings)
 
     def brief(self, question: str, constraints: Sequence[str]) -> Brief:
         return briefing.brief(question, constraints)

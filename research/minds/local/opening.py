@@ -10,10 +10,10 @@ from kg.text.dates import first_day, spell_date
 from kg.trail import Block, Question, Sentence
 from research.language.designations import Numbered
 from research.language.periods import start_of
+from research.language.questions import core
 from research.minds.local import briefing, quoting, succession
-from research.minds.local.answering import announces
-from research.minds.local.questions import core
 from research.minds.local.quoting import Line
+from research.minds.local.reader import announces
 from research.minds.local.selection import Quotable, Selection
 from research.minds.protocol import Dossier
 

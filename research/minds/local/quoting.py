@@ -10,7 +10,7 @@ from kg.records import Evidence, Excerpt, Fact, Passage
 from kg.store.slot_values import Sighting
 from kg.trail import Sentence
 from research.language.context import leans_on_another, points_elsewhere
-from research.minds.local.answering import units
+from research.minds.local.reader import units
 
 _ITEM_END = re.compile(r"(?<![.!?:\n])\n+")
 _SHORTEST, _LONGEST = 25, 480

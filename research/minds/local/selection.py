@@ -16,16 +16,15 @@ from kg.text.dates import first_day
 from kg.text.names import words
 from kg.trail import Question
 from research.language import designations
+from research.language.questions import core
+from research.language.short_values import is_phrase, kind
 from research.minds.local import briefing, quoting
-from research.minds.local.answering import LONGEST_VALUE, units
 from research.minds.local.near_copies import Wording
-from research.minds.local.questions import core
 from research.minds.local.quoting import Line
-from research.minds.local.values import is_phrase, kind
-from research.minds.ordering import holding
-from research.minds.protocol import Dossier
+from research.minds.local.reader import LONGEST_VALUE, units
+from research.minds.protocol import Dossier, holding
 from research.models import Models
-from research.relevance import Relevance
+from research.models.relevance import Relevance
 
 _OWN_BEST = 0.6
 """A score is taken this much from the best of its own search, and else from the best of all the question's."""

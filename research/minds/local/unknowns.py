@@ -10,8 +10,8 @@ from kg.trail import Block, Draft, Section, Sentence
 from research.language import topics
 from research.language.designations import Numbered
 from research.language.entities import names as names_in
-from research.minds.local.questions import core
-from research.minds.local.values import is_phrase
+from research.language.questions import core
+from research.language.short_values import is_phrase
 from research.minds.protocol import Dossier
 
 _MOST_GAPS = 4

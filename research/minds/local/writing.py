@@ -10,14 +10,13 @@ from kg.trail import Block, Draft, Question, Section, Sentence
 from research.language import topics
 from research.language.designations import Numbered
 from research.language.periods import start_of
+from research.language.questions import core
 from research.minds.local import briefing, quoting, succession, unknowns
-from research.minds.local.answering import announces
 from research.minds.local.opening import Opening
-from research.minds.local.questions import core
 from research.minds.local.quoting import Line
+from research.minds.local.reader import announces
 from research.minds.local.selection import Quotable, Selection
-from research.minds.ordering import in_turns
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, in_turns
 from research.models import Models
 
 ANSWER = "Answer"

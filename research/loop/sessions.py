@@ -15,10 +15,10 @@ from kg.trail import Action, Call, Report, Session
 from research.loop.options import Options
 from research.resources import Resources
 from research.types import Research
-from research.user import User
+from research.ui import User
 
 if TYPE_CHECKING:
-    from research.loop.parts import Parts
+    from research.loop.supervisor import Stages
 
 
 def find(graph: Graph, typed: str | None) -> tuple[Session, Options]:
@@ -39,7 +39,7 @@ def report_of(graph: Graph, typed: str | None) -> Report:
 
 def unfinished(graph: Graph, question: str, options: str) -> Session | None:
     """A session that was started in just this way, and cut short."""
-    from research.loop.session_status import stop_reason
+    from research.loop.state import stop_reason
 
     sessions = journal.sessions(graph) if graph.exists() else []
     alike = (one for one in sessions if (one.question, one.options) == (question, options))
@@ -53,11 +53,11 @@ def cost(trail: Journal) -> float:
 @contextmanager
 def opened(
     resources: Resources, session: Session, options: Options, user: User | None, logins: Mapping[str, str] | None = None
-) -> Iterator["Parts"]:
+) -> Iterator["Stages"]:
     """A session's stages, under a lock: two processes that ran it at once would each spend the whole budget."""
     from filelock import FileLock, Timeout
 
-    from research.loop.parts import Parts
+    from research.loop.supervisor import Stages
 
     folder = resources.settings.home / "sessions"
     folder.mkdir(parents=True, exist_ok=True)
@@ -65,7 +65,7 @@ def opened(
         turn = FileLock(folder / f"{digest(resources.graph.name, session.id)}.lock").acquire(blocking=False)
     except Timeout:
         raise KnowhenError(f"Session {session.id} is running. `knowhen status {session.id}` shows how.") from None
-    with turn, closing(Parts(resources, session, options, user or User(), logins)) as parts:
+    with turn, closing(Stages(resources, session, options, user or User(), logins)) as parts:
         resources.outputs.adopt(parts.state.journal.entries(Action))
         try:
             yield parts
@@ -100,7 +100,7 @@ def run(
         raise
 
 
-def result(parts: "Parts", report: Report) -> Research:
+def result(parts: "Stages", report: Report) -> Research:
     from research.loop import findings
 
     session, when = parts.state.session, When(report.as_of, report.known_at)

@@ -1,8 +1,13 @@
-"""A run as a document, so that it is stored, read and cited like any other."""
+"""The results of experiments: which runs are evidence, and what must be done again to repeat them.
+
+Each is stored as a document, so that it is read and cited like any other.
+"""
 
 import statistics
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -12,8 +17,14 @@ from kg.text.names import digest
 from research.documents.outline import Block, parse_fields
 from research.documents.passages import pack
 from research.experiments.sandbox import WORK
+from research.experiments.steps import Step
 from research.experiments.tree import File
-from research.presentation import counted, harmless
+from research.ui import counted, harmless
+
+if TYPE_CHECKING:
+    from research.experiments.bench import Bench
+
+_LONGEST_TITLE = 200
 
 _MOST_LINES = 200
 _LONGEST_LINE = 2000
@@ -21,6 +32,72 @@ _MOST_PLOTS = 4
 _LARGEST_PLOT = 2_000_000
 _PNG = b"\x89PNG\r\n\x1a\n"
 _FEWEST_WORDS_DICTATED = 3
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The scratch copy and the record at one moment."""
+
+    files: dict[str, File]
+    folders: frozenset[str]
+    runs: dict[str, Run]
+    recorded: tuple[dict[str, File], frozenset[str]]
+
+
+class RunRecord:
+    """The runs of a session's experiments that count as evidence, or that those depend on."""
+
+    def __init__(self, bench: "Bench", session: str) -> None:
+        self._bench, self._tree, self._session = bench, bench.tree, session
+        self.runs: dict[str, Run] = {}
+        """By the id of the step, in order."""
+        self.written: list[str] = []
+        """The scripts and commands that the mind wrote."""
+        self._recorded = dict(self._tree.files), frozenset(self._tree.folders)
+
+    def state(self) -> Snapshot:
+        return Snapshot(dict(self._tree.files), frozenset(self._tree.folders), dict(self.runs), self._recorded)
+
+    def restore(self, state: Snapshot) -> None:
+        self._tree.files, self._tree.folders = dict(state.files), set(state.folders)
+        self.runs, self._recorded = dict(state.runs), state.recorded
+
+    def keep(self, id: str, step: Step, run: Run, before: Snapshot) -> list[str]:
+        """Record a run that began in the state `before`. Returns the lines that were not accepted as evidence."""
+        files, folders = self._recorded
+        refused = dictated(run, self.written)
+        run = run.model_copy(
+            update={
+                "named": step.named,
+                "written": len(self.written),
+                "edits": self._bench.edits(files, before.files),
+                "folders": tuple(sorted(before.folders - folders)),
+                "output": without(run.output, refused),
+            }
+        )
+        if step.purpose.strip() or step.named:
+            untouched = before.files == self._tree.original
+            uri = uri_of(self._tree.folder, run, "" if untouched else self._session)
+            self.discard(*(id for id, old in self.runs.items() if (old.action, old.target) == (run.action, run.target)))
+            if all(old.uri != uri for old in self.runs.values()):
+                run = run.model_copy(update={"uri": uri, "title": self._title(step, run)})
+        self.runs[id] = run
+        self._recorded = dict(self._tree.files), frozenset(self._tree.folders)
+        return refused
+
+    def discard(self, *ids: str) -> list[Run]:
+        """Stop counting these runs as evidence, except the results of commands that the user named."""
+        gone = {id: run for id in ids if (run := self.runs.get(id)) and run.uri and not run.named}
+        self.runs |= {id: run.model_copy(update={"uri": "", "output": {}, "plots": ()}) for id, run in gone.items()}
+        return list(gone.values())
+
+    def _title(self, step: Step, run: Run) -> str:
+        project = self._tree.folder.name
+        if run.action == "analyze_code":
+            what = f"an analysis of {run.target or 'its code'}"
+        else:
+            what = f"a run of {run.target}" if step.named else step.purpose
+        return " ".join(f"Experiment on {project}: {what}".split())[:_LONGEST_TITLE]
 
 
 def uri_of(folder: Path, run: Run, session: str) -> str:

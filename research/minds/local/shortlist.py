@@ -11,11 +11,11 @@ from kg.store.slots import LOCAL, Slot
 from research.documents.sentences import sentence_spans
 from research.language.periods import period
 from research.language.vocabulary import roots
-from research.minds.local.answering import timeliness, units, with_a_value
 from research.minds.local.near_copies import Wording
+from research.minds.local.reader import timeliness, units, with_a_value
 from research.minds.protocol import Extract, SlotSearch
 from research.models import Models
-from research.relevance import Relevance
+from research.models.relevance import Relevance
 
 _WINDOW = 380
 """Characters. A longer sentence stays whole."""

@@ -1,20 +1,57 @@
-"""Where a session stands, read from the graph: by question, by hypothesis and by spend."""
+"""A session's state: what its stages share while it runs, and its status as read from the graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kg.belief.beliefs import When
+from kg.errors import UsageError
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact
 from kg.store import facts
 from kg.trail import Call, Hypothesis, Report, Round, Search, Session
+from research.documents import Skipped
 from research.loop import findings
 from research.loop.options import Options
 from research.minds.spending import Spending, summarise
-from research.presentation import dollars
+from research.ui import Dashboard, Progress, dollars
 
 _PINNED = 6
 _PINNED_HYPOTHESES = 3
+
+
+@dataclass
+class SessionState:
+    session: Session
+    options: Options
+    journal: Journal
+    progress: Progress
+    own_uris: set[str] = field(default_factory=set)
+    """Those of the user's documents, pages and experiments that could be read."""
+    skipped: list[Skipped] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """What went wrong outside any task, for the report."""
+
+    @property
+    def graph(self) -> Graph:
+        """The graph as the session sees it. With `own_only`, it is empty until the user's documents are taken in."""
+        return self.journal.graph
+
+    @property
+    def when(self) -> When:
+        return When(self.options.as_of)
+
+    def latest_round(self) -> Round:
+        found = self.journal.latest(Round)
+        if found is None:
+            raise UsageError(f"Session {self.session.id} has not begun. Run `knowhen resume {self.session.id}`.")
+        return found
+
+    def say(self, message: str) -> None:
+        self.progress.say(message)
+
+    def show_status(self) -> None:
+        if isinstance(self.progress, Dashboard):
+            self.progress.pin(status_panel(status_of(self.journal, self.session, self.options)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +82,7 @@ def stop_reason(journal: Journal) -> str | None:
     return (report and report.stop_reason) or None
 
 
-def moved(graph: Graph, report: Report) -> dict[str, Fact]:
+def changed_since(graph: Graph, report: Report) -> dict[str, Fact]:
     """The cited facts that have changed status, gone out of date or lost a source since the report, as they are now."""
     cited = report.draft.cited()
     then, now = When(report.as_of, report.known_at), When(report.as_of)
@@ -65,7 +102,7 @@ def _sources(fact: Fact) -> set[str]:
     return {evidence.uri for evidence in fact.evidence}
 
 
-def of(journal: Journal, session: Session, options: Options) -> Status:
+def status_of(journal: Journal, session: Session, options: Options) -> Status:
     last, notes = journal.latest(Round), [search.note for search in journal.entries(Search)]
     rounds, spending, reason = last.number if last else 0, summarise(journal.entries(Call)), stop_reason(journal)
     questions = [
@@ -88,17 +125,17 @@ def of(journal: Journal, session: Session, options: Options) -> Status:
     )
 
 
-def line(status: Status) -> str:
+def status_line(status: Status) -> str:
     """The status as one line, printed after each round."""
     answered = sum(question.facts > 0 for question in status.questions)
     counts = ", ".join(str(question.facts) for question in status.questions)
     parts = [f"{answered} of {len(status.questions)} questions have facts ({counts})"]
     if status.hypotheses:
         parts.append("hypotheses at " + ", ".join(f"{one.confidence:.2f}" for one in status.hypotheses))
-    return "  " + "; ".join([*parts, money(status)] if status.spending.calls else parts)
+    return "  " + "; ".join([*parts, spending_line(status)] if status.spending.calls else parts)
 
 
-def panel(status: Status) -> list[str]:
+def status_panel(status: Status) -> list[str]:
     """The status as the lines that stay in view on a terminal."""
     lines = [f"Round {status.rounds} of at most {status.max_rounds}" if status.rounds else "Planning"]
     lines += [f"{'●' if one.facts else '○'} {one.facts:>3} facts  {one.text}" for one in status.questions[:_PINNED]]
@@ -106,10 +143,10 @@ def panel(status: Status) -> list[str]:
         lines.append(f"  and {len(status.questions) - _PINNED} more questions")
     surest = sorted(status.hypotheses, key=lambda one: -one.confidence)[:_PINNED_HYPOTHESES]
     lines += [f"◇ {one.confidence:.2f} sure  {one.text}" for one in surest]
-    return [*lines, *money(status).split("; ", 1)] if status.spending.calls else lines
+    return [*lines, *spending_line(status).split("; ", 1)] if status.spending.calls else lines
 
 
-def money(status: Status) -> str:
+def spending_line(status: Status) -> str:
     spending = status.spending
     shares = ", ".join(f"{model.removeprefix('claude-')} {share:.0%}" for model, share in spending.shares.items())
     return (

@@ -15,7 +15,7 @@ from kg.journal import sessions
 from kg.store import copying, facts, forgetting, presence, slots
 from kg.text.names import words
 from research.answers import upkeep
-from research.answers.filling import Filler
+from research.answers.filler import Filler
 from research.ingest import Memory
 from research.resources import Resources
 

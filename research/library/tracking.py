@@ -13,10 +13,9 @@ from kg.store import presence
 from kg.store.presence import Filed
 from kg.text.dates import stamp
 from kg.text.names import digest, words
-from research import own_output
-from research.documents import Skipped
+from research.documents import Skipped, own_output
 from research.documents.skipped import printable_path
-from research.presentation import counted
+from research.ui import counted
 
 _ALIKE = 0.5
 """The share of their wording that a missing file and a new one must have in common to be one, as in git."""

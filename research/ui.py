@@ -1,13 +1,37 @@
-"""The person whom a session may ask, and the screen that they watch."""
+"""What the user is shown and asked: progress, a session's questions, and text made fit to show."""
 
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
-
-from research.progress import Progress
 
 if TYPE_CHECKING:
     from kg.trail import Plan
+
+# Controls, lone surrogates, and the marks that would turn the text around them backwards.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Progress:
+    """Says nothing. Subclass it to show or forward progress; methods may be called from any thread."""
+
+    def say(self, message: str) -> None:
+        """Show a message.
+
+        Args:
+            message: One line of plain text.
+        """
+
+    @contextmanager
+    def bar(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        """Show long work. Yields a function to call with the number of steps just done.
+
+        Args:
+            label: What is being done.
+            total: How many steps it has, if that is known.
+        """
+        yield lambda _steps: None
 
 
 class Dashboard(Progress):
@@ -70,3 +94,17 @@ class User:
         """
         time.sleep(seconds)
         return True
+
+
+def harmless(text: str, instead: str = "\ufffd") -> str:
+    """The text with nothing in it that could drive a terminal. Tabs and line breaks stay."""
+    return _UNSHOWABLE.sub(instead, text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    """Small sums keep a third decimal, so that they do not show as nothing."""
+    return f"{'-' * (amount <= -0.0005)}${abs(amount):.{3 if 0 < abs(amount) < 0.1 else 2}f}"

@@ -17,8 +17,8 @@ from research.documents.formats import has_ocr
 from research.documents.history import CommitDates, FileHistory
 from research.documents.skipped import printable_path
 from research.ingest import Intake, Memory
-from research.progress import Progress
-from research.tracking import Tracker
+from research.library.tracking import Tracker
+from research.ui import Progress
 
 _KINDS_NAMED = 12
 _REMARKS = 3

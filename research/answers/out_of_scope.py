@@ -8,9 +8,9 @@ from kg.records import Fact
 from kg.store import facts, slot_states, slots
 from kg.store.slots import Slot
 from kg.trail import Block, Draft, Section, Sentence
-from research.answers.filling import Filler
+from research.answers.filler import Filler
 from research.ingest import Memory
-from research.presentation import counted
+from research.ui import counted
 
 HEADING = "Elsewhere in the graph"
 

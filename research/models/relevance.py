@@ -1,5 +1,6 @@
 """How much a passage or a fact bears on a question, on the reranker's scale."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from rank_bm25 import BM25Plus
@@ -63,3 +64,9 @@ class Relevance:
             wanted = set(stems(query))
             return [16 * len(wanted.intersection(stems(text))) / len(wanted) - 6 for text in texts]
         return self._models.rerank(query, texts)
+
+
+def word_overlap(one: str, other: str) -> float:
+    """The cosine between their sets of words."""
+    a, b = set(stems(one)), set(stems(other))
+    return len(a & b) / math.sqrt(len(a) * len(b)) if a and b else float(one == other)

@@ -1,0 +1,1 @@
+"""The user's own documents: adding them, following their files, and removing them."""
