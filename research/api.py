@@ -1,34 +1,33 @@
 """The Python API. The command line and the MCP server both call it.
 
-The loop is imported only by the methods that run it, which keeps a single search quick.
+Each method checks its arguments and hands the work on: to `library` for documents, to `answers` for questions, to
+`loop.sessions` for research, or straight to `kg`. What is slow to import waits for its method, so a search is quick.
 """
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg import clock, gaps, journal
-from kg.belief import backlog, settle
+from kg import clock, gaps
+from kg.belief import settle
 from kg.belief.beliefs import When
-from kg.errors import DocumentError, NotFoundError, UsageError
+from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, GraphSummary
 from kg.journal import Journal
 from kg.records import Fact, Source
 from kg.search import fact_search, passage_search
 from kg.search.legs import Mode, SearchQuery
-from kg.store import entities, facts, passages, presence, slots, sources
+from kg.store import entities, facts, slots, sources
 from kg.store.facts import Change
 from kg.text.dates import clearly_before, parse_date, parse_moment, stamp
-from kg.trail import Action, Gap, Report, Session
+from kg.trail import Action, Gap, Session
 from research import config as configuration
 from research.answers import upkeep
 from research.ingest import Memory
 from research.loop import sessions
-from research.loop.options import CLAUDE_SEARCH, PRESETS, Options, PresetName
+from research.loop.options import PRESETS, Options, PresetName
 from research.playbooks import definition
-from research.report.files import folder_files
 from research.resources import Resources
 from research.types import (
     MOST_RESULTS,
@@ -60,16 +59,11 @@ if TYPE_CHECKING:
     from kg.store.shifts import Shift
     from kg.store.slot_states import Value
     from research.answers.ask import Answer, Verdict
-    from research.answers.filler import Filler
-    from research.answers.upkeep import Watch, Watched
-    from research.documents import Skipped
+    from research.answers.upkeep import Watched
     from research.library.removal import Forgotten
     from research.loop.refresh import Rerun
     from research.loop.state import Status
-    from research.minds.protocol import Mind
     from research.report.files import Format
-
-_NO_SOURCES, _WHOLE_GRAPH = "none", "graph"
 
 
 class Knowhen:
@@ -115,36 +109,7 @@ class Knowhen:
         from research.library import intake
 
         day, uri = when_of(published).as_of, uri and checked(uri, "URI")
-        if history and (uri or day or any(map(intake.is_url, items))):
-            raise UsageError("--history takes its names and dates from git. Give it only files and folders.")
-        memory, progress, watch = self._memory, self._resources.progress, self._watch()
-        found = intake.store_items(
-            memory, items, lambda url: self._resources.catalogue.fetch(url, trusted=True), progress, uri, day, history
-        )
-        uris = list(found.intake.uris)
-        new = passages.of_sources(self._graph, uris, lacking="embedding")
-        if uris:
-            memory.check_language()
-            memory.index(new)
-        if watch:
-            upkeep.catch_up(memory, progress, local=index_only)
-        if uris and not index_only:
-            unread = passages.of_sources(self._graph, uris, lacking="read_at")
-            # Values first: reading marks the passages, and a command that was cut short must find them again.
-            upkeep.notice(memory, unread, progress)
-            memory.read(unread)
-            memory.decide(uris)
-        elif found.came_or_went:
-            settle.settle(self._graph)
-        return Added(
-            added=found.intake.added,
-            unchanged=found.intake.unchanged,
-            skipped=tuple(found.skipped),
-            moved=watch.update(() if index_only else new) if watch else (),
-            read=dict(found.tally.read),
-            passed_over=dict(found.tally.passed_over),
-            undated=sum(not one.published for one in sources.listing(self._graph, uris)) if uris else 0,
-        )
+        return intake.add(self._resources, items, index_only=index_only, uri=uri, published=day, history=history)
 
     @located
     def search(
@@ -197,19 +162,15 @@ class Knowhen:
             known_at: Use only what had been recorded by this time. By default, all that is known.
             docs: Files and folders to store first. Then only they are asked.
         """
-        from research.answers import ask, out_of_scope
+        from research.answers import ask
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
-        memory = self._with_documents(docs) if docs else self._memory
-        if not self._graph.exists():
-            return ask.Answer(None, ())
-        filler = _filler(memory, when)
-        slot = filler.slot(question)
-        out_of_scope.look(memory, slot, when)
-        found = ask.answer(filler.fill(slot, when))
-        if remark := out_of_scope.remark(memory.graph, [fact.id for fact in found.facts], when, "leaving out `--docs`"):
-            self._resources.progress.say(remark)
-        return found
+        memory = self._memory
+        if docs:
+            from research.library import intake
+
+            memory = intake.memory_of(self._resources, existing(docs))
+        return ask.answer(memory, question, when, self._resources.progress)
 
     @located
     def verify(self, claim: str, *, as_of: Day = None, known_at: Moment = None) -> "Verdict":
@@ -223,9 +184,7 @@ class Knowhen:
         from research.answers import ask
 
         claim, when = checked(claim, "claim"), when_of(as_of, known_at)
-        if not self._graph.exists():
-            return ask.Verdict("unknown", ())
-        return ask.verify(claim, _filler(self._memory, when), when)
+        return ask.verify(self._memory, claim, when)
 
     @located
     def values(self, question: str, *, as_of: Day = None, known_at: Moment = None) -> "list[Value]":
@@ -236,15 +195,10 @@ class Knowhen:
             as_of: Answer for this date in the world, such as "2024" or "2024-03-05". By default, today.
             known_at: Use only what had been recorded by this time. By default, all that is known.
         """
-        from kg.search.slot_search import ACROSS_TIME
+        from research.answers import ask
 
         question, when = checked(question, "question"), when_of(as_of, known_at)
-        if not self._graph.exists():
-            return []
-        filler = _filler(self._memory, when)
-        asked = question if is_question(question) else f"What is {question}?"
-        filled = filler.fill(filler.slot(asked), when, ACROSS_TIME)
-        return list(filled.run) or [one.value for one in filled.entries[:1]]
+        return ask.values(self._memory, question if is_question(question) else f"What is {question}?", when)
 
     def watch(self, question: str) -> "Watched":
         """Keep a question's answer current: `add` and `refresh` then say when it moves.
@@ -252,19 +206,12 @@ class Knowhen:
         Args:
             question: One narrow question.
         """
-
-        filler = _filler(self._memory, When())
         self._graph.create()
-        slot = filler.slot(checked(question, "question"))
-        slots.watch(self._graph, slot, watched=True)
-        return upkeep.watched(filler.fill(slot, When()))
+        return upkeep.watch(self._memory, checked(question, "question"))
 
     def watched(self) -> "list[Watched]":
         """The watched questions with their answers, oldest first."""
-        from kg.store import slot_states
-
-        found = slots.listing(self._graph, watched=True) if self._graph.exists() else []
-        return [upkeep.watched(slot_states.stored(self._graph, slot, When())) for slot in found]
+        return upkeep.all_watched(self._graph) if self._graph.exists() else []
 
     def unwatch(self, question: str) -> None:
         """Stop watching a question. What is known of it stays.
@@ -361,22 +308,10 @@ class Knowhen:
             target: A source's URI or path, or a fact's id.
             reason: Why. It is kept in the history.
         """
+        from research.library import removal
+
         reason, target = checked(reason, "reason"), checked(target, "source or fact")
-        named = sources.named(self._graph, presence.identity(self._graph, target)) if self._graph.exists() else []
-        try:
-            fact = None if named else facts.resolve(self._graph, target)
-        except NotFoundError:
-            raise NotFoundError(
-                f"No source or fact goes by {target!r}. `knowhen sources` and `knowhen facts` list them."
-            ) from None
-        began = self._graph.clock()
-        for uri in named:
-            settle.retract_source(self._graph, uri, reason)
-        if fact:
-            settle.retract_fact(self._graph, fact, reason)
-        for slot in slots.resting_on(self._graph, named):
-            _filler(self._memory, When()).judge(slot, When())
-        return self._decided_since(began)
+        return removal.retract(self._memory, target, reason)
 
     def forget(self, *targets: str | Path, dry_run: bool = False) -> "Forgotten":
         """Remove sources with all that came from them, history included.
@@ -388,7 +323,7 @@ class Knowhen:
         from research.library import removal
 
         typed = [str(target) for target in targets if checked(str(target), "source")]
-        return removal.forget(self._resources, self._memory, typed, dry_run=dry_run)
+        return removal.forget(self._resources, typed, dry_run=dry_run)
 
     def merge(self, one: str, other: str, *, undo: bool = False) -> list[Change]:
         """Say that two names are one entity. Returns the beliefs that this changed.
@@ -401,7 +336,8 @@ class Knowhen:
         self._graph.exists()
         began = self._graph.clock()
         entities.rule(self._graph, checked(one, "name"), checked(other, "name"), merged=not undo)
-        return self._decided_since(began)
+        self._memory.decide()
+        return facts.changes(self._graph, began)
 
     def export(self, path: str | Path) -> "Exported":
         """Write the graph, with all its history and sessions, as JSON Lines.
@@ -501,6 +437,8 @@ class Knowhen:
             workspace: A folder to experiment on. It is copied into a sandbox, and never changed.
             run: Commands to run in that copy. Their output is evidence.
         """
+        from research.loop.experimenter import prepared
+
         question, settings = checked(question, "question"), self._resources.settings
         if preset not in PRESETS:
             raise UsageError(f"There is no preset {preset!r}. Use {', '.join(PRESETS)}.")
@@ -508,8 +446,6 @@ class Knowhen:
             raise UsageError("Approval needs someone to ask. Run it in a terminal, without --yes.")
         typed = page_addresses([urls] if isinstance(urls, str) else urls)
         named = None if sources is None else [n.strip() for n in ([sources] if isinstance(sources, str) else sources)]
-        from research.loop.experimenter import prepared
-
         experiments = prepared(self._resources, workspace, run)
         options = Options(
             mind="claude" if settings.uses_claude else "local",
@@ -519,8 +455,8 @@ class Knowhen:
             run=experiments.commands,
             urls=tuple(typed),
             guarded_urls=tuple(url for url in typed if typed[url] != url),
-            sources=self._sources(named, own=bool(docs or urls or workspace)),
-            whole_graph=_WHOLE_GRAPH in (named or ()),
+            sources=sessions.outside_sources(self._resources, named, own=bool(docs or urls or workspace)),
+            whole_graph=sessions.WHOLE_GRAPH in (named or ()),
             preset=preset,
             max_rounds=checked_rounds(max_rounds),
             budget=checked_budget(budget, settings.budget),
@@ -536,15 +472,7 @@ class Knowhen:
             out=destination(out, folder=False),
             out_dir=destination(out_dir, folder=True),
         )
-        if clearly_before(options.until, options.since):
-            raise UsageError(f"--until {options.until} is before --since {options.since}. Swap them.")
-        written = [*([Path(options.out)] if options.out else []), *folder_files(options.out_dir)]
-        self._resources.outputs.check(written, options.docs)
-        self._resources.check_mind(settings)
-        self._graph.check_embedder()
-        stored = options.model_dump_json()
-        session = sessions.unfinished(self._graph, question, stored) if take_up else None
-        return self._run(session or journal.open_session(self._graph, question, stored), options, user, typed)
+        return self._run(sessions.begin(self._resources, question, options, take_up=take_up), options, user, typed)
 
     @located
     def resume(
@@ -563,30 +491,7 @@ class Knowhen:
             budget: A new limit in US dollars, counting what is already spent.
             user: Whom to ask. A session that was started with `approve` needs one.
         """
-        from research.loop.state import stop_reason
-
-        found, options = sessions.find(self._graph, session)
-        reason = stop_reason(Journal(self._graph, found.id))
-        if reason not in (None, "failures", "user") and max_rounds is None and budget is None:
-            more = {"budget": "--budget USD", "max_rounds": "--max-rounds N"}.get(reason or "")
-            self._resources.progress.say(
-                "That session is finished. `knowhen refresh` brings its report up to date"
-                + (f", and `knowhen resume {more}` takes it further." if more else ".")
-            )
-            report = sessions.report_of(self._graph, found.id)
-            with sessions.opened(
-                self._resources, found, options.model_copy(update={"mind": "local", "sources": ()}), user
-            ) as parts:
-                if not parts.author.path.exists():
-                    parts.author.save(report)
-                return sessions.result(parts, report)
-        limits = {
-            "max_rounds": checked_rounds(max_rounds) or options.max_rounds,
-            "budget": checked_budget(budget, options.budget),
-        }
-        if options.approve and user is None:
-            raise UsageError("That session asks for approval. Resume it in a terminal, without --yes.")
-        return self._run(found, options.model_copy(update=limits), user)
+        return sessions.resume(self._resources, session, max_rounds, budget, user)
 
     @located
     def refresh(
@@ -599,21 +504,7 @@ class Knowhen:
             budget: A new limit in US dollars. What this pays counts against the session's budget.
             user: Whom to ask. A session that was started with `approve` needs one.
         """
-        from research.loop.refresh import refresh
-
-        found, options = sessions.find(self._graph, session)
-        if options.approve and user is None:
-            raise UsageError("That session asks for approval. Refresh it in a terminal.")
-        options = options.model_copy(update={"budget": checked_budget(budget, options.budget)})
-        with sessions.opened(self._resources, found, options, user) as parts:
-            if budget is not None:
-                journal.set_options(self._graph, found.id, options.model_dump_json())
-            paid, watch = sessions.cost(parts.state.journal), self._watch()
-            _, edits = refresh(parts)
-        moved = watch.update() if watch else ()
-        path, cost = parts.author.saved_as, round(sessions.cost(parts.state.journal) - paid, 6)
-        failures = tuple(dict.fromkeys(parts.state.failures))
-        return Refreshed(found.id, path, tuple(edits), cost, tuple(parts.state.skipped), failures, moved)
+        return sessions.refresh(self._resources, session, budget, user)
 
     def rerun(self, session: str | None = None, *, user: User | None = None) -> "Rerun":
         """Repeat a session's experiments on its workspace as it is now, and bring the report up to date.
@@ -622,28 +513,11 @@ class Knowhen:
             session: A session's id, or the start of it. By default, the newest session.
             user: Whom to ask. A session that was started with `approve` needs one.
         """
-        from research.loop.refresh import rerun
-
-        found, options = sessions.find(self._graph, session)
-        if options.approve and user is None:
-            raise UsageError("That session asks for approval. Rerun it in a terminal.")
-        with sessions.opened(self._resources, found, options, user) as parts:
-            return rerun(parts)
+        return sessions.rerun(self._resources, session, user)
 
     def sessions(self) -> list[SessionSummary]:
         """Every session of the graph, newest first."""
-        from research.loop.state import changed_since
-
-        found = []
-        for session in journal.sessions(self._graph) if self._graph.exists() else ():
-            trail = Journal(self._graph, session.id)
-            report = trail.latest(Report)
-            reason = (report and report.stop_reason) or (None if session.options else "complete")
-            outdated = tuple(changed_since(self._graph, report)) if report else ()
-            found.append(
-                SessionSummary(session.id, session.question, session.started_at, reason, sessions.cost(trail), outdated)
-            )
-        return found
+        return sessions.summaries(self._graph) if self._graph.exists() else []
 
     def status(self, session: str | None = None) -> "Status":
         """Progress by question and hypothesis, and what was spent. It works while the session runs.
@@ -651,10 +525,7 @@ class Knowhen:
         Args:
             session: A session's id, or the start of it. By default, the newest session.
         """
-        from research.loop.state import status_of
-
-        found, options = sessions.find(self._graph, session)
-        return status_of(Journal(self._graph, found.id), found, options)
+        return sessions.status(self._graph, session)
 
     def log(self, session: str | None = None) -> list[Action]:
         """All that a session did outside the graph, oldest first.
@@ -687,7 +558,7 @@ class Knowhen:
         report = sessions.report_of(self._graph, session)
         if folder := destination(out_dir, folder=True):
             outputs, trail = self._resources.outputs, Journal(self._graph, report.session)
-            outputs.check(folder_files(folder))
+            outputs.check(files.folder_files(folder))
             files.write_folder(outputs, Path(folder), trail, report, self._memory.embed, full_paths=full_paths)
         return files.render(self._graph, report, self._memory.embed, format, full_paths=full_paths)
 
@@ -712,22 +583,6 @@ class Knowhen:
             raise UsageError(f"The limit is {limit}. Ask for at least 1.")
         return gaps.of_graph(self._graph, limit) if self._graph.exists() else []
 
-    def _sources(self, named: Sequence[str] | None, *, own: bool) -> tuple[str, ...]:
-        settings = self._resources.settings
-        if named is None:
-            if own:
-                return ()
-            has_web_search = settings.tavily_api_key or settings.searxng_url
-            return (
-                *self._resources.catalogue.defaults(),
-                *[CLAUDE_SEARCH] * (settings.uses_claude and not (has_web_search or settings.model_url)),
-            )
-        names = [name for name in named if name not in ("", _NO_SOURCES, _WHOLE_GRAPH)]
-        if CLAUDE_SEARCH in names and (settings.model_url or not settings.uses_claude):
-            raise UsageError("The source `claude` needs the Claude mind. Set ANTHROPIC_API_KEY, or leave it out.")
-        known = (n if n == CLAUDE_SEARCH else self._resources.catalogue.provider(n).name for n in names)
-        return tuple(dict.fromkeys(known))
-
     def _run(
         self, session: Session, options: Options, user: User | None, logins: Mapping[str, str] | None = None
     ) -> Research:
@@ -738,44 +593,9 @@ class Knowhen:
     def _graph(self) -> Graph:
         return self._resources.graph
 
-    @cached_property
+    @property
     def _memory(self) -> Memory:
-        return self._resources.memory(lambda: self._mind)
-
-    @cached_property
-    def _mind(self) -> "Mind":
-        return self._resources.open_mind(self._reading_journal, new_session=True)
-
-    def _watch(self) -> "Watch | None":
-        """Call it before documents are stored. None if the graph has no slot to keep current."""
-        if not (self._graph.exists() and slots.exist(self._graph)):
-            return None
-        return upkeep.Watch(self._memory, self._resources.progress)
-
-    def _with_documents(self, docs: Paths) -> Memory:
-        """Store files and folders, and give a memory that holds only them."""
-        from research.library import intake
-
-        paths = existing(docs)
-        graph = self._graph.within(())
-        memory = self._resources.memory(lambda: self._mind, graph)
-        skipped: list[Skipped] = []
-        uris: set[str] = set()
-        for path in paths:
-            uris.update(intake.store_changed(memory, Path(path), skipped, self._resources.progress).uris)
-        if skipped and not uris:
-            raise DocumentError(f"Nothing could be read. {skipped[0].path}: {skipped[0].reason}")
-        for one in skipped:
-            self._resources.progress.say(f"Skipped {one.path}: {one.reason}")
-        graph.set_scope({*uris, *sources.under(graph, paths)})
-        memory.index_if_few(sorted(graph.scope or ()))
-        upkeep.catch_up(memory, self._resources.progress, local=True)
-        settle.settle(self._graph, backlog.waiting(graph, graph.scope))
-        return memory
-
-    def _reading_journal(self) -> Journal:
-        """Where calls that were paid for outside any research are recorded."""
-        return Journal(self._graph, journal.open_session(self._graph, "Reading for add, ask or verify", "").id)
+        return self._resources.memory
 
     def _query(self, text: str, k: int, mode: Mode) -> SearchQuery | None:
         text = checked(text, "query")
@@ -786,13 +606,3 @@ class Knowhen:
         if not self._graph.exists():
             return None
         return SearchQuery(text) if mode == "bm25" else self._memory.query(text)
-
-    def _decided_since(self, moment: str) -> list[Change]:
-        self._memory.decide()
-        return facts.changes(self._graph, moment)
-
-
-def _filler(memory: Memory, when: When) -> "Filler":
-    from research.answers.filler import Filler
-
-    return Filler(memory, stores=when.known_at is None)

@@ -10,6 +10,7 @@ from kg.belief.trust import DEFAULT_TRUST
 from kg.connection import Address, connect
 from kg.errors import DatabaseError, UsageError
 from kg.graph import Graph, Host
+from kg.journal import Journal, open_session
 from kg.server import ManagedServer
 from research.config import Settings
 from research.ingest import Memory
@@ -17,7 +18,6 @@ from research.models import Models
 from research.ui import Progress
 
 if TYPE_CHECKING:
-    from kg.journal import Journal
     from research.experiments.sandbox import Sandbox
     from research.minds.protocol import Mind
     from research.report.files import Outputs
@@ -118,7 +118,7 @@ class Resources:
             )
 
     def open_mind(
-        self, journal: Callable[[], "Journal"], settings: Settings | None = None, *, new_session: bool = False
+        self, journal: Callable[[], Journal], settings: Settings | None = None, *, new_session: bool = False
     ) -> "Mind":
         """The mind that the settings choose. What it pays is recorded in the journal."""
         from research.minds.factory import open_mind
@@ -135,10 +135,24 @@ class Resources:
         for mind in self._minds:
             mind.close()
 
-    def memory(self, mind: Callable[[], "Mind"], graph: Graph | None = None) -> Memory:
+    @cached_property
+    def memory(self) -> Memory:
+        """The whole graph, for work outside a session."""
+        return self.memory_with(lambda: self._mind, self.graph)
+
+    @cached_property
+    def _mind(self) -> "Mind":
+        """The mind for work outside a session. Its paid calls are recorded in a session of their own."""
+
+        def journal() -> Journal:
+            return Journal(self.graph, open_session(self.graph, "Reading for add, ask or verify", "").id)
+
+        return self.open_mind(journal, new_session=True)
+
+    def memory_with(self, mind: Callable[[], "Mind"], graph: Graph) -> Memory:
         """The mind is given as a function, so that a command which reads nothing never loads one."""
         trust = DEFAULT_TRUST | {domain.lower(): rating for domain, rating in self.settings.trust.items()}
-        return Memory(graph or self.graph, self.models, mind, trust, self.progress)
+        return Memory(graph, self.models, mind, trust, self.progress)
 
     def close(self) -> None:
         self._open.close()

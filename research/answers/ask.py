@@ -6,16 +6,20 @@ from typing import Literal
 
 from kg.belief.beliefs import When
 from kg.records import Fact
+from kg.search.slot_search import ACROSS_TIME
 from kg.store.slot_states import Entry, Filled, State, Value
 from kg.store.slots import YES, Slot
 from kg.text.dates import spell_date
 from kg.text.figures import figures, unbacked_figure
 from kg.text.names import words
+from research.answers import out_of_scope
 from research.answers.filler import Filler
+from research.ingest import Memory
 from research.language.questions import claim_slot, open_questions
 from research.language.short_values import kind, same_value
 from research.minds.local.quoting import around
 from research.minds.local.reader import LONGEST_VALUE
+from research.ui import Progress
 
 _LONGEST = 400
 _OTHERS_NAMED = 3
@@ -42,7 +46,35 @@ class Answer:
     """The value was worked out from its quotes, which do not state it."""
 
 
-def answer(filled: Filled) -> Answer:
+def answer(memory: Memory, question: str, when: When, progress: Progress) -> Answer:
+    """The steps of `Knowhen.ask`: find or make the question's slot, fill it, and word the result."""
+    if not memory.graph.exists():
+        return Answer(None, ())
+    filler = _filler(memory, when)
+    slot = filler.slot(question)
+    out_of_scope.look(memory, slot, when)
+    found = answer_of(filler.fill(slot, when))
+    if remark := out_of_scope.remark(memory.graph, [fact.id for fact in found.facts], when, "leaving out `--docs`"):
+        progress.say(remark)
+    return found
+
+
+def values(memory: Memory, question: str, when: When) -> list[Value]:
+    """The values that have answered a question, oldest first. If none is dated, the best one."""
+    if not memory.graph.exists():
+        return []
+    filler = _filler(memory, when)
+    filled = filler.fill(filler.slot(question), when, ACROSS_TIME)
+    return list(filled.run) or [one.value for one in filled.entries[:1]]
+
+
+def _filler(memory: Memory, when: When) -> Filler:
+    """A question about what was known at an earlier time stores nothing."""
+    return Filler(memory, stores=when.known_at is None)
+
+
+def answer_of(filled: Filled) -> Answer:
+    """A filled slot as a short answer: the value, its quote, and the earlier and rival values."""
     others = tuple(one.value for one in filled.others)
     if (lead := filled.lead) is None:
         return Answer(None, (), others=others)
@@ -63,7 +95,7 @@ def answer(filled: Filled) -> Answer:
     )
 
 
-def tally(filled: Filled) -> str:
+def _tally(filled: Filled) -> str:
     """How the origins divide: "Yes, by 4 origins to 3" or "5 values from 12 origins"."""
     sides = [one.value for one in (*filled.entries[:1], *filled.rivals)]
     if filled.slot.shape == "yes_no":
@@ -76,7 +108,7 @@ def _text(filled: Filled, lead: Entry, value: str) -> str:
     date = f" ({spell_date(shown.seen)})" if shown.seen else ""
     head = f"{value}. " if len(words(value)) <= LONGEST_VALUE and len(value) < _LONGEST // 3 else ""
     if filled.state == "disputed":
-        head = f"Sources disagree: {tally(filled)}. {head}"
+        head = f"Sources disagree: {_tally(filled)}. {head}"
         tail = _named(" Against it: ", filled.rivals if filled.slot.shape != "yes_no" else ())
     else:
         close = [one for one in filled.others if one.value.status == "current" and one not in filled.companions]
@@ -104,7 +136,11 @@ class Verdict:
     """When the value that replaced it was first seen."""
 
 
-def verify(claim: str, filler: Filler, when: When) -> Verdict:
+def verify(memory: Memory, claim: str, when: When) -> Verdict:
+    """The claim is asked as a yes/no slot. The value that it gives makes a second slot, which shows any later value."""
+    if not memory.graph.exists():
+        return Verdict("unknown", ())
+    filler = _filler(memory, when)
     slot = filler.slot(claim_slot(claim).question)
     sides = filler.fill(slot, when)
     verdict = _of_sides(sides)

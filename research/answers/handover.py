@@ -79,7 +79,7 @@ class Handover:
         if faults:
             raise UsageError(f"Nothing was stored. {'; '.join(faults[:_FAULTS_NAMED])}. Mend that and call again.")
         fills = {one.id: found.get(one, []) for one in sheet.excerpts}
-        return ask.answer(self._filler.accept(sheet.slot, READER, fills, sheet.when))
+        return ask.answer_of(self._filler.accept(sheet.slot, READER, fills, sheet.when))
 
 
 class _AssistedMind(LocalMind):

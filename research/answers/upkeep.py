@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from kg.belief import settle
 from kg.belief.beliefs import When
+from kg.graph import Graph
 from kg.records import Evidence, Excerpt
 from kg.store import passages, slot_states, slots
 from kg.store.slot_states import Filled, State
@@ -48,17 +49,35 @@ class Moved:
     """On whose word."""
 
 
-def watched(filled: Filled) -> Watched:
+def watch(memory: Memory, question: str) -> Watched:
+    """Mark a question's slot as watched, and fill it."""
+    filler = _filler(memory)
+    slot = filler.slot(question)
+    slots.watch(memory.graph, slot, watched=True)
+    return _watched(filler.fill(slot, When()))
+
+
+def all_watched(graph: Graph) -> list[Watched]:
+    """The watched slots as they are stored. Nothing is read."""
+    return [_watched(slot_states.stored(graph, slot, When())) for slot in slots.listing(graph, watched=True)]
+
+
+def _watched(filled: Filled) -> Watched:
     value, seen = (filled.lead.value.value, filled.lead.value.last_seen) if filled.lead else (None, None)
     return Watched(filled.slot.id, filled.slot.question, value, filled.state, seen)
 
 
 class Watch:
-    """Make one before documents are stored, and call `update` afterwards."""
+    """The watched answers as they were before documents were stored. `update` then says which of them moved."""
 
     def __init__(self, memory: Memory, progress: Progress) -> None:
         self._memory, self._progress, graph = memory, progress, memory.graph
         self._before = {slot: slot_states.stored(graph, slot, When()) for slot in slots.listing(graph, watched=True)}
+
+    @classmethod
+    def before_storing(cls, memory: Memory, progress: Progress) -> "Watch | None":
+        """None if the graph has no slot to keep current."""
+        return cls(memory, progress) if memory.graph.exists() and slots.exist(memory.graph) else None
 
     def update(self, new: Sequence[str] = ()) -> tuple[Moved, ...]:
         """Fill the watched slots again, and read the `new` passages for the few others that they bear on most.
@@ -139,7 +158,7 @@ def _shown(progress: Progress, is_long: bool) -> Progress:
 def _move(before: Filled, after: Filled) -> Moved | None:
     from research.language.short_values import same_value
 
-    old, new = watched(before).value, watched(after).value
+    old, new = _watched(before).value, _watched(after).value
     alike = old == new or bool(old and new and same_value(old, new))
     if alike and (before.state == "disputed") == (after.state == "disputed"):
         return None

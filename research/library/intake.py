@@ -1,4 +1,4 @@
-"""Parsing the user's own files and URLs, and storing them: `store_items` for `add`, `store_changed` for `--docs`."""
+"""Taking in the user's own files and URLs: `add` stores and reads them, and `store_changed` stores `--docs`."""
 
 import time
 from collections import Counter
@@ -8,9 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from kg.belief import backlog, settle
 from kg.errors import DocumentError, SourceError, UsageError
 from kg.records import Document
-from kg.store import sources
+from kg.store import passages, sources
+from research.answers import upkeep
 from research.documents import Skipped, find_files, read_file
 from research.documents.folders import kind_of
 from research.documents.formats import has_ocr
@@ -18,6 +20,8 @@ from research.documents.history import CommitDates, FileHistory
 from research.documents.skipped import printable_path
 from research.ingest import Intake, Memory
 from research.library.tracking import Tracker
+from research.resources import Resources
+from research.types import Added
 from research.ui import Progress
 
 _KINDS_NAMED = 12
@@ -45,7 +49,65 @@ def by_kind(counts: Mapping[str, int]) -> str:
     return ", ".join([f"{count:,} {kind}" for kind, count in kinds[:_KINDS_NAMED]] + [f"{rest:,} other"] * bool(rest))
 
 
-class StoredItems(NamedTuple):
+def add(
+    resources: Resources,
+    items: Sequence[str | Path],
+    *,
+    index_only: bool,
+    uri: str | None,
+    published: str | None,
+    history: bool,
+) -> Added:
+    """The steps of `Knowhen.add`, in order. The arguments are that method's."""
+    if history and (uri or published or any(map(is_url, items))):
+        raise UsageError("--history takes its names and dates from git. Give it only files and folders.")
+    memory, graph, progress = resources.memory, resources.graph, resources.progress
+    watch = upkeep.Watch.before_storing(memory, progress)
+    stored = _store_items(resources, items, uri, published, history)
+    uris = list(stored.intake.uris)
+    new = passages.of_sources(graph, uris, lacking="embedding")
+    if uris:
+        memory.check_language()
+        memory.index(new)
+    if watch:
+        upkeep.catch_up(memory, progress, local=index_only)
+    if uris and not index_only:
+        unread = passages.of_sources(graph, uris, lacking="read_at")
+        # Values first: reading marks the passages, and a command that was cut short must find them again.
+        upkeep.notice(memory, unread, progress)
+        memory.read(unread)
+        memory.decide(uris)
+    elif stored.came_or_went:
+        settle.settle(graph)
+    return Added(
+        added=stored.intake.added,
+        unchanged=stored.intake.unchanged,
+        skipped=tuple(stored.skipped),
+        moved=watch.update(() if index_only else new) if watch else (),
+        read=dict(stored.tally.read),
+        passed_over=dict(stored.tally.passed_over),
+        undated=sum(not one.published for one in sources.listing(graph, uris)) if uris else 0,
+    )
+
+
+def memory_of(resources: Resources, paths: Sequence[str]) -> Memory:
+    """For `ask --docs`: store these files and folders, and return a memory that holds only them."""
+    memory, progress = resources.memory.within(()), resources.progress
+    graph, skipped, uris = memory.graph, list[Skipped](), set[str]()
+    for path in paths:
+        uris.update(store_changed(memory, Path(path), skipped, progress).uris)
+    if skipped and not uris:
+        raise DocumentError(f"Nothing could be read. {skipped[0].path}: {skipped[0].reason}")
+    for one in skipped:
+        progress.say(f"Skipped {one.path}: {one.reason}")
+    graph.set_scope({*uris, *sources.under(graph, paths)})
+    memory.index_if_few(sorted(graph.scope or ()))
+    upkeep.catch_up(memory, progress, local=True)
+    settle.settle(resources.graph, backlog.waiting(graph, graph.scope))
+    return memory
+
+
+class _StoredItems(NamedTuple):
     intake: Intake
     skipped: list[Skipped]
     tally: Tally
@@ -53,16 +115,15 @@ class StoredItems(NamedTuple):
     """Whether a stored file was found to be deleted, or to be back."""
 
 
-def store_items(
-    memory: Memory,
-    items: Sequence[str | Path],
-    fetch: Callable[[str], Document],
-    progress: Progress,
-    uri: str | None,
-    published: str | None,
-    history: bool,
-) -> StoredItems:
-    """Parse and store files, folders and URLs. The last three arguments are those of `Knowhen.add`."""
+def _store_items(
+    resources: Resources, items: Sequence[str | Path], uri: str | None, published: str | None, history: bool
+) -> _StoredItems:
+    """Parse and store files, folders and URLs."""
+
+    def fetch(url: str) -> Document:
+        return resources.catalogue.fetch(url, trusted=True)
+
+    memory, progress = resources.memory, resources.progress
     paths, urls = [Path(item) for item in items if not is_url(item)], [str(item) for item in items if is_url(item)]
     skipped, tally = list[Skipped](), Tally()
     tracker = Tracker(memory.graph, paths, skipped, progress.say)
@@ -74,11 +135,11 @@ def store_items(
     present = tracker.follow(_relabelled(chain(read, from_urls(urls, skipped, fetch, progress)), uri, published))
     past = _from_history(paths, tracker, skipped, progress) if history else ()
     intake = stamps.record(memory.store(chain(past, present)))
-    return StoredItems(intake, skipped, tally, tracker.finish(intake.uris))
+    return _StoredItems(intake, skipped, tally, tracker.finish(intake.uris))
 
 
 def store_changed(memory: Memory, path: Path, skipped: list[Skipped], progress: Progress) -> Intake:
-    """Store the documents of a file or folder."""
+    """Store the documents of a file or folder. A file that has not changed since it was stored is not opened."""
     tracker = Tracker(memory.graph, [path], skipped, progress.say)
     tally = Tally()
     files = tracker.sift(find_files([path], None, tally.passed_over))

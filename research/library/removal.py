@@ -1,4 +1,8 @@
-"""Removing things for good: documents and graphs, with the files in the home that hold their text."""
+"""Taking things out of the graph.
+
+`retract` keeps the history. `forget` and `drop` delete documents and graphs, with the files in the home that hold
+their text, and `purge` removes what lingers of those in Neo4j's own files.
+"""
 
 import gzip
 import json
@@ -7,12 +11,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from kg.belief import settle
 from kg.belief.beliefs import When
 from kg.connection import connect
 from kg.errors import DatabaseError, NotFoundError, UsageError
 from kg.graph import Graph
 from kg.journal import sessions
-from kg.store import copying, facts, forgetting, presence, slots
+from kg.store import copying, facts, forgetting, presence, slots, sources
+from kg.store.facts import Change
 from kg.text.names import words
 from research.answers import upkeep
 from research.answers.filler import Filler
@@ -46,12 +52,33 @@ class Forgotten:
     """The user's own files, which stay: the documents, and reports outside the home that quote them."""
 
 
-def forget(resources: Resources, memory: Memory, targets: list[str], *, dry_run: bool) -> Forgotten:
+def retract(memory: Memory, target: str, reason: str) -> list[Change]:
+    """Retract the sources, or else the fact, that go by this name. Returns the beliefs that changed."""
+    graph = memory.graph
+    uris = sources.named(graph, presence.identity(graph, target)) if graph.exists() else []
+    try:
+        fact = None if uris else facts.resolve(graph, target)
+    except NotFoundError:
+        raise NotFoundError(
+            f"No source or fact goes by {target!r}. `knowhen sources` and `knowhen facts` list them."
+        ) from None
+    began = graph.clock()
+    for uri in uris:
+        settle.retract_source(graph, uri, reason)
+    if fact:
+        settle.retract_fact(graph, fact, reason)
+    for slot in slots.resting_on(graph, uris):
+        Filler(memory).judge(slot, When())
+    memory.decide()
+    return facts.changes(graph, began)
+
+
+def forget(resources: Resources, targets: list[str], *, dry_run: bool) -> Forgotten:
     graph = resources.graph
     found = {target: forgetting.named(graph, target) if graph.exists() else [] for target in targets}
     if unknown := [target for target, uris in found.items() if not uris]:
         if graph.exists() and not dry_run:
-            _work_out_again(resources, memory)  # This may be the rerun of a command that was killed near its end.
+            _work_out_again(resources)  # This may be the rerun of a command that was killed near its end.
         raise NotFoundError(f"No source goes by {unknown[0]!r}, so nothing was removed. `knowhen sources` lists them.")
     uris = sorted({uri for some in found.values() for uri in some})
     if not dry_run:
@@ -80,12 +107,13 @@ def forget(resources: Resources, memory: Memory, targets: list[str], *, dry_run:
             for page in (resources.settings.cache / "replies").glob("*"):
                 page.unlink(missing_ok=True)
         forgetting.remove(graph, uris)
-        _work_out_again(resources, memory)
+        _work_out_again(resources)
     return told
 
 
-def _work_out_again(resources: Resources, memory: Memory) -> None:
+def _work_out_again(resources: Resources) -> None:
     """Slots come first: until they are judged again, their values lack the links that went."""
+    memory = resources.memory
     upkeep.catch_up(memory, resources.progress, local=False)
     memory.decide()
     for one in slots.by_id(memory.graph, [slot.id for slot in slots.listing(memory.graph, watched=True)]):

@@ -30,26 +30,26 @@ _MOST_SEARCHES = 6
 _MOST_FRESH = 30
 
 
-def refresh(parts: Stages) -> tuple[Report, list[Edit]]:
+def refresh_report(stages: Stages) -> tuple[Report, list[Edit]]:
     """Look at the sources again. The report is rewritten, and a model paid, only if its evidence has changed."""
-    state, memory = parts.state, parts.memory
+    state, memory = stages.state, stages.memory
     graph, old = state.graph, state.journal.latest(Report)
     if old is None or not old.stop_reason:
         raise UsageError(f"Session {state.session.id} is not finished. Run `knowhen resume {state.session.id}`.")
-    author, searches = parts.author, _searches(state)
-    parts.ask_before_sending()
-    parts.own_sources.take_in()
+    author, searches = stages.author, _searches(state)
+    stages.ask_before_sending()
+    stages.own_sources.take_in()
     if state.options.sources:
-        _search_again(state, parts.outside, searches)
-        _check_cited(state, parts.outside, memory, old)
+        _search_again(state, stages.outside, searches)
+        _check_cited(state, stages.outside, memory, old)
         upkeep.catch_up(memory, state.progress, local=True)
     try:
         memory.decide()
         fresh = sources.added_since(graph, old.known_at)
         news = {change.fact for change in facts.changes(graph, old.known_at)}
         if fresh or news:
-            _study_again(state, parts.dispatcher, list(searches), fresh, news)
-            parts.slots.fill(state.latest_round())
+            _study_again(state, stages.dispatcher, list(searches), fresh, news)
+            stages.slots.fill(state.latest_round())
     except (BudgetError, ModelError) as error:
         raise type(error)(
             f"The sources have changed, but the report could not be brought up to date. {error}"
@@ -151,9 +151,9 @@ class Rerun:
     """What else could not be checked again."""
 
 
-def rerun(parts: Stages) -> Rerun:
+def rerun_experiments(stages: Stages) -> Rerun:
     """Repeat the experiments, with no model. A result that differs becomes a new version of its source."""
-    state, experimenter = parts.state, parts.experimenter
+    state, experimenter = stages.state, stages.experimenter
     journal, id = state.journal, state.session.id
     old, report = journal.latest(Experiment), journal.latest(Report)
     if state.options.workspace and not (report and report.stop_reason):
@@ -169,7 +169,7 @@ def rerun(parts: Stages) -> Rerun:
         try:
             if broken:
                 raise StepError(broken)
-            new = _again(state, parts.actions, bench, run, old)
+            new = _again(state, stages.actions, bench, run, old)
         except (StepError, DeclinedError) as error:
             runs.append(run)
             if run.uri:
@@ -188,14 +188,14 @@ def rerun(parts: Stages) -> Rerun:
     update = {"runs": tuple(runs), "unrepeated": unrepeated, "ended_at": state.graph.clock()}
     new_state = old.model_copy(update=update | ({} if unrepeated else {"patch": bench.tree.patch()}))
     journal.append(new_state, f"Experiments on {folder.name}, repeated")
-    report, edits = refresh(parts)
+    report, edits = refresh_report(stages)
     if report.known_at < new_state.ended_at:  # No sentence has changed, but the report also shows the runs.
         report = report.model_copy(update={"known_at": state.graph.clock()})
         journal.append(report, state.session.question, facts=report.draft.cited())
     if not edits and (different or unrepeated != old.unrepeated):
-        parts.author.save(report)
+        stages.author.save(report)
     failures = [*state.failures, *(f"{one.path}: {one.reason}" for one in state.skipped)]
-    return Rerun(id, parts.author.path, tuple(repeats), tuple(edits), tuple(dict.fromkeys(failures)))
+    return Rerun(id, stages.author.path, tuple(repeats), tuple(edits), tuple(dict.fromkeys(failures)))
 
 
 def _again(state: SessionState, actions: Actions, bench: Bench, run: Run, experiment: Experiment) -> Run:

@@ -43,23 +43,23 @@ _IDLE_SECONDS = 60.0
 
 
 class Supervisor:
-    def __init__(self, parts: "Stages") -> None:
-        self._parts, self._state, self._mind, self._user = parts, parts.state, parts.memory.mind, parts.user
-        self._journal, self._options = parts.state.journal, parts.state.options
-        self._planner, self._author = parts.planner, parts.author
+    def __init__(self, stages: "Stages") -> None:
+        self._stages, self._state, self._mind, self._user = stages, stages.state, stages.memory.mind, stages.user
+        self._journal, self._options = stages.state.journal, stages.state.options
+        self._planner, self._author = stages.planner, stages.author
 
     def run(self) -> Report:
-        self._parts.ask_before_sending()
-        self._parts.own_sources.take_in()
+        self._stages.ask_before_sending()
+        self._stages.own_sources.take_in()
         if self._state.skipped and not self._state.own_uris and not self._options.sources:
             raise SourceError(f"Nothing could be read. {self._state.skipped[0].path}: {self._state.skipped[0].reason}")
-        if lessons := self._parts.lessons.recalled:
+        if lessons := self._stages.lessons.recalled:
             self._state.say(f"Lessons recalled from earlier sessions: {len(lessons)}.")
         if self._journal.latest(Round) is None:
             self._mind.begin_round()
-            brief = self._planner.brief(self._parts.choose)
+            brief = self._planner.brief(self._stages.choose)
             self._planner.checkpoint(0, brief, Plan(thought="", questions=brief.questions))
-        self._parts.experimenter.conduct()
+        self._stages.experimenter.conduct()
         reason = self._rounds()
         notes = [note for note in findings.notes_of(self._journal) if not note.task.fills]
         if notes and all(note.failed for note in notes):
@@ -69,7 +69,7 @@ class Supervisor:
                 f"Nothing could be searched or read. {errors} "
                 f"Mend that and run `knowhen resume {self._state.session.id}`{instead}."
             )
-        self._parts.lessons.note_searches(notes)
+        self._stages.lessons.note_searches(notes)
         stopped = reason in ("budget", "failures", "user")
         return self._author.publish(self._author.draft(None if stopped else self._research_more), reason)
 
@@ -77,7 +77,7 @@ class Supervisor:
         reason: StopReason | None
         try:
             self._planner.record_questions(self._state.latest_round())
-            if self._parts.reads_all and (reason := self._parts.sweep.run()):
+            if self._stages.reads_all and (reason := self._stages.sweep.run()):
                 return reason
             self._mind.begin_round()
             self._finish(self._state.latest_round())
@@ -93,7 +93,7 @@ class Supervisor:
         while rounds[-1].plan.tasks and (errors := recent_failures(searches)):
             if not self._user.persist(errors):
                 return "failures"
-            self._parts.try_again()
+            self._stages.try_again()
             self._mind.begin_round()
             self._finish(rounds[-1])
             searches = self._journal.entries(Search)
@@ -135,8 +135,8 @@ class Supervisor:
 
     def _finish(self, round: Round) -> None:
         """Do what is not yet done of a round: its tasks, and then its hypotheses."""
-        self._parts.dispatcher.carry_out(round)
-        self._parts.slots.fill(round)
+        self._stages.dispatcher.carry_out(round)
+        self._stages.slots.fill(round)
         if not self._found_anything(round) or self._journal.since_latest(Hypothesis, Search):
             return
         try:
@@ -161,8 +161,8 @@ class Supervisor:
         if not self._user.between_rounds(_IDLE_SECONDS if resting else 0):
             return False
         if resting:
-            self._parts.try_again()
-            self._parts.own_sources.take_in()
+            self._stages.try_again()
+            self._stages.own_sources.take_in()
         return True
 
     def _research_more(self, missing: Sequence[Question]) -> bool:
@@ -203,7 +203,7 @@ class Stages:
         mind = resources.open_mind(lambda: journal, settings)
         if mind.generative and (earlier := journal.latest(Search)):
             mind.dropped.update(earlier.dropped)
-        self.memory = memory = resources.memory(lambda: mind, journal.graph)
+        self.memory = memory = resources.memory_with(lambda: mind, journal.graph)
         self.lessons = Lessons(journal, memory, session.question)
         self.actions = actions = Actions(journal, resources.progress, user if options.approve else None)
         self._relevance = relevance = Relevance(resources.models)

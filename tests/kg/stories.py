@@ -142,7 +142,7 @@ class Teller:
     def __init__(self, engine, models, trust=DEFAULT_TRUST):
         self.engine, self.graph, self.reader = engine, engine._graph, Reader([])
         engine._resources.models = models
-        self.memory = engine._memory = Memory(self.graph, models, lambda: self.reader, trust, Progress())
+        self.memory = engine._resources.memory = Memory(self.graph, models, lambda: self.reader, trust, Progress())
 
     def store(self, *documents):
         """Returns the ids of their sources' unread passages."""

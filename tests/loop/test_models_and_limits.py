@@ -53,7 +53,7 @@ def test_with_no_keys_a_report_comes_from_whichever_sources_answer(world, new_en
 def test_a_throttled_source_rests_and_comes_back(world, new_engine):
     engine = new_engine(http_backoff=0.05)
     engine.research(BUDGET, sources=["searxng", "wikipedia"], max_rounds=1)
-    with sessions.opened(engine._resources, *sessions.find(engine._graph, None), None) as parts:
+    with sessions._opened(engine._resources, *sessions.find(engine._graph, None), None) as parts:
 
         def answered(names):
             parts.outside.searcher.search(

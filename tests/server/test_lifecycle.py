@@ -18,7 +18,7 @@ from kg.connection import connect, explain
 from kg.server import ManagedServer, launch, processes
 from kg.server.home import Home, idle_seconds
 from research.api import Knowhen
-from research.library.intake import removal
+from research.library import removal
 from tests.server.support import CACHE, eventually, query, quiet
 
 ROOT = Path(__file__).parents[2]
