@@ -13,7 +13,7 @@ import uuid
 from collections import defaultdict
 from pathlib import Path
 
-from kg.text.names import words
+from kg.text.words import words
 from knowhen import Knowhen
 
 

@@ -18,10 +18,10 @@ from itertools import combinations, islice
 from pathlib import Path
 
 from kg.records import Document, Excerpt, Passage, Relation, Statement
-from kg.text.names import name_key
+from kg.text.words import name_key
 from research.documents import read_text
-from research.language.comparing import compare
 from research.language.reading import read
+from research.language.relations import compare
 
 Sourced = tuple[str, Statement]
 _SCHEDULE_LINE = re.compile(r"(\d+\.\d+[^:]*): +\w+day, \d{4}-\d\d-\d\d")

@@ -30,7 +30,7 @@ from typing import Any
 import neo4j
 
 from kg import integrity, schema
-from kg.archive.validation import check
+from kg.archive.file import check_export
 from kg.errors import FormatError, NotFoundError
 from kg.records import Fact
 from research import cli
@@ -151,7 +151,7 @@ class Bench:
                 faults.append("What was believed before the job replays differently.")
             for backup in engine._resources.backups_of(engine._graph.name).glob("*.gz"):
                 with backup.open("rb") as file:
-                    check(file, backup, lambda _: None)
+                    check_export(file, backup, lambda _: None)
         print(f"{number}: killed {victim} at query {fatal} of {name}: {' '.join(faults[:3]) or 'sound'}", flush=True)
         return name, victim, faults
 

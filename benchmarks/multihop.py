@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any, get_args
 
-from kg.search.legs import Mode
+from kg.search.query import Mode
 from research.api import Knowhen
 
 SETS = ("2wiki", "hotpotqa", "musique")

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from evaluation.claims import Claim
 from evaluation.terms import denies, roots
 from kg.records import Fact
-from kg.store.likeness import Provenance
+from kg.store.works import Provenance
 from kg.text.figures import unbacked_figure
-from kg.text.language import language, script
+from kg.text.words import language, script
 
 _STATED = 0.5
 """The share of a claim's wording, by weight, that its facts must have."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kg.text.names import keywords
 from kg.text.values import dates
+from kg.text.words import keywords
 from kg.trail import Block, Report, Sentence
 
 _LEADS_ON = (":", "：", "?", "？")

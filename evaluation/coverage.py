@@ -6,14 +6,13 @@ from statistics import fmean
 from evaluation import topics
 from evaluation.claims import Claim
 from evaluation.topics import Nearness
+from kg.gaps import STALE_DAYS
 from kg.records import Fact
-from kg.store.session_slots import asked
-from kg.store.slot_gaps import STALE_DAYS
-from kg.store.slot_states import Entry, Filled
+from kg.store.slot_states import Entry, Filled, slot_questions
 from kg.store.slots import question_key
 from kg.text.dates import first_day, last_day
 from kg.text.figures import unbacked_figure
-from kg.text.names import name_key
+from kg.text.words import name_key
 from kg.trail import Question, Report
 
 _IN_PART = 0.5
@@ -41,7 +40,7 @@ class Coverage:
             covered = topics.covered(question, self._report, self._claims)
             # A passage on the matter may hold the answer although no value was read from it.
             unread = 0 if question.remit else _IN_PART * covered
-            if not asked(question):
+            if not slot_questions(question):
                 credits[question.text] = unread if only_quotes and not question.remit else covered
                 continue
             own, hops = self._own_and_hops(question)
@@ -65,14 +64,14 @@ class Coverage:
             return 1
         if any(_names(claim, entry) for entry in entries):
             return on_topic
-        accounts = [one for one in self._questions if not asked(one) or one.kind != "factual"]
+        accounts = [one for one in self._questions if not slot_questions(one) or one.kind != "factual"]
         return on_topic if accounts else _IN_PART * on_topic
 
     def _own_and_hops(self, question: Question) -> tuple[dict[str, Filled | None], Sequence[Filled]]:
         """Its slots, with None for one that was never made. A slot may be stored under another wording."""
         found = self._slots.get(question.text, ())
         by_key = {question_key(one.slot.question): one for one in found}
-        keys = list(dict.fromkeys(map(question_key, asked(question))))
+        keys = list(dict.fromkeys(map(question_key, slot_questions(question))))
         reworded = (one for key, one in by_key.items() if key not in keys)
         own = [(key, by_key.get(key) or next(reworded, None)) for key in keys]
         return {one.slot.id if one else key: one for key, one in own}, list(reworded)

@@ -13,10 +13,11 @@ from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact
-from kg.store import facts, likeness
+from kg.store import facts, works
 from kg.store.entities import Embed
-from kg.store.likeness import Provenance
-from kg.store.session_slots import past, slots_of
+from kg.store.facts import why_past
+from kg.store.slot_states import of_session
+from kg.store.works import Provenance
 from kg.text.dates import first_day, last_day
 from kg.trail import Report
 
@@ -27,14 +28,14 @@ def score(graph: Graph, report: Report, embed: Embed) -> Scores:
     """A report that claims nothing scores 0 throughout."""
     when = When(report.as_of, report.known_at)
     cited = {id: one.fact(when) for id, one in facts.held(graph, report.draft.cited(), when).items()}
-    retired = [id for id in cited if past([id], cited, when)]
+    retired = [id for id in cited if why_past([id], cited, when)]
     related = cited | (facts.with_relatives(graph, retired, when) if retired else {})
-    sources = likeness.provenance(graph, (e.uri for fact in cited.values() for e in fact.evidence), report.known_at)
+    sources = works.provenance(graph, (e.uri for fact in cited.values() for e in fact.evidence), report.known_at)
     claims = claims_of(report)
     judged = list(map(Backing(cited, sources, checked=bool(report.checked)).judge, claims))
     near = dict(zip(claims, topics.nearness(graph, report, claims, cited, embed), strict=True))
-    coverage = Coverage(report, near, cited, slots_of(Journal(graph, report.session), report.brief, when))
-    stale = {claim for claim in claims if not claim.historical and past(claim.sentence.facts, related, when)}
+    coverage = Coverage(report, near, cited, of_session(Journal(graph, report.session), report.brief, when))
+    stale = {claim for claim in claims if not claim.historical and why_past(claim.sentence.facts, related, when)}
     credits = [0 if claim in stale else one.credit for claim, one in zip(claims, judged, strict=True)]
     citations = [id for claim in claims for id in dict.fromkeys(claim.sentence.facts)]
     race = RaceScores.of(

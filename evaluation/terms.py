@@ -2,8 +2,7 @@
 
 import re
 
-from kg.text.language import COMMON_WORDS, language
-from kg.text.names import keywords, stem
+from kg.text.words import COMMON_WORDS, keywords, language, stem
 
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 

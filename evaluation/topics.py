@@ -7,9 +7,9 @@ from evaluation.terms import roots
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact
-from kg.store import likeness
+from kg.store import statements
 from kg.store.entities import Embed
-from kg.text.language import language, script
+from kg.text.words import language, script
 from kg.trail import Question, Report, Search
 
 _UNRELATED, _RELATED = 0.2, 0.4
@@ -39,7 +39,7 @@ def nearness(
     titles = {fact.id: fact.evidence[0].title or fact.text for fact in facts.values()}
     own = [f"{claim.labels} {claim.sentence.text}".strip() for claim in claims]
 
-    stored = likeness.vectors(graph, titles)
+    stored = statements.vectors(graph, titles)
     vectors = {fact.text: stored[fact.id] for fact in facts.values() if fact.id in stored}
     wanted = [
         *(text for texts in asked.values() for text in texts),

@@ -52,7 +52,7 @@ def rewind(graph: "Graph") -> int:
 
     Beliefs took some of their dates from those times, so their facts are queued to be decided again.
     """
-    from kg.store import views
+    from kg.belief import settle
 
     with graph.write(any_date=True) as tx:
         now = stamp()
@@ -78,8 +78,8 @@ def rewind(graph: "Graph") -> int:
             SET f:Unsettled RETURN f.id AS id""",
             first=stamp(first),
         )
-        beliefs = views.present(tx, [row["id"] for row in touched])
-        views.refresh(tx, beliefs, beliefs)
+        beliefs = settle.present_beliefs(tx, [row["id"] for row in touched])
+        settle.refresh_views(tx, beliefs, beliefs)
         tx.run("MATCH (g:Graph {name: $graph}) SET g.clock = $present", present=now)
     return len(nodes) + len(links)
 

@@ -1,14 +1,17 @@
-"""Gap queries: what the graph shows to be missing or in doubt."""
+"""Gap queries: what the graph shows to be missing or in doubt, in its slots, its facts and its sessions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 
 from kg import journal as journals
 from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.journal import Journal
-from kg.store import entities, facts, slot_gaps
-from kg.text.names import name_key
+from kg.store import entities, facts, slot_states, slots
+from kg.store.slot_states import Filled
+from kg.text.dates import first_day, last_day, spell_date
+from kg.text.words import name_key
 from kg.trail import Gap, GapKind, Hypothesis, Question, Search, Task
 
 _RECENT_SESSIONS = 10
@@ -21,10 +24,16 @@ _DOUBTS: dict[GapKind, tuple[str, str]] = {
     "one_origin": ("current", "f.origins = 1"),
 }
 
+STALE_DAYS = 730
+HOLE_DAYS = 365
+MOST_USEFUL_FIRST: tuple[GapKind, ...] = ("disputed", "stale", "empty", "hole", "thin")
+
+_LOOKED_AT = 100
+
 
 def of_graph(graph: Graph, limit: int) -> list[Gap]:
     """Up to `limit` gaps of each kind. Those of slots come first, the most useful first."""
-    found = slot_gaps.of_graph(graph, limit)
+    found = _of_slots(graph, limit)
     found += [gap for kind in _DOUBTS for gap in _doubts(graph, kind, "(f:Fact {group_id: $graph})", limit)]
     sessions = [Journal(graph, session.id) for session in journals.sessions(graph)[:_RECENT_SESSIONS]]
     found += list(dict.fromkeys(gap for session in sessions for gap in open_questions(session)))[:limit]
@@ -90,7 +99,7 @@ def _doubts(graph: Graph, kind: GapKind, match: str, limit: int, **parameters: o
         RETURN f.text AS text, [f.id] + [(f)-[:DISPUTED_BY]->(rival) | rival.id] AS facts""",
         standing=standing,
         limit=2 * limit,
-        stale_before=date.fromordinal(When().today - slot_gaps.STALE_DAYS).isoformat(),
+        stale_before=date.fromordinal(When().today - STALE_DAYS).isoformat(),
         **parameters,
     )
     # Both sides of a dispute make one gap.
@@ -142,3 +151,41 @@ def _unexplored(
 
 def _named(name: str, queries: Sequence[str]) -> bool:
     return any(f" {name_key(name)} " in f" {name_key(query)} " for query in queries)
+
+
+def _of_slots(graph: Graph, limit: int) -> list[Gap]:
+    """Up to `limit` gaps of each kind, among the watched slots and then the newest."""
+    chosen = list(dict.fromkeys([*slots.listing(graph, watched=True), *slots.listing(graph)[: -_LOOKED_AT - 1 : -1]]))
+    found = [
+        gap
+        for one in slots.by_id(graph, [slot.id for slot in chosen])
+        for gap in of_slot(slot_states.stored(graph, one.slot, When()), When(), slots.has_unseen(graph, one.filled_at))
+    ]
+    return [gap for kind in MOST_USEFUL_FIRST for gap in [one for one in found if one.kind == kind][:limit]]
+
+
+def of_slot(filled: Filled, when: When, has_unseen: bool = False) -> Iterator[Gap]:
+    """`has_unseen` says that documents have come in since it was filled."""
+
+    def gap(kind: GapKind, detail: str, *facts: str) -> Gap:
+        return Gap(kind=kind, text=filled.slot.question, facts=facts, slot=filled.slot.id, detail=detail)
+
+    if (lead := filled.lead) is None:
+        yield gap("empty", "New documents have not been read for it." if has_unseen else "Nothing answers it.")
+        return
+    value, seen = lead.value.value, lead.value.last_seen
+    if rivals := filled.rivals:
+        against = "; ".join(one.value.value for one in rivals[:3])
+        yield gap("disputed", f"{value}, against {against}.", lead.fact.id, *(one.fact.id for one in rivals))
+    if filled.slot.changeable and has_unseen:
+        yield gap("stale", f"{value}, before documents that have not been read for it.", lead.fact.id)
+    elif filled.slot.changeable and seen and when.day - last_day(seen).toordinal() > STALE_DAYS:
+        yield gap("stale", f"{value}, last seen {spell_date(seen)}.", lead.fact.id)
+    for one, later in pairwise(filled.run):
+        seen, next_seen = one.last_seen, later.first_seen
+        if seen and next_seen and (first_day(next_seen) - last_day(seen)).days > HOLE_DAYS:
+            between = f"{spell_date(seen)} ({one.value}) and {spell_date(next_seen)} ({later.value})"
+            made = gap("hole", f"Nothing is known between {between}.", one.facts[0].id, later.facts[0].id)
+            yield made.model_copy(update={"before": next_seen})
+    if lead.value.origins == 1:
+        yield gap("thin", f"{value}, from one origin.", lead.fact.id)

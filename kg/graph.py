@@ -17,7 +17,7 @@ from kg import clock, schema
 from kg.connection import explain
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.text.dates import stamp
-from kg.text.names import digest
+from kg.text.words import digest
 
 Row = dict[str, Any]
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kg.belief.beliefs import Belief
+from kg.belief import settle
+from kg.belief.beliefs import Belief, partition
 from kg.belief.decide import decide
-from kg.belief.evidence import partition
+from kg.belief.rivalry import MOST_RIVALS
 from kg.belief.settle import AWAITS_EVIDENCE, load_case
-from kg.belief.sweeps import MOST_RIVALS
 from kg.graph import Graph, Row
 from kg.records import ANSWERS
-from kg.store import views
 from kg.store.slots import Window, windows_of
 from kg.store.statements import is_stated_date
 
@@ -133,10 +132,10 @@ def _agree(decided: Belief, held: Belief | None) -> bool:
 
 
 def _wrong_views(graph: Graph, ids: list[str]) -> Iterator[str]:
-    beliefs = views.present(graph, ids)
+    beliefs = settle.present_beliefs(graph, ids)
     rows = graph.stream(
         f"""UNWIND $ids AS wanted MATCH (f:Fact {{uuid: $prefix + wanted}})
-        RETURN {views.EDGE_PARTS}, f {{.standing, .first_day, .last_day, .origins, .affirmed}} AS fields,
+        RETURN {settle.EDGE_PARTS}, f {{.standing, .first_day, .last_day, .origins, .affirmed}} AS fields,
             COLLECT {{ MATCH (f)-[:SUPERSEDED_BY]->(o) RETURN o.id ORDER BY o.id }} AS successors,
             COLLECT {{ MATCH (f)-[:DISPUTED_BY]->(o) RETURN o.id ORDER BY o.id }} AS rivals,
             COLLECT {{ MATCH (a)-[e:RELATES_TO {{uuid: f.uuid}}]->(b)
@@ -148,10 +147,10 @@ def _wrong_views(graph: Graph, ids: list[str]) -> Iterator[str]:
     for row in rows:
         id, belief = row["id"], beliefs.get(row["id"])
         if belief:
-            shown = views.of_fact(id, belief, beliefs.get(belief.merged_into or id, belief))
+            shown = settle.fact_view(id, belief, beliefs.get(belief.merged_into or id, belief))
             if any(row[part] != shown[part] for part in ("fields", "successors", "rivals")):
                 yield f"Fact {id} does not show the belief that is held about it."
-        edges = [views.edge(graph.prefix, row, belief)] if belief and not belief.merged_into else []
+        edges = [settle.graphiti_edge(graph.prefix, row, belief)] if belief and not belief.merged_into else []
         if edges != [_native(edge) for edge in row["edges"]]:
             yield f"Graphiti's view of fact {id} does not match the belief about it."
 

@@ -9,8 +9,8 @@ from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row
 from kg.schema import TRAIL_LABELS
 from kg.store.entities import Vector
-from kg.text.names import digest
-from kg.trail import Call, Record, Report, Session
+from kg.text.words import digest
+from kg.trail import Call, Experiment, Record, Report, Session
 
 R = TypeVar("R", bound=Record)
 
@@ -136,3 +136,8 @@ def stored_calls(graph: Graph, key: str) -> Sequence[Call]:
         "MATCH (n:Call {key: $key}) WHERE n.group_id = $graph RETURN n.body AS body ORDER BY n.recorded_at", key=key
     )
     return [Call.model_validate_json(row["body"]) for row in rows]
+
+
+def experiment_as_known(journal: Journal, known_at: str) -> Experiment | None:
+    """The session's experiment as it stood at a recorded time."""
+    return next((one for one in reversed(journal.entries(Experiment)) if one.ended_at <= known_at), None)

@@ -1,8 +1,9 @@
 """What the graph holds about the research itself: questions, plans, hypotheses, lessons, costs and reports."""
 
+import hashlib
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 GapKind = Literal[
     "empty", "thin", "disputed", "stale", "hole", "unanswered", "one_origin", "dispute", "unexplored", "untested",
@@ -25,6 +26,9 @@ StepKind = Literal[
     "refresh_preview",
 ]
 ActionKind = Literal["search", "fetch", "download", "list", "read", "write", "workspace", StepKind]
+
+
+RunKind = Literal["run_command", "analyze_code", "navigate_to"]
 
 
 class Record(BaseModel):
@@ -336,3 +340,80 @@ class Report(Record):
     """How many sentences the citation check passed, rewrote, marked and dropped."""
     dropped: dict[str, int] = {}
     """What code threw out of the mind's replies, such as "invented quotes"."""
+
+
+class _Binary(Record):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class FileEdit(_Binary):
+    """A change to the scratch copy that no command made."""
+
+    path: str
+    content: bytes | None
+    """None deletes the file."""
+    executable: bool = False
+    base: str | None = None
+    """The digest of the user's own file at that path, if they had one."""
+
+
+class Plot(_Binary):
+    name: str
+    png: bytes
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.png).hexdigest()[:12]
+
+
+class Run(Record):
+    """A command, an analysis or a rendered page, with its result."""
+
+    action: RunKind
+    target: str
+    uri: str = ""
+    """The source that holds its result. Without one, it only made files that later runs need."""
+    title: str = ""
+    named: bool = False
+    """The user gave the command."""
+    may_fail: bool = False
+    repeats: int = 1
+    patience: float = 1.0
+    edits: tuple[FileEdit, ...] = ()
+    folders: tuple[str, ...] = ()
+    """With `edits`, what was done to the scratch copy since the run before."""
+    written: int = 0
+    """How many of the experiment's `written` texts came before it."""
+    ran_at: str = ""
+    environment: str = ""
+    files: dict[str, str] = Field(default_factory=dict)
+    """The digest of each file that it ran on. Of a large project, only some are listed."""
+    file_count: int = 0
+    altered: tuple[str, ...] = ()
+    """Those of the user's files that differed in the scratch copy."""
+    first_error: str = ""
+    """How it failed before it was mended."""
+    status: int = 0
+    changed_files: bool = False
+    output: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """Lines, by heading."""
+    seconds: tuple[float, ...] = ()
+    plots: tuple[Plot, ...] = ()
+
+
+class Experiment(Record):
+    """A session's runs in order. Repeating them appends another."""
+
+    workspace: str
+    runs: tuple[Run, ...]
+    ended_at: str
+    patch: str = ""
+    failures: tuple[str, ...] = ()
+    unrepeated: dict[str, str] = Field(default_factory=dict)
+    """Why a result, by its URI, could not be had again."""
+    written: tuple[str, ...] = ()
+    """The scripts and commands that the mind wrote. A line of output that only repeats them is no evidence."""
+
+    @property
+    def results(self) -> list[Run]:
+        return [run for run in self.runs if run.uri]

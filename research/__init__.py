@@ -11,11 +11,10 @@ _EXPORTS = {
     "kg.archive": "Exported Imported",
     "kg.errors": "BudgetError DatabaseError DocumentError FormatError KnowhenError ModelError NotFoundError "
     "SourceError UsageError",
-    "kg.store.facts": "Change",
+    "kg.store.facts": "Change Shift",
     "kg.graph": "GraphSummary",
     "kg.records": "Evidence Fact Source",
     "kg.store.reindexing": "Reindexed",
-    "kg.store.shifts": "Shift",
     "kg.store.slot_states": "Value",
     "kg.trail": "Action Gap Plan Task",
     "research.answers.ask": "Answer Verdict",
@@ -47,8 +46,8 @@ if TYPE_CHECKING:
     from kg.records import Fact as Fact
     from kg.records import Source as Source
     from kg.store.facts import Change as Change
+    from kg.store.facts import Shift as Shift
     from kg.store.reindexing import Reindexed as Reindexed
-    from kg.store.shifts import Shift as Shift
     from kg.store.slot_states import Value as Value
     from kg.trail import Action as Action
     from kg.trail import Gap as Gap

@@ -17,7 +17,7 @@ from kg.graph import Graph, GraphSummary
 from kg.journal import Journal
 from kg.records import Fact, Source
 from kg.search import fact_search, passage_search
-from kg.search.legs import Mode, SearchQuery
+from kg.search.query import Mode, SearchQuery
 from kg.store import entities, facts, slots, sources
 from kg.store.facts import Change
 from kg.text.dates import clearly_before, parse_date, parse_moment, stamp
@@ -55,8 +55,8 @@ from research.ui import Progress, User
 if TYPE_CHECKING:
     from evaluation import Scores
     from kg.archive import Exported, Imported
+    from kg.store.facts import Shift
     from kg.store.reindexing import Reindexed
-    from kg.store.shifts import Shift
     from kg.store.slot_states import Value
     from research.answers.ask import Answer, Verdict
     from research.answers.upkeep import Watched
@@ -294,12 +294,12 @@ class Knowhen:
             start: The earlier date, such as "2022" or "2022-03-05".
             end: The later date.
         """
-        from kg.store import shifts
+        from kg.store import facts
 
         first, last = parse_date(str(start)), parse_date(str(end))
         if clearly_before(last, first):
             raise UsageError(f"{last} is before {first}. Swap the dates.")
-        return shifts.between(self._graph, first, last) if self._graph.exists() else []
+        return facts.shifts(self._graph, first, last) if self._graph.exists() else []
 
     def retract(self, target: str, reason: str) -> list[Change]:
         """Retract a source or a fact for good. Returns the beliefs that this changed.

@@ -10,16 +10,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kg.belief import backlog, comparisons, settle
+from kg.belief import comparisons, settle
 from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Document, Excerpt, Relation, Statement
 from kg.search import passage_search
-from kg.search.legs import SearchQuery
 from kg.search.passage_search import PassageHit
-from kg.store import passages, presence, scope, sources, statements
+from kg.search.query import SearchQuery
+from kg.store import facts, passages, sources, statements
 from kg.store.entities import Vector
-from kg.text.language import mostly_not_english
+from kg.text.words import mostly_not_english
 from research.documents import own_output
 from research.models import DEFAULT_EMBEDDER, NOT_ENGLISH, Models
 from research.ui import Progress
@@ -143,9 +143,9 @@ class Memory:
         With `uris`, much work that was left on other sources is only reported.
         """
         with self._deciding:
-            left = set(backlog.waiting(self.graph))
+            left = set(settle.backlog(self.graph))
             if uris is not None and len(left) > _WORTH_A_BAR:
-                left.difference_update(backlog.waiting(self.graph, uris))
+                left.difference_update(settle.backlog(self.graph, uris))
             only = uris if len(left) > _WORTH_A_BAR else None
             if len(left - self._own) > _WORTH_A_BAR:
                 self._progress.say((_FINISHING if only is None else _LEAVING).format(len(left - self._own)))
@@ -155,12 +155,12 @@ class Memory:
             if revised:
                 self.read(unread)
                 passages.finish_revisions(self.graph, revised)
-            ids = backlog.waiting(self.graph, only)
+            ids = settle.backlog(self.graph, only)
             progress = self._progress if len(ids) > _WORTH_A_BAR else Progress()
             with progress.bar("Comparing statements", len(ids)) as advance:
                 comparisons.compare_pending(self.graph, self._compare, None if only is None else ids, advance)
             # Comparing, or a change of trust, may have touched the facts of other sources.
-            own = None if only is None else sorted({*ids, *(set(backlog.waiting(self.graph)) - left)})
+            own = None if only is None else sorted({*ids, *(set(settle.backlog(self.graph)) - left)})
             with progress.bar("Deciding beliefs", len(own or ids)) as advance:
                 settle.settle(self.graph, own, advance)
 
@@ -178,7 +178,7 @@ class Memory:
     def _compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
         """A statement from outside the scope is shown to no model but the local one."""
         ids = {said: statements.fact_id(said.text) for pair in pairs for said in pair}
-        within = scope.facts_within(self.graph, ids.values())
+        within = facts.facts_within(self.graph, ids.values())
         own = [(a, b) for a, b in pairs if ids[a] in within and ids[b] in within]
         judged = dict(zip(own, self._mind().compare(own) if own else [], strict=True))
         others = [pair for pair in pairs if pair not in judged]
@@ -194,14 +194,14 @@ class Memory:
 
     def _store(self, batch: list[Document]) -> Intake:
         stored = sources.store(self.graph, batch, self._trust)
-        presence.mark(self.graph, [document.uri for document in batch], gone=False)
+        sources.mark_gone(self.graph, [document.uri for document in batch], gone=False)
         for document in batch:
             if document.retraction is not None:
                 settle.retract_source(self.graph, document.uri, document.retraction)
         return Intake(stored.added, stored.unchanged, dict.fromkeys(document.uri for document in batch))
 
     def _read(self, excerpts: list[Excerpt]) -> list[str]:
-        from research.language.entities import aliases
+        from research.language.proper_names import aliases
 
         readings = dict(zip(excerpts, self._mind().read(excerpts), strict=True))
         stated = [pair for excerpt in excerpts for pair in aliases(excerpt.passage.text)]
@@ -219,7 +219,7 @@ class Memory:
 
 
 def _names(excerpt: Excerpt) -> list[str]:
-    from research.language.entities import is_personal, names
+    from research.language.proper_names import is_personal, names
 
     found = names(excerpt.passage.text)
     # With no title to say so, "Frank William George Lloyd was …" is also about the "Frank Lloyd" of other passages.

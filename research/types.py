@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from kg.belief.beliefs import When
 from kg.errors import UsageError
 from kg.records import Fact
-from kg.store import presence
+from kg.store import sources
 from kg.store.facts import Change
 from kg.text.dates import parse_date, parse_moment, stamp
 from research.ui import harmless
@@ -188,7 +188,7 @@ def located(method: Method) -> Method:
         result = method(self, *arguments, **options)
         uris = {uri for uri in _uris(result) if uri.startswith("file:")}
         known_at = options.get("known_at") and stamp(parse_moment(str(options["known_at"])))
-        moved = presence.places(self._graph, uris, known_at) if uris else {}
+        moved = sources.places(self._graph, uris, known_at) if uris else {}
         return _relocated(result, moved) if moved else result
 
     return cast(Method, locate)

@@ -16,7 +16,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from kg import schema
-from kg.server import ManagedServer, launch
+from kg.server import ManagedServer, processes
 from research.api import Knowhen
 from research.models import DEFAULT_EMBEDDER
 
@@ -61,7 +61,7 @@ def server_variables():
     home = os.environ["TEST_KNOWHEN_HOME"]
     if "NEO4J_URI" not in variables:
         # Tests fill and empty their graphs, so Neo4j would find every plan stale and make it again every ten seconds.
-        with patch.dict(launch.TUNING, {"dbms.cypher.min_replan_interval": "1h"}), Knowhen(home=home) as engine:
+        with patch.dict(processes.TUNING, {"dbms.cypher.min_replan_interval": "1h"}), Knowhen(home=home) as engine:
             engine._resources.server.start(lambda _: None)
     return variables | {"KNOWHEN_HOME": home}
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from kg.archive import format, lines
+from kg.archive import file, format
 from kg.belief.beliefs import FOREVER
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.graph import Graph, Row
@@ -28,58 +28,59 @@ _IN_TIME = "n.recorded_at, n.uuid"
 _DESCRIBED = ".title, .designation, .authors"
 
 # In the order of the file: each type names only types above it.
-_QUERIES: dict[type[format.Record], str] = {
-    format.Entity: _each("Entity") + "RETURN n {.id, .name} AS record",
-    format.Source: _each("Source")
+_QUERIES: dict[type[format.ExportRecord], str] = {
+    format.EntityRecord: _each("Entity") + "RETURN n {.id, .name} AS record",
+    format.SourceRecord: _each("Source")
     + f"""RETURN n {{.uri, {_DESCRIBED}, .published, .path, .trust, .origin, .work_ids, .dated_by,
         .moves, .absences,
         describes: COLLECT {{ MATCH (n)-[:DESCRIBES]->(e) RETURN e.id ORDER BY e.id }}}} AS record""",
-    format.Passage: _each("Source")
+    format.PassageRecord: _each("Source")
     + f"""CALL (n) {{ MATCH (n)-[:HAS_PASSAGE]->(p) RETURN p ORDER BY p.position, p.id }}
         RETURN p {{.id, .uri, text: p.content, .kind, .lead, .date, .section, .page, .position, {_DESCRIBED}, .read_at,
         published: head(COLLECT {{ MATCH (v)-[:CONTAINS]->(p) RETURN v.published ORDER BY v.number LIMIT 1 }}),
         indexed: p.embedding IS NOT NULL,
         mentions: COLLECT {{ MATCH (p)-[:MENTIONS]->(e) RETURN e.id ORDER BY e.id }}}} AS record""",
-    format.Version: _each("Version", "n.fetched, n.uuid")
+    format.VersionRecord: _each("Version", "n.fetched, n.uuid")
     + f"""MATCH (s)-[:HAS_VERSION]->(n)
         RETURN n {{.id, uri: s.uri, .number, .hash, {_DESCRIBED}, .published, .path, .origin_keys,
         .published_at, .dated_by, .input_hash,
         passages: COLLECT {{ MATCH (n)-[:CONTAINS]->(p) RETURN p.id ORDER BY p.position, p.id }},
         recorded_at: n.fetched}} AS record""",
-    format.Fact: _each("Fact")
+    format.FactRecord: _each("Fact")
     + """RETURN n {.id, .text, .subject, .attribute, .value, .scope, .topics, .entities, .valid_from, .valid_to,
         .correction, .hedged, .changeable, .recorded_at,
         about: COLLECT { MATCH (n)-[a:ABOUT]->(e) RETURN e.id ORDER BY a.position }} AS record""",
-    format.Quote: _each("Fact")
+    format.QuoteRecord: _each("Fact")
     + """CALL (n) { MATCH (n)-[q:QUOTES]->(p) RETURN q, p ORDER BY p.id, q.start, q.end }
         RETURN q {fact: n.id, passage: p.id, .start, .end, .recorded_at, .marks} AS record""",
-    format.Comparison: _each("Fact")
+    format.ComparisonRecord: _each("Fact")
     + """CALL (n) { MATCH (n)-[c:COMPARED]->(o) RETURN c, o ORDER BY o.id }
         RETURN {one: n.id, other: o.id, relation: c.relation} AS record""",
-    format.Slot: _each("Slot", _IN_TIME)
+    format.SlotRecord: _each("Slot", _IN_TIME)
     + "RETURN n {.id, .question, .shape, .single, .changeable, .wordings, .claim, .recorded_at} AS record",
-    format.Upkeep: _each("Slot") + "RETURN n {slot: n.id, .keys, .watched, .judged, .filled_at} AS record",
-    format.Reading: _each("Slot")
+    format.UpkeepRecord: _each("Slot") + "RETURN n {slot: n.id, .keys, .watched, .judged, .filled_at} AS record",
+    format.ReadingRecord: _each("Slot")
     + """CALL (n) { MATCH (n)-[r:READ]->(p) RETURN r, p ORDER BY p.id, r.reader }
         RETURN r {slot: n.id, passage: p.id, .reader, .windows, .recorded_at} AS record""",
-    format.Value: _each("Slot")
+    format.ValueRecord: _each("Slot")
     + """CALL (n) { MATCH (f)-[l:FILLS]->(n) RETURN l, f ORDER BY f.id }
         RETURN l {slot: n.id, fact: f.id, .passages, .weights} AS record""",
-    format.Alias: _each("Alias", _IN_TIME) + "RETURN n {.id, .short, .long, .verdict, .recorded_at} AS record",
-    format.Retraction: _each("Retraction", _IN_TIME)
+    format.AliasRecord: _each("Alias", _IN_TIME) + "RETURN n {.id, .short, .long, .verdict, .recorded_at} AS record",
+    format.RetractionRecord: _each("Retraction", _IN_TIME)
     + """MATCH (n)-[:RETRACTS]->(t) RETURN n {.id, of: CASE WHEN t:Source THEN 'source' ELSE 'fact' END,
         target: coalesce(t.uri, t.id), .reason, .recorded_at} AS record""",
-    format.Belief: _each("Belief", _IN_TIME)
+    format.BeliefRecord: _each("Belief", _IN_TIME)
     + """MATCH (n)-[:OF]->(f)
         RETURN n {.id, fact: f.id, .status, .valid_from, .valid_to, .reason, .cause, .body, .recorded_at} AS record""",
-    format.Session: _each("Session", "n.started_at") + "RETURN n {.id, .question, recorded_at: n.started_at} AS record",
-    format.Options: _each("Session", "n.started_at")
+    format.SessionRecord: _each("Session", "n.started_at")
+    + "RETURN n {.id, .question, recorded_at: n.started_at} AS record",
+    format.OptionsRecord: _each("Session", "n.started_at")
     + "WHERE n.options <> '' RETURN n {session: n.id, .options} AS record",
-    format.Entry: _each("Session", "n.started_at")
+    format.EntryRecord: _each("Session", "n.started_at")
     + """CALL (n) { MATCH (n)-[:RECORDED]->(e) RETURN e ORDER BY e.recorded_at, e.id }
         RETURN e {.id, session: n.id, label: labels(e)[0], caption: e.name, .key, indexed: e.embedding IS NOT NULL,
         facts: COLLECT { MATCH (e)-[:USED]->(f) RETURN f.id ORDER BY f.id }, .body, .recorded_at} AS record""",
-    format.Pending: """CALL () {
+    format.PendingRecord: """CALL () {
         MATCH (n:Revised {group_id: $graph}) RETURN 'revise' AS work, n.uri AS target UNION
         MATCH (n:Uncompared {group_id: $graph}) RETURN 'compare' AS work, n.id AS target UNION
         MATCH (n:Unsettled {group_id: $graph}) RETURN 'settle' AS work, n.id AS target }
@@ -105,7 +106,7 @@ def export(graph: Graph, path: Path, bar: Bar) -> Exported:
     path = path.expanduser()
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Name the file to write, such as {graph.name}.jsonl.")
-    if path.exists() and not lines.is_replaceable(path):
+    if path.exists() and not file.is_replaceable(path):
         raise UsageError(f"{path} is not an export, so it will not be replaced. Name another file, or move that one.")
     path = path.resolve()
     if not path.parent.is_dir():
@@ -114,21 +115,21 @@ def export(graph: Graph, path: Path, bar: Bar) -> Exported:
         raise NotFoundError(f"There is no graph {graph.name!r} to export. `knowhen graphs` lists them.")
     counts: Counter[str] = Counter()
 
-    def whole(now: str, number: Any, advance: Callable[[int], None]) -> Iterator[format.Record]:
-        yield format.Header(application="knowhen", format=number, graph=graph.name, exported_at=now)
+    def whole(now: str, number: Any, advance: Callable[[int], None]) -> Iterator[format.ExportRecord]:
+        yield format.HeaderRecord(application="knowhen", format=number, graph=graph.name, exported_at=now)
         for record in records(graph):
             counts[record.type()] += 1
             advance(1)
             yield record
-        yield format.End(records=counts.total())
+        yield format.EndRecord(records=counts.total())
 
     with graph.standstill() as now, bar("Exporting", None) as advance:
         number = graph.stored_format()
-        lines.write(path, whole(now, number, advance), number)
+        file.write_records(path, whole(now, number, advance), number)
     return Exported(path, counts.total(), counts["source"], counts["fact"], counts["session"])
 
 
-def records(graph: Graph) -> Iterator[format.Record]:
+def records(graph: Graph) -> Iterator[format.ExportRecord]:
     for kind, cypher in _QUERIES.items():
         for row in graph.stream(cypher):
             try:
@@ -141,13 +142,13 @@ def records(graph: Graph) -> Iterator[format.Record]:
                 ) from None
 
 
-def _unpacked(kind: type[format.Record], fields: Row) -> Row:
+def _unpacked(kind: type[format.ExportRecord], fields: Row) -> Row:
     """The graph keeps nested values as JSON text. In the file they are plain JSON."""
-    if kind is format.Entry:
+    if kind is format.EntryRecord:
         fields["body"] = json.loads(fields["body"])
-    elif kind is format.Reading:
+    elif kind is format.ReadingRecord:
         fields["windows"] = json.loads(fields["windows"])
-    elif kind is format.Belief:
+    elif kind is format.BeliefRecord:
         fields.update(json.loads(fields.pop("body")))
         for dispute in fields["disputes"]:
             last = dispute.pop("last")

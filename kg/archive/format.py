@@ -5,8 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from kg.belief.beliefs import Ending
-from kg.belief.evidence import Link
+from kg.belief.beliefs import Ending, Link
 from kg.records import DateOrigin, PassageKind, Status, Tag
 from kg.schema import TRAIL_LABELS
 from kg.store.slots import Shape, Window
@@ -44,38 +43,38 @@ Key = Annotated[str, Field(max_length=2000)]
 """Text that goes into an index of Neo4j, which holds about 8 kB."""
 
 
-class Part(BaseModel):
+class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
 
 
-class Record(Part):
-    """One line. Its `type` is the name of its class in lower case."""
+class ExportRecord(_Strict):
+    """One line. Its `type` is the name of its class, without "Record", in lower case."""
 
     history: ClassVar[bool] = True
     """It is never changed or removed. The other records hold a present state, which a later export replaces."""
 
     @classmethod
     def type(cls) -> str:
-        return cls.__name__.lower()
+        return cls.__name__.removesuffix("Record").lower()
 
 
-class State(Record):
+class StateRecord(ExportRecord):
     history = False
 
 
-class Header(Record):
+class HeaderRecord(ExportRecord):
     application: Literal["knowhen"]
     format: Literal[1, 2]
     graph: str
     exported_at: Time
 
 
-class Entity(State):
+class EntityRecord(StateRecord):
     id: Id
     name: str
 
 
-class Source(State):
+class SourceRecord(StateRecord):
     uri: str
     title: str | None
     designation: Key | None
@@ -91,7 +90,7 @@ class Source(State):
     absences: list[Time] | None = None
 
 
-class Passage(State):
+class PassageRecord(StateRecord):
     id: Id
     uri: str
     text: str
@@ -110,7 +109,7 @@ class Passage(State):
     date: Date | None = None
 
 
-class Version(Record):
+class VersionRecord(ExportRecord):
     id: Id
     uri: str
     number: Count
@@ -128,7 +127,7 @@ class Version(Record):
     input_hash: str | None = None
 
 
-class Fact(Record):
+class FactRecord(ExportRecord):
     id: Id
     text: str
     subject: str
@@ -146,7 +145,7 @@ class Fact(Record):
     recorded_at: Time
 
 
-class Quote(Record):
+class QuoteRecord(ExportRecord):
     fact: Id
     passage: Id
     start: Count
@@ -155,13 +154,13 @@ class Quote(Record):
     marks: list[str] | None = None
 
 
-class Comparison(State):
+class ComparisonRecord(StateRecord):
     one: Id
     other: Id
     relation: Link
 
 
-class Slot(Record):
+class SlotRecord(ExportRecord):
     id: Id
     question: str
     shape: Shape
@@ -172,7 +171,7 @@ class Slot(Record):
     recorded_at: Time
 
 
-class Upkeep(State):
+class UpkeepRecord(StateRecord):
     """What changes about a slot."""
 
     slot: Id
@@ -185,7 +184,7 @@ class Upkeep(State):
 _WINDOWS = TypeAdapter(list[Window], config=ConfigDict(extra="forbid", allow_inf_nan=False))
 
 
-class Reading(State):
+class ReadingRecord(StateRecord):
     slot: Id
     passage: Id
     reader: str
@@ -193,7 +192,7 @@ class Reading(State):
     recorded_at: Time
 
 
-class Value(State):
+class ValueRecord(StateRecord):
     """A fact that fills a slot, with the weight of each passage that counts for it."""
 
     slot: Id
@@ -202,7 +201,7 @@ class Value(State):
     weights: list[Annotated[float, Field(ge=0)]]
 
 
-class Alias(Record):
+class AliasRecord(ExportRecord):
     id: Id
     short: str
     long: str
@@ -210,7 +209,7 @@ class Alias(Record):
     recorded_at: Time
 
 
-class Retraction(Record):
+class RetractionRecord(ExportRecord):
     id: Id
     of: Literal["source", "fact"]
     target: str
@@ -218,19 +217,19 @@ class Retraction(Record):
     recorded_at: Time
 
 
-class Span(Part):
+class BeliefSpan(_Strict):
     start: Date | None
     end: Date | None
     ending: Ending | None
     by: Id | None
 
 
-class Dispute(Part):
+class BeliefDispute(_Strict):
     rival: Id
     until: Date | None
 
 
-class Evidence(Part):
+class BeliefEvidence(_Strict):
     uri: str
     title: str | None
     published: Date | None
@@ -240,7 +239,7 @@ class Evidence(Part):
     passage: Id
 
 
-class Belief(Record):
+class BeliefRecord(ExportRecord):
     id: Id
     fact: Id
     status: Status | Literal["merged"]
@@ -249,9 +248,9 @@ class Belief(Record):
     confidence: Share
     reason: str
     cause: Id | None
-    spans: list[Span]
-    disputes: list[Dispute]
-    evidence: list[Evidence]
+    spans: list[BeliefSpan]
+    disputes: list[BeliefDispute]
+    evidence: list[BeliefEvidence]
     origins: Count
     tag: Tag
     affirmed: Date | None
@@ -260,20 +259,20 @@ class Belief(Record):
     recorded_at: Time
 
 
-class Session(Record):
+class SessionRecord(ExportRecord):
     id: Id
     question: str
     recorded_at: Time
 
 
-class Options(State):
+class OptionsRecord(StateRecord):
     """What a session runs with. Resuming it may change its limits."""
 
     session: Id
     options: str
 
 
-class Entry(Record):
+class EntryRecord(ExportRecord):
     id: Id
     session: Id
     label: Annotated[str, AfterValidator(_trail_label)]
@@ -285,17 +284,19 @@ class Entry(Record):
     recorded_at: Time
 
 
-class Pending(State):
+class PendingRecord(StateRecord):
     """Work that a killed or lazy command left to the next one."""
 
     work: Literal["revise", "compare", "settle"]
     target: str
 
 
-class End(Record):
+class EndRecord(ExportRecord):
     records: Count
 
 
-TYPES: dict[str, type[Record]] = {
-    kind.type(): kind for kind in (*Record.__subclasses__(), *State.__subclasses__()) if kind is not State
+TYPES: dict[str, type[ExportRecord]] = {
+    kind.type(): kind
+    for kind in (*ExportRecord.__subclasses__(), *StateRecord.__subclasses__())
+    if kind is not StateRecord
 }

@@ -12,19 +12,20 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from kg.archive import format, lines
+from kg.archive import format
 from kg.archive.exporting import Bar, records
-from kg.archive.validation import Contents, check, fingerprint
+from kg.archive.file import Contents, check_export, fingerprint, read_records
+from kg.belief import settle
 from kg.belief.beliefs import FOREVER, Belief
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.graph import Graph, Row, Transaction
 from kg.schema import TRAIL_LABELS
-from kg.store import entities, passages, sources, statements, views
+from kg.store import entities, passages, sources, statements
 from kg.store.entities import Embed
 from kg.store.slots import Slot
 from kg.store.sources import source_id
 from kg.text.dates import last_day
-from kg.text.names import name_key
+from kg.text.words import name_key
 
 _AT_ONCE = 500
 
@@ -59,12 +60,12 @@ def restore(graph: Graph, path: Path, embed: Embed, bar: Bar) -> Imported:
     new = 0
     with path.open("rb") as file:
         with bar("Checking the export", None) as advance:
-            contents = check(file, path, advance)
+            contents = check_export(file, path, advance)
         graph.check_embedder()
         turn = _Turn(graph, secrets.token_hex(8))
         if lacking := turn.begin(contents, path):
             storer = Storer(graph, embed, turn.write)
-            wanted = (record for _, record in lines.read(file, path) if fingerprint(record) in lacking)
+            wanted = (record for _, record in read_records(file, path) if fingerprint(record) in lacking)
             with bar("Importing", len(lacking)) as advance:
                 for _, alike in groupby(wanted, type):
                     while batch := list(islice(alike, _AT_ONCE)):
@@ -97,7 +98,7 @@ class _Turn:
                     lacking.remove(mark)
                 elif record.history:
                     has_more = True
-                elif isinstance(record, format.Comparison | format.Pending):
+                elif isinstance(record, format.ComparisonRecord | format.PendingRecord):
                     outdated.append(record)
             if lacking.isdisjoint(contents.history) and not header["importing"]:
                 return None
@@ -132,8 +133,8 @@ class _Turn:
             for start in range(0, len(ids), _AT_ONCE):
                 some = ids[start : start + _AT_ONCE]
                 with self.write() as tx:
-                    beliefs = views.present(tx, some)
-                    views.refresh(tx, {id: beliefs[id] for id in some}, beliefs)
+                    beliefs = settle.present_beliefs(tx, some)
+                    settle.refresh_views(tx, {id: beliefs[id] for id in some}, beliefs)
                     tx.run("UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Unviewed", ids=some)
                 advance(len(some))
         with self.write() as tx:
@@ -148,7 +149,7 @@ class Storer:
     embed: Embed
     write: Callable[[], AbstractContextManager[Transaction]]
 
-    def store(self, batch: Sequence[format.Record]) -> None:
+    def store(self, batch: Sequence[format.ExportRecord]) -> None:
         """Write records of one type in one transaction. Embedding is slow, so it is done before that begins."""
         kind, rows = type(batch[0]), [record.model_dump() for record in batch]
         texts = [self._embedded_text(kind, row) for row in rows]
@@ -159,19 +160,19 @@ class Storer:
             _WRITERS[kind](tx, [row | {"vector": vector} for row, vector in zip(rows, vectors, strict=True)])
 
     @staticmethod
-    def remove(tx: Transaction, outdated: Sequence[format.Comparison | format.Pending]) -> None:
-        rows = [record.model_dump() for record in outdated if isinstance(record, format.Comparison)]
+    def remove(tx: Transaction, outdated: Sequence[format.ComparisonRecord | format.PendingRecord]) -> None:
+        rows = [record.model_dump() for record in outdated if isinstance(record, format.ComparisonRecord)]
         _each(tx, rows, _COMPARED + "MATCH (a)-[c:COMPARED]->(b) DELETE c")
-        _mark(tx, [record.model_dump() for record in outdated if isinstance(record, format.Pending)], "REMOVE")
+        _mark(tx, [record.model_dump() for record in outdated if isinstance(record, format.PendingRecord)], "REMOVE")
 
-    def _embedded_text(self, kind: type[format.Record], row: Row) -> Any:
-        if kind is format.Passage and row["indexed"]:
+    def _embedded_text(self, kind: type[format.ExportRecord], row: Row) -> Any:
+        if kind is format.PassageRecord and row["indexed"]:
             return passages.excerpt(row | {"content": row["text"], "section_date": row["date"]}).searchable
-        if kind is format.Slot:
+        if kind is format.SlotRecord:
             return Slot(row["question"], claim=row["claim"]).searched
-        if kind is format.Entry and row["indexed"]:
+        if kind is format.EntryRecord and row["indexed"]:
             return row["caption"]
-        return row["name"] if kind is format.Entity else row["text"] if kind is format.Fact else None
+        return row["name"] if kind is format.EntityRecord else row["text"] if kind is format.FactRecord else None
 
 
 def _each(tx: Transaction, rows: Sequence[Row], cypher: str) -> None:
@@ -333,23 +334,23 @@ def _mark(tx: Transaction, rows: list[Row], verb: str = "SET") -> None:
         _each(tx, ids, f"MATCH (n:{label} {{uuid: $prefix + row.id}}) {verb} n:{mark}")
 
 
-_WRITERS: dict[type[format.Record], Callable[[Transaction, list[Row]], None]] = {
-    format.Entity: entities.save,
-    format.Source: _sources,
-    format.Passage: _passages,
-    format.Version: _versions,
-    format.Fact: _facts,
-    format.Quote: _quotes,
-    format.Comparison: _comparisons,
-    format.Slot: _slots,
-    format.Upkeep: _upkeep,
-    format.Reading: _readings,
-    format.Value: _values,
-    format.Alias: _aliases,
-    format.Retraction: _retractions,
-    format.Belief: _beliefs,
-    format.Session: _sessions,
-    format.Options: _options,
-    format.Entry: _entries,
-    format.Pending: _mark,
+_WRITERS: dict[type[format.ExportRecord], Callable[[Transaction, list[Row]], None]] = {
+    format.EntityRecord: entities.save,
+    format.SourceRecord: _sources,
+    format.PassageRecord: _passages,
+    format.VersionRecord: _versions,
+    format.FactRecord: _facts,
+    format.QuoteRecord: _quotes,
+    format.ComparisonRecord: _comparisons,
+    format.SlotRecord: _slots,
+    format.UpkeepRecord: _upkeep,
+    format.ReadingRecord: _readings,
+    format.ValueRecord: _values,
+    format.AliasRecord: _aliases,
+    format.RetractionRecord: _retractions,
+    format.BeliefRecord: _beliefs,
+    format.SessionRecord: _sessions,
+    format.OptionsRecord: _options,
+    format.EntryRecord: _entries,
+    format.PendingRecord: _mark,
 }

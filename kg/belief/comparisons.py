@@ -1,20 +1,29 @@
-"""Which statements a mind must compare, and the links that record what it found."""
+"""Which statements a mind must compare, and the links that record what it found.
+
+A block is the statements that share a subject and a topic. A small one is compared pair by pair, and a large one is
+linked as a series.
+"""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import combinations, groupby, islice, pairwise, product
 from typing import Any
 
-from kg.belief import series
-from kg.belief.evidence import Link, partition
-from kg.belief.series import Compare, Pair
+from kg.belief.beliefs import Link, partition
+from kg.belief.rivalry import IN_SERIES
 from kg.graph import Graph, Row, Transaction
-from kg.records import Statement
+from kg.records import Relation, Statement
 from kg.store import entities
 from kg.store.entities import Aliases
 from kg.store.statements import STATEMENT, statement
-from kg.text.names import name_key
+from kg.text.values import Date, values
+from kg.text.words import name_key, stems, words
 
+Compare = Callable[[Sequence[tuple[Statement, Statement]]], list[Relation]]
+Pair = tuple[str, str]
 _Pairs = dict[Pair, tuple[Statement, Statement]]
 _Blocks = dict[tuple[str, str], list[str]]
 """The ids of the statements that share a subject and a topic."""
@@ -22,6 +31,13 @@ _Blocks = dict[tuple[str, str], list[str]]
 _LOADED_AT_ONCE = 500
 _PAIRS_AT_ONCE = 20_000
 _WAITING = "UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) WHERE f:Uncompared"
+
+LARGE_BLOCK = 50
+"""Up to this many statements are compared pair by pair."""
+
+_PIVOT_TRIALS = 8
+_WORDINGS_OF_A_VALUE = 8
+_Key = tuple[tuple[str, ...], tuple[tuple[str, float, str], ...]]
 
 
 def compare_pending(
@@ -37,7 +53,7 @@ def compare_pending(
         said = _with_neighbours(graph, [row["f"] for row in rows if row["comparable"]], aliases)
         blocks, pending = _blocks(said), [row["f"]["id"] for row in rows]
         # Large blocks that share a statement are one, so that no statement is in two series.
-        large = partition((id, [str(key)]) for key, ids in blocks.items() if len(ids) > series.LARGE for id in ids)
+        large = partition((id, [str(key)]) for key, ids in blocks.items() if len(ids) > LARGE_BLOCK for id in ids)
         large = [block for block in large if not block.isdisjoint(pending)]
         for block in large:
             pending += sorted(block.difference(pending))
@@ -84,7 +100,7 @@ def _waiting(reader: Graph | Transaction, ids: Iterable[str]) -> list[str]:
 
 def _link_large(graph: Graph, block: Mapping[str, Statement], compare: Compare, aliases: Aliases) -> None:
     """Put the links of a large block in the place of those that it had."""
-    links = series.links(block, compare)
+    links = series_links(block, compare)
     with graph.write() as tx:
         _check_names(tx, aliases)
         if not _waiting(tx, block):
@@ -146,7 +162,7 @@ def _batches(
     for id in pending:
         ids.append(id)
         for topic in said[id].topics if id in said else ():
-            if len(block := blocks[name_key(said[id].subject), topic]) <= series.LARGE:
+            if len(block := blocks[name_key(said[id].subject), topic]) <= LARGE_BLOCK:
                 others = (o for o in block if o != id and o not in large_of.get(id, ()) and id not in met.get(o, ()))
                 pairs |= {(a, b): (said[a], said[b]) for a, b in (sorted((id, other)) for other in others)}
         if len(pairs) >= _PAIRS_AT_ONCE or id == pending[-1]:
@@ -172,7 +188,7 @@ def _with_neighbours(graph: Graph, pending: list[Row], aliases: Aliases) -> dict
             rows=[{"id": id, "topics": some} for id, some in topics.items()],
         )
         said |= {row["f"]["id"]: _under_one_name(statement(row["f"]), aliases) for row in found}
-        reaching = [said[id] for ids in _blocks(said).values() if len(ids) > series.LARGE for id in ids]
+        reaching = [said[id] for ids in _blocks(said).values() if len(ids) > LARGE_BLOCK for id in ids]
     return said
 
 
@@ -190,3 +206,170 @@ def _under_one_name(said: Statement, aliases: Aliases) -> Statement:
             renamed["entities"] = tuple(canonical if one == name else one for one in said.entities)
             said = replace(said, **renamed, subject=canonical if name == said.subject else said.subject)
     return said
+
+
+def series_links(said: Mapping[str, Statement], compare: Compare) -> dict[Pair, Link]:
+    """The links among these statements, given by id. Different values are rivals only within one scope."""
+    scopes: dict[_Key, list[str]] = {}
+    for id in sorted(said):
+        rest, figures = _parts(said[id].scope)
+        scopes.setdefault((tuple(sorted(stems(rest))), tuple(sorted(figures))), []).append(id)
+    linker = _Linker(said, compare)
+    linker.ask(pair for ids in scopes.values() if len(ids) <= LARGE_BLOCK for pair in combinations(ids, 2))
+    for ids in scopes.values():
+        if len(ids) > LARGE_BLOCK:
+            linker.link(ids)
+    linker.meet_across_scopes()
+    return linker.links()
+
+
+class _Linker:
+    """Links a block that is too large to compare pair by pair.
+
+    Three statements that are rivals of one another serve as pivots, and any that is a rival of two of them joins their
+    series. `decide` takes all its members for rivals, so only the exceptions must be found, and those lie among the
+    nearest values. The links depend on the block alone, never on the order in which it filled.
+    """
+
+    def __init__(self, said: Mapping[str, Statement], compare: Compare) -> None:
+        self._said, self._compare = said, compare
+        self._value = {id: _value_key(one) for id, one in said.items()}
+        self._found: dict[Pair, Relation] = {}
+        self._series: dict[str, tuple[int, Relation]] = {}
+        self._kept: dict[Pair, Link] = {}
+
+    def links(self) -> dict[Pair, Link]:
+        """All that was found, less what a series implies."""
+        stated = {pair: found for pair, found in self._found.items() if found != self._implied(*pair)}
+        return {pair: found for pair, found in stated.items() if found != "independent"} | self._kept
+
+    def ask(self, pairs: Iterable[Pair]) -> None:
+        new = sorted({_pair(a, b) for a, b in pairs if a != b} - self._found.keys())
+        if new:
+            self._found |= zip(new, self._compare([(self._said[a], self._said[b]) for a, b in new]), strict=True)
+
+    def link(self, ids: Sequence[str]) -> None:
+        """`ids` are sorted, which is as good as shuffled, since they are hashes."""
+        while len(ids) > LARGE_BLOCK and (found := self._pivots(ids)):
+            members = self._gather(ids, *found)
+            self._join_equal(members)
+            self._find_exceptions(members, found[1])
+            ids = [id for id in ids if id not in self._series]
+            self._meet_strays(ids, members, found[0])
+        if len(ids) > LARGE_BLOCK:
+            self._join_equal(ids)
+        else:
+            self.ask(combinations(ids, 2))
+
+    def meet_across_scopes(self) -> None:
+        """A denial with no scope also denies its value in any scope. One statement of each wording is tried."""
+        scoped: dict[_Key, list[str]] = {}
+        for id in sorted(self._said):
+            if self._said[id].scope:
+                scoped.setdefault(self._value[id], []).append(id)
+        plain = {id: (self._value[id], _wording(one)) for id, one in self._said.items() if not one.scope}
+        self.ask(
+            (id, other) for id in _first_of_each(sorted(plain), plain) for other in scoped.get(self._value[id], ())
+        )
+
+    def _pivots(self, ids: Sequence[str]) -> tuple[Sequence[str], Relation] | None:
+        """Three rivals with the relation that is commonest between statements that are worded alike."""
+        alike = sorted(ids, key=lambda id: (self._said[id].changeable, _wording(self._said[id])))
+        self.ask(pairwise(alike))
+        seeds = [
+            (pair, self._of(*pair))
+            for pair in sorted(_pair(a, b) for a, b in pairwise(alike) if self._value[a] != self._value[b])
+            if self._of(*pair) in IN_SERIES
+        ]
+        if not seeds:
+            return None
+        [(relation, _)] = Counter(found for _, found in seeds).most_common(1)
+        rivals = [id for pair, found in seeds if found == relation for id in pair]
+        trials = list(islice(_first_of_each(rivals, self._value), _PIVOT_TRIALS))
+        self.ask(combinations(trials, 2))
+        # A value that only alternates with one other has no third rival.
+        for pivots in (*combinations(trials, 3), *combinations(trials, 2)):
+            if all(self._of(*pair) == relation for pair in combinations(pivots, 2)):
+                return pivots, relation
+        return None
+
+    def _gather(self, ids: Sequence[str], pivots: Sequence[str], relation: Relation) -> list[str]:
+        """The members of the pivots' series. "No longer costs $5" is a rival of one price alone, so it is none."""
+        self.ask(product(ids, pivots[:2]))
+        self.ask(product((id for id in ids if any(self._of(id, p) != relation for p in pivots[:2])), pivots[2:]))
+        members, series = [], (len(self._series), relation)
+        for id in ids:
+            others = [pivot for pivot in pivots if self._value[pivot] != self._value[id]]
+            rivals = [pivot for pivot in others if self._found.get(_pair(id, pivot)) == relation]
+            if len(rivals) >= min(len(others), 2):
+                members.append(id)
+                self._series[id] = series
+                self._kept[_pair(id, rivals[0])] = IN_SERIES[relation]
+        return members
+
+    def _join_equal(self, ids: Sequence[str]) -> None:
+        """Among statements of one value, each meets the first, and if it says something else, the first of the rest."""
+        groups = [list(group) for _, group in groupby(sorted(ids, key=self._value.__getitem__), self._value.get)]
+        for _ in range(_WORDINGS_OF_A_VALUE):
+            self.ask((first, id) for first, *rest in groups for id in rest)
+            groups = [left for first, *rest in groups if (left := [i for i in rest if self._of(first, i) != "same"])]
+
+    def _find_exceptions(self, members: Sequence[str], relation: Relation) -> None:
+        """From each value, walk to higher and to lower ones until the first that is a plain rival."""
+        spelled = {id: self._said[id].value for id in members}
+        order = sorted(_first_of_each(members, spelled), key=lambda id: (self._value[id], spelled[id]))
+        walks = [(n, step) for n in range(len(order)) for step in (1, -1)]
+        while walks := [(n, step) for n, step in walks if 0 <= n + step < len(order)]:
+            pairs = [_pair(order[n], order[n + step]) for n, step in walks]
+            self.ask(pairs)
+            self._kept |= {pair: "independent" for pair in pairs if self._found[pair] == "independent"}
+            going = (walk for walk, pair in zip(walks, pairs, strict=True) if self._found[pair] != relation)
+            walks = [(n, step + (1 if step > 0 else -1)) for n, step in going]
+
+    def _meet_strays(self, strays: Sequence[str], members: Sequence[str], pivots: Sequence[str]) -> None:
+        """One that has to do with a pivot, or with the members nearest to its value, is compared with every member."""
+        order = sorted(_first_of_each(members, self._value), key=self._value.__getitem__)
+        probes = {}
+        for id in strays:
+            at = bisect_left(order, self._value[id], key=self._value.__getitem__)
+            probes[id] = [*pivots, *order[max(at - 1, 0) : at + 2]]
+        self.ask((id, probe) for id in strays for probe in probes[id])
+        related = [id for id in strays if any(self._of(id, probe) != "independent" for probe in probes[id])]
+        self.ask(product(related, members))
+
+    def _of(self, a: str, b: str) -> Relation:
+        return "same" if a == b else self._found[_pair(a, b)]
+
+    def _implied(self, a: str, b: str) -> Relation:
+        together = a in self._series and self._series[a] == self._series.get(b)
+        return self._series[a][1] if together and self._said[a].value != self._said[b].value else "independent"
+
+
+def _pair(a: str, b: str) -> Pair:
+    return (a, b) if a < b else (b, a)
+
+
+def _first_of_each(ids: Iterable[str], keys: Mapping[str, object]) -> Iterator[str]:
+    first: dict[object, str] = {}
+    for id in ids:
+        first.setdefault(keys[id], id)
+    return iter(first.values())
+
+
+def _parts(text: str) -> tuple[str, list[tuple[str, float, str]]]:
+    """A text without its figures and dates, and those in a form that does not depend on their spelling."""
+    rest, figures = text, []
+    for found in reversed(values(text)):
+        rest = f"{rest[: found.start]} {rest[found.end :]}"
+        figures.append(("", 0.0, found.when) if isinstance(found, Date) else (found.dimension, found.amount, ""))
+    return rest, figures[::-1]
+
+
+def _value_key(said: Statement) -> _Key:
+    """Sorts amounts by size, and names by their last word, so that values which may be compatible are neighbours."""
+    rest, figures = _parts(said.value)
+    return tuple(reversed(words(rest))), tuple(figures)
+
+
+def _wording(said: Statement) -> str:
+    return re.sub(r"\d+", "", said.text.replace(said.value, ""))

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from kg.belief import sweeps, trust
-from kg.belief.beliefs import Belief, Dispute, Span
-from kg.belief.evidence import Assertion, Case, History, Quote
-from kg.belief.origins import Voices
-from kg.belief.rivalry import Rivalry, linked_rivals
-from kg.belief.runs import Run, runs_of
+from kg.belief import trust
+from kg.belief.beliefs import Assertion, Belief, Case, Dispute, History, Quote, Span
+from kg.belief.rivalry import Rivalry, end_replaced, find_disputes, linked_rivals
+from kg.belief.runs import VersionRun, runs_of
+from kg.belief.trust import Voices
 from kg.records import Evidence
 
 
@@ -23,8 +22,8 @@ def decide(case: Case) -> dict[str, Belief]:
     disputes: dict[str, tuple[Dispute, ...]] = {}
     for contest in rivalry.contests():
         rival_runs = [run for fact in sorted(contest) for run in runs[fact]]
-        sweeps.replace(rival_runs, rivalry)
-        disputes |= sweeps.disputes(rival_runs, rivalry)
+        end_replaced(rival_runs, rivalry)
+        disputes |= find_disputes(rival_runs, rivalry)
 
     beliefs = {claim.id: Belief(merged_into=fact) for fact, claims in facts.items() for claim in claims}
     return beliefs | {
@@ -69,7 +68,7 @@ def _retraction(claims: Sequence[Assertion]) -> str | None:
 
 def _belief(
     claims: list[Assertion],
-    runs: list[Run],
+    runs: list[VersionRun],
     disputes: tuple[Dispute, ...],
     sources: Mapping[str, History],
     voices: Voices,

@@ -6,10 +6,8 @@ from datetime import MAXYEAR, MINYEAR
 from functools import cached_property
 from itertools import groupby
 
-from kg.belief.beliefs import FOREVER, Span
-from kg.belief.evidence import Assertion, History
-from kg.belief.origins import Voices
-from kg.belief.trust import far_less_trusted
+from kg.belief.beliefs import FOREVER, Assertion, History, Span
+from kg.belief.trust import Voices, far_less_trusted
 from kg.records import ANSWERS
 from kg.text.dates import clearly_before, first_day, last_day
 
@@ -20,7 +18,7 @@ End = tuple[int, bool, str, str]
 
 
 @dataclass(eq=False)
-class Run:
+class VersionRun:
     fact: str
     source: History
     versions: range
@@ -80,7 +78,7 @@ class Run:
             self.span, self.closed_at = span, moment
 
 
-def runs_of(fact: str, claims: Sequence[Assertion], sources: Mapping[str, History], voices: Voices) -> list[Run]:
+def runs_of(fact: str, claims: Sequence[Assertion], sources: Mapping[str, History], voices: Voices) -> list[VersionRun]:
     """The runs of one fact, given its wordings. Retracted sources give none."""
     stated: dict[str, dict[_Period, dict[int, list[Assertion]]]] = {}
     marks: dict[str, set[str]] = {}
@@ -110,7 +108,7 @@ def runs_of(fact: str, claims: Sequence[Assertion], sources: Mapping[str, Histor
     return runs
 
 
-def supersede(old: Run, new: Run, *, changeable: bool) -> None:
+def supersede(old: VersionRun, new: VersionRun, *, changeable: bool) -> None:
     """End `old` if the rival `new` replaces it."""
     if periods_apart(old, new):
         return
@@ -127,19 +125,19 @@ def supersede(old: Run, new: Run, *, changeable: bool) -> None:
         old.close(Span(old.span.start, new.began, "superseded", new.fact), new.moment)
 
 
-def hand_over(old: Run, new: Run) -> None:
+def hand_over(old: VersionRun, new: VersionRun) -> None:
     """A rival began just as `old` was said to end, so it is known what replaced it."""
     if _may_retire(new, old) and not _namesakes(old, new) and not clearly_before(new.began, old.began):
         old.span = Span(old.span.start, max(new.began or "", old.span.end or ""), "superseded", new.fact)
 
 
-def in_dispute(a: Run, b: Run) -> bool:
+def in_dispute(a: VersionRun, b: VersionRun) -> bool:
     """Whether two rivals, once all replacing is done, are asserted together by different sources."""
     together = a.span.first <= b.last_held and b.span.first <= a.last_held
     return a.source.uri != b.source.uri and together and not periods_apart(a, b)
 
 
-def periods_apart(a: Run, b: Run) -> bool:
+def periods_apart(a: VersionRun, b: VersionRun) -> bool:
     """Whether one's stated period is over when the other's begins. "To 1998" and "from 1998" follow each other."""
     for first, second in ((a, b), (b, a)):
         if not first.stated_to or (first.stated_from, first.stated_to) == (second.stated_from, second.stated_to):
@@ -149,12 +147,12 @@ def periods_apart(a: Run, b: Run) -> bool:
     return False
 
 
-def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Assertion]]]) -> list[Run]:
+def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Assertion]]]) -> list[VersionRun]:
     """A version that restates the fact with other dates has not dropped it: the new run takes the old one's place."""
     stretches = [
         (versions, period) for period, by_index in periods.items() for versions in _stretches(sorted(by_index))
     ]
-    ending_at: dict[int, list[Run]] = {}
+    ending_at: dict[int, list[VersionRun]] = {}
     for versions, period in sorted(stretches, key=lambda stretch: stretch[0].start):
         end = period[1]
         continued = [
@@ -171,7 +169,7 @@ def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, 
     return [run for stop, runs in ending_at.items() if stop not in stating for run in runs]
 
 
-def _run(fact: str, source: History, versions: range, period: _Period, claims: list[Assertion]) -> Run:
+def _run(fact: str, source: History, versions: range, period: _Period, claims: list[Assertion]) -> VersionRun:
     start, end, written = period
     date = written or source.date(versions.start)
     opened = start or (None if clearly_before(end, date) else date)
@@ -182,14 +180,14 @@ def _run(fact: str, source: History, versions: range, period: _Period, claims: l
     correction = any(claim.statement.correction for claim in claims)
     hedged = all(claim.statement.hedged for claim in claims)
     fills = claims[0].statement.attribute == ANSWERS
-    return Run(fact, source, versions, start, end, correction, hedged, span, written=written, fills_a_slot=fills)
+    return VersionRun(fact, source, versions, start, end, correction, hedged, span, written=written, fills_a_slot=fills)
 
 
 def _end(span: Span, moment: str) -> End:
     return span.last, span.by is None, moment, span.by or ""
 
 
-def _mark_reprints(copies: list[Run]) -> None:
+def _mark_reprints(copies: list[VersionRun]) -> None:
     if copies:
         first = min(copies, key=lambda run: (last_day(run.began or ""), run.source.uri))
         for run in copies:
@@ -216,7 +214,7 @@ def _with_year(when: str | None, anchor: str | None, *, past: bool) -> str | Non
     return f"{year:04}{month if when.endswith('02-29') else when[1:]}" if MINYEAR <= year <= MAXYEAR else None
 
 
-def _is_closed_by(run: Run, closed: Run) -> bool:
+def _is_closed_by(run: VersionRun, closed: VersionRun) -> bool:
     """One source says "is", and another says until when: the end applies to both."""
     return (
         run.affirmed is not None
@@ -226,18 +224,18 @@ def _is_closed_by(run: Run, closed: Run) -> bool:
     )
 
 
-def _may_retire(new: Run, old: Run) -> bool:
+def _may_retire(new: VersionRun, old: VersionRun) -> bool:
     """A rumour, a reprint or a far weaker source can dispute a fact, but cannot retire it."""
     return not (new.hedged or new.reprint or far_less_trusted(new.source.trust, old.source.trust))
 
 
-def _corrects(new: Run, old: Run) -> bool:
+def _corrects(new: VersionRun, old: VersionRun) -> bool:
     if not new.correction:
         return False
     return clearly_before(old.affirmed, new.began) if old.correction else not clearly_before(new.affirmed, old.began)
 
 
-def _precedes(old: Run, new: Run) -> bool:
+def _precedes(old: VersionRun, new: VersionRun) -> bool:
     if not clearly_before(old.began, new.began):
         return _earlier_that_day(old, new)
     if clearly_before(old.affirmed, new.began):
@@ -246,13 +244,13 @@ def _precedes(old: Run, new: Run) -> bool:
     return bool(new.stated_from) and not old.stated_to and not clearly_before(new.affirmed, old.affirmed)
 
 
-def _earlier_that_day(old: Run, new: Run) -> bool:
+def _earlier_that_day(old: VersionRun, new: VersionRun) -> bool:
     """Whether two documents of one day give their times, and the old one's is the earlier."""
     last_said = old.source.versions[old.versions[-1]].published_at
     return bool(old.moment and last_said and old.affirmed == new.began and last_said < new.moment)
 
 
-def _namesakes(a: Run, b: Run) -> bool:
+def _namesakes(a: VersionRun, b: VersionRun) -> bool:
     """Whether both sources give a mark of one kind, such as a year of birth, and they agree on none."""
     if not (a.marks and b.marks):
         return False

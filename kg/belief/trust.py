@@ -1,9 +1,13 @@
-"""How far a source is trusted, and what that makes of a fact's confidence."""
+"""How far a fact is trusted: the rating of each source, and how many independent origins those sources are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from urllib.parse import urlsplit
 
+from kg.belief.beliefs import History, Quote, partition
 from kg.records import Tag
+from kg.text.words import words
 
 TRUSTED = 0.7
 _FAR_LESS = 0.6
@@ -30,6 +34,12 @@ DEFAULT_TRUST: dict[str, float] = {
     for domain in domains.split()
 }
 """By domain; the longest match wins. `file:` is the user's own files, and `unknown` is everything else."""
+
+COPIED_WORDS = 20
+"""Two sources do not write this many words alike by chance."""
+
+SHORT_TEXT = "line:"
+"""Starts the origin key of a document with fewer words than that."""
 
 
 def trust_of(uri: str, table: Mapping[str, float]) -> float:
@@ -61,3 +71,63 @@ def tag(origins: Sequence[float], *, hedged: bool) -> Tag:
     if trusted:
         return "verified" if trusted > 1 else "high"
     return "likely" if len(origins) > 1 or max(origins, default=0) >= 0.5 else "uncertain"
+
+
+def origins(
+    uris: Iterable[str], quotes: Sequence[Quote], sources: Mapping[str, History], *, certain: bool = False
+) -> list[set[str]]:
+    """These sources, grouped. Two with the same short text are one origin, but not a `certain` one."""
+    keys = {
+        uri: [
+            key
+            for version in sources[uri].versions
+            for key in version.origin_keys
+            if not (certain and key.startswith(SHORT_TEXT))
+        ]
+        for uri in uris
+    }
+    if len(keys) > 1:
+        for quote in quotes:
+            if quote.uri in keys:
+                keys[quote.uri] += _wordings(quote)
+    return partition(keys.items())
+
+
+def _wordings(quote: Quote) -> Iterator[str]:
+    """The quote, lengthened forwards and lengthened backwards until it is too long to recur by chance."""
+    said = words(quote.text)
+    length = max(len(said), COPIED_WORDS)
+    for wording in ((said + words(quote.after))[:length], (words(quote.before) + said)[-length:]):
+        if len(wording) == length:
+            yield " ".join(wording)
+
+
+class Voices:
+    """`origins`, at a cost for each fact that does not grow with the number of its sources' versions."""
+
+    def __init__(self, sources: Mapping[str, History]) -> None:
+        self._sources = sources
+
+    def of(self, uris: Collection[str], quotes: Sequence[Quote], *, certain: bool = False) -> list[set[str]]:
+        if len(uris) < 2:
+            return [{uri} for uri in uris]
+        return origins(uris, quotes, self._abridged, certain=certain)
+
+    @cached_property
+    def _abridged(self) -> dict[str, History]:
+        """Each source as one version, with one key for each set of sources that it shares a key with."""
+        holders: dict[str, set[str]] = {}
+        for uri, source in self._sources.items():
+            for version in source.versions:
+                for key in version.origin_keys:
+                    holders.setdefault(key, set()).add(uri)
+        shared = {(key.startswith(SHORT_TEXT), frozenset(uris)): key for key, uris in holders.items() if len(uris) > 1}
+        keys: dict[str, list[str]] = {uri: [] for uri in self._sources}
+        for (_, uris), key in shared.items():
+            for uri in uris:
+                keys[uri].append(key)
+        return {
+            uri: replace(source, versions=(replace(source.versions[-1], origin_keys=tuple(keys[uri])),))
+            for uri, source in self._sources.items()
+            if source.versions
+        }

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from kg.belief.beliefs import FOREVER, When
 from kg.graph import Graph, Row
 from kg.records import Fact
-from kg.search import lucene
-from kg.search.legs import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, SearchQuery, named_entities
+from kg.search import query
+from kg.search.query import BRIDGE, COSINE, HUB, TEXT_LEG, VECTOR_LEG, Mode, Named, SearchQuery, named_entities
 from kg.store import facts
-from kg.store.facts import Held
-from kg.store.scope import quoted_within
-from kg.text.names import stems
+from kg.store.facts import Held, quoted_within
+from kg.text.words import stems
 
 Leg = Iterator[list[Row]]
 """A leg's hits, best first; asked again, it looks deeper, and it ends when it has seen all."""
@@ -31,7 +30,7 @@ def search(
 ) -> list[Fact]:
     """The best `k` facts that hold; with `retired`, also those that were superseded, withdrawn or have ended."""
     named = named_entities(graph, query.text, when.known_at) if mode in ("hybrid", "graph") else []
-    finder = _Finder(graph, query, when, retired, k, named, graph.narrowed())
+    finder = _FactFinder(graph, query, when, retired, k, named, graph.narrowed())
     every = {"semantic": finder.by_meaning(), "bm25": finder.by_keyword(), "graph": finder.by_entity(mode == "graph")}
     legs = [leg for name, leg in every.items() if mode in (name, "hybrid")]
     with ThreadPoolExecutor(len(legs)) as pool:
@@ -46,7 +45,7 @@ def search(
 
 
 @dataclass
-class _Finder:
+class _FactFinder:
     graph: Graph
     query: SearchQuery
     when: When
@@ -84,7 +83,7 @@ class _Finder:
         )
 
     def by_keyword(self) -> Leg:
-        if terms := lucene.any_word(self.query.text):
+        if terms := query.lucene_terms(self.query.text):
             cypher = f"{TEXT_LEG} WHERE {self._in_time} WITH n LIMIT $limit RETURN {_HIT}"
             yield from self._deepening(cypher, lucene=terms)
 

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from kg.belief.beliefs import When
-from kg.belief.evidence import History, Version
+from kg.belief.beliefs import History, Version, When
 from kg.graph import Graph, Row
 from kg.records import Excerpt
 from kg.search import passage_search
-from kg.search.legs import COSINE, VECTOR_LEG
+from kg.search.query import COSINE, VECTOR_LEG
 from kg.store.entities import Vector
 from kg.store.passages import EXCERPT, excerpt
-from kg.store.presence import IS_GONE
-from kg.store.sources import source_id
+from kg.store.sources import IS_GONE, source_id
 from kg.text.dates import first_day
 
 _DEPTH = 150

@@ -11,9 +11,19 @@ import psutil
 
 from kg.connection import Address
 from kg.errors import DatabaseError, UsageError
-from kg.server import jars, launch, processes, toolchain
-from kg.server.disk import Say, explained, locked, remove_tree, require_space, write_private
-from kg.server.home import USER, Home, Launch, hold_lease
+from kg.server import installation, processes
+from kg.server.home import (
+    USER,
+    Home,
+    Launch,
+    Say,
+    explained,
+    hold_lease,
+    locked,
+    remove_tree,
+    require_space,
+    write_private,
+)
 
 _HOME_VARIABLE = "KNOWHEN_HOME"
 _CACHE_VARIABLE = "KNOWHEN_CACHE"
@@ -78,7 +88,7 @@ class ManagedServer:
             with locked(home.lock, say, "Waiting for another command that is starting or stopping Neo4j"):
                 say("Stopping Neo4j")
                 for server in processes.find_all(home.mark):
-                    processes.end(server, launch.STOP_SECONDS)
+                    processes.end(server, processes.STOP_SECONDS)
 
     @contextmanager
     def successor(self, say: Say) -> Iterator["ManagedServer"]:
@@ -116,14 +126,14 @@ class ManagedServer:
             record = self._home.read_launch()
             server = self._find(record) if record else None
             live = record if server else None
-            java = live.java if live else toolchain.find_java(self._cache)
+            java = live.java if live else installation.find_java(self._cache)
             return ServerStatus(
-                installed=jars.installed(self._cache),
+                installed=installation.has_neo4j(self._cache),
                 running=server is not None,
                 pid=server.pid if server else None,
                 uri=live.uri if live else None,
                 browser=live.browser if live else None,
-                version=jars.VERSION,
+                version=installation.VERSION,
                 java=str(java) if java else None,
                 data=self._home.data,
                 bytes_on_disk=self._home.bytes_on_disk(),
@@ -148,7 +158,7 @@ class ManagedServer:
     def _is_serving(self, record: Launch) -> bool:
         if not (record.ready and self._home.read_password() and self._find(record)):
             return False
-        return not launch.refuses(record.bolt_port)
+        return not processes.refuses(record.bolt_port)
 
     def _is_watched(self, record: Launch) -> bool:
         watcher = processes.find(record.watcher_pid, record.watcher_mark)
@@ -167,12 +177,12 @@ class ManagedServer:
                 say("That start failed; trying again")
         for stray in processes.find_all(self._home.mark):
             # One that is not on record belongs to a deleted folder, and must not write its checkpoint into this one.
-            processes.end(stray, launch.STOP_SECONDS if stray == server else 0)
+            processes.end(stray, processes.STOP_SECONDS if stray == server else 0)
         ports = (record.bolt_port, record.http_port) if record else (0, 0)
         for _ in range(_PORT_TRIES - 1):
             try:
                 return self._await_ready(self._launch(ports, say), say)
-            except launch.PortTakenError:
+            except processes.PortTakenError:
                 say("Another program took Neo4j's port; choosing a new one")
                 ports = (0, 0)
         return self._await_ready(self._launch(ports, say), say)
@@ -181,16 +191,16 @@ class ManagedServer:
         home = self._home
         self.require_room()
         with explained(self._cache, _CACHE_VARIABLE):
-            java = toolchain.provide_java(self._cache, say)
-            classpath = jars.provide_classpath(self._cache, java, say)
+            java = installation.provide_java(self._cache, say)
+            classpath = installation.provide_classpath(self._cache, java, say)
         say("Starting Neo4j")
         home.prepare_store(say)
-        record = Launch(os.urandom(8).hex(), *launch.choose_ports(wanted_ports), str(java), self._idle_minutes)
-        launch.write_settings(home, record, self._pagecache_mb)
+        record = Launch(os.urandom(8).hex(), *processes.choose_ports(wanted_ports), str(java), self._idle_minutes)
+        processes.write_settings(home, record, self._pagecache_mb)
         home.write_launch(record)
-        command = launch.command(home, record, java.program, classpath, self._heap_mb)
+        command = processes.server_command(home, record, java.program, classpath, self._heap_mb)
         # glibc would keep up to eight pools of freed memory for each core.
-        pid = processes.detach(command, home.console_log, {**toolchain.java_locale(), "MALLOC_ARENA_MAX": "2"})
+        pid = processes.detach(command, home.console_log, {**installation.java_locale(), "MALLOC_ARENA_MAX": "2"})
         return self._watch(replace(record, pid=pid))
 
     def _watch(self, record: Launch) -> Launch:
@@ -199,7 +209,7 @@ class ManagedServer:
         record = home.write_launch(replace(record, idle_minutes=self._idle_minutes))
         if self._is_watched(record):
             return record
-        command, variables = processes.python_module("kg.server.watcher")
+        command, variables = processes.python_call(processes.watch)
         pid = processes.detach([*command, str(home.root), record.watcher_mark], home.watcher_log, variables)
         return home.write_launch(replace(record, watcher_pid=pid))
 
@@ -207,7 +217,7 @@ class ManagedServer:
         """Wait for as long as the process lives: after a kill, a large store takes minutes to recover."""
         began = reminded = time.monotonic()
         while self._find(record):
-            if launch.has_started(self._home):
+            if processes.has_started(self._home):
                 self._home.finish_store()
                 return self._home.write_launch(replace(record, ready=True))
             require_space(self._home.root, 1)  # On a full disk, the line that is awaited cannot be logged.
@@ -215,4 +225,4 @@ class ManagedServer:
                 reminded = time.monotonic()
                 say(f"Neo4j is still starting ({reminded - began:.0f} s). After a crash it first recovers its data")
             time.sleep(0.1)
-        raise launch.failure(self._home)
+        raise processes.start_failure(self._home)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from kg import graphiti
-from kg.belief.evidence import partition
+from kg.belief.beliefs import partition
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row, Transaction
-from kg.text.names import digest, name_key
+from kg.text.words import digest, name_key
 
 Vector = list[float]
 Embed = Callable[[Sequence[str]], list[Vector]]

@@ -1,20 +1,30 @@
-"""Facts as they were believed at any recorded time, and the history of those beliefs."""
+"""Facts as they were believed at any recorded time, or from only some sources, and how they changed."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from kg.belief import outdating
-from kg.belief.beliefs import Belief, When
-from kg.belief.sweeps import MOST_RIVALS
+from kg.belief.beliefs import Belief, Case, Span, When, partition
+from kg.belief.decide import decide
+from kg.belief.rivalry import MOST_RIVALS
+from kg.belief.settle import load_case
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row
 from kg.records import Fact
-from kg.store import entities, scope
+from kg.store import entities, slots
+from kg.text.dates import clearly_before, first_day, last_day
 
+_VALUES_READ = """COLLECT {
+    MATCH (f)-[:COMPARED {relation: 'same'}]-{0,1}()-[q:QUOTES]->(p)
+    WHERE NOT EXISTS { (f)-[:FILLS]->() } AND EXISTS { (p)<-[:READ]-() } AND q.recorded_at <= $known_at
+    MATCH (p)<-[w:QUOTES]-(value)-[:FILLS]->(slot)
+    WHERE w.start < q.end AND q.start < w.end AND w.recorded_at <= $known_at
+    RETURN DISTINCT [slot.id, value.id, p.uri] }"""
+"""For the sentence fact `f`: the slot, the id and the source of each value whose quote overlaps one of its own."""
 _BELIEVED = """
     CALL (f) { MATCH (b)-[:OF]->(f) WHERE b.recorded_at <= $known_at RETURN b ORDER BY b.recorded_at DESC LIMIT 1 }
     RETURN f.id AS id, f.text AS text, b.body AS body, b.recorded_at AS recorded_at, """
-_BELIEVED += f"{outdating.VALUES_READ} AS values"
+_BELIEVED += f"{_VALUES_READ} AS values"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +36,7 @@ class Held:
     recorded_at: str
     belief: Belief
     values: tuple[tuple[str, str, str], ...] = ()
-    """See `outdating.VALUES_READ`."""
+    """See `_VALUES_READ`."""
     outdated_by: str | None = None
 
     def fact(self, when: When) -> Fact:
@@ -194,7 +204,7 @@ def _outdated(graph: Graph, found: Mapping[str, Held], when: When) -> dict[str, 
         values = held(graph, ids, when)
         for id, one in found.items():
             own = [(slot, uri, values[value].belief) for slot, value, uri in one.values if value in values]
-            if own and (by := outdating.outdated_by(one.belief, own, when)):
+            if own and (by := _replacement_of_value(one.belief, own, when)):
                 marked[id] = replace(one, outdated_by=by)
     return marked
 
@@ -210,7 +220,7 @@ def _later(graph: Graph, ids: Collection[str]) -> set[str]:
 
 
 def _within_scope(graph: Graph, ids: Collection[str], when: When) -> dict[str, Held]:
-    beliefs = scope.beliefs(graph, ids, when.known_at)
+    beliefs = _beliefs_in_scope(graph, ids, when.known_at)
     speakers = {id: beliefs[id].merged_into or id for id in ids if id in beliefs}
     stored = _believed(graph, speakers.values(), when)
     return {id: replace(stored[speaker], belief=beliefs[speaker]) for id, speaker in speakers.items()}
@@ -231,3 +241,156 @@ def _about(graph: Graph, entity: str, when: When) -> Iterable[Held]:
         ids=list(entities.aliases(graph, when.known_at).ids(entity)),
     )
     return {one.id: one for one in held(graph, [row["id"] for row in rows], when).values()}.values()
+
+
+def _replacement_of_value(sentence: Belief, values: Iterable[tuple[str, str, Belief]], when: When) -> str | None:
+    """The value that replaced one of a sentence's `values`, each given with its slot and the URI of its quote.
+
+    A sentence stands if it also gives a value of that slot which holds, or if a source said it after the change.
+    """
+    by_slot: dict[str, list[Belief]] = {}
+    for slot, uri, value in values:
+        if any(evidence.uri == uri for evidence in value.evidence):
+            by_slot.setdefault(slot, []).append(value)
+    replaced = [
+        (span.last, span.by)
+        for own in _none_holding(by_slot, when)
+        for value in own
+        for span in [span for span in value.spans if span.last < when.day][-1:]
+        if span.by and not clearly_before(span.end, sentence.affirmed)
+    ]
+    return max(replaced)[1] if replaced and sentence.holds(when) else None
+
+
+def _none_holding(by_slot: Mapping[str, list[Belief]], when: When) -> Iterable[list[Belief]]:
+    return (own for own in by_slot.values() if not any(value.holds(when) for value in own))
+
+
+def quoted_within(fact: str) -> str:
+    """The Cypher condition that a fact has a quote in the sources of `$scope`."""
+    return f"EXISTS {{ ({fact})-[:QUOTES]->(quoted) WHERE quoted.uri IN $scope }}"
+
+
+def facts_within(graph: Graph, ids: Iterable[str]) -> set[str]:
+    """Those of these statements that a source in the graph's scope makes."""
+    if (scope := graph.narrowed()) is None:
+        return set(ids)
+    cypher = f"UNWIND $ids AS id MATCH (f:Fact {{uuid: $prefix + id}}) WHERE {quoted_within('f')} RETURN id"
+    return {row["id"] for row in graph.read(cypher, ids=list(set(ids)), scope=scope)}
+
+
+def _beliefs_in_scope(graph: Graph, ids: Collection[str], known_at: str | None) -> dict[str, Belief]:
+    """What the sources in scope alone give of these facts and their relatives. Nothing is stored.
+
+    A fact that none of them states is left out, so it neither replaces nor disputes one that they do state.
+    """
+    case, stored = load_case(graph, ids, known_at)
+    scope = graph.scope or frozenset()
+    claims = {
+        id: replace(claim, quotes=quotes)
+        for id, claim in case.claims.items()
+        if id in stored and (quotes := tuple(quote for quote in claim.quotes if quote.uri in scope))
+    }
+    found = decide(Case(claims, case.sources, case.relations))
+    # Where the rest of the graph has no say, the stored belief stands, since it alone replays exactly.
+    for related in partition([*((id, [id]) for id in case.claims), *((a, [b]) for a, b in case.relations)]):
+        if all(claims.get(id) == case.claims[id] for id in related & stored.keys()):
+            found |= {id: stored[id] for id in related & stored.keys()}
+    return found
+
+
+@dataclass(frozen=True)
+class Shift:
+    """What held at the start of a period, and what held in its place at the end."""
+
+    question: str | None
+    """That of its slot. None where one sentence replaced another."""
+    before: str
+    after: str | None
+    """None if it ended and nothing is known to follow."""
+    on: str | None
+    """When `after` was first seen, or else when `before` ended."""
+    steps: int
+    """How many times it changed on the way."""
+    facts: tuple[Fact, ...]
+    """The earlier, then the later."""
+
+
+def shifts(graph: Graph, start: str, end: str) -> list[Shift]:
+    """Slots first, and among them the latest change first."""
+    first, last = first_day(start).toordinal(), last_day(end).toordinal()
+    rows = graph.read(
+        """MATCH (f:Fact {group_id: $graph}) WHERE f.first_day <= $last AND f.last_day >= $first - 1
+            AND (f.standing IN ['superseded', 'withdrawn', 'ended'] OR EXISTS { (f)-[:SUPERSEDED_BY]-() })
+        RETURN f.id AS id, f.value AS value""",
+        first=first,
+        last=last,
+    )
+    values = {row["id"]: row["value"] for row in rows}
+    known, asked = held(graph, values, When()), slots.of_facts(graph, list(values))
+    ends = sorted(
+        (span.last, id) for id, one in known.items() for span in one.belief.spans if first - 1 <= span.last < last
+    )
+    passed: set[tuple[int, str]] = set()
+    found: dict[str, Shift] = {}
+    for day, id in ends:
+        if (day, id) not in passed:
+            heir, on, steps = _followed(known, id, day, last, passed)
+            old, new = known[id], known.get(heir or "")
+            sentences = old.text, new.text if new else None
+            before, after = (values[id], values.get(heir or "")) if id in asked else sentences
+            cited = (old.fact(When()), *([new.fact(When(end))] if new else []))
+            shift = Shift(asked[id].question if id in asked else None, before, after, on, steps, cited)
+            found.setdefault(f"{shift.question}{heir or id}", shift)
+    quoted = {one.quote for shift in found.values() if shift.question for f in shift.facts for one in f.evidence}
+    shifts = [one for one in found.values() if one.question or one.facts[0].evidence[0].quote not in quoted]
+    return sorted(shifts, key=lambda one: (bool(one.question), bool(one.after), one.on or "", one.before), reverse=True)
+
+
+def _followed(
+    known: Mapping[str, Held], id: str, day: int, last: int, passed: set[tuple[int, str]]
+) -> tuple[str | None, str | None, int]:
+    """The fact that holds on the last day in place of this one, since when, and after how many steps."""
+    heir: str | None = id
+    on, steps = None, 0
+    while heir is not None and heir in known:
+        span = next((span for span in known[heir].belief.spans if span.last >= day), None)
+        if span is None or span.last >= last:
+            break
+        passed.add((span.last, heir))
+        heir, on, day, steps = span.by, span.end, span.last + 1, steps + 1
+    return heir, on, steps
+
+
+Past = Literal["superseded", "withdrawn", "ended", "retracted", "outdated"]
+
+
+def why_past(cited: Sequence[str], facts: Mapping[str, Fact], when: When) -> Past | None:
+    """Why a sentence that cites these facts no longer holds on the day asked about.
+
+    One that also cites what replaced them tells of the change, and holds. `facts` must have the successors.
+    """
+    own = [facts[id] for id in cited if id in facts]
+    holding = {fact.id for fact in own if not _ending(fact, when)}
+    unreplaced = (fact for fact in own if fact.id not in holding and holding.isdisjoint(_successors(fact, facts)))
+    return next((_ending(fact, when) for fact in unreplaced), None)
+
+
+def _ending(fact: Fact, when: When) -> Past | None:
+    if fact.status == "retracted":
+        return fact.status
+    if (
+        fact.status != "current"
+        and fact.status != "disputed"
+        and Span(fact.valid_from, fact.valid_to, fact.status).last < when.day
+    ):
+        return fact.status
+    return "outdated" if fact.outdated_by else None
+
+
+def _successors(fact: Fact, facts: Mapping[str, Fact]) -> set[str]:
+    found: set[str] = set()
+    while (id := fact.outdated_by or fact.superseded_by) and id in facts and id not in found:
+        found.add(id)
+        fact = facts[id]
+    return found

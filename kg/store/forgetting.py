@@ -1,4 +1,4 @@
-"""Removing sources for good, with what they left in the trail of research.
+"""Removing sources for good, with what they left in the trail of research and in Neo4j's files.
 
 This is the one thing that rewrites history: it becomes that of the other sources.
 """
@@ -6,20 +6,25 @@ This is the one thing that rewrites history: it becomes that of the other source
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
-from kg.belief import series, settle
-from kg.belief.beliefs import When
+import neo4j
+from neo4j.exceptions import DriverError, Neo4jError
+
+from kg.belief import comparisons, settle
+from kg.belief.beliefs import Case, When
 from kg.belief.decide import decide
-from kg.belief.evidence import Case
 from kg.belief.rivalry import IN_SERIES
+from kg.connection import explain
+from kg.errors import DatabaseError
 from kg.graph import Graph, Row, Transaction
-from kg.store import entities, facts, presence, views
+from kg.store import entities, facts, sources
 from kg.store.slots import NO, YES
 from kg.store.sources import source_id
-from kg.text.names import name_key, words
+from kg.text.words import name_key, words
 from kg.trail import Report
 
 FORGOTTEN = "(forgotten)"
@@ -41,6 +46,14 @@ _SLOTS = """MATCH (s:Slot) WHERE s.uuid STARTS WITH $prefix AND NOT s.watched AN
     RETURN s.id AS id, s.question AS question, values,
         all(id IN values WHERE id IN $going) AND EXISTS { (s)-[:READ]->(p) WHERE p.uri IN $uris } AS emptied"""
 _REMOVED_WHOLE = ("Action", "Hypothesis", "Lesson")
+
+_AT_ONCE = 1000
+_VECTORS = ("embedding", "name_embedding", "fact_embedding")
+_COUNTS = "RETURN COUNT { () } AS nodes, COUNT { ()-[]->() } AS links"
+_SET = """SET n = row.fields WITH n, row CALL (n, row) {{
+    UNWIND [name IN $vectors WHERE row.fields[name] IS NOT NULL] AS name
+    CALL db.create.set{}VectorProperty(n, name, row.fields[name]) }}"""
+"""A vector that is set as a plain list takes twice the room."""
 
 
 def ids_in(text: str) -> set[str]:
@@ -141,7 +154,7 @@ def named(graph: Graph, typed: str) -> list[str]:
             AND (s.uri = $uri OR s.path = $path OR s.path STARTS WITH $folder
                 OR (NOT s.uri STARTS WITH 'file:' AND EXISTS { (s)-[:HAS_VERSION]->({path: $path}) }))
         RETURN s.uri AS uri ORDER BY uri""",
-        uri=presence.identity(graph, typed),
+        uri=sources.identity(graph, typed),
         path=path,
         folder=path.rstrip(os.sep) + os.sep if path else None,
     )
@@ -349,7 +362,7 @@ def _remove_evidence(tx: Transaction, removal: Removal) -> None:
             OR EXISTS {{ (f)-[link:COMPARED]-() WHERE link.relation IN $series }})
         MATCH (f)-[:COMPARED]-(other) SET other:Uncompared""",
         ids=going,
-        large=series.LARGE,
+        large=comparisons.LARGE_BLOCK,
         series=list(IN_SERIES.values()),
     )
     tx.run(
@@ -401,8 +414,8 @@ def _believe_again(tx: Transaction, stale: Mapping[str, Sequence[str]]) -> None:
         decided = decide(Case(claims, case.sources, case.relations))
         changed = {id: belief for id, belief in decided.items() if id in due and belief != held.get(id)}
         settle._append(Transaction(tx.graph, tx.raw, time), changed, held)
-    beliefs = views.present(tx, settle.load_case(tx, stale)[0].claims)
-    views.refresh(tx, beliefs, beliefs)
+    beliefs = settle.present_beliefs(tx, settle.load_case(tx, stale)[0].claims)
+    settle.refresh_views(tx, beliefs, beliefs)
 
 
 def _their_aliases(tx: Transaction, removal: Removal) -> list[str]:
@@ -423,3 +436,60 @@ def _their_aliases(tx: Transaction, removal: Removal) -> list[str]:
             else not theirs.isdisjoint(map(name_key, (alias["short"], alias["long"])))
         )
     ]
+
+
+def database_size(driver: neo4j.Driver) -> int:
+    return sum(_all(driver, _COUNTS)[0].values())
+
+
+def copy_database(old: neo4j.Driver, new: neo4j.Driver, advance: Callable[[int], None]) -> None:
+    """Copy a database into an empty one, record by record, so that nothing deleted comes along.
+
+    It takes every node, link, constraint and index, knowhen's or not. Nothing may write to `old` meanwhile.
+    """
+    try:
+        ids = _copy_nodes(old, new, advance)
+        _copy_links(old, new, ids, advance)
+        for row in (
+            *_all(old, "SHOW CONSTRAINTS YIELD createStatement"),
+            *_all(old, "SHOW INDEXES YIELD * WHERE owningConstraint IS NULL AND type <> 'LOOKUP'"),
+        ):
+            _all(new, row["createStatement"])
+        _all(new, "CALL db.awaitIndexes(86400)")
+        if _all(old, _COUNTS) != _all(new, _COUNTS):
+            raise DatabaseError("Something wrote to Neo4j while it was being copied. Nothing changed; try again.")
+    except (DriverError, Neo4jError) as error:
+        raise explain(error) from error
+
+
+def _copy_nodes(old: neo4j.Driver, new: neo4j.Driver, advance: Callable[[int], None]) -> dict[str, str]:
+    """Returns the new id of each node."""
+    ids: dict[str, str] = {}
+    cypher = f"""UNWIND $rows AS row CREATE (n:$(row.labels)) {_SET.format("Node")}
+        RETURN row.id AS old, elementId(n) AS new"""
+    for rows in _batches(old, "MATCH (n) RETURN elementId(n) AS id, labels(n) AS labels, properties(n) AS fields"):
+        ids |= {row["old"]: row["new"] for row in _all(new, cypher, rows=rows, vectors=_VECTORS)}
+        advance(len(rows))
+    return ids
+
+
+def _copy_links(old: neo4j.Driver, new: neo4j.Driver, ids: dict[str, str], advance: Callable[[int], None]) -> None:
+    cypher = f"""UNWIND $rows AS row MATCH (a) WHERE elementId(a) = row.start MATCH (b) WHERE elementId(b) = row.end
+        CREATE (a)-[n:$(row.type)]->(b) {_SET.format("Relationship")}"""
+    for rows in _batches(
+        old, "MATCH (a)-[n]->(b) RETURN elementId(a) AS start, elementId(b) AS end, type(n) AS type, n {.*} AS fields"
+    ):
+        _all(new, cypher, rows=[r | {end: ids.get(r[end]) for end in ("start", "end")} for r in rows], vectors=_VECTORS)
+        advance(len(rows))
+
+
+def _all(driver: neo4j.Driver, cypher: str, **parameters: object) -> list[Row]:
+    with driver.session() as session:
+        return [dict(record) for record in session.run(cypher, parameters)]
+
+
+def _batches(driver: neo4j.Driver, cypher: str) -> Iterator[list[Row]]:
+    with driver.session() as session:
+        records = map(dict, session.run(cypher))
+        while rows := list(islice(records, _AT_ONCE)):
+            yield rows

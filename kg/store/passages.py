@@ -9,7 +9,7 @@ from kg.records import Excerpt, Passage
 from kg.store import entities
 from kg.store.entities import Vector
 from kg.store.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
-from kg.text.names import name_key
+from kg.text.words import name_key
 
 EXCERPT = """p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors, .position,
     section_date: p.date,

@@ -6,12 +6,14 @@ from typing import Literal
 
 from kg.belief.beliefs import When
 from kg.graph import Graph
+from kg.journal import Journal
 from kg.records import Fact, Status
 from kg.store import slot_values, slots
 from kg.store.facts import Held, are_sides
 from kg.store.slot_values import LEADING, Sighting, Verdicts, value_id
 from kg.store.slots import Slot
 from kg.text.dates import first_day, last_day
+from kg.trail import Brief, Question, Search
 
 State = Literal["settled", "changed", "disputed", "unknown"]
 
@@ -199,3 +201,20 @@ def _place(one: Sighting) -> tuple[str, bool]:
     if one.fill.valid_to:
         return min(since, one.fill.valid_to), False
     return written if written.startswith(since) else since, True
+
+
+def slot_questions(question: Question) -> tuple[str, ...]:
+    """The questions of its slots. A cell of a comparison is one itself, which its playbook fills."""
+    return (question.text,) if question.remit and question.remit.cell else question.slots
+
+
+def of_session(journal: Journal, brief: Brief, when: When) -> dict[str, list[Filled]]:
+    """For each question's text: its own slots, then those that its hops led to. One never made is left out."""
+    tasks = [search.note.task for search in journal.entries(Search) if search.note.task.fills]
+    own = {
+        q.text: [*slot_questions(q), *(task.query for task in tasks if task.question == q.text)]
+        for q in brief.questions
+    }
+    found = {text: slots.find(journal.graph, text) for text in {text for some in own.values() for text in some}}
+    filled = {text: stored(journal.graph, one.slot, when) for text, one in found.items() if one}
+    return {text: [filled[one] for one in dict.fromkeys(some) if one in filled] for text, some in own.items()}

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from itertools import combinations, product
 
 from kg.belief import settle
-from kg.belief.beliefs import When
+from kg.belief.beliefs import Assertion, Case, Link, When
 from kg.belief.decide import decide
-from kg.belief.evidence import Assertion, Case, Link
 from kg.belief.rivalry import IN_SERIES
 from kg.graph import Graph, Row
 from kg.records import ANSWERS, Relation, Statement
@@ -17,7 +16,7 @@ from kg.store import entities, facts, statements
 from kg.store.entities import Embed
 from kg.store.facts import Held
 from kg.store.slots import LOCAL, Fill, Readings, Slot
-from kg.text.names import digest, name_key
+from kg.text.words import digest, name_key
 
 LEADING = 0.5
 """A sighting with less weight than this is shown, but is never the answer."""

@@ -8,7 +8,7 @@ from typing import Literal
 from kg.errors import NotFoundError, UsageError
 from kg.graph import Graph, Row, Transaction
 from kg.store.entities import Vector
-from kg.text.names import digest, words
+from kg.text.words import digest, words
 
 Shape = Literal["name", "number", "date", "text", "yes_no"]
 YES, NO = "Yes", "No"

@@ -1,23 +1,34 @@
-"""Sources and their versions."""
+"""Sources: their versions, and where their files are."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from kg import graphiti
-from kg.belief.origins import COPIED_WORDS, SHORT_TEXT
-from kg.belief.trust import trust_of
+from kg.belief.trust import COPIED_WORDS, SHORT_TEXT, trust_of
 from kg.graph import Graph, Row, Transaction
 from kg.records import READABLE_KINDS, Document, Passage, Source
-from kg.search import lucene
-from kg.store import editions, slots
-from kg.text.names import digest, name_key, words
+from kg.search import query
+from kg.store import slots
+from kg.store.slots import MARK_SLOTS_OF_SOURCE
+from kg.text.dates import stamp
+from kg.text.words import digest, name_key, words
 
 UNSETTLE_FACTS_OF_SOURCE = """
     CALL (s) { MATCH (s)-[:HAS_PASSAGE]->()<-[:QUOTES]-(f:Fact) WITH DISTINCT f SET f:Unsettled }"""
 _STAMPED = """UNWIND $rows AS row MATCH (s:Source {uuid: $prefix + row.id})
     WITH s, row.stamp + ' ' + toString(COUNT { (s)-[:HAS_VERSION]->() }) AS stamp"""
+
+PARTLY_READ = "-part"
+"""Ends the hash of an input of which a later reading may get more, as it can once OCR is installed."""
+
+
+IS_GONE = "size([time IN coalesce(s.absences, []) WHERE time <= $known_at]) % 2 = 1"
+"""The Cypher condition that the file of the source `s` was gone at `$known_at`."""
+
+_PLACE = "substring(last([move IN s.moves WHERE left(move, 32) <= $known_at]), 33)"
+_EACH = "UNWIND $rows AS row MATCH (s:Source {uuid: $prefix + row.id})"
 
 
 @dataclass
@@ -44,16 +55,16 @@ def store(graph: Graph, documents: Sequence[Document], trust: Mapping[str, float
         batch = _Batch()
         for document in documents:
             versions = known.setdefault(source_id(document.uri), [])
-            document = editions.in_order(document, versions)
+            document = _in_order(document, versions)
             content = digest(*(_passage_id(document, passage) for passage in document.passages))
-            if editions.is_new(document, content, versions):
+            if _is_new(document, content, versions):
                 _add_version(batch, document, content, versions, tx.now, trust)
         if batch.versions:
             _write(tx, batch)
     return StoreCounts(added=len(batch.versions), unchanged=len(documents) - len(batch.versions))
 
 
-def stamp(graph: Graph, stamps: Mapping[str, str]) -> None:
+def note_stamps(graph: Graph, stamps: Mapping[str, str]) -> None:
     """Note, by URI, the state of the file that each source was just stored from. A later version voids the note."""
     if stamps:
         with graph.write() as tx:
@@ -198,7 +209,7 @@ def _add_version(
     }
     versions.append(version)
     row = batch.sources.setdefault(source, {"id": source, "uri": document.uri, "trust": trust_of(document.uri, trust)})
-    if version is max(versions, key=editions.order):
+    if version is max(versions, key=_version_order):
         row |= described | {
             "origin": version["origin_keys"][0],
             "work_ids": list(document.work_ids),
@@ -254,7 +265,7 @@ def save_passages(tx: Transaction, rows: Sequence[Row]) -> None:
                 "valid_at": graphiti.midnight(fields["date"] or row["published"]) or datetime.fromisoformat(tx.now),
             }
         )
-        searched = {"heading": heading, "grams": lucene.grams(f"{heading} {row['content']}")}
+        searched = {"heading": heading, "grams": query.lucene_grams(f"{heading} {row['content']}")}
         extras.append({"source": row["source"], "fields": fields | searched})
     graphiti.save(tx, episodes=episodes)
     tx.run(
@@ -281,3 +292,147 @@ def _write(tx: Transaction, batch: _Batch) -> None:
         rows=batch.versions,
     )
     slots.note_versions(tx, list(batch.sources))
+
+
+def _in_order(document: Document, versions: list[Row]) -> Document:
+    """What a file holds today must not sort behind what it held before, on the strength of a date that was inferred.
+
+    It then goes undated, and counts from the day it was seen. Beside a history, any date but the user's is such a one.
+    """
+    if not versions or not document.uri.startswith("file:"):
+        return document
+    day, moment, _ = max(map(_version_order, versions))
+    is_inferred = document.dated_by in ("path", "git", "title", "sections") or (
+        _has_history(versions) and document.dated_by in ("metadata", "text")
+    )
+    if document.published and not (is_inferred and (document.published, document.published_at or "") < (day, moment)):
+        return document
+    of_today = moment if day >= stamp()[:10] else ""  # It follows a commit of the same day.
+    return replace(document, published=None, published_at=of_today or None, dated_by=None)
+
+
+def _is_new(document: Document, content: str, versions: list[Row]) -> bool:
+    """Whether it is a new version. A file or page that returns to an earlier content is; a reloaded record is not.
+
+    Nor is an input that is as it was, even if today's reader makes other passages of it, or finds another date.
+    """
+    if document.dated_by == "history":  # Two revisions of one day may be alike, with a third between them.
+        return not any(v["published_at"] == document.published_at and _has_same_input(document, v) for v in versions)
+    live = document.path is None or document.uri.startswith("file:")
+    same_date = sorted((v for v in versions if v["published"] == document.published), key=lambda v: v["number"])
+    in_turn = sorted(versions, key=_version_order if _has_history(versions) else lambda v: (v["number"],))
+    rivals = same_date if document.dated_by == "user" else in_turn
+    if any(_has_same_input(document, version) for version in (rivals[-1:] if live else rivals)):
+        return False
+    return all(version["hash"] != content for version in (same_date[-1:] if live else same_date))
+
+
+def _version_order(version: Row) -> tuple[str, str, int]:
+    """As `Version.order`."""
+    return version["published"] or version["fetched"][:10], version["published_at"] or "", version["number"]
+
+
+def _has_history(versions: list[Row]) -> bool:
+    return any(version["dated_by"] == "history" for version in versions)
+
+
+def _has_same_input(document: Document, version: Row) -> bool:
+    if version["input_hash"]:
+        return document.input_hash in (version["input_hash"], version["input_hash"] + PARTLY_READ)
+    # Format 1 kept no hash of the input. A file that was not touched since it was stored is the same.
+    return bool(document.saved_at and version["path"] == document.path and document.saved_at < version["fetched"])
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    """A source that came from a file.
+
+    It keeps the URI that it was first stored under. Its `moves` and `absences` are only ever appended to, so any
+    recorded time can be replayed. Each move is a time and the URI of the new place; absences alternate between the time
+    when the file was found gone and the time when it was back.
+    """
+
+    uri: str
+    place: str
+    """The URI that it would be given if it were first met today."""
+    path: str
+    title: str | None
+    gone: bool
+    device: int | None
+
+
+def filed(graph: Graph, folders: Sequence[str] = ()) -> list[Filed]:
+    """The sources with a `file:` URI, and the records that came from files in these folders."""
+    rows = graph.read(
+        f"""MATCH (s:Source) WHERE s.uuid STARTS WITH $prefix AND s.path IS NOT NULL
+            AND (s.uri STARTS WITH 'file:' OR any(folder IN $folders WHERE s.path STARTS WITH folder))
+        RETURN s.uri AS uri, coalesce({_PLACE}, s.uri) AS place, s.path AS path, s.title AS title,
+            {IS_GONE} AS gone, s.device AS device ORDER BY uri""",
+        folders=[folder.rstrip(os.sep) + os.sep for folder in folders],
+        known_at="9",
+    )
+    return [Filed(**row) for row in rows]
+
+
+def places(graph: Graph, uris: Collection[str], known_at: str | None = None) -> dict[str, str]:
+    """For those of these sources that have moved, the URI of the place that they moved to."""
+    rows = graph.read(
+        f"{_EACH} WITH s, {_PLACE} AS place WHERE place <> s.uri RETURN s.uri AS uri, place",
+        rows=_rows(uris),
+        known_at=known_at or "9",
+    )
+    return {row["uri"]: row["place"] for row in rows}
+
+
+def identity(graph: Graph, typed: str) -> str:
+    """The URI of the source that is shown under this one."""
+    found = filed(graph) if typed.startswith("file:") else []
+    return next((one.uri for one in found if one.place == typed), typed)
+
+
+def contents(graph: Graph, uris: Collection[str]) -> dict[str, tuple[str, list[str]]]:
+    """For each source, the day by which its latest version is ordered, and that version's passages."""
+    rows = graph.read(
+        f"""{_EACH} CALL (s) {{ MATCH (s)-[:HAS_VERSION]->(v) WITH v, coalesce(v.published, left(v.fetched, 10)) AS day
+            RETURN v, day ORDER BY day DESC, v.number DESC LIMIT 1 }}
+        RETURN s.uri AS uri, day, [(v)-[:CONTAINS]->(p) | p.content] AS texts""",
+        rows=_rows(uris),
+    )
+    return {row["uri"]: (row["day"], row["texts"]) for row in rows}
+
+
+def move(graph: Graph, moves: Mapping[str, tuple[str, str]]) -> None:
+    """Record, by URI, each source's new place and path."""
+    if moves:
+        with graph.write() as tx:
+            tx.run(
+                f"""{_EACH} SET s.path = row.path WITH s, row WHERE row.place <> coalesce({_PLACE}, s.uri)
+                SET s.moves = coalesce(s.moves, []) + ($now + ' ' + row.place)""",
+                rows=[{"id": source_id(uri), "place": place, "path": path} for uri, (place, path) in moves.items()],
+                known_at="9",
+            )
+
+
+def mark_gone(graph: Graph, uris: Collection[str], *, gone: bool) -> None:
+    """Record that these sources' files are gone, or are back, unless that is known. Their facts await a decision."""
+    changing = f"{_EACH} WHERE ({IS_GONE}) <> $gone"
+    given = {"rows": _rows(uris), "gone": gone, "known_at": "9"}
+    if uris and graph.read(f"{changing} RETURN 1 LIMIT 1", **given):
+        with graph.write() as tx:
+            tx.run(
+                f"""{changing} SET s.absences = coalesce(s.absences, []) + $now
+                WITH s {UNSETTLE_FACTS_OF_SOURCE} {MARK_SLOTS_OF_SOURCE}""",
+                **given,
+            )
+
+
+def note_devices(graph: Graph, devices: Mapping[str, int]) -> None:
+    """Note, by URI, the drive that each source's file was seen on. Like a stamp, it is a cache and is not exported."""
+    if devices:
+        with graph.write() as tx:
+            rows = [{"id": source_id(uri), "device": device} for uri, device in devices.items()]
+            tx.run(f"{_EACH} SET s.device = row.device", rows=rows)
+
+
+def _rows(uris: Collection[str]) -> list[dict[str, str]]:
+    return [{"id": source_id(uri)} for uri in set(uris)]

@@ -1,17 +1,17 @@
 """Statements as they are read. They become visible facts once they are compared and settled."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any
 
 from kg.graph import Graph, Row, Transaction
 from kg.records import Excerpt, Reading, Statement
-from kg.search import lucene
+from kg.search import query
 from kg.store import entities
-from kg.store.entities import Embed
+from kg.store.entities import Embed, Vector
 from kg.text.dates import first_day
-from kg.text.names import digest, name_key
+from kg.text.words import digest, name_key
 
 _FIELDS = [field.name for field in fields(Statement)]
 STATEMENT = "{.id, " + ", ".join(f".{name}" for name in _FIELDS) + "}"
@@ -108,7 +108,7 @@ def fact_fields(graph: Graph, said: Statement) -> Row:
     return asdict(said) | {
         "id": fact_id(said.text),
         "name": said.text,
-        "grams": lucene.grams(said.text),
+        "grams": query.lucene_grams(said.text),
         "subject_key": entities.subject_key(graph, said.subject) if name_key(said.subject) and said.topics else None,
     }
 
@@ -132,3 +132,24 @@ def _about(said: Statement, excerpt: Excerpt) -> list[str]:
     """Its entities, the subject first. One that names nothing is about its document."""
     names = [name for name in (said.subject, *said.entities) if name_key(name)]
     return names or [excerpt.designation or excerpt.title or excerpt.uri]
+
+
+def vectors(graph: Graph, facts: Iterable[str]) -> dict[str, Vector]:
+    """The stored embedding of each fact."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) WHERE f.embedding IS NOT NULL
+        RETURN id, f.embedding AS vector""",
+        ids=list(set(facts)),
+    )
+    return {row["id"]: row["vector"] for row in rows}
+
+
+def entity_names(graph: Graph, facts: Iterable[str], known_at: str) -> dict[str, list[str]]:
+    """The entities of each fact, its subject first, each under its longest name."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id})
+        RETURN id, COLLECT { MATCH (f)-[a:ABOUT]->(e) RETURN e.name ORDER BY a.position } AS names""",
+        ids=list(dict.fromkeys(facts)),
+    )
+    aliases = entities.aliases(graph, known_at)
+    return {row["id"]: list(dict.fromkeys(map(aliases.canonical, row["names"]))) for row in rows}

@@ -1,15 +1,16 @@
 """Sources as works: which of them are one paper, and what a review screens them by."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from kg.belief.evidence import partition
+from kg.belief.beliefs import partition
 from kg.graph import Graph, Row
 from kg.records import Excerpt
-from kg.search import lucene
-from kg.search.legs import TEXT_LEG
+from kg.search import query
+from kg.search.query import TEXT_LEG
 from kg.store.passages import EXCERPT, excerpt
 from kg.store.sources import source_id
-from kg.text.names import words
+from kg.text.words import words
 
 _TELLING_TITLE = 4
 """A title of fewer words, such as "Annual report", may be anyone's."""
@@ -55,7 +56,7 @@ def dates(graph: Graph) -> dict[str, str | None]:
 
 def by_keyword(graph: Graph, text: str) -> list[str]:
     """Every source, in scope or not, that has a word of the text, by the BM25 score of its best passage."""
-    terms = lucene.any_word(text)
+    terms = query.lucene_terms(text)
     cypher = f"{TEXT_LEG} RETURN n.uri AS uri, max(score) AS best ORDER BY best DESC, uri"
     rows = graph.read(cypher, label=graph.passage_label, lucene=terms) if terms else []
     return [row["uri"] for row in rows]
@@ -73,3 +74,40 @@ def openings(graph: Graph, uris: Sequence[str]) -> dict[str, list[Excerpt]]:
         ids=[source_id(uri) for uri in uris],
     )
     return {row["uri"]: [excerpt(one) for one in row["passages"]] for row in rows if row["passages"]}
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """A source, as far as it was known at one recorded time."""
+
+    origin: str
+    """The same for copies of one work."""
+    trust: float
+    published: tuple[str, ...]
+    """The dates of its versions."""
+    names: tuple[str, ...]
+    """What it may be called by: its designation and its authors."""
+
+
+def provenance(graph: Graph, uris: Iterable[str], known_at: str) -> dict[str, Provenance]:
+    """By URI. Trust is a setting and has no history, so it is today's."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})
+        RETURN s.uri AS uri, s.trust AS trust, [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at
+            | v {.published, .origin_keys, .designation, .authors}] AS versions""",
+        ids=[source_id(uri) for uri in set(uris)],
+        known_at=known_at,
+    )
+    copies = [(uri, [work[0]]) for work in same_works(graph, (row["uri"] for row in rows)) for uri in work]
+    keyed = [(row["uri"], [key for v in row["versions"] for key in v["origin_keys"]]) for row in rows]
+    works = partition([*keyed, *copies])
+    origins = {uri: min(work) for work in works for uri in work}
+    return {
+        row["uri"]: Provenance(
+            origins[row["uri"]],
+            row["trust"],
+            tuple(v["published"] for v in row["versions"] if v["published"]),
+            tuple(name for v in row["versions"] for name in (v["designation"], *v["authors"]) if name),
+        )
+        for row in rows
+    }

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kg.text.dates import MONTHS
-from kg.text.language import language
-from kg.text.names import STOP_WORDS, words
 from kg.text.values import Date, Quantity, agreement, dates, quantities, values
+from kg.text.words import STOP_WORDS, language, words
 
 _ORDINALS = {
     str(n): word for n, word in enumerate("first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1)

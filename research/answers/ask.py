@@ -11,7 +11,7 @@ from kg.store.slot_states import Entry, Filled, State, Value
 from kg.store.slots import YES, Slot
 from kg.text.dates import spell_date
 from kg.text.figures import figures, unbacked_figure
-from kg.text.names import words
+from kg.text.words import words
 from research.answers import out_of_scope
 from research.answers.filler import Filler
 from research.ingest import Memory

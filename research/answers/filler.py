@@ -17,8 +17,8 @@ from kg.store.slot_values import Sighting, Verdicts
 from kg.store.slots import LOCAL, Fill, Readings, Slot, Stored, Window
 from research.answers import rows
 from research.ingest import Memory
-from research.language.entities import names
 from research.language.periods import period
+from research.language.proper_names import names
 from research.language.questions import ask_the_same
 from research.minds.protocol import Extract
 

@@ -11,11 +11,11 @@ from kg.errors import UsageError
 from kg.records import Excerpt
 from kg.store.slots import Fill, Slot
 from kg.text.dates import parse_date
-from kg.text.names import words
 from kg.text.values import Date, Quantity, dates, values
+from kg.text.words import words
 from research.documents.tables import is_blank, is_figure
-from research.language.entities import names
 from research.language.periods import period, stated_fit, without_period
+from research.language.proper_names import names
 from research.language.vocabulary import roots
 
 Terms = frozenset[str]

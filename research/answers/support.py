@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg.text.figures import unbacked_figure
-from kg.text.names import keywords, words
-from research.documents.sentences import sentence_spans
-from research.language.particulars import swaps_roles, unbacked_names
+from kg.text.words import keywords, words
+from research.documents.splitting import sentence_spans
+from research.language.checks import swaps_roles, unbacked_names
 from research.language.vocabulary import is_adverb, roots, verb, word_set
 from research.models import Models
 

@@ -11,14 +11,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kg.belief.evidence import partition
+from kg.belief.beliefs import partition
 from kg.records import TAG_MARKS, Evidence, Fact
 from kg.text.dates import spell_date
 from research.ui import counted, harmless
 
 if TYPE_CHECKING:
-    from kg.store.facts import Change
-    from kg.store.shifts import Shift
+    from kg.store.facts import Change, Shift
     from kg.store.slot_states import Value
     from research.answers.ask import Answer, Verdict
     from research.answers.upkeep import Moved, Watched

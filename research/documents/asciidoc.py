@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from research.documents import limits
-from research.documents.delimited import split_rows
 from research.documents.formulas import raised, settle_raised
 from research.documents.metadata import split_authors
-from research.documents.outline import Block, Outline, unwrap
-from research.documents.tables import SPAN, Row, table_blocks
+from research.documents.outline import Outline, TextBlock, unwrap
+from research.documents.tables import SPAN, Row, split_rows, table_blocks
 
 _FENCE = re.compile(r"([-./+])\1{3,}|```.*|[|,:]={3,}")
 _ATTRIBUTE = re.compile(r":!?([\w-]+)!?:(?: +(.*))?")
@@ -40,10 +39,10 @@ _FOOTNOTE = re.compile(r"footnote:[\w-]*\[((?:[^\[\]]|\[[^\]]*\]){0,2000}+)\]")
 
 
 def read_asciidoc(text: str) -> Outline:
-    return _Reader().read(iter(text.split("\n")))
+    return _AsciiDocReader().read(iter(text.split("\n")))
 
 
-class _Reader:
+class _AsciiDocReader:
     def __init__(self) -> None:
         self.outline = Outline()
         self.attributes = {"nbsp": " ", "sp": " ", "empty": "", "plus": "+", "vbar": "|"}
@@ -70,7 +69,7 @@ class _Reader:
                 self.attributes["author"] = line
             elif not self.lines and (match := _HEADING.fullmatch(line)):
                 in_header = len(match[1]) == 1 and not self.outline.blocks
-                self.outline.blocks.append(Block("heading", self._plain(match[2]), len(match[1])))
+                self.outline.blocks.append(TextBlock("heading", self._plain(match[2]), len(match[1])))
             elif re.fullmatch(r"\[.*\]", line):
                 self._flush()
                 self.style += line[1:-1]
@@ -113,12 +112,12 @@ class _Reader:
             return
         is_code = self.style.startswith(("source", "literal")) or (self.lines[0][:1].isspace() and not self.is_item)
         if is_code:
-            self.outline.blocks.append(Block("code", "\n".join(self.lines)))
+            self.outline.blocks.append(TextBlock("code", "\n".join(self.lines)))
         elif not self.style.startswith("comment") and "line-through" not in self.style:
             text = self._plain(unwrap(line.removesuffix(" +") for line in self.lines))
-            self.outline.blocks += [Block("prose", self.caption)] * bool(self.caption)
-            self.outline.blocks.append(Block("list" if self.is_item else "prose", re.sub(r"^\[\*\] ", "", text)))
-        self.outline.blocks += [Block("note", self._plain(note)) for note in self.notes[:]]
+            self.outline.blocks += [TextBlock("prose", self.caption)] * bool(self.caption)
+            self.outline.blocks.append(TextBlock("list" if self.is_item else "prose", re.sub(r"^\[\*\] ", "", text)))
+        self.outline.blocks += [TextBlock("note", self._plain(note)) for note in self.notes[:]]
         self.lines, self.notes, self.is_item, self.style, self.caption = [], [], False, "", ""
 
     def _fenced(self, fence: str, lines: list[str]) -> None:
@@ -126,7 +125,7 @@ class _Reader:
             rows, has_header = self._rows(fence, lines)
             self.outline.blocks += table_blocks(rows, "marked" if has_header else "unknown", caption=self.caption)
         elif fence[0] != "/" and not self.style.startswith("comment"):
-            self.outline.blocks.append(Block("code", "\n".join(lines)))
+            self.outline.blocks.append(TextBlock("code", "\n".join(lines)))
         self.style = self.caption = ""
 
     def _rows(self, fence: str, lines: list[str]) -> tuple[list[Row], bool]:

@@ -16,13 +16,12 @@ from bibtexparser.model import Entry, ParsingFailedBlock, String
 from kg.errors import DocumentError
 from kg.records import Document
 from kg.text.dates import MONTHS
-from kg.text.names import words
+from kg.text.words import words
 from research.documents.charsets import one_line
-from research.documents.dating import stated_date
 from research.documents.html_blocks import html_blocks, parse_html
 from research.documents.latex import strip_latex
-from research.documents.metadata import build_document, input_hash, work_ids
-from research.documents.outline import Block, Outline
+from research.documents.metadata import build_document, input_hash, stated_date, work_ids
+from research.documents.outline import Outline, TextBlock
 
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())  # Its faults are reported with their lines here.
 
@@ -60,8 +59,8 @@ def reference_document(entry: Reference, uri: str, taken: set[str]) -> Document 
     )
     taken.add(address)
     citation = ". ".join(filter(None, [", ".join(entry.authors), entry.title, entry.venue, entry.published]))
-    blocks = [Block("prose", part) for part in entry.abstract if part] or [
-        Block("references", citation or entry.key or entry.doi)
+    blocks = [TextBlock("prose", part) for part in entry.abstract if part] or [
+        TextBlock("references", citation or entry.key or entry.doi)
     ]
     names = (entry.doi, entry.url, *re.findall(r"arXiv:\S+", entry.venue)[:1], entry.eprint)
     try:

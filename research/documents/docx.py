@@ -9,7 +9,7 @@ from lxml import etree
 from research.documents import limits
 from research.documents.formulas import formula_text, raised, settle_raised
 from research.documents.metadata import split_authors
-from research.documents.outline import Block, Outline, field_blocks, parse_fields
+from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields
 from research.documents.packages import attribute, local_name, open_package, streamed
 from research.documents.tables import SPAN, table_blocks
 
@@ -46,7 +46,7 @@ class _Style:
 
 def read_docx(data: bytes) -> Outline:
     with open_package(data, limits.FILE_BYTES) as archive:
-        reader = _Reader(archive)
+        reader = _DocxReader(archive)
         body = next(name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name))
         blocks = [block for element in streamed(archive, body, "p", "tbl") for block in reader.blocks(element)]
         properties = streamed(archive, "docProps/core.xml", "title", "creator")
@@ -58,7 +58,7 @@ def read_docx(data: bytes) -> Outline:
     return Outline(blocks, title, split_authors(core.get("creator", "")))
 
 
-class _Reader:
+class _DocxReader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.styles = {
             attribute(style, "styleId"): _Style(
@@ -71,13 +71,13 @@ class _Reader:
             for style in streamed(archive, "word/styles.xml", "style")
         }
         self.open_boxes = _open_boxes(archive)
-        self.aside: list[Block] = []
+        self.aside: list[TextBlock] = []
         self.notes: dict[tuple[str, str], str] = {}
         for part in ("footnote", "endnote"):
             for note in streamed(archive, f"word/{part}s.xml", part):
                 self.notes[f"{part}Reference", attribute(note, "id")] = self.text(note)
 
-    def blocks(self, element: etree._Element) -> list[Block]:
+    def blocks(self, element: etree._Element) -> list[TextBlock]:
         """Those of a paragraph or a table, and then its footnotes and text boxes."""
         blocks = self._table(element) if local_name(element) == "tbl" else self._paragraph(element)
         aside, self.aside = self.aside, []
@@ -86,32 +86,32 @@ class _Reader:
     def text(self, element: etree._Element) -> str:
         return settle_raised(self._text(element, _Style())).strip()
 
-    def _paragraph(self, paragraph: etree._Element) -> list[Block]:
+    def _paragraph(self, paragraph: etree._Element) -> list[TextBlock]:
         text = self.text(paragraph)
         if not text:
             return []
         style = self._style(paragraph, "{*}pPr/{*}pStyle")
         level = _setting(paragraph, "{*}pPr/{*}outlineLvl") or style.outline_level
         if style.name == "title":
-            return [Block("heading", text, 0)]
+            return [TextBlock("heading", text, 0)]
         if heading := re.fullmatch(r"heading (\d)", style.name):
-            return [Block("heading", text, int(heading[1]))]
+            return [TextBlock("heading", text, int(heading[1]))]
         if re.fullmatch("[0-8]", level) and len(text) < 200:
-            return [Block("heading", text, int(level) + 1)]
+            return [TextBlock("heading", text, int(level) + 1)]
         numbering = _setting(paragraph, "{*}pPr/{*}numPr/{*}numId")
         if (numbering, _setting(paragraph, "{*}pPr/{*}numPr/{*}ilvl") or "0") in self.open_boxes:
-            return [Block("list", f"☐ {text}")]
+            return [TextBlock("list", f"☐ {text}")]
         match (kind := _STYLE_KINDS.match(style.name)) and kind.lastgroup:
             case "boilerplate" | "references" | "code" as name:
-                return [Block(name, text)]
+                return [TextBlock(name, text)]
             case name if numbering != "0" and (name or numbering or style.numbered):
-                return [Block("list", text)]
+                return [TextBlock("list", text)]
         fields = parse_fields(text.split("\n"))
         is_terse = all(0 < len(value) < 80 and not value.endswith(".") for _, value in fields)
         is_caption = style.name == "caption" or re.match(r"Tab\w* \d", text)
-        return field_blocks(fields) if fields and is_terse and not is_caption else [Block("prose", text)]
+        return field_blocks(fields) if fields and is_terse and not is_caption else [TextBlock("prose", text)]
 
-    def _table(self, table: etree._Element) -> list[Block]:
+    def _table(self, table: etree._Element) -> list[TextBlock]:
         rows: list[list[str]] = []
         marked: list[bool] = []
         for row in table.xpath("*[local-name()='tr'] | *[local-name()='sdt']/*/*[local-name()='tr']"):
@@ -128,7 +128,7 @@ class _Reader:
             rows.append(cells)
             marked.append(len(rows) < 3 and _is_header(row))
         if all(len(row) == 1 for row in rows):  # A box around text.
-            return [Block("prose", line) for row in rows for line in row[0].split("\n")]
+            return [TextBlock("prose", line) for row in rows for line in row[0].split("\n")]
         is_styled = _setting(table, "{*}tblPr/{*}tblStyle") not in ("", "TableGrid", "TableNormal")
         return table_blocks(rows, "marked" if marked[0] else "usual" if is_styled else "unknown")
 
@@ -146,7 +146,7 @@ class _Reader:
                 states = [attribute(child, "val") for child in element if local_name(child) in ("default", "checked")]
                 return "☐ " if not states or states[-1] in ("0", "false") else "☑ "
             case "footnoteReference" | "endnoteReference":
-                self.aside.append(Block("note", self.notes.pop((name, attribute(element, "id")), "")))
+                self.aside.append(TextBlock("note", self.notes.pop((name, attribute(element, "id")), "")))
                 return ""
             case "txbxContent":
                 earlier, self.aside = self.aside, []

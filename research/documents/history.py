@@ -14,9 +14,8 @@ from kg.errors import DocumentError, UsageError
 from kg.records import DateOrigin, Document
 from research.documents import limits
 from research.documents.charsets import one_line
-from research.documents.folders import is_named_as_document
+from research.documents.files import Skipped, is_named_as_document, printable_path, skip
 from research.documents.readers import read_content
-from research.documents.skipped import Skipped, printable_path, skip
 
 # A repository's own settings must start no program, and a partial clone must fetch nothing.
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "diff.relative=false")

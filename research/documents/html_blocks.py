@@ -12,7 +12,7 @@ from lxml.html import Element, HtmlElement, HTMLParser, document_fromstring
 from kg.errors import DocumentError
 from research.documents import limits
 from research.documents.formulas import formula_text, raised, settle_raised
-from research.documents.outline import Block, BlockKind
+from research.documents.outline import BlockKind, TextBlock
 from research.documents.tables import SPAN, Header, table_blocks
 
 _UNREAD = frozenset(
@@ -80,15 +80,15 @@ def translate(source: etree._Element, rule: Callable[[etree._Element], HtmlEleme
     return root
 
 
-def html_blocks(root: HtmlElement) -> list[Block]:
-    walker = _Walker()
+def html_blocks(root: HtmlElement) -> list[TextBlock]:
+    walker = _HtmlWalker()
     walker.walk(root, "prose")
     walker.flush("prose")
     return walker.blocks
 
 
 def inner_text(element: HtmlElement) -> str:
-    return _Walker().inner_text(element)
+    return _HtmlWalker().inner_text(element)
 
 
 @lru_cache(maxsize=4)
@@ -105,11 +105,11 @@ def _replace(element: HtmlElement, text: str) -> None:
     element.text = text
 
 
-class _Walker:
+class _HtmlWalker:
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[TextBlock] = []
         self.pending: list[str] = []
-        self.notes: list[Block] = []
+        self.notes: list[TextBlock] = []
 
     def flush(self, kind: BlockKind) -> None:
         text = settle_raised("".join(self.pending))
@@ -117,7 +117,7 @@ class _Walker:
             return
         self.pending.clear()
         if text.strip():
-            self.blocks.append(Block(kind, " ".join(text.split())))
+            self.blocks.append(TextBlock(kind, " ".join(text.split())))
         self.blocks += self.notes
         self.notes.clear()
 
@@ -144,12 +144,12 @@ class _Walker:
             self.flush(kind)
             self._block(element, kind, names)
         elif "footnote" in names and tag == "span":
-            self.notes.append(Block("note", self.inner_text(element)))
+            self.notes.append(TextBlock("note", self.inner_text(element)))
         else:
             self._children(element, kind)
 
     def inner_text(self, element: HtmlElement) -> str:
-        walker = _Walker()
+        walker = _HtmlWalker()
         walker._children(element, "prose")
         walker.flush("prose")
         self.notes += (block for block in walker.blocks if block.kind == "note")
@@ -164,13 +164,13 @@ class _Walker:
     def _block(self, element: HtmlElement, kind: BlockKind, names: set[str]) -> None:
         tag = element.tag
         if tag == "pre":
-            self.blocks.append(Block("code", element.text_content()))
+            self.blocks.append(TextBlock("code", element.text_content()))
         elif re.fullmatch(r"h\d", tag):
             name = self.inner_text(element).rstrip(" #¶")
-            self.blocks += [Block("heading", name, int(tag[1]))] * bool(name)
+            self.blocks += [TextBlock("heading", name, int(tag[1]))] * bool(name)
         elif tag == "table" and _holds_data(element):
             captions = [self.inner_text(caption) for caption in element.xpath("caption | ../figcaption")]
-            self.blocks += [Block(kind, captions[0])] if element.find("caption") is not None else []
+            self.blocks += [TextBlock(kind, captions[0])] if element.find("caption") is not None else []
             self.blocks += self._table(element, " ".join(captions[:1]))
         else:
             if _REFERENCE_CLASSES & names:
@@ -186,7 +186,7 @@ class _Walker:
             if tag in ("li", "p"):
                 self.pending.clear()
 
-    def _table(self, table: HtmlElement, caption: str) -> list[Block]:
+    def _table(self, table: HtmlElement, caption: str) -> list[TextBlock]:
         rows = [row for row in table.xpath("tr | thead/tr | tbody/tr | tfoot/tr") if row.text_content().strip()]
         above: dict[int, _Spanning] = {}
         lines: list[list[str]] = []

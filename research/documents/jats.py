@@ -6,11 +6,11 @@ from lxml import etree
 from lxml.html import Element, HtmlElement
 
 from kg.errors import DocumentError
-from research.documents.dating import stated_date
 from research.documents.formulas import formula_text
 from research.documents.html_blocks import html_blocks, inner_text, translate
 from research.documents.latex import strip_latex
-from research.documents.outline import Block, Outline
+from research.documents.metadata import stated_date
+from research.documents.outline import Outline, TextBlock
 from research.documents.packages import local_name, parse_xml
 
 _SAME = frozenset("p sup table thead tbody tfoot tr td th".split())
@@ -31,12 +31,12 @@ def read_jats(data: bytes) -> Outline:
     _simplify(article)
     meta = article.find("{*}front/{*}article-meta")
     meta = article if meta is None else meta
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     for abstract in meta.iterfind("{*}abstract"):
-        blocks += [Block("heading", "Abstract", 1), *html_blocks(translate(abstract, _rule))]
+        blocks += [TextBlock("heading", "Abstract", 1), *html_blocks(translate(abstract, _rule))]
     for name in ("body", "back", "floats-group"):
         for part in article.iterfind(f"{{*}}{name}"):
-            blocks += [Block("heading", "", 0), *html_blocks(translate(part, _rule))]
+            blocks += [TextBlock("heading", "", 0), *html_blocks(translate(part, _rule))]
     title = meta.find(".//{*}article-title")
     authors = [
         " ".join(filter(None, [person.findtext(f".//{{*}}{part}") for part in ("given-names", "surname", "collab")]))

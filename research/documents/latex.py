@@ -1,19 +1,23 @@
-"""LaTeX within a line, as plain text in which formulas keep their value."""
+"""LaTeX, as a file or within a line, as text in which formulas keep their value. No input is followed or run."""
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
 
 from pylatexenc import latex2text, latexwalker
+from pylatexenc.latexwalker import LatexCharsNode
 from pylatexenc.macrospec import EnvironmentSpec, MacroSpec
 
 from kg.errors import DocumentError
 from research.documents import limits
 from research.documents.charsets import one_line
 from research.documents.formulas import raised, settle_raised, term
+from research.documents.metadata import split_authors
+from research.documents.outline import BlockKind, Outline, TextBlock
+from research.documents.tables import SPAN, Row, table_blocks
 
 logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
 
@@ -93,6 +97,27 @@ _MARKUP = re.compile(
     r"|---?|``|''|[{}~]"
 )
 
+_LEVELS = {name: n for n, name in enumerate("part chapter section subsection subsubsection paragraph".split(), 1)}
+_LEVELS |= {"subparagraph": 7, "frametitle": 7}
+_COMMENT_OR_VERBATIM = re.compile(
+    r"\\verb\*?([^\w\s])[^\n]*?\1|\\(?:url|href)\{[^{}\n]*\}|\\[%\\]"
+    r"|(?P<gone>%[^\n]*(?:\n[ \t]*+(?!\n))?|\\cmidrule(?:\[[^\]]*\])?(?:\(\w*\))?\{[^{}]*\}"
+    r"|\\(?:looseness|[vh]skip|penalty) ?=? ?-?[\d.]+ ?(?:pt|[cm]m|e[mx]|in)?|\\[a-z]+ ?=? ?-?[\d.]+(?:pt|em|ex)\b)"
+    r"|\\begin\{(?P<block>comment|verbatim|Verbatim|lstlisting|minted|tikzpicture|algorithm(?:ic)?|thebibliography"
+    r"|filecontents|CCSXML)\*?\}|(?P<unless>\\iffalse\b)"
+)
+_DEFINITION = re.compile(
+    r"\\(?:(?:(?:re)?new|provide)command|DeclareRobustCommand|DeclareMathOperator)\*?\s*\{?\\([a-zA-Z]+)\}?\s*"
+    r"(?:\[(\d)\])?(?:\[([^\]]*)\])?\s*(?=\{)|\\def\s*\\([a-zA-Z]+|\d+)((?:#\d)*)\s*(?=\{)"
+    r"|\\(?:re)?newenvironment\*?\s*\{[^{}]*\}(?:\s*\[[^\]]*\])*\s*(?=\{)"
+)
+_KEPT = frozenset((*_LEVELS, "todo", "comment", "deleted", "sout", "title", "author", "date", "item", "caption"))
+"""What these mean is known, whatever look a file gives them."""
+_BOXED = re.compile(r"\\(?:[mh]box|text)\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,100}+\}){0,200}+\}){0,300}+\}")
+_TICKED = re.compile(r"\\(?:boxtimes|checkmark|CheckedBox|done)\b|\[x\]")
+_UNTICKED = re.compile(r"\\(?:square|Box|Square)\b")
+_RULES = ("hline", "midrule")
+
 
 def strip_latex(text: str) -> str:
     """A field or a formula. Only its markup is parsed: in an abstract, a bare % or $ is meant as it stands."""
@@ -113,11 +138,11 @@ def check_braces(text: str) -> None:
 
 
 def parse(source: str) -> list[Node]:
-    nodes: list[Node] = _Walker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
+    nodes: list[Node] = _LatexWalker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
     return nodes
 
 
-class _Walker(latexwalker.LatexWalker):  # type: ignore[misc]
+class _LatexWalker(latexwalker.LatexWalker):  # type: ignore[misc]
     """Where braces and environments overlap, pylatexenc tries again at each level, in time that doubles with each."""
 
     tokens = 0
@@ -233,3 +258,239 @@ def _grammar() -> Any:
         prepend=True,
     )
     return grammar
+
+
+def read_latex(text: str) -> Outline:
+    text = _expanded(_without_comments(text))
+    check_braces(text)
+    text = _BOXED.sub(lambda box: re.sub(r"(?<!\\)\$", "", box[0]), text)  # pylatexenc loses count of nested formulas.
+    preamble, begins, body = text.partition("\\begin{document}")
+    reader = _LatexReader()
+    if begins:  # A preamble is a program, and only these macros of it are text.
+        for match in re.finditer(r"\\(?:title|author|date)(?:\[[^\]]*\])?\s*(?=\{)", preamble):
+            reader.walk(parse(preamble[match.start() : _group_end(preamble, match.end())]), "prose")
+    reader.walk(parse(body.partition("\\end{document}")[0] if begins else text), "prose")
+    reader.flush("prose")
+    outline = reader.outline
+    if parts := re.findall(r"\\(?:input|include)\{([^{}]{1,80})\}", body):
+        outline.remarks.append(f"The files that it includes, such as {parts[0]}, are read only if you add them too.")
+    outline.blocks = outline.blocks or [TextBlock("boilerplate", outline.title or "LaTeX definitions")]
+    return outline
+
+
+def _without_comments(text: str) -> str:
+    """Also without the environments that hold code or drawings, whose content is no LaTeX prose."""
+    parts: list[str] = []
+    at = 0
+    while match := _COMMENT_OR_VERBATIM.search(text, at):
+        is_kept = not (match["gone"] or match["block"] or match["unless"])
+        parts.append(text[at : match.end() if is_kept else match.start()])
+        at = match.end()
+        if match["block"] or match["unless"]:
+            closer = rf"\\end\{{{match['block']}\*?\}}" if match["block"] else r"\\(?:fi|else)\b"
+            if not (end := re.compile(closer).search(text, at)):
+                raise DocumentError(f"Line {text.count(chr(10), 0, at) + 1}: {match[0]} is never ended: end it.")
+            at = end.end()
+    return re.sub(r"\\fi\b", "", "".join(parts) + text[at:])
+
+
+def _group_end(text: str, start: int) -> int:
+    depth = 0
+    for mark in re.compile(r"\\.|[{}]").finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if not depth:
+            return mark.end()
+    raise DocumentError(f"The brace before {text[start + 1 : start + 30]!r} is never closed: close it.")
+
+
+def _expanded(text: str) -> str:
+    """With the file's own macros written out, since they often hold the names and the figures."""
+    macros: dict[str, tuple[int, str | None, str]] = {}
+    parts: list[str] = []
+    at = 0
+    while match := _DEFINITION.search(text, at):
+        parts.append(text[at : match.start()])
+        at = _group_end(text, match.end())
+        if not (name := match[1] or match[4]):  # An environment is defined by two groups.
+            at = _group_end(text, at)
+        elif name not in _KEPT:
+            macros[name] = int(match[2] or len(match[5] or "") // 2), match[3], text[match.end() + 1 : at - 1]
+    text = "".join(parts) + text[at:]
+    most = 2 * len(text) + limits.MEGABYTE
+    for _ in range(4 if macros else 0):  # Macros use macros, and one may use itself.
+        parts, at, size = [], 0, 0
+        for use in re.finditer(r"\\([a-zA-Z]+)|\\.", text):
+            if use.start() >= at and use[1] in macros:
+                body, end = _applied(text, use.end(), *macros[use[1]])
+                parts += [text[at : use.start()], body]
+                at, size = end, size + len(body)
+                if at + size > most:
+                    raise DocumentError("Its macros expand to too much text: add the PDF instead.")
+        text = "".join(parts) + text[at:]
+    return text
+
+
+def _applied(text: str, at: int, count: int, default: str | None, body: str) -> tuple[str, int]:
+    given: list[str] = []
+    if default is not None:
+        option = re.compile(r"\[([^\]]{0,300})\]").match(text, at)
+        given, at = [option[1] if option else default], option.end() if option else at
+    while len(given) < count and (first := re.compile(r"\s*+(\\[a-zA-Z]+|.)").match(text, at)):
+        at = _group_end(text, first.start(1)) if first[1] == "{" else first.end()
+        given.append(text[first.end() : at - 1] if first[1] == "{" else first[1])
+    body = re.sub(r"#([1-9])", lambda mark: "".join(given[int(mark[1]) - 1 : int(mark[1])]), body)
+    return body + "{}" * bool(re.search(r"\\[a-zA-Z]+$", body[-40:]) and not text.startswith(("{", "["), at)), at
+
+
+class _LatexReader:
+    def __init__(self) -> None:
+        self.outline = Outline()
+        self.pending: list[Node] = []
+        self.mark = ""
+        self.caption = ""
+        self.notes: list[str] = []
+        self.converter = Converter(self.notes.append)
+
+    def text(self, nodes: Sequence[Node]) -> str:
+        text = " ".join(settle_raised(self.converter.nodelist_to_text(nodes)).split())
+        return re.sub(r" (?=[.,;](?: |$))", "", text)
+
+    def flush(self, kind: BlockKind) -> None:
+        if text := self.text(self.pending):
+            self.outline.blocks.append(TextBlock(kind, self.mark + text))
+            self.mark = ""
+        self.outline.blocks += [TextBlock("note", " ".join(note.split())) for note in self.notes]
+        self.pending.clear()
+        self.notes.clear()
+
+    def walk(self, nodes: Sequence[Node], kind: BlockKind) -> None:
+        for node in filter(None, nodes):
+            if isinstance(node, LatexCharsNode):
+                for n, chars in enumerate(re.split(r"\n[ \t]*\n", node.chars)):
+                    if n:
+                        self.flush(kind)
+                    self.pending.append(LatexCharsNode(chars=chars, parsing_state=node.parsing_state))
+            elif hasattr(node, "environmentname"):
+                self._environment(node, kind)
+            elif hasattr(node, "macroname"):
+                self._macro(node, kind)
+            elif hasattr(node, "nodelist") and not hasattr(node, "displaytype") and _has_blocks(node):
+                self.walk(node.nodelist, kind)
+            else:
+                self.pending.append(node)
+
+    def _macro(self, node: Node, kind: BlockKind) -> None:
+        name = node.macroname
+        last = next(reversed(arguments(node)), [])
+        if name in (*_LEVELS, "item", "par", "caption", "abstract"):
+            self.flush(kind)
+        if name in _LEVELS:
+            self.outline.blocks.append(TextBlock("heading", self.text(last).rstrip(".:"), _LEVELS[name]))
+        elif name == "item":
+            label = node.nodeargd.argnlist[0] if node.nodeargd and node.nodeargd.argnlist else None
+            written, said = (label.latex_verbatim(), self.text([label])) if label else ("", "")
+            is_term = len(said) > 3 and not _TICKED.search(written)
+            self.mark = "☐ " if _UNTICKED.search(written) else f"{said.rstrip(':.')}: " if is_term else ""
+        elif name == "title":
+            self.outline.title = self.text(last)
+        elif name == "date":
+            self.outline.published = self.text(last)
+        elif name == "author":
+            people = re.split(r"\\[aA][nN][dD]\b", "".join(one.latex_verbatim() for one in last))
+            self.outline.authors += tuple(
+                name for one in people for name in split_authors(self.text(parse(one.partition("\\\\")[0])))
+            )
+            self.notes.clear()
+        elif name in ("caption", "abstract"):
+            self.outline.blocks.append(TextBlock("prose", self.text(last)))
+        elif name in ("resizebox", "scalebox", "centerline", "parbox", "makebox") and _has_blocks(node):
+            self.walk(last, kind)
+        elif name != "par":
+            self.pending.append(node)
+
+    def _environment(self, node: Node, kind: BlockKind) -> None:
+        name = node.environmentname.rstrip("*")
+        if name in ("equation", "align", "eqnarray", "gather", "multline", "displaymath", "math"):
+            self.pending.append(node)
+            return
+        self.flush(kind)
+        if name == "deluxetable":
+            self._deluxe_table(node)
+            return
+        outer = self.caption
+        if name in ("table", "longtable", "wraptable", "subtable", "sidewaystable", "figure", "minipage"):
+            captions = [one for one in _descendants(node) if getattr(one, "macroname", "") == "caption"]
+            is_own = len(captions) == 1 or (captions and name == "longtable")  # It may repeat it on each page.
+            self.caption = self.text(next(reversed(arguments(captions[0])), [])) if is_own else outer
+        if name.startswith("tabu") or name == "longtable":
+            self.outline.blocks += self._table(_rows_once(node.nodelist))
+            self.caption = outer
+            return
+        if name == "abstract":
+            self.outline.blocks.append(TextBlock("heading", "Abstract", _LEVELS["section"]))
+        inner: BlockKind = "list" if name in ("itemize", "enumerate", "description", "todolist") else kind
+        self.walk(node.nodelist, inner)
+        self.flush(inner)
+        self.caption = outer
+
+    def _deluxe_table(self, table: Node) -> None:
+        """The astronomers' table, which keeps its header in a macro."""
+        names = [getattr(node, "macroname", "") for node in table.nodelist]
+        parts = {name: arguments(node) for name, node in zip(names, table.nodelist, strict=True) if name}
+        start, end = (names.index(name) if name in names else len(names) for name in ("startdata", "enddata"))
+        caption, head = (next(iter(parts.get(name, ())), []) for name in ("tablecaption", "tablehead"))
+        outer, self.caption = self.caption, self.text(caption)
+        self.outline.blocks += self._table([*head, *parse(r"\\\hline"), *table.nodelist[start + 1 : end]])
+        self.caption = outer
+
+    def _table(self, nodes: Sequence[Node]) -> list[TextBlock]:
+        rows: list[Row] = []
+        row: Row = []
+        cell: list[Node] = []
+        depth = 0
+        held: dict[int, tuple[str, int]] = {}
+        """By column, the text of a cell that spans rows, and the last of them."""
+        for node in [*filter(None, nodes), None]:
+            ends_row = node is None or getattr(node, "macroname", "") in ("\\", "tabularnewline")
+            if not ends_row and getattr(node, "specials_chars", "") != "&":
+                depth = depth or len(rows) * (getattr(node, "macroname", "") in _RULES)
+                cell.append(node)
+                continue
+            written = "".join(one.latex_verbatim() for one in cell)
+            across, down = (re.search(rf"\\multi{way}(?:\[\w\])?\s*\{{(\d+)", written) for way in ("column", "row"))
+            above, last = held.get(len(row), ("", -1))
+            text = self.text(cell) or (above if len(rows) <= last else "")
+            if down:
+                held[len(row)] = text, len(rows) + int(down[1]) - 1
+            row += [text, *[SPAN if text else ""] * (min(int(across[1]), limits.SPAN) - 1 if across else 0)]
+            cell = []
+            if ends_row:
+                rows += [row] * any(row)
+                row = []
+        is_marked = 0 < depth < min(len(rows), 4)
+        return table_blocks(
+            rows, "marked" if is_marked else "unknown", depth=depth if is_marked else 1, caption=self.caption
+        )
+
+
+def _rows_once(nodes: Sequence[Node]) -> list[Node]:
+    """A table without its caption, and without the heads and feet that a longtable repeats on its later pages."""
+    parts: dict[str, list[Node]] = {}
+    rest: list[Node] = []
+    for node in nodes:
+        name = getattr(node, "macroname", "")
+        if name in ("endfirsthead", "endhead", "endfoot", "endlastfoot"):
+            parts[name], rest = rest, []
+        elif name != "caption":
+            rest.append(node)
+    return [*parts.get("endfirsthead", parts.get("endhead", [])), *rest, *parts.get("endlastfoot", [])]
+
+
+def _descendants(node: Node) -> Iterator[Node]:
+    for child in filter(None, getattr(node, "nodelist", None) or ()):
+        yield child
+        yield from _descendants(child)
+
+
+def _has_blocks(node: Node) -> bool:
+    return bool(re.search(r"\\begin\{|\n[ \t]*\n|\\(?:sub)*section\b", node.latex_verbatim()))

@@ -14,12 +14,11 @@ from kg.errors import DocumentError
 from kg.records import Document
 from research.documents import limits
 from research.documents.charsets import clean, decode
-from research.documents.dating import find_dates
+from research.documents.files import named_failure
 from research.documents.html_blocks import html_blocks, parse_html
-from research.documents.metadata import build_document, input_hash
-from research.documents.outline import Block, Outline
+from research.documents.metadata import build_document, find_dates, input_hash
+from research.documents.outline import Outline, TextBlock
 from research.documents.plain import read_plain
-from research.documents.skipped import named_failure
 
 _SEPARATOR = re.compile(rb"From \S+ [^\n]*\d\d:\d\d")
 _FROM = r"\*?(?:From|Von|De|Da|Van|보낸 ?사람|发件人|差出人)\*? ?[:：]"
@@ -73,7 +72,7 @@ def read_eml(data: bytes) -> Outline:
         else:
             own, earlier = _plain_parts(_unflowed(text, body), is_forward=is_forward)
         outline.blocks = own + (_forwarded(earlier, outline) if is_forward and earlier else [])
-    outline.blocks = outline.blocks or [Block("boilerplate", subject or "No text")]
+    outline.blocks = outline.blocks or [TextBlock("boilerplate", subject or "No text")]
     for part in message.walk():
         is_listed = part.get_content_maintype() != "image" and "signature" not in part.get_content_type()
         if is_listed and (name := part.get_filename() or (part.get_content_type() == "message/rfc822" and "message")):
@@ -131,7 +130,7 @@ def _unflowed(text: str, body: MIMEPart) -> str:
     return re.sub(r"(?m)^(?!>|-- $)(.*) \n(?![>\n])", rf"\1{joint}", text)
 
 
-def _plain_parts(text: str, *, is_forward: bool) -> tuple[list[Block], list[Block]]:
+def _plain_parts(text: str, *, is_forward: bool) -> tuple[list[TextBlock], list[TextBlock]]:
     """The sender's own text, and the earlier message below it. Answers between quoted lines are the sender's."""
     if is_forward and not _EARLIER.search(text):
         text = re.sub(r"(?m)^> ?", "", text)
@@ -140,7 +139,7 @@ def _plain_parts(text: str, *, is_forward: bool) -> tuple[list[Block], list[Bloc
     return read_plain(_SIGNATURE.split(own)[0], headed=False).blocks, read_plain(earlier, headed=False).blocks
 
 
-def _html_parts(text: str, *, is_forward: bool) -> tuple[list[Block], list[Block]]:
+def _html_parts(text: str, *, is_forward: bool) -> tuple[list[TextBlock], list[TextBlock]]:
     tree = parse_html(text)
     for quoted in [] if is_forward else tree.xpath(_QUOTES):
         quoted.drop_tree()
@@ -149,12 +148,12 @@ def _html_parts(text: str, *, is_forward: bool) -> tuple[list[Block], list[Block
         if re.search(rf"{_FROM}|^--", block.text):
             text = re.sub(rf" (?={_FROM})", "\n", "\n".join(one.text for one in blocks[n : n + 8]), count=1)
             if (match := _EARLIER.search(text)) and match.start() < len(block.text):
-                own = [Block(block.kind, block.text[: match.start()].strip())] * bool(match.start())
+                own = [TextBlock(block.kind, block.text[: match.start()].strip())] * bool(match.start())
                 return blocks[:n] + own, [replace(block, text=block.text[match.start() :]), *blocks[n + 1 :]]
     return blocks, []
 
 
-def _forwarded(blocks: list[Block], outline: Outline) -> list[Block]:
+def _forwarded(blocks: list[TextBlock], outline: Outline) -> list[TextBlock]:
     """A forwarded message as a section with the date of its own header, down to any message that it quotes."""
     ends = next((n for n, block in enumerate(blocks[:10]) if re.search(_SUBJECT, block.text)), 0) + 1
     while ends < len(blocks) and re.match(rf"{_SENT}|(?:To|Cc|An|À|Para|Reply-To) ?:", blocks[ends].text):
@@ -166,4 +165,4 @@ def _forwarded(blocks: list[Block], outline: Outline) -> list[Block]:
         outline.remarks.append("A forwarded message with no clear date was not read: add the original.")
         return []
     body = takewhile(lambda block: not re.match(rf"{_FROM}|[-_]{{3}}", block.text), blocks[ends:])
-    return [Block("heading", "Forwarded message", 1, date=day), *body]
+    return [TextBlock("heading", "Forwarded message", 1, date=day), *body]

@@ -1,21 +1,24 @@
-"""Markdown, with its front matter and the markup of Obsidian, MDX, Hugo, Jekyll and Quarto."""
+"""Markdown, with its front matter and the markup of Obsidian, MDX, Hugo, Jekyll and Quarto; and Jupyter notebooks."""
 
+import json
 import re
 import textwrap
 import tomllib
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from kg.errors import DocumentError
 from research.documents import limits
-from research.documents.dating import DATE_KEYS, field_name
+from research.documents.charsets import clean
 from research.documents.formulas import raised, settle_raised
-from research.documents.metadata import AUTHOR_KEYS, SERIES, TITLE_KEYS
-from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
-from research.documents.sentences import sentence_spans
+from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS, SERIES, TITLE_KEYS, field_name
+from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
+from research.documents.splitting import sentence_spans
 from research.documents.tables import is_figure, table_blocks
 
 _FOOTNOTE = re.compile(
@@ -95,9 +98,9 @@ def read_markdown(text: str) -> Outline:
     limits.check_size(len(text), limits.MARKUP_BYTES, "The Markdown")
     fields, text = split_front_matter(text)
     text = plain_markdown(text)
-    reader = _Reader(dict(_FOOTNOTE.findall(text)))
+    reader = _MarkdownReader(dict(_FOOTNOTE.findall(text)))
     blocks = reader.read(_FOOTNOTE.sub("", text))
-    uncited = [Block("references", reader.plain(note)) for note in list(reader.footnotes.values())]
+    uncited = [TextBlock("references", reader.plain(note)) for note in list(reader.footnotes.values())]
     return Outline(stated_fields(fields) + blocks + uncited, properties=fields)
 
 
@@ -106,17 +109,17 @@ def _parser(nesting: int) -> MarkdownIt:
     return MarkdownIt("commonmark", {"maxNesting": nesting}).enable(["table", "strikethrough"])
 
 
-class _Reader:
+class _MarkdownReader:
     def __init__(self, footnotes: dict[str, str]) -> None:
         self.links: dict[str, object] = {}
         self.footnotes = footnotes
         self.cited: list[str] = []
 
-    def read(self, text: str) -> list[Block]:
+    def read(self, text: str) -> list[TextBlock]:
         tokens: list[Token] = []
         parser = _parser(2 * limits.NESTING + 5)  # Past its own limit the parser drops text, so ours is met first.
         parser.block.parse(text, parser, self.links, tokens)
-        blocks: list[Block] = []
+        blocks: list[TextBlock] = []
         rows: list[list[str]] = []
         items = 0
         open_task = 0
@@ -130,13 +133,13 @@ class _Reader:
                 case "paragraph_open" if items and (open_task or tokens[n + 1].content.startswith("[ ] ")):
                     open_task = open_task or items
                     text = unwrap(self.plain(tokens[n + 1].content).split("\n"))
-                    blocks.append(Block("list", text if re.match(r"\[.\] ", text) else f"☐ {text}"))
+                    blocks.append(TextBlock("list", text if re.match(r"\[.\] ", text) else f"☐ {text}"))
                 case "fence" | "code_block":
-                    blocks.append(Block("code", token.content))
+                    blocks.append(TextBlock("code", token.content))
                 case "html_block":
                     blocks += self._html(token.content)
                 case "heading_open":
-                    blocks.append(Block("heading", self.plain(tokens[n + 1].content), int(token.tag[1])))
+                    blocks.append(TextBlock("heading", self.plain(tokens[n + 1].content), int(token.tag[1])))
                 case "paragraph_open":
                     blocks += self._paragraph(tokens[n + 1].content, in_list=items > 0, at_head=len(blocks) < 8)
                 case "tr_open":
@@ -155,7 +158,7 @@ class _Reader:
                     )
                     rows = []
             while self.cited:
-                blocks.append(Block("note", unwrap(self.plain(self.cited.pop(0)).split("\n"))))
+                blocks.append(TextBlock("note", unwrap(self.plain(self.cited.pop(0)).split("\n"))))
         return blocks
 
     def plain(self, source: str) -> str:
@@ -182,17 +185,17 @@ class _Reader:
             self.cited.append(note)
         return ""
 
-    def _paragraph(self, source: str, *, in_list: bool, at_head: bool) -> list[Block]:
+    def _paragraph(self, source: str, *, in_list: bool, at_head: bool) -> list[TextBlock]:
         lines = self.plain(source).strip().split("\n")
         fields = parse_fields(lines)
         is_byline = at_head and fields and fields[0][0].lower() in (*AUTHOR_KEYS, *DATE_KEYS) and len(source) < 200
         if is_byline or (len(fields) > 1 and not in_list):
             return field_blocks(fields)
         if in_list:
-            return [Block("list", unwrap(lines))]
-        return [Block("code", source) if source.startswith("$$") else Block("prose", unwrap(lines))]
+            return [TextBlock("list", unwrap(lines))]
+        return [TextBlock("code", source) if source.startswith("$$") else TextBlock("prose", unwrap(lines))]
 
-    def _html(self, source: str) -> list[Block]:
+    def _html(self, source: str) -> list[TextBlock]:
         from research.documents.html_blocks import html_blocks, parse_html
 
         blocks = html_blocks(parse_html(source))
@@ -242,10 +245,10 @@ def split_front_matter(text: str) -> tuple[Fields, str]:
     return fields, text[match.end() :] if match and fields else text
 
 
-def stated_fields(fields: Fields) -> list[Block]:
+def stated_fields(fields: Fields) -> list[TextBlock]:
     """What front matter states about its subject, such as `status: accepted`. Settings and filing are left out."""
     names = {field_name(key) for key, _ in fields}
-    abstract = [Block("prose", value) for key, value in fields if key.lower() == "abstract"]
+    abstract = [TextBlock("prose", value) for key, value in fields if key.lower() == "abstract"]
     if any(name.upper() in SERIES.split("|") for name in names):
         return field_blocks(fields)  # The header of a numbered proposal is part of its text.
     is_site_page = any(map(_GENERATOR_KEYS.fullmatch, names))
@@ -348,3 +351,36 @@ def _replacement(match: re.Match[str], closed: set[str]) -> str:
         follows_digit = match.string[match.start() - 1 : match.start()].isdecimal() and "frac" in formula[:8]
         return " " * follows_digit + re.sub(r"([*_`\[<\\])", r"\\\1", strip_latex(f"${formula.strip()}$"))
     return match["marked"] or match["index"] or ""
+
+
+def read_notebook(text: str) -> Outline:
+    notebook = json.loads(text, strict=False)
+    if "cells" not in notebook:
+        raise DocumentError("The notebook is in a format from before 2015: open it in Jupyter and save it.")
+    parts: list[str] = []
+    for cell in notebook["cells"]:
+        source = _text(cell.get("source", ""))
+        if cell.get("cell_type") == "markdown" or (cell.get("cell_type") == "raw" and source.startswith("---")):
+            # A fence that a cell leaves open must not take in the next cell.
+            parts.append(source + "\n```" * (sum(line.startswith("```") for line in source.split("\n")) % 2))
+        elif cell.get("cell_type") == "code":
+            parts.append("~~~~~~~~\n" + source.replace("~~~~~~~~", "") + "\n~~~~~~~~")
+            parts += (_shown(output.get("data", {})) for output in cell.get("outputs", ()))
+    markdown = "\n\n".join(parts)
+    limits.check_size(len(markdown), limits.MARKUP_BYTES, "Its text")
+    outline = read_markdown(clean(markdown))
+    title = notebook.get("metadata", {}).get("title")
+    outline.title = title if isinstance(title, str) else None
+    return outline
+
+
+def _shown(data: dict[str, Any]) -> str:
+    page = _text(data.get("text/html", ""))
+    start, end = page.find("<table"), page.rfind("</table>")
+    if 0 <= start < end:
+        return " ".join(page[start:end].split()) + "</table>"
+    return _text(data.get("text/markdown", ""))
+
+
+def _text(source: str | list[str]) -> str:
+    return "".join(source)

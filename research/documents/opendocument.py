@@ -12,7 +12,7 @@ from research.documents import limits
 from research.documents.formulas import formula_text
 from research.documents.html_blocks import html_blocks, inner_text, translate
 from research.documents.metadata import split_authors
-from research.documents.outline import Block, Outline
+from research.documents.outline import Outline, TextBlock
 from research.documents.packages import attribute, local_name, open_package, parse_xml, read_part
 from research.documents.tables import SPAN, Row, named_sheet
 
@@ -34,7 +34,7 @@ def read_opendocument(data: bytes) -> Outline:
         content, *others = (
             parse_xml(read_part(archive, name)) for name in ("content.xml", "styles.xml", "meta.xml") if name in names
         )
-        reader = _Reader(archive, [*others, content])
+        reader = _OpenDocumentReader(archive, [*others, content])
         body = content.find("{*}body")[0]
         outline = Outline()
         match local_name(body):
@@ -58,16 +58,16 @@ def read_opendocument(data: bytes) -> Outline:
     return outline
 
 
-def _slide(blocks: list[Block], number: int) -> list[Block]:
+def _slide(blocks: list[TextBlock], number: int) -> list[TextBlock]:
     blocks.sort(key=lambda block: block.kind != "heading")
     if not blocks or blocks[0].kind != "heading":
-        blocks.insert(0, Block("heading", "", 1))
+        blocks.insert(0, TextBlock("heading", "", 1))
     for block in blocks:
         block.page = number
     return blocks
 
 
-class _Reader:
+class _OpenDocumentReader:
     def __init__(self, archive: zipfile.ZipFile, parts: list[etree._Element]) -> None:
         self.archive = archive
         self.title = ""
@@ -81,7 +81,7 @@ class _Reader:
     def look(self, element: etree._Element) -> dict[str, str]:
         return self.styles.get(attribute(element, "style-name"), {})
 
-    def blocks(self, element: etree._Element) -> list[Block]:
+    def blocks(self, element: etree._Element) -> list[TextBlock]:
         for cell in list(element.iter("{*}table-cell")):  # Equal neighbours are stored once.
             for _ in range(min(_count(cell, "number-columns-repeated"), limits.SPAN) - 1):
                 limits.check_cells(cells := self.cells + sum(1 for _ in cell.iter()))

@@ -8,7 +8,7 @@ import orgparse
 
 from research.documents.formulas import raised, settle_raised
 from research.documents.metadata import split_authors
-from research.documents.outline import Block, Outline, field_blocks, unwrap
+from research.documents.outline import Outline, TextBlock, field_blocks, unwrap
 from research.documents.tables import table_blocks
 
 _KEYWORD = re.compile(r"^[ \t]*#\+(\w+):[ \t]*(.*)$", re.MULTILINE)
@@ -45,9 +45,9 @@ def read_org(text: str) -> Outline:
         body += _body(node.get_body("raw"))
         is_statement = not body and not node.children and len(name.split()) > 3  # Notes are often only headings.
         if is_statement:
-            blocks += [Block("heading", "", node.level), Block("list", name)]
+            blocks += [TextBlock("heading", "", node.level), TextBlock("list", name)]
         else:
-            blocks += [Block("heading", name, node.level), *body]
+            blocks += [TextBlock("heading", name, node.level), *body]
     edited = [(key, _plain(keywords[key])) for key in ("last_modified", "lastmod", "updated") if key in keywords]
     return Outline(
         blocks,
@@ -58,7 +58,7 @@ def read_org(text: str) -> Outline:
     )
 
 
-def _body(text: str) -> Iterator[Block]:
+def _body(text: str) -> Iterator[TextBlock]:
     lines = iter(text.split("\n"))
     run: list[str] = []
     for line in lines:
@@ -69,13 +69,13 @@ def _body(text: str) -> Iterator[Block]:
             yield from _blocks(run)
             run = []
             if closer in ("#+end_src", "#+end_example"):
-                yield Block("code", "\n".join(inner))
+                yield TextBlock("code", "\n".join(inner))
         elif not re.match(r"\s*(?:#(?: |$)|#\+(?!caption:)|:\w+:\s*$|: |%%\(|-{5})", line, re.I):
             run.append(line)
     yield from _blocks(run)
 
 
-def _blocks(lines: list[str]) -> Iterator[Block]:
+def _blocks(lines: list[str]) -> Iterator[TextBlock]:
     caption = ""
     for kind, run in groupby(
         lines, key=lambda line: line.strip()[:1] if line.strip()[:2].startswith(("|", "#+")) else bool(line.strip())
@@ -92,17 +92,17 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
                 yield from _paragraph(group[start:end])
 
 
-def _paragraph(lines: list[str]) -> Iterator[Block]:
+def _paragraph(lines: list[str]) -> Iterator[TextBlock]:
     item = _ITEM.match(lines[0])
     text = unwrap([item[1], *lines[1:]] if item else lines)
     if text.startswith("[fn:"):
-        yield Block("note", _plain(text))
+        yield TextBlock("note", _plain(text))
     else:
-        yield Block("list", _plain(text.replace(" :: ", ": ", 1))) if item else Block("prose", _plain(text))
-    yield from (Block("note", _plain(note)) for note in re.findall(r"\[fn:[\w-]*:([^\[\]]+)\]", text))
+        yield TextBlock("list", _plain(text.replace(" :: ", ": ", 1))) if item else TextBlock("prose", _plain(text))
+    yield from (TextBlock("note", _plain(note)) for note in re.findall(r"\[fn:[\w-]*:([^\[\]]+)\]", text))
 
 
-def _table(lines: list[str], caption: str) -> list[Block]:
+def _table(lines: list[str], caption: str) -> list[TextBlock]:
     rows = [[_plain(cell) for cell in line[1:].split("|")] for line in lines if not re.match(r"\|-[-+|]*$", line)]
     inner = lines[1:] if lines[0].startswith("|-") else lines
     depth = next((n for n, line in enumerate(inner[:-1]) if line.startswith("|--")), 0)

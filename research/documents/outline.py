@@ -15,7 +15,7 @@ _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 @dataclass(slots=True)
-class Block:
+class TextBlock:
     """A heading, a paragraph, a list item, a field, a footnote, a piece of code, or a table with one row a line.
 
     A heading with no text only ends the sections of its level.
@@ -35,7 +35,7 @@ class Block:
 
 @dataclass(slots=True)
 class Outline:
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[TextBlock] = field(default_factory=list)
     title: str | None = None
     authors: tuple[str, ...] = ()
     published: str | None = None
@@ -52,8 +52,8 @@ class Outline:
     """False when a later reading may get more out of the same bytes, as it can once OCR is installed."""
 
 
-def field_blocks(fields: Iterable[tuple[str, str]]) -> list[Block]:
-    return [Block("fields", f"{key}: {value}") for key, value in fields if value.strip()]
+def field_blocks(fields: Iterable[tuple[str, str]]) -> list[TextBlock]:
+    return [TextBlock("fields", f"{key}: {value}") for key, value in fields if value.strip()]
 
 
 def page_list(numbers: Sequence[int], noun: str = "page") -> str:

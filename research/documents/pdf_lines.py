@@ -1,4 +1,4 @@
-"""The characters of a PDF page, gathered into lines and put in reading order."""
+"""The lines of a PDF page in reading order: from its characters, or for a scan by RapidOCR."""
 
 import ctypes
 import re
@@ -7,14 +7,18 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby, pairwise
 from math import hypot
-from typing import NamedTuple
+from statistics import median
+from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfPage
 
+from research.documents.files import has_ocr
 from research.documents.formulas import raised, settle_raised
+from research.documents.outline import page_list
 
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx|[.-]b$", re.IGNORECASE)
 _MONOSPACED = re.compile(rb"mono|courier|consol|cmtt|sftt|menlo", re.IGNORECASE)
@@ -28,6 +32,15 @@ WIDE_SPACE = "\u2002"
 """Stands for a wide space or a footnote mark, which is all that parts the names of a byline."""
 
 
+_PIXELS = 2000
+"""Along the longer side, which is about 170 to the inch on A4."""
+_FEW_LETTERS = 150
+_UNMAPPED = re.compile("[\0-\x1f\ue000-\uf8ff\ufffd]")
+_SURE = 0.9
+_LEAST_SCORE = 0.7
+_BOX_TO_FONT = 0.8
+
+
 class Piece(NamedTuple):
     """A stretch of a line with no wide space in it, such as a table's cell."""
 
@@ -37,7 +50,7 @@ class Piece(NamedTuple):
 
 
 @dataclass(slots=True)
-class Line:
+class PdfLine:
     """Measured in points, with `y` the baseline's height above the foot of the page."""
 
     text: str
@@ -82,7 +95,7 @@ class _Run:
         )
 
 
-def page_lines(page: PdfPage, number: int) -> list[Line]:
+def page_lines(page: PdfPage, number: int) -> list[PdfLine]:
     """Stretches of text in the order in which they were drawn. A wide gap ends one."""
     runs: list[_Run] = []
     for glyph in _with_accents(_unstruck(_glyphs(page), page)):
@@ -96,14 +109,14 @@ def page_lines(page: PdfPage, number: int) -> list[Line]:
     return [line for run in runs if (line := _line(run.glyphs, number)).text]
 
 
-def reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
+def reading_order(lines: list[PdfLine], depth: int = 0) -> list[PdfLine]:
     """Column by column, within the bands that lines across the columns mark off."""
     gutter = _gutter(lines) if depth < 3 else None
     rows = _rows(lines)
     if gutter is None:
         return [_joined(row) for row in rows]
-    ordered: list[Line] = []
-    band: list[Line] = []
+    ordered: list[PdfLine] = []
+    band: list[PdfLine] = []
     for row in [*rows, []]:
         if row and not any(line.left < gutter - 2 and line.right > gutter + 2 for line in row):
             band += row
@@ -205,7 +218,7 @@ def _with_accents(glyphs: list[_Glyph]) -> list[_Glyph]:
     return kept
 
 
-def _line(glyphs: list[_Glyph], page: int) -> Line:
+def _line(glyphs: list[_Glyph], page: int) -> PdfLine:
     sizes = Counter(glyph.size for glyph in glyphs)
     size = max(size for size, count in sizes.items() if count >= min(len(glyphs) / 8, max(sizes.values())))
     y = next(glyph.y for glyph in glyphs if glyph.size == size)
@@ -219,7 +232,7 @@ def _line(glyphs: list[_Glyph], page: int) -> Line:
     stretches = [glyphs[start:end] for start, end in pairwise([0, *cuts, len(glyphs)])]
     text = _text(glyphs, size, y)
     pieces = [Piece(some[0].left, some[-1].right, _text(some, size, y) if cuts else text) for some in stretches]
-    return Line(
+    return PdfLine(
         text,
         page,
         glyphs[0].left,
@@ -272,17 +285,17 @@ def _text(glyphs: list[_Glyph], size: float, y: float) -> str:
     return _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text).strip()
 
 
-def _is_running_text(line: Line) -> bool:
+def _is_running_text(line: PdfLine) -> bool:
     return line.right - line.left > 11 * line.size and 2 * sum(map(str.isalpha, line.text)) > len(line.text)
 
 
-def _stand_alone(left: list[Line], right: list[Line]) -> bool:
+def _stand_alone(left: list[PdfLine], right: list[PdfLine]) -> bool:
     """Whether a few lines on the left have nothing beside them, and so are no column."""
     is_few = len(left) + len(right) <= 3 or (len(left) <= 2 and not any(map(_is_running_text, left)))
     return is_few and not any(abs(one.y - other.y) < 0.9 * one.size for one in left for other in right)
 
 
-def _continues_rows(side: list[Line], other: list[Line]) -> bool:
+def _continues_rows(side: list[PdfLine], other: list[PdfLine]) -> bool:
     """Whether one side of a gutter is cells that stand level with the lines on the other, as in one wide table."""
     rows = _rows(side)
     heights = {round(line.y) + slack for line in other for slack in (-1, 0, 1)}
@@ -298,7 +311,7 @@ def _continues_rows(side: list[Line], other: list[Line]) -> bool:
     return level > 1 and level >= 0.8 * len(cells) and len(cells) >= 0.6 * len(rows)
 
 
-def _gutter(lines: list[Line]) -> float | None:
+def _gutter(lines: list[PdfLine]) -> float | None:
     """The place that has the most lines of running text on both its sides."""
     long = [line for line in lines if _is_running_text(line)]
     lefts, rights = sorted(line.left for line in long), sorted(line.right for line in long)
@@ -312,8 +325,8 @@ def _gutter(lines: list[Line]) -> float | None:
     return min(x for x in lefts if edge - 15 <= x) - 3
 
 
-def _rows(lines: list[Line]) -> list[list[Line]]:
-    rows: list[list[Line]] = []
+def _rows(lines: list[PdfLine]) -> list[list[PdfLine]]:
+    rows: list[list[PdfLine]] = []
     for line in sorted(lines, key=lambda line: -line.y):
         if rows and rows[-1][0].y - line.y < 0.4 * max(line.size, rows[-1][0].size):
             rows[-1].append(line)
@@ -322,7 +335,7 @@ def _rows(lines: list[Line]) -> list[list[Line]]:
     return [sorted(row, key=lambda line: line.left) for row in rows]
 
 
-def _joined(row: list[Line]) -> Line:
+def _joined(row: list[PdfLine]) -> PdfLine:
     main = max(row, key=lambda line: len(line.text))
     parts = [row[0].text]
     for before, line in pairwise(row):
@@ -333,3 +346,101 @@ def _joined(row: list[Line]) -> Line:
     pieces = tuple(piece for line in row for piece in line.pieces)
     left, right = row[0].left, row[-1].right
     return replace(main, text="".join(parts), left=left, right=right, bold=bold, marked=row[0].marked, pieces=pieces)
+
+
+class Scans:
+    """The pages of one file that are pictures of text, and what became of each."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._can_read = has_ocr()
+        self._tried = 0
+        self._done: list[int] = []
+        self._blank: list[int] = []
+        self._faint: list[int] = []
+        self.unread: list[int] = []
+
+    def read(self, page: PdfPage, number: int, lines: list[PdfLine]) -> list[PdfLine]:
+        """The page's own lines, or those of its picture where it has next to none that can be read."""
+        text = "".join(line.text for line in lines)
+        if len(_UNMAPPED.findall(text)) > 0.3 * len(text):  # Its fonts do not say which letters they draw.
+            lines, text = [], ""
+        elif len(text) >= _FEW_LETTERS or not _is_pictured(page, has_text=len(text) >= 20):
+            return lines
+        if not self._can_read or self._tried >= self._most:
+            self.unread.append(number)
+            return lines
+        self._tried += 1
+        seen, illegible = _scanned_lines(page, number)
+        if sum(len(line.text) for line in seen) <= 1.5 * len(text):
+            self._blank += [number] * (len(text) < 20)
+            return lines
+        self._done.append(number)
+        self._faint += [number] * bool(illegible)
+        return seen
+
+    def remarks(self) -> list[str]:
+        mend = (
+            f"OCR reads {self._most} pages of one file: split it."
+            if self._can_read
+            else "Install knowhen[ocr] and add it again."
+        )
+        notes = (
+            (self.unread, f"Scanned, and not read: {{}}. {mend}"),
+            (self._done, "Read by OCR, which can mistake a figure: {}."),
+            (self._faint, "Some lines could not be made out on {}."),
+            (self._blank, "OCR found no text in the pictures on {}."),
+        )
+        return [note.format(page_list(numbers)) for numbers, note in notes if numbers]
+
+
+def _is_pictured(page: PdfPage, *, has_text: bool) -> bool:
+    """A scan may bear a stamp or a page number in real text, and letters may be drawn as outlines."""
+    width, height = page.get_size()
+    boxes = [picture.get_bounds() for picture in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])]
+    if has_text:
+        return bool(sum((right - left) * (top - low) for left, low, right, top in boxes) > 0.5 * width * height)
+    return bool(boxes) or bool(pdfium.FPDFPage_CountObjects(page.raw) > 200)
+
+
+def _scanned_lines(page: PdfPage, number: int) -> tuple[list[PdfLine], int]:
+    """The lines that could be made out, and how many could not. A page that lies sideways or upside down is turned."""
+    import numpy
+
+    scale = _PIXELS / max(*page.get_size(), 1)
+    image = page.render(scale=scale, rev_byteorder=False).to_numpy()[:, :, :3]
+    best: tuple[float, list[Any], int] = (-1, [], 0)
+    for quarter in (0, 2, 1, 3):
+        turned = numpy.ascontiguousarray(numpy.rot90(image, quarter))
+        result = _engine()(turned, use_cls=False, text_score=0)
+        found = list(zip(result.boxes, result.txts, result.scores, strict=True)) if result.txts else []
+        if not found and not quarter:
+            return [], 0
+        legible = sum(len(text) * score for box, text, score in found if numpy.ptp(box[:, 0]) > numpy.ptp(box[:, 1]))
+        if legible > best[0]:
+            best = legible, found, len(turned)
+        if legible > _SURE * sum(len(text) for _, text, _ in found):
+            break
+    _, found, height = best
+    lines = [
+        _scanned_line(box / scale, text, number, height / scale) for box, text, score in found if score >= _LEAST_SCORE
+    ]
+    usual = median(line.size for line in lines) if lines else 0
+    for line in lines:  # A box is as tall as the letters that happen to be in it.
+        line.size = round(usual if line.size < 1.4 * usual else line.size)
+    return lines, sum(score < _LEAST_SCORE and len(text) > 3 for _, text, score in found)
+
+
+def _scanned_line(box: Any, text: str, number: int, height: float) -> PdfLine:
+    left, right = float(box[:, 0].min()), float(box[:, 0].max())
+    size = _BOX_TO_FONT * float(box[3, 1] - box[0, 1])
+    return PdfLine(
+        text, number, left, right, height - float(box[:, 1].mean()), size, pieces=(Piece(left, right, text),)
+    )
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "critical"})

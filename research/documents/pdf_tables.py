@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby, pairwise, product, takewhile
 
-from research.documents.outline import Block, unwrap
-from research.documents.pdf_lines import CELL_GAP, Line, Piece
+from research.documents.outline import TextBlock, unwrap
+from research.documents.pdf_lines import CELL_GAP, PdfLine, Piece
 from research.documents.tables import SPAN, Row, column_names, is_figure, table_blocks
 
 Column = tuple[float, float]
@@ -20,7 +20,7 @@ _MOST_LABELS = 3
 """Lines of one cell that may stand between two rows, as the name of a group or the rest of a long label does."""
 
 
-def split_tables(lines: Sequence[Line]) -> Iterator[tuple[bool, list[Line]]]:
+def split_tables(lines: Sequence[PdfLine]) -> Iterator[tuple[bool, list[PdfLine]]]:
     """The lines in runs, each with whether it is a table."""
     numbers = [0] * len(lines)
     at = 0
@@ -50,7 +50,7 @@ class Grid:
         return page <= self.page + 1 and len(columns) == len(self.columns) and is_aligned
 
 
-def table_of(lines: Sequence[Line], earlier: Grid | None) -> tuple[list[Block], Grid]:
+def table_of(lines: Sequence[PdfLine], earlier: Grid | None) -> tuple[list[TextBlock], Grid]:
     pieces = [_cells(line) for line in lines]
     depth = next((n for n, row in enumerate(pieces) if _has_values(row)), 0)
     columns = _columns(pieces[depth:] if depth <= _DEEPEST_HEADER else pieces)
@@ -103,7 +103,7 @@ def _has_values(row: Sequence[Piece]) -> bool:
     return len(values) > 1 or (bool(values) and not (values[0].startswith("(") and len(row) > 3))
 
 
-def _is_row(line: Line) -> bool:
+def _is_row(line: PdfLine) -> bool:
     cells = line.text.split(CELL_GAP)
     if len(cells) == 1:
         return len(line.pieces) > 2 and 2 * sum(is_figure(piece.text) for piece in line.pieces) > len(line.pieces)
@@ -113,11 +113,11 @@ def _is_row(line: Line) -> bool:
     )
 
 
-def _is_near(above: Line, line: Line, steps: float = 3.5) -> bool:
+def _is_near(above: PdfLine, line: PdfLine, steps: float = 3.5) -> bool:
     return above.page == line.page and 0 < above.y - line.y < steps * max(above.size, line.size)
 
 
-def _table_end(lines: Sequence[Line], start: int) -> int:
+def _table_end(lines: Sequence[PdfLine], start: int) -> int:
     end = start + 1
     left, right = lines[start].left, lines[start].right
     second = lines[start].pieces[min(1, len(lines[start].pieces) - 1)].left
@@ -142,25 +142,25 @@ def _table_end(lines: Sequence[Line], start: int) -> int:
     return end
 
 
-def _ends_in_column(line: Line, above: Line) -> bool:
+def _ends_in_column(line: PdfLine, above: PdfLine) -> bool:
     """A row whose long name leaves little room before its figure."""
     last, over = line.pieces[-1], above.pieces[-1]
     return len(line.pieces) > 1 and is_figure(last.text) and last.left < over.right and over.left < last.right
 
 
-def _names_first_group(header: Sequence[Line], line: Line, below: Sequence[Line]) -> bool:
+def _names_first_group(header: Sequence[PdfLine], line: PdfLine, below: Sequence[PdfLine]) -> bool:
     """Whether a long line between the columns' names and the first figures belongs to the table."""
     is_sentence = line.text.endswith(".") or line.text[0].islower()
     has_figures = [_is_row(one) and _has_values(one.pieces) for one in (*header, *below)]
     return not is_sentence and bool(below) and has_figures[-1] and not any(has_figures[:-1])
 
 
-def _keeps_step(lines: Sequence[Line]) -> bool:
+def _keeps_step(lines: Sequence[PdfLine]) -> bool:
     *_, first, second, third = lines[0], *lines
     return abs((first.y - second.y) - (second.y - third.y)) < 0.5 and abs(third.left - second.left) < 0.5
 
 
-def _starts_another(above: Sequence[Line], line: Line) -> bool:
+def _starts_another(above: Sequence[PdfLine], line: PdfLine) -> bool:
     """Below rows of figures, a row of years or names that is set apart from them heads another table."""
     names = line.pieces[1:]
     if not any(_has_values(one.pieces) for one in above) or len(names) < 1 + (len(above[-1].pieces) < 3):
@@ -170,7 +170,7 @@ def _starts_another(above: Sequence[Line], line: Line) -> bool:
     return not has_data and (is_apart or (line.bold and not above[-1].bold))
 
 
-def _heads(line: Line, table: Sequence[Line]) -> bool:
+def _heads(line: PdfLine, table: Sequence[PdfLine]) -> bool:
     """Whether a line of one cell stands over some of the columns."""
     widest = max(table, key=lambda one: len(one.pieces))
     is_over_values = line.left > widest.pieces[0].right and line.right < max(one.right for one in table) + 2 * line.size
@@ -179,7 +179,7 @@ def _heads(line: Line, table: Sequence[Line]) -> bool:
     return is_over_values and _is_near(line, table[0], 2.2) and not is_text and not is_centred
 
 
-def _cells(line: Line) -> list[Piece]:
+def _cells(line: PdfLine) -> list[Piece]:
     """Accounts set a currency sign apart from its figure, and lead up to it with dots."""
     cells: list[Piece] = []
     # The mark of a note, wrapped onto the line of the figures, would found a column of its own.
@@ -277,7 +277,7 @@ def _centred_run(piece: Piece, columns: Sequence[Column], least: tuple[int, int]
     return max(runs, key=lambda run: run[1] - run[0], default=least)
 
 
-def _shared(rows: list[Row], lines: Sequence[Line]) -> tuple[list[Row], list[Line]]:
+def _shared(rows: list[Row], lines: Sequence[PdfLine]) -> tuple[list[Row], list[PdfLine]]:
     """A cell that stands halfway between two rows of figures belongs to both."""
     between: set[int] = set()
     for n in range(1, len(rows) - 1):
@@ -292,7 +292,7 @@ def _shared(rows: list[Row], lines: Sequence[Line]) -> tuple[list[Row], list[Lin
     return [rows[n] for n in kept], [lines[n] for n in kept]
 
 
-def _joined(rows: list[Row], lines: Sequence[Line]) -> list[Row]:
+def _joined(rows: list[Row], lines: Sequence[PdfLine]) -> list[Row]:
     """The rows, with the lines of each wrapped cell put together."""
     steps = [above.y - line.y for above, line in pairwise(lines)]
     joined = rows[:1]

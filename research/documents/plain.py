@@ -3,9 +3,8 @@
 import re
 from itertools import groupby, pairwise
 
-from research.documents.dating import DATE_KEYS, stated_date
-from research.documents.metadata import AUTHOR_KEYS, TITLE_KEYS
-from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
+from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS, TITLE_KEYS, stated_date
+from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
 
 _BULLET = re.compile(r"\s*+(?:[-*+•◦▪·–]|\(?\d{1,3}[.)])\s+")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+[^\W\d]")
@@ -20,7 +19,7 @@ _LONGEST_HEADING = 80
 def read_plain(text: str, *, headed: bool = True) -> Outline:
     """Unless `headed`, a short line is never a heading: in a letter it is a greeting."""
     chunks = [list(lines) for filled, lines in groupby(text.split("\n"), key=lambda line: bool(line.strip())) if filled]
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     if chunks and (header := _memo_header(chunks[0])):
         blocks += field_blocks(header)
         del chunks[0]
@@ -40,10 +39,10 @@ def _memo_header(lines: list[str]) -> list[tuple[str, str]]:
     return fields + [("Date", column[-1]) for column in columns[-1:] if stated_date(column[-1])]
 
 
-def _chunk_blocks(lines: list[str], *, at_head: bool) -> list[Block]:
+def _chunk_blocks(lines: list[str], *, at_head: bool) -> list[TextBlock]:
     """The blocks among lines that no blank line parts."""
     if len(lines) > 1 and _RULE.fullmatch(lines[1]) and len(lines[0]) <= _LONGEST_HEADING:
-        return [Block("heading", lines[0], 1), *_running_text(lines[2:])]
+        return [TextBlock("heading", lines[0], 1), *_running_text(lines[2:])]
     for start in (0, 1) if at_head else (0,):  # A title may stand right above the fields.
         fields = parse_fields(lines[start:])
         is_byline = at_head and fields and fields[0][0].lower() in (*TITLE_KEYS, *AUTHOR_KEYS, *DATE_KEYS)
@@ -52,7 +51,7 @@ def _chunk_blocks(lines: list[str], *, at_head: bool) -> list[Block]:
     return _running_text(lines)
 
 
-def _running_text(lines: list[str]) -> list[Block]:
+def _running_text(lines: list[str]) -> list[TextBlock]:
     width = max(map(len, lines), default=0)
     is_list = sum(bool(_BULLET.match(line)) for line in lines) > 1
     groups: list[list[str]] = []
@@ -68,9 +67,9 @@ def _running_text(lines: list[str]) -> list[Block]:
         # Alone, a numbered line may be a heading, or a paragraph that numbers its sentences.
         is_other = len(groups) == 1 and _NUMBERED.match(text) and (_could_head(text.rstrip(".")) or ". 2. " in text)
         if bullet and not is_other:
-            blocks.append(Block("list", text[bullet.end() :]))
+            blocks.append(TextBlock("list", text[bullet.end() :]))
         else:
-            blocks.append(Block("prose", text))
+            blocks.append(TextBlock("prose", text))
     return blocks
 
 
@@ -95,7 +94,7 @@ def _could_head(text: str, longest: int = _LONGEST_HEADING) -> bool:
     )
 
 
-def _mark_headings(blocks: list[Block]) -> None:
+def _mark_headings(blocks: list[TextBlock]) -> None:
     """Turn short lines that stand over running text into headings. In doubt a line stays text, where it can be read."""
     prose = [block.text if block.kind == "prose" else "" for block in blocks]
     # Some exports end each heading with a full stop. A line of one or two words shows that this is one of them.
@@ -105,7 +104,7 @@ def _mark_headings(blocks: list[Block]) -> None:
     names = [text.removesuffix(".") if dotted and text.count(" ") < 7 else text for text in prose]
     first = next((n for n, block in enumerate(blocks) if block.kind != "fields"), 0)
     if first + 1 < len(blocks) and _could_head(prose[first], 2 * _LONGEST_HEADING) and not _VERB.search(prose[first]):
-        blocks[first] = Block("heading", prose[first], 0)
+        blocks[first] = TextBlock("heading", prose[first], 0)
         names[first] = ""
     short = [_could_head(name) and not _VERB.search(name + " ") and ": " not in name for name in names]
     for is_short, run in groupby(range(len(blocks)), key=short.__getitem__):
@@ -114,4 +113,4 @@ def _mark_headings(blocks: list[Block]) -> None:
         if is_short and below and len(places) <= 3 and (below.kind != "prose" or len(below.text) >= 40):
             for depth, n in enumerate(places):
                 numbered = _NUMBERED.match(names[n])
-                blocks[n] = Block("heading", names[n], 1 + (numbered[1].count(".") if numbered else depth))
+                blocks[n] = TextBlock("heading", names[n], 1 + (numbered[1].count(".") if numbered else depth))

@@ -13,7 +13,7 @@ from pptx import Presentation
 from research.documents import limits
 from research.documents.formulas import formula_text, raised, settle_raised
 from research.documents.metadata import split_authors
-from research.documents.outline import Block, Outline, page_list
+from research.documents.outline import Outline, TextBlock, page_list
 from research.documents.packages import attribute, local_name, open_package, parse_xml
 from research.documents.tables import SPAN, Row, table_blocks
 from research.documents.xlsx import format_number
@@ -37,12 +37,12 @@ def read_pptx(data: bytes) -> Outline:
         if number == 1 and blocks and blocks[0].kind == "heading" and _is_cover(slide.element):
             outline.title = blocks.pop(0).text
         elif not blocks or blocks[0].kind != "heading":  # It must not stand under the slide before.
-            blocks.insert(0, Block("heading", "", 1))
+            blocks.insert(0, TextBlock("heading", "", 1))
         elif len(blocks) == 1 and len(blocks[0].text.split()) > 4:  # A statement that has the slide to itself.
-            blocks = [Block("heading", "", 1), Block("prose", blocks[0].text)]
+            blocks = [TextBlock("heading", "", 1), TextBlock("prose", blocks[0].text)]
         if slide.has_notes_slide:
             notes = _blocks(slide.notes_slide.shapes.element, slide.notes_slide.part)
-            blocks += [Block("prose", note.text) for note in notes]
+            blocks += [TextBlock("prose", note.text) for note in notes]
         for block in blocks:
             block.page = number
         outline.blocks += blocks
@@ -55,7 +55,7 @@ def _is_cover(slide: etree._Element) -> bool:
     return any(holder.get("type") in ("ctrTitle", "subTitle") for holder in slide.iter("{*}ph"))
 
 
-def _blocks(group: etree._Element, part: Any) -> Iterator[Block]:
+def _blocks(group: etree._Element, part: Any) -> Iterator[TextBlock]:
     """python-pptx passes over the shapes that hold a formula, so the shapes are taken from its XML."""
     for shape in sorted(group, key=_position):
         holder = shape.find("{*}nvSpPr/{*}nvPr/{*}ph")
@@ -70,12 +70,12 @@ def _blocks(group: etree._Element, part: Any) -> Iterator[Block]:
             case "graphicFrame":
                 yield from _graphic(shape, part)
             case "sp" if role in ("title", "ctrTitle"):
-                yield from (Block("heading", text, 1) for text in [_text(shape)] if text)
+                yield from (TextBlock("heading", text, 1) for text in [_text(shape)] if text)
             case "sp":
                 for paragraph in shape.iter("{*}p"):
                     has_bullet = any(local_name(mark) in ("buChar", "buAutoNum") for mark in paragraph.iter())
                     is_item = has_bullet or (role == "body" and paragraph.find("{*}pPr/{*}buNone") is None)
-                    yield from (Block("list" if is_item else "prose", text) for text in [_text(paragraph)] if text)
+                    yield from (TextBlock("list" if is_item else "prose", text) for text in [_text(paragraph)] if text)
 
 
 def _position(shape: etree._Element) -> tuple[int, int]:
@@ -84,7 +84,7 @@ def _position(shape: etree._Element) -> tuple[int, int]:
     return (0, 0) if corner is None else (int(corner.get("y", 0)) // 457_200, int(corner.get("x", 0)))
 
 
-def _graphic(frame: etree._Element, part: Any) -> Iterator[Block]:
+def _graphic(frame: etree._Element, part: Any) -> Iterator[TextBlock]:
     for table in frame.iter("{*}tbl"):
         rows: list[Row] = []
         for row in table.iterfind("{*}tr"):
@@ -98,10 +98,10 @@ def _graphic(frame: etree._Element, part: Any) -> Iterator[Block]:
         yield from _chart(parse_xml(part.related_part(attribute(chart, "id")).blob))
     for diagram in frame.iter("{*}relIds"):
         points = parse_xml(part.related_part(attribute(diagram, "dm")).blob).iter("{*}pt")
-        yield from (Block("list", text) for text in map(_text, points) if text)
+        yield from (TextBlock("list", text) for text in map(_text, points) if text)
 
 
-def _chart(chart: etree._Element) -> list[Block]:
+def _chart(chart: etree._Element) -> list[TextBlock]:
     """The values that the file keeps with a chart, one series to a column."""
     series = list(chart.iter("{*}ser"))
     if not series:

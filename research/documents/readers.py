@@ -1,31 +1,31 @@
-"""From a file or a download to documents, by way of the reader for its format."""
+"""From a file, a download, a text or a line of JSON Lines to a document, by way of the reader for its format."""
 
 import gzip
 import io
+import json
 import re
 import stat
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
-from kg.errors import DocumentError
+from kg.errors import DocumentError, UsageError
 from kg.records import Document
-from kg.store.editions import PARTLY_READ
-from kg.text.dates import stamp
-from research.documents import limits
+from kg.store.sources import PARTLY_READ
+from kg.text.dates import parse_date, stamp
+from research.documents import charsets, limits
 from research.documents.charsets import clean, decode, one_line
-from research.documents.dating import date_of_path
-from research.documents.formats import FORMATS, PACKAGES, recognise
-from research.documents.jsonl import read_jsonl
-from research.documents.metadata import build_document, input_hash
+from research.documents.files import FORMATS, PACKAGES, Skipped, named_failure, printable_path, recognise, skip
+from research.documents.metadata import build_document, date_of_path, input_hash, split_authors
 from research.documents.outline import Outline
-from research.documents.skipped import Skipped, named_failure, printable_path, skip
-from research.documents.texts import outline_text
+from research.documents.plain import read_plain
+from research.documents.rst import read_rst
 
 _HEAD_BYTES = 1 << 15
 _GZIP = b"\x1f\x8b"
@@ -33,8 +33,25 @@ _GZIP_FAULTS = (EOFError, zlib.error, gzip.BadGzipFile)
 _DAMAGED_GZIP = "The gzip archive is truncated or damaged: get another copy."
 _RECORDS = ("jsonl", "bibtex", "ris", "mbox")
 _TAKES_BYTES = (*PACKAGES, "jats", "rtf", "eml")
-_MODULES = {"csv": "delimited", "eml": "mail", "mbox": "mail", "html": "webpage", "latex": "latex_document"}
-_MODULES |= {"bibtex": "bibliographies", "ris": "bibliographies"}
+_MODULES = {"csv": "tables", "eml": "mail", "mbox": "mail", "html": "webpage", "epub": "webpage"}
+_MODULES |= {"bibtex": "bibliographies", "ris": "bibliographies", "notebook": "markdown"}
+
+_RST_SIGNS = re.compile(
+    r"^\.\. \S|:\w{1,20}:`[^`\n]|[^:\s]::\n\n +\S|`__?(?!\w)|\]_(?!\w)|^(?:~{4,}|\^{4,}|=+ +=[ =]*)$|^:\w[\w ]{0,30}: ",
+    re.MULTILINE,
+)
+_MARKDOWN_SIGNS = re.compile(
+    r"^#{1,6} \S|^ {0,3}```|\w\]\((?:http|[./#]|[\w-]{1,60}[./])|^\|? ?:?-{3,}+:? ?\||\A\s*+(?:---|\+\+\+)\n+[\"\w]"
+    r"|^\[[^\]\n]{1,80}\]: https?://",
+    re.MULTILINE,
+)
+_UNDERLINE = re.compile(r"\S\n(?:={3,}+|-{3,}+)$", re.MULTILINE)
+_EMPHASIS = re.compile(r"(?<![\w*])\*\*\w[^*\n]{1,100}\S\*\*(?!\w)|</(?:[abip]|em|strong|su[bp])>")
+
+
+_SHAPE = 'write one {"uri": …, "text": …} object on each line'
+_LONGEST_URI = 2000
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 def read_file(path: Path) -> Iterator[Document | Skipped]:
@@ -148,3 +165,109 @@ def _reader(form: str) -> Callable[..., Any]:
     """`read_FORM`, imported when its format is met: some of the libraries are slow to load."""
     module = import_module(f"{__package__}.{_MODULES.get(form, form)}")
     return cast(Callable[..., Any], getattr(module, f"read_{form}"))
+
+
+def read_text(
+    text: str, uri: str, *, title: str | None = None, published: str | None = None, authors: Sequence[str] = ()
+) -> Document:
+    """Read a record or an abstract. The metadata given wins over the text's own. Raises DocumentError."""
+    limits.check_size(len(text), limits.TEXT_BYTES, "The text")
+    outline = outline_text(text)
+    outline.title = one_line(title or "") or outline.title
+    outline.authors = tuple(authors) or outline.authors
+    if published and published.strip():
+        try:
+            parse_date(one_line(published)[:100])
+        except UsageError as error:
+            raise DocumentError(str(error)) from error
+        outline.published, outline.dated_by = one_line(published)[:100], "user"
+    return build_document(outline, one_line(uri))
+
+
+def outline_text(text: str, hint: str = "plain") -> Outline:
+    text = clean(text)
+    markup = _markup_of(text[:100_000], hint)
+    if markup == "markdown":
+        from research.documents.markdown import read_markdown
+
+        return read_markdown(text)
+    return read_rst(text) if markup == "rst" else read_plain(text)
+
+
+def _markup_of(text: str, hint: str) -> str:
+    """A file's name is believed unless its text shows only the signs of the other markup."""
+    if hint == "rst" and (_UNDERLINE.search(text) or _RST_SIGNS.search(text)):
+        return "rst"
+    if hint == "plain" and "\n" not in text.strip():
+        return "markdown" if _EMPHASIS.search(text) else "plain"
+    rst, markdown = (len(list(islice(signs.finditer(text), 200))) for signs in (_RST_SIGNS, _MARKDOWN_SIGNS))
+    if hint == "markdown":
+        return "rst" if rst > 2 and not markdown else "markdown"
+    underlines = len(_UNDERLINE.findall(text))
+    if markdown > rst + underlines:
+        return "markdown"
+    if rst or underlines:
+        return "rst"
+    return "markdown" if _EMPHASIS.search(text) else hint
+
+
+def read_jsonl(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, Document | DocumentError]]:
+    """Each record with its line number. `most_bytes` bounds what a compressed stream may unpack to."""
+    encoding = json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    with io.TextIOWrapper(stream, encoding, "surrogateescape" if "8" in encoding else "replace") as lines:
+        size = 0
+        at_line_start = True
+        number = 0
+        while line := lines.readline(limits.TEXT_BYTES + 1):
+            size += len(line)
+            limits.check_size(size, most_bytes, "Unpacked, the file")
+            number += at_line_start
+            if at_line_start and not line.isspace():
+                try:
+                    yield number, _read_record(line)
+                except DocumentError as error:
+                    yield number, error
+            at_line_start = line.endswith("\n")
+
+
+def _read_record(line: str) -> Document:
+    limits.check_size(len(line), limits.TEXT_BYTES, "The record")
+    if _NOT_UTF8.search(line):
+        line = charsets.decode(line.encode(errors="surrogateescape"))
+    try:
+        # Files that were joined end to end have byte-order marks inside.
+        record = json.loads(line.lstrip("\ufeff"), strict=False)
+    except json.JSONDecodeError as error:
+        raise DocumentError(f"It is not JSON ({error.msg}, column {error.colno}): {_SHAPE}.") from error
+    except (ValueError, RecursionError) as error:
+        raise DocumentError(f"Its JSON is nested too deeply or has too long a number: {_SHAPE}.") from error
+    if not isinstance(record, dict):
+        raise DocumentError(f"It is not a JSON object: {_SHAPE}.")
+    record = {key.strip().lower(): value for key, value in record.items()}
+    uri, text = _string(record, "uri"), _string(record, "text")
+    for key, value in (("uri", charsets.one_line(uri)), ("text", text.strip())):
+        if not value:
+            raise DocumentError(f'It has no "{key}": {_SHAPE}.')
+    if len(uri) > _LONGEST_URI:
+        raise DocumentError(f'Its "uri" is over {_LONGEST_URI} characters long: shorten it.')
+    published = re.sub(r"^(\d{4})\.0$", r"\1", _string(record, "published"))  # A year from a column with gaps.
+    document = read_text(text, uri, title=_string(record, "title"), published=published, authors=_authors(record))
+    return replace(document, input_hash=input_hash(line.strip().encode(errors="replace")))
+
+
+def _string(record: dict[str, Any], key: str) -> str:
+    value = record.get(key)
+    if isinstance(value, list | dict | bool):
+        raise DocumentError(f'Its "{key}" is not a string: put the value in quotes.')
+    return "" if value is None or value != value else str(value)  # NaN is how data frames write a gap.
+
+
+def _authors(record: dict[str, Any]) -> tuple[str, ...]:
+    authors = record.get("authors")
+    if not isinstance(authors, list):
+        return split_authors(_string(record, "authors"))
+    return tuple(
+        _string(author, "name") if isinstance(author, dict) else _string({"authors": author}, "authors")
+        for author in authors
+    )

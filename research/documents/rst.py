@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from research.documents.delimited import split_rows
 from research.documents.limits import COLUMNS, check_nesting
-from research.documents.outline import Block, Outline, field_blocks, parse_fields, unwrap
-from research.documents.tables import Header, table_blocks
+from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
+from research.documents.tables import Header, split_rows, table_blocks
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _ITEM = re.compile(r"(?:[-*+•]|(?P<counter>\(?(?:\d{1,3}|#|[a-zA-Z]|[ivx]{2,4})[.)]))(?: +|$)")
@@ -68,9 +67,9 @@ class _Body:
         check_nesting(depth)
         self.lines, self.styles, self.depth = lines, styles, depth
         self.at = 0
-        self.blocks: list[Block] = []
+        self.blocks: list[TextBlock] = []
 
-    def read(self) -> list[Block]:
+    def read(self) -> list[TextBlock]:
         while self.at < len(self.lines):
             line = self.lines[self.at]
             if not line:
@@ -90,7 +89,7 @@ class _Body:
     def _ahead(self, n: int) -> str:
         return self.lines[self.at + n] if self.at + n < len(self.lines) else ""
 
-    def _nested(self, lines: list[str]) -> list[Block]:
+    def _nested(self, lines: list[str]) -> list[TextBlock]:
         return _Body(lines, self.styles, self.depth + 1).read()
 
     def _indented(self) -> list[str]:
@@ -109,7 +108,7 @@ class _Body:
             self.at += 1
             self._read_directive(match[1].lower(), line[match.end() :], self._indented())
         elif match := _FOOTNOTE.match(line):
-            self.blocks.append(Block("note", strip_inline(unwrap(self._hanging(match.end())))))
+            self.blocks.append(TextBlock("note", strip_inline(unwrap(self._hanging(match.end())))))
         elif line == ".." and not self._ahead(1):
             self.at += 1
         else:  # A comment, a link target or a substitution.
@@ -121,7 +120,7 @@ class _Body:
         options = lines[:head] if lines and _FIELD.match(lines[0]) else []
         body = lines[len(options) :]
         if name in _CODE:
-            self.blocks.append(Block("code", "\n".join(body)))
+            self.blocks.append(TextBlock("code", "\n".join(body)))
         elif name == "list-table":
             rows = ([self._cell(cell) for cell in _items(row)] for row in _items(body))
             depth = re.search(":header-rows: +([1-9])", " ".join(options))
@@ -166,7 +165,7 @@ class _Body:
             return False
         if style not in self.styles:
             self.styles.append(style)
-        self.blocks.append(Block("heading", strip_inline(name.strip()), self.styles.index(style) + 1))
+        self.blocks.append(TextBlock("heading", strip_inline(name.strip()), self.styles.index(style) + 1))
         self.at += size
         return True
 
@@ -179,8 +178,8 @@ class _Body:
         self._add_items(self._nested(self._hanging(match.end())))
         return True
 
-    def _add_items(self, blocks: list[Block]) -> None:
-        self.blocks += (Block("list", block.text) if block.kind == "prose" else block for block in blocks)
+    def _add_items(self, blocks: list[TextBlock]) -> None:
+        self.blocks += (TextBlock("list", block.text) if block.kind == "prose" else block for block in blocks)
 
     def _read_field(self, line: str) -> bool:
         if match := _FIELD.match(line):
@@ -197,14 +196,14 @@ class _Body:
             self.at += 1
         lines = self.lines[start : self.at]
         if line.startswith(">>>"):
-            self.blocks.append(Block("code", "\n".join(lines)))
+            self.blocks.append(TextBlock("code", "\n".join(lines)))
             return
         text = unwrap(part.removeprefix("|") for part in lines) if line.startswith("| ") else unwrap(lines)
         if not text.endswith("::"):
-            self.blocks.append(Block("prose", strip_inline(text)))
+            self.blocks.append(TextBlock("prose", strip_inline(text)))
             return
-        self.blocks.append(Block("prose", strip_inline(text[:-3] if text[-3:-2] in " " else text[:-1])))
-        self.blocks.append(Block("code", "\n".join(self._indented())))
+        self.blocks.append(TextBlock("prose", strip_inline(text[:-3] if text[-3:-2] in " " else text[:-1])))
+        self.blocks.append(TextBlock("code", "\n".join(self._indented())))
 
     def _read_definition(self, term: str) -> None:
         self.at += 1
@@ -214,7 +213,7 @@ class _Body:
             joint = " " if term.endswith((":", ".", "?", ",")) else ": "
             blocks[0].text = term + joint + blocks[0].text
         else:
-            self.blocks.append(Block("prose", term))
+            self.blocks.append(TextBlock("prose", term))
         self._add_items(blocks)
 
 
@@ -319,7 +318,7 @@ def _role(role: str, content: str) -> str:
     return f"`{name.rpartition('.')[2].lstrip('~') if name.startswith('~') else name}`"
 
 
-def grid_table(lines: list[str]) -> list[Block]:
+def grid_table(lines: list[str]) -> list[TextBlock]:
     edges = {at for line in lines if GRID_BORDER.fullmatch(line) for at, mark in enumerate(line) if mark == "+"}
     rows: list[_Row] = []
     head = 0
@@ -335,7 +334,7 @@ def grid_table(lines: list[str]) -> list[Block]:
     return _blocks(rows, head)
 
 
-def simple_table(lines: list[str]) -> list[Block]:
+def simple_table(lines: list[str]) -> list[TextBlock]:
     starts = [column.start() for column in re.finditer("=+", lines[0])][:COLUMNS]
     rows: list[_Row] = []
     head = 0
@@ -352,7 +351,7 @@ def simple_table(lines: list[str]) -> list[Block]:
     return _blocks(rows, head)
 
 
-def _blocks(rows: list[_Row], head: int) -> list[Block]:
+def _blocks(rows: list[_Row], head: int) -> list[TextBlock]:
     header = [_joined([line for row in rows[:head] for line in row])] if head else []
     body = [cells for row in rows[head:] for cells in ([_joined(row)] if _reads_in_order(row) else row)]
     cells = ([strip_inline(cell) for cell in row] for row in header + body)

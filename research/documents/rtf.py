@@ -9,7 +9,7 @@ from striprtf.striprtf import rtf_to_text
 from kg.errors import DocumentError
 from research.documents.charsets import clean
 from research.documents.formulas import raised, settle_raised
-from research.documents.outline import Block, Outline, field_blocks, parse_fields
+from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields
 from research.documents.tables import table_blocks
 
 _TOKEN = re.compile(r"\\([a-z]{1,32})(-?\d{1,10})? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
@@ -31,8 +31,8 @@ def read_rtf(data: bytes) -> Outline:
     text = rtf_to_text(_marked(data.decode("latin-1")), errors="replace")  # type: ignore[no-untyped-call]
     text = clean(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
     text = re.sub(f"{_UP}([^{_UP}{_DOWN}]*){_DOWN}", lambda match: raised(match[1]), text)
-    blocks: list[Block] = []
-    notes = [Block("note", _plain(note)) for note in re.findall(f"{_NOTE}([^{_END}]*){_END}", text)]
+    blocks: list[TextBlock] = []
+    notes = [TextBlock("note", _plain(note)) for note in re.findall(f"{_NOTE}([^{_END}]*){_END}", text)]
     lines = re.sub(f"{_NOTE}[^{_END}]*{_END}", _NOTE, text).replace(_ROW, _ROW + "\n").split("\n")
     notes.reverse()
     for is_table, run in groupby(filter(str.strip, lines), key=lambda line: line.endswith(_ROW)):
@@ -46,13 +46,13 @@ def read_rtf(data: bytes) -> Outline:
     return Outline(blocks)
 
 
-def _paragraph(line: str, *, at_head: bool) -> list[Block]:
+def _paragraph(line: str, *, at_head: bool) -> list[TextBlock]:
     text = _plain(line)
     if _HEADING in line and len(text) < 200:
-        return [Block("heading", text, line.count(_HEADING))]
+        return [TextBlock("heading", text, line.count(_HEADING))]
     if at_head and len(text) < 100 and not text.endswith(".") and (fields := parse_fields([text])):
         return field_blocks(fields)
-    return [Block("list" if _ITEM in line else "prose", text)] if text else []
+    return [TextBlock("list" if _ITEM in line else "prose", text)] if text else []
 
 
 def _plain(text: str) -> str:

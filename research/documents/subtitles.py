@@ -5,7 +5,7 @@ import re
 
 from pysubs2 import SSAFile
 
-from research.documents.outline import Block, Outline, unwrap
+from research.documents.outline import Outline, TextBlock, unwrap
 
 _PAUSE = 2500
 """Milliseconds of silence after which a new paragraph begins."""
@@ -41,10 +41,10 @@ def read_subtitles(text: str) -> Outline:
             speaker, last, ended = now, line, event.end
             unfinished = 0 if re.search(r"[.!?。]\W*$", line) else unfinished + len(line)
     # Under the speaker's name, "I" and "we" keep their meaning and the sentence stays whole.
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     for n, (name, lines) in enumerate(turns):
-        blocks += [Block("heading", name, 1)] * (name != (turns[n - 1][0] if n else ""))
-        blocks.append(Block("prose", unwrap(lines)))
+        blocks += [TextBlock("heading", name, 1)] * (name != (turns[n - 1][0] if n else ""))
+        blocks.append(TextBlock("prose", unwrap(lines)))
     return Outline(blocks, has_title_heading=False)
 
 

@@ -1,13 +1,17 @@
-"""Rows of cells as a table: which rows are its header, and what each column is called."""
+"""Rows of cells as a table: which rows are its header, and what each column is called. CSV is read here too."""
 
+import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice, pairwise, zip_longest
 from typing import Literal
 
+from kg.errors import DocumentError
+from research.documents import limits
 from research.documents.charsets import one_line
-from research.documents.outline import Block, field_blocks, parse_fields
+from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields
 
 Row = list[str]
 Header = Literal["marked", "usual", "unknown", "none"]
@@ -26,9 +30,14 @@ _SAMPLE = 50
 _DEEPEST_HEADER = 4
 
 
+_SEPARATORS = "\t;|,"
+"""In order of preference: a comma may be a decimal mark in a file that another separator divides."""
+_SAMPLE_ROWS = 50
+
+
 def table_blocks(
     rows: Iterable[Sequence[str]], header: Header = "marked", *, depth: int = 1, caption: str = ""
-) -> list[Block]:
+) -> list[TextBlock]:
     """A table as one block, or as none when it is empty. `depth` rows of a marked header are known to be such."""
     cells = ([one_line(cell).replace(" | ", "|") for cell in row] for row in rows)
     table = [row for row in cells if _filled(row)]
@@ -38,18 +47,18 @@ def table_blocks(
         depth = max(depth - 1, 1)
     if table and all(len(_filled(row)) == 1 and row[0] for row in table):  # One column is a list.
         lead = [table.pop(0)[0]] if len(table) > 1 and header in ("marked", "usual") and table[0][0][-1] != "." else []
-        return [*(Block("prose", text) for text in titles + lead), *(Block("list", row[0]) for row in table)]
+        return [*(TextBlock("prose", text) for text in titles + lead), *(TextBlock("list", row[0]) for row in table)]
     has_header = len(table) > 1 and (header == "marked" or (header != "none" and _is_header(table, header)))
     depth = min(depth, len(table) - 1) if has_header else 0
     while 0 < depth < min(_DEEPEST_HEADER, len(table) - 1) and _continues_header(table, depth):
         depth += 1
     body = "\n".join(map(_line, _with_groups(table[depth:])))
     names = _line(column_names(table[:depth]))
-    blocks = [Block("prose", title) for title in titles]
-    return [*blocks, Block("table", body, header=names, caption=caption or " ".join(titles))] if body else blocks
+    blocks = [TextBlock("prose", title) for title in titles]
+    return [*blocks, TextBlock("table", body, header=names, caption=caption or " ".join(titles))] if body else blocks
 
 
-def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[Block]:
+def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[TextBlock]:
     """A spreadsheet's tables, with the titles and remarks that stand around them."""
     grid = [[cell.strip() for cell in row] for row in rows]
     used = sorted({n for row in grid for n, cell in enumerate(row) if cell and cell != SPAN})
@@ -73,7 +82,7 @@ def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[Block]:
             parts[0] = (parts[0][0] + parts[0][1] + above, table)
         else:
             parts.append((above, table))
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     for above, table in parts:
         remarks = _notes(above, titled=not blocks)
         caption = remarks[-1].text if remarks and remarks[-1].kind == "prose" and len(remarks[-1].text) < 100 else ""
@@ -81,11 +90,11 @@ def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[Block]:
     return blocks + _notes(notes, titled=False)
 
 
-def named_sheet(name: str, rows: Iterable[Sequence[str]]) -> list[Block]:
+def named_sheet(name: str, rows: Iterable[Sequence[str]]) -> list[TextBlock]:
     """One sheet of a workbook, under its name unless that is the program's own."""
     is_default = re.fullmatch(r"(?:Sheet|Tabelle|Feuil(?:le)?|Hoja|Foglio|Blad|Planilha|시트|工作表) ?\d*", name)
     blocks = sheet_blocks(rows)
-    return [Block("heading", "" if is_default else name, 1), *blocks] if blocks else []
+    return [TextBlock("heading", "" if is_default else name, 1), *blocks] if blocks else []
 
 
 def is_figure(cell: str) -> bool:
@@ -256,13 +265,47 @@ def _is_preamble(earlier: Sequence[Row], table: Sequence[Row]) -> bool:
     return is_narrow and len(_filled(table[0])) > 2 and not any(map(is_figure, table[0])) and len(earlier[0]) > 1
 
 
-def _notes(rows: Sequence[Row], *, titled: bool) -> list[Block]:
-    blocks: list[Block] = []
+def _notes(rows: Sequence[Row], *, titled: bool) -> list[TextBlock]:
+    blocks: list[TextBlock] = []
     for cells in map(_filled, rows):
         text = (f"{cells[0].rstrip(':')}: {cells[1]}" if len(cells) == 2 else " ".join(cells)).lstrip("# ")
         if fields := parse_fields([one_line(text)]):
             blocks += field_blocks(fields)
         else:
             is_title = titled and not blocks and len(text) < 150 and not text.endswith(".")
-            blocks.append(Block("heading", text, 2) if is_title else Block("prose", text))
+            blocks.append(TextBlock("heading", text, 2) if is_title else TextBlock("prose", text))
     return blocks
+
+
+def read_csv(text: str) -> Outline:
+    if named := re.match(r'"?sep=(.)"?.*\n', text):
+        separator, text = named[1], "\n" + text[named.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:100_000], candidate))
+    return Outline(sheet_blocks(row for row in split_rows(text, separator) if not "".join(row[:1]).startswith("```")))
+
+
+def split_rows(text: str, separator: str = ",") -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))
+    # A quote that is never closed swallows the last line, which is here to show it.
+    reader = csv.reader(chain(io.StringIO(text), ["\n", "\0"]), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if row == ["\0"]:
+                return
+            if row and row[-1].endswith("\0"):
+                break
+            if len(row) > limits.COLUMNS and any(row[limits.COLUMNS :]):
+                raise DocumentError(f"Line {line} has over {limits.COLUMNS} columns: keep only those that matter.")
+            yield [cell.strip() for cell in row]
+            line = reader.line_num + 1
+    except (csv.Error, ValueError) as error:
+        raise DocumentError(f"Line {line} is not CSV ({error}): save the table again.") from error
+    raise DocumentError(f"A quote opened on line {line} of the table is never closed: close it.")
+
+
+def _regularity(sample: str, separator: str) -> int:
+    """How many of the first rows this separator divides into one and the same number of cells."""
+    rows = islice(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True), _SAMPLE_ROWS)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=-(separator != ","))

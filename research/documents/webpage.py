@@ -1,10 +1,13 @@
-"""Web pages: the main text, and what the page says about itself."""
+"""HTML documents: a web page's main text and what it says about itself, and the chapters of an EPUB book."""
 
+import posixpath
 import re
 import warnings
+import zipfile
 from copy import deepcopy
 from datetime import timedelta
 from itertools import groupby, takewhile
+from urllib.parse import unquote
 
 import htmldate
 from lxml.html import HtmlElement
@@ -13,10 +16,10 @@ from kg.errors import DocumentError
 from kg.records import DateOrigin
 from kg.text.dates import first_day
 from research.documents.charsets import clean, decode, one_line
-from research.documents.dating import find_dates, stated_date
 from research.documents.html_blocks import html_blocks, parse_html
-from research.documents.metadata import split_authors
-from research.documents.outline import Block, Outline
+from research.documents.metadata import find_dates, split_authors, stated_date
+from research.documents.outline import Outline, TextBlock
+from research.documents.packages import attribute, open_package, parse_xml, read_part
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "SOCKS support")  # About its downloader, which is never used.
@@ -42,6 +45,9 @@ _TELLING = 50
 _MOST_ELEMENTS = 15_000
 _MOST_SOURCE = 3_000_000
 _MOST_TEXT = 400_000
+
+# In XHTML any tag may close itself. An HTML parser would let an empty title or script swallow the chapter.
+_SELF_CLOSED = re.compile(r"<(?!br\b|hr\b)([a-zA-Z][\w:]*+)((?:\s[^<>]*?)?)/>")
 
 
 def read_html(data: bytes, charset: str | None = None) -> Outline:
@@ -93,7 +99,7 @@ def _meta(tree: HtmlElement) -> dict[str, list[str]]:
     return found
 
 
-def _title(tree: HtmlElement, meta: dict[str, list[str]], blocks: list[Block]) -> str:
+def _title(tree: HtmlElement, meta: dict[str, list[str]], blocks: list[TextBlock]) -> str:
     """The page's title without the name of its site, which is what a heading that repeats a part of it gives."""
     if "citation_title" in meta:
         return meta["citation_title"][0]
@@ -106,7 +112,7 @@ def _title(tree: HtmlElement, meta: dict[str, list[str]], blocks: list[Block]) -
     return max(edges, key=len, default="") or re.sub(rf" [-|–—·»] {re.escape(site)}$", "", full)
 
 
-def _byline_date(blocks: list[Block], title: str) -> str | None:
+def _byline_date(blocks: list[TextBlock], title: str) -> str | None:
     """A date in one of the short lines right under the title."""
     at = next((n for n, block in enumerate(blocks) if block.kind == "heading" and block.text == title), len(blocks))
     lines = takewhile(lambda block: len(block.text) < 100 and not block.text.endswith("."), blocks[at + 1 : at + 4])
@@ -117,7 +123,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W\d_]+", "", text)
 
 
-def _main_blocks(blocks: list[Block], main_text: str) -> list[Block]:
+def _main_blocks(blocks: list[TextBlock], main_text: str) -> list[TextBlock]:
     """The blocks that the extractor took for the main text. It only chooses: structure and wording are the page's."""
     main = _letters(main_text)
     keys = [_letters(block.header + block.text) for block in blocks]
@@ -131,7 +137,7 @@ def _main_blocks(blocks: list[Block], main_text: str) -> list[Block]:
         start -= 1
     while end < len(blocks) and chosen[end]:
         end += 1
-    kept: list[Block] = []
+    kept: list[TextBlock] = []
     for kind, places in groupby(range(start, end), key=lambda n: blocks[n].kind):
         run = list(places)
         is_whole = kind in ("heading", "code", "table", "note") or (
@@ -140,3 +146,44 @@ def _main_blocks(blocks: list[Block], main_text: str) -> list[Block]:
         if is_whole or kind != "list":
             kept += (blocks[n] for n in run if is_whole or chosen[n])
     return kept + [block for block in blocks[end:] if block.kind == "note"]
+
+
+def read_epub(data: bytes) -> Outline:
+    with open_package(data) as archive:
+        container = parse_xml(read_part(archive, "META-INF/container.xml"))
+        place = attribute(container.find(".//{*}rootfile"), "full-path")
+        package = parse_xml(read_part(archive, place))
+        items = {item.get("id"): item for item in package.iterfind("{*}manifest/{*}item")}
+        names = {
+            id: posixpath.normpath(posixpath.join(posixpath.dirname(place), unquote(item.get("href", ""))))
+            for id, item in items.items()
+        }
+        locked = _locked(archive)
+        styles = "".join(
+            read_part(archive, name).decode(errors="replace") for name in archive.namelist() if name.endswith(".css")
+        )
+        outline = Outline()
+        for id in dict.fromkeys(entry.get("idref") for entry in package.iterfind("{*}spine/{*}itemref")):
+            if names.get(id) in locked:
+                raise DocumentError("The book is locked by DRM: get a copy without it.")
+            if names.get(id) not in archive.NameToInfo or "html" not in items[id].get("media-type", ""):
+                outline.remarks.append(f"Its part {names.get(id, id)} is missing or is no text, and was not read.")
+            elif "nav" not in items[id].get("properties", "").split():
+                page = _SELF_CLOSED.sub(r"<\1\2></\1>", clean(decode(read_part(archive, names[id]))))
+                outline.blocks += html_blocks(parse_html(page, styles))
+
+    def stated(name: str) -> list[str]:
+        return [text for field in package.iterfind(f"{{*}}metadata//{{*}}{name}") if (text := field.text or "").strip()]
+
+    outline.title = next(iter(stated("title")), None)
+    outline.authors = tuple(stated("creator"))
+    outline.published = next((day for day in stated("date") if day.strip() > "1"), None)  # Calibre's unknown is 0101.
+    outline.work_ids = tuple(name.strip().removeprefix("urn:") for name in stated("identifier"))
+    return outline
+
+
+def _locked(archive: zipfile.ZipFile) -> set[str]:
+    if "META-INF/encryption.xml" not in archive.NameToInfo:
+        return set()
+    listing = parse_xml(read_part(archive, "META-INF/encryption.xml"))
+    return {unquote(part.get("URI", "")) for part in listing.iter("{*}CipherReference")}

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Literal
 from urllib.parse import quote, unquote, urlsplit
 
-from kg.store.experiments import FileEdit, Plot, Run, RunKind
 from kg.text.dates import stamp
+from kg.trail import FileEdit, Plot, Run, RunKind
 from research.experiments import analysis, browser, results
 from research.experiments.sandbox import WORK, Result, Sandbox
 from research.experiments.steps import Step, StepError

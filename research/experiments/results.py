@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from kg.records import Document
-from kg.store.experiments import Plot, Run
-from kg.text.names import digest
-from research.documents.outline import Block, parse_fields
-from research.documents.passages import pack
+from kg.text.words import digest
+from kg.trail import Plot, Run
+from research.documents.outline import TextBlock, parse_fields
+from research.documents.splitting import pack
 from research.experiments.sandbox import WORK
 from research.experiments.steps import Step
 from research.experiments.tree import File
@@ -183,12 +183,12 @@ def circumstances(run: Run, project: str) -> list[str]:
 
 def document(run: Run, project: str) -> Document:
     """The environment and the list of files stay in the session's record: as passages they would pass for findings."""
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     plots = run.plots if run.action == "run_command" else ()
     drawn = [f"The plot {plot.name} is shown in the Experiments section of the report." for plot in plots]
     for heading, lines in {**run.output, "Outcome": circumstances(run, project) + drawn}.items():
-        blocks.append(Block("heading", heading))
-        blocks += [Block("fields" if _is_field(line) else "prose", line) for line in lines]
+        blocks.append(TextBlock("heading", heading))
+        blocks += [TextBlock("fields" if _is_field(line) else "prose", line) for line in lines]
     return Document(run.uri, pack(blocks), title=run.title, published=run.ran_at[:10])
 
 

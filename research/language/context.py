@@ -6,17 +6,15 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from kg.records import Excerpt
-from kg.text.names import name_key, words
+from kg.text.words import name_key, words
 from research.language import designations
 from research.language import vocabulary as v
-from research.language.entities import is_personal, names
-from research.language.frames import Frame
+from research.language.attributes import listed
+from research.language.frames import Frame, Part, is_title, part
 from research.language.framing import frame
 from research.language.grammar import finite_verb
-from research.language.holdings import listed
-from research.language.phrases import Part, is_title, part
-from research.language.tokens import has_name, tokenise, written
-from research.language.vocabulary import word_set
+from research.language.proper_names import is_personal, names
+from research.language.vocabulary import has_name, tokenise, word_set, written
 
 # Under such a heading stands what the document does not hold, or not yet.
 _STANCE = re.compile(

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg.records import Fact, Source
-from kg.text.names import name_key
+from kg.text.words import name_key
 
 SERIES = "PEP|RFC"
 """What such a document calls itself, as in "this PEP"."""

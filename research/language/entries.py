@@ -3,13 +3,13 @@
 import re
 
 from kg.records import Excerpt, Relation, Statement
-from kg.text.names import name_key
 from kg.text.values import Date, Quantity, agreement, values
+from kg.text.words import name_key
 from research.language import designations
 from research.language.context import document_name, entry_label, headings, shown_name, theme
-from research.language.entities import names
 from research.language.meanings import ATTRIBUTES
 from research.language.periods import Validity, validity
+from research.language.proper_names import names
 from research.language.vocabulary import AUXILIARIES, word_set
 
 _TOPIC = "entry "

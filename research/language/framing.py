@@ -5,13 +5,12 @@ from functools import lru_cache
 from kg.text.values import Date, Quantity
 from research.language import meanings as verbs
 from research.language import vocabulary as v
-from research.language.frames import Frame
-from research.language.grammar import main_clause
-from research.language.holdings import holding, is_set_by_people, listed
+from research.language.attributes import holding, is_set_by_people, listed
+from research.language.frames import Frame, Part, holder, keys, part, parts, segments
+from research.language.grammar import Clause, Phrase, main_clause
 from research.language.meanings import ATTRIBUTES, EXCLUSIVE_WORDS, GROWING, PASSING_STATES
 from research.language.periods import Validity, validity, without_day
-from research.language.phrases import Part, holder, keys, part, parts, segments
-from research.language.tokens import Clause, Phrase, Token, Tokens, has_name, position, wording
+from research.language.vocabulary import Token, Tokens, has_name, position, wording
 
 _PLANNABLE = v.word_set("release begin end open close happen")
 _MOVING = {"increase": "rise", "rise": "rise", "reduce": "fall", "fall": "fall"}

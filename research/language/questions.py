@@ -3,12 +3,12 @@
 import re
 
 from kg.store.slots import IS_IT_TRUE, Shape, Slot
-from kg.text.names import words
 from kg.text.values import values
-from research.documents.sentences import sentence_spans
+from kg.text.words import words
+from research.documents.splitting import sentence_spans
 from research.language import vocabulary as v
-from research.language.entities import is_personal, name_spans
 from research.language.periods import period
+from research.language.proper_names import is_personal, name_spans
 
 _SHAPES: dict[Shape, re.Pattern[str]] = {
     "date": re.compile(

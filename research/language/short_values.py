@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from kg.text.figures import figures
-from kg.text.names import words
 from kg.text.values import Date, Quantity, agreement, dates, values
+from kg.text.words import words
 from research.language.vocabulary import roots
 
 _ROUNDING = 1.1

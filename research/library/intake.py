@@ -8,16 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from kg.belief import backlog, settle
+from kg.belief import settle
 from kg.errors import DocumentError, SourceError, UsageError
 from kg.records import Document
 from kg.store import passages, sources
 from research.answers import upkeep
 from research.documents import Skipped, find_files, read_file
-from research.documents.folders import kind_of
-from research.documents.formats import has_ocr
+from research.documents.files import has_ocr, kind_of, printable_path
 from research.documents.history import CommitDates, FileHistory
-from research.documents.skipped import printable_path
 from research.ingest import Intake, Memory
 from research.library.tracking import Tracker
 from research.resources import Resources
@@ -103,7 +101,7 @@ def memory_of(resources: Resources, paths: Sequence[str]) -> Memory:
     graph.set_scope({*uris, *sources.under(graph, paths)})
     memory.index_if_few(sorted(graph.scope or ()))
     upkeep.catch_up(memory, progress, local=True)
-    settle.settle(resources.graph, backlog.waiting(graph, graph.scope))
+    settle.settle(resources.graph, settle.backlog(graph, graph.scope))
     return memory
 
 
@@ -164,7 +162,7 @@ class _Stamps:
 
     def record(self, intake: Intake) -> Intake:
         """Stamp the files that were just stored, and count the unchanged ones in."""
-        sources.stamp(self._graph, {uri: stamp for uri, stamp in self._stamps.items() if uri in intake.uris})
+        sources.note_stamps(self._graph, {uri: stamp for uri, stamp in self._stamps.items() if uri in intake.uris})
         intake.include(Intake(unchanged=len(self.unchanged), uris=dict.fromkeys(self.unchanged.values())))
         return intake
 

@@ -17,9 +17,9 @@ from kg.connection import connect
 from kg.errors import DatabaseError, NotFoundError, UsageError
 from kg.graph import Graph
 from kg.journal import sessions
-from kg.store import copying, facts, forgetting, presence, slots, sources
+from kg.store import facts, forgetting, slots, sources
 from kg.store.facts import Change
-from kg.text.names import words
+from kg.text.words import words
 from research.answers import upkeep
 from research.answers.filler import Filler
 from research.ingest import Memory
@@ -55,7 +55,7 @@ class Forgotten:
 def retract(memory: Memory, target: str, reason: str) -> list[Change]:
     """Retract the sources, or else the fact, that go by this name. Returns the beliefs that changed."""
     graph = memory.graph
-    uris = sources.named(graph, presence.identity(graph, target)) if graph.exists() else []
+    uris = sources.named(graph, sources.identity(graph, target)) if graph.exists() else []
     try:
         fact = None if uris else facts.resolve(graph, target)
     except NotFoundError:
@@ -84,7 +84,7 @@ def forget(resources: Resources, targets: list[str], *, dry_run: bool) -> Forgot
     if not dry_run:
         graph.migrate()  # Now, since the backup that it may take must go as well.
     removal = forgetting.find(graph, uris)
-    places = presence.places(graph, uris)
+    places = sources.places(graph, uris)
     told = Forgotten(
         sources=tuple(places.get(uri, uri) for uri in uris),
         passages=len(removal.passages),
@@ -147,8 +147,8 @@ def purge(resources: Resources) -> None:
             # Writers wait from here on, and then fail with the old server: none can commit what the copy lacks.
             for graph in graphs:
                 held.enter_context(graph.standstill())
-            with progress.bar("Copying", copying.size(ours.driver)) as advance:
-                copying.copy(ours.driver, new, advance)
+            with progress.bar("Copying", forgetting.database_size(ours.driver)) as advance:
+                forgetting.copy_database(ours.driver, new, advance)
         server.replace_store(successor, progress.say)
         with suppress(DatabaseError):  # The locks ended with the old server.
             held.close()

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from kg.graph import Graph
 from kg.records import READABLE_KINDS, Document
-from kg.store import presence
-from kg.store.presence import Filed
+from kg.store import sources
+from kg.store.sources import Filed
 from kg.text.dates import stamp
-from kg.text.names import digest, words
+from kg.text.words import digest, words
 from research.documents import Skipped, own_output
-from research.documents.skipped import printable_path
+from research.documents.files import printable_path
 from research.ui import counted
 
 _ALIKE = 0.5
@@ -30,7 +30,7 @@ class Tracker:
         self._graph, self._skipped, self._say = graph, skipped, say
         self._named = {_real(path) for path in paths}
         self._folders = [_real(path) for path in paths if path.is_dir()]
-        self._filed = presence.filed(graph, self._folders) if paths and graph.exists() else []
+        self._filed = sources.filed(graph, self._folders) if paths and graph.exists() else []
         self._by_place = {one.place: one for one in self._filed}
         self._vacated = {one.uri for one in self._filed if one.place != one.uri}
         self._own: set[str] = set()
@@ -86,20 +86,20 @@ class Tracker:
         """Given the URIs that were stored or found unchanged, mark the rest. Returns whether any came or went."""
         known = {one.uri: one for one in self._filed}
         # A new source can be given its place only once it is stored.
-        presence.move(self._graph, {uri: at for uri, at in self._met.items() if uri not in known and uri != at[0]})
+        sources.move(self._graph, {uri: at for uri, at in self._met.items() if uri not in known and uri != at[0]})
         paths = {uri: known[uri].path for uri in present if uri in known} | {u: at[1] for u, at in self._met.items()}
         devices = {path: _device(Path(path)) for path in set(paths.values()) if self._is_inside(path)}
         noted = {uri: device for uri, path in paths.items() if (device := devices.get(path)) is not None}
-        presence.note_devices(self._graph, {u: d for u, d in noted.items() if u not in known or known[u].device != d})
+        sources.note_devices(self._graph, {u: d for u, d in noted.items() if u not in known or known[u].device != d})
 
         back = [uri for uri in present if uri in known and known[uri].gone]
         unseen = [one for one in self._filed if not one.gone and one.uri not in present]
         absent = [one for one in unseen if self._is_inside(one.path) and _is_missing(one.path, or_empty=True)]
         doubtful = {one.uri: folder for one in absent if (folder := self._unmounted(one))}
         gone = [one for one in absent if one.uri not in doubtful]
-        presence.mark(self._graph, back, gone=False)
+        sources.mark_gone(self._graph, back, gone=False)
         echoes = [one.uri for one in unseen if one.path in self._own]
-        presence.mark(self._graph, [*(one.uri for one in gone), *echoes], gone=True)
+        sources.mark_gone(self._graph, [*(one.uri for one in gone), *echoes], gone=True)
         self._tell({one.path for one in gone}, set(doubtful.values()))
         return bool(back or gone or echoes)
 
@@ -122,7 +122,7 @@ class Tracker:
         if holder.gone:
             self._load([holder])
             if not self._can_follow(document, holder):
-                presence.move(self._graph, {holder.uri: (f"{holder.place}#{digest(holder.uri)[:6]}", holder.path)})
+                sources.move(self._graph, {holder.uri: (f"{holder.place}#{digest(holder.uri)[:6]}", holder.path)})
                 self._vacated.add(self._by_place.pop(document.uri).uri)
         return self._uri_at(document.uri)
 
@@ -141,7 +141,7 @@ class Tracker:
 
     def _load(self, some: Iterable[Filed]) -> None:
         if wanted := {one.uri for one in some} - self._contents.keys():
-            loaded = presence.contents(self._graph, wanted)
+            loaded = sources.contents(self._graph, wanted)
             self._contents |= {uri: (day, sorted(set(texts))) for uri, (day, texts) in loaded.items()}
 
     def _can_follow(self, document: Document, source: Filed) -> bool:
@@ -193,7 +193,7 @@ class Tracker:
             and (known.place, known.path) != self._met[one.uri]
             and (_is_missing(known.path) or known.place != self._met[one.uri][0])
         }
-        presence.move(self._graph, moves)
+        sources.move(self._graph, moves)
         return documents
 
     @cached_property

@@ -7,10 +7,10 @@ from functools import cache
 
 from kg.belief.beliefs import When
 from kg.errors import ModelError, RoundBudgetError
+from kg.gaps import MOST_USEFUL_FIRST, of_slot
 from kg.search.slot_search import ACROSS_TIME, Reach
-from kg.store import facts, slot_gaps, sources
-from kg.store.session_slots import slots_of
-from kg.store.slot_states import Filled
+from kg.store import facts, sources
+from kg.store.slot_states import Filled, of_session
 from kg.store.slots import LOCAL
 from kg.text.dates import first_day
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
@@ -114,9 +114,9 @@ class BriefSlots:
 def gaps(state: SessionState, brief: Brief) -> list[Gap]:
     """Most useful first. A hole matters only to a question about how something changed."""
     wants_history = any(question.kind == "temporal" for question in brief.questions)
-    last = [one for some in slots_of(state.journal, brief, state.when).values() for one in _own(some)]
+    last = [one for some in of_session(state.journal, brief, state.when).values() for one in _own(some)]
     found = dict.fromkeys(gap for one in last for gap in _gaps_of(one, state.when))
-    kinds = [kind for kind in slot_gaps.MOST_USEFUL_FIRST if wants_history or kind != "hole"]
+    kinds = [kind for kind in MOST_USEFUL_FIRST if wants_history or kind != "hole"]
     return [gap for kind in kinds for gap in found if gap.kind == kind]
 
 
@@ -125,7 +125,7 @@ def _gaps_of(filled: Filled, when: When) -> list[Gap]:
     is_guessed = any(one.fill.score is not None for entry in filled.entries for one in entry.sightings)
     phrases = sum(value.value.islower() and not any(map(str.isdigit, value.value)) for value in filled.run)
     has_holes = not is_guessed or 2 * phrases < len(filled.run)
-    return [gap for gap in slot_gaps.of_slot(filled, when) if has_holes or gap.kind != "hole"]
+    return [gap for gap in of_slot(filled, when) if has_holes or gap.kind != "hole"]
 
 
 def _own(filled: list[Filled]) -> list[Filled]:

@@ -14,8 +14,7 @@ from typing import NamedTuple
 
 from kg.errors import BudgetError, ModelError, ReplyError, UsageError
 from kg.store import passages
-from kg.store.experiments import Experiment, Run
-from kg.trail import Call
+from kg.trail import Call, Experiment, Run
 from research.experiments import results
 from research.experiments.bench import Bench, CommandError, Outcome, query_for
 from research.experiments.results import RunRecord, Snapshot

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kg.belief.beliefs import When
 from kg.journal import Journal
 from kg.store import facts, passages, slots, sources
-from kg.store.session_slots import slots_of
+from kg.store.slot_states import of_session
 from kg.trail import Brief, Hypothesis, Note, Search
 from research.minds.protocol import Dossier
 
@@ -48,7 +48,7 @@ def dossier(journal: Journal, brief: Brief, when: When) -> Dossier:
         for id, score in found.items():
             if id in held and held[id].belief.spans and len(scores[text]) < _MOST_FOR_A_QUESTION:
                 scores[text].setdefault(held[id].id, score)
-    filled = slots_of(journal, brief, when)
+    filled = of_session(journal, brief, when)
     values = [entry.fact for some in filled.values() for one in some for entry in one.entries]
     known = facts.with_relatives(
         graph, [*(id for found in scores.values() for id in found), *(f.id for f in values)], when

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from kg import journal as journals
 from kg.journal import Journal
-from kg.text.language import in_other_script
+from kg.text.words import in_other_script
 from kg.trail import Lesson, Note
 from research.ingest import Memory
 from research.models.relevance import word_overlap

@@ -10,12 +10,11 @@ from dataclasses import replace
 from kg import gaps
 from kg import journal as journals
 from kg.errors import BudgetError
-from kg.text.language import in_other_script
-from kg.text.names import digest, keywords, stems
+from kg.text.words import digest, in_other_script, keywords, stems
 from kg.trail import Brief, Gap, Plan, Question, Round, Search, Task
 from research.ingest import Memory
 from research.language.designations import SUCCESSION
-from research.language.entities import names
+from research.language.proper_names import names
 from research.loop import brief_slots, findings
 from research.loop.dispatch import is_whole
 from research.loop.lessons import Lessons

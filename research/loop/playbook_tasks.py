@@ -13,7 +13,7 @@ from kg.store.slots import LOCAL
 from kg.trail import Note, Paper, Question, Task
 from research.answers.filler import ROWS, Filler
 from research.ingest import Memory
-from research.language import topics
+from research.language import themes
 from research.loop import findings
 from research.loop.actions import Actions
 from research.loop.options import Bounds
@@ -92,7 +92,7 @@ class PlaybookTasks:
         listed, included = [*found.included, *found.borderline], found.included
         said = self._sentences(listed)
         vectors = np.array([one.vector for one in included])
-        named = topics.grouped([one.title for one in included], [one.text for one in included], vectors, topic)
+        named = themes.grouped([one.title for one in included], [one.text for one in included], vectors, topic)
         dates = {one.uri: one.published for one in sources.listing(self.memory.graph, list(said))}
         papers = []
         scores: dict[str, float] = {}

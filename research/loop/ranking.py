@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kg.records import Excerpt
 from kg.search import passage_search
-from kg.search.legs import SearchQuery
+from kg.search.query import SearchQuery
 from kg.store import passages, works
 from research.ingest import Memory
 from research.models.relevance import Relevance

@@ -7,8 +7,7 @@ from typing import Literal
 
 from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.store import facts, sources
-from kg.store.experiments import Experiment, Run
-from kg.trail import Report, Search, Task
+from kg.trail import Experiment, Report, Run, Search, Task
 from research.answers import out_of_scope, upkeep
 from research.experiments import results
 from research.experiments.bench import Bench, CommandError

@@ -9,9 +9,9 @@ from kg.belief.beliefs import When
 from kg.errors import BudgetError, ModelError
 from kg.records import Excerpt, Fact
 from kg.search import fact_search, passage_search
-from kg.search.legs import SearchQuery
+from kg.search.query import SearchQuery
 from kg.store import facts, passages, slots
-from kg.text.names import stems
+from kg.text.words import stems
 from kg.trail import Note, Task
 from research.ingest import Memory
 from research.language.periods import timeless

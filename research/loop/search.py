@@ -15,7 +15,7 @@ from kg.errors import BudgetError, KnowhenError
 from kg.graph import Graph
 from kg.records import Document
 from kg.store import sources
-from kg.text.names import keywords
+from kg.text.words import keywords
 from kg.trail import Role, Task
 from research.ingest import Memory
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError

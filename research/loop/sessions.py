@@ -15,7 +15,7 @@ from kg.graph import Graph
 from kg.journal import Journal
 from kg.store import facts
 from kg.text.dates import clearly_before
-from kg.text.names import digest
+from kg.text.words import digest
 from kg.trail import Action, Call, Report, Session
 from research.answers.upkeep import Watch
 from research.loop.options import CLAUDE_SEARCH, Options

@@ -10,10 +10,10 @@ from os.path import commonprefix
 
 from kg.records import Fact
 from kg.store import facts
-from kg.text.names import digest, keywords, name_key, stem, stems
+from kg.text.words import digest, keywords, name_key, stem, stems
 from kg.trail import Brief, Plan, Question, Remit, Round, Task
 from research.ingest import Memory
-from research.language.entities import names
+from research.language.proper_names import names
 from research.loop import findings
 from research.loop.dispatch import is_whole
 from research.loop.lessons import Lessons

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kg.errors import NotFoundError, UsageError
 from kg.records import Fact
-from kg.search.legs import Mode
+from kg.search.query import Mode
 from kg.text.dates import stamp
 from research.answers.handover import Handover, Sheet
 from research.api import Knowhen

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg.records import Fact
-from kg.store.shifts import Shift
+from kg.store.facts import Shift
 from kg.store.slot_states import State, Value
 from kg.store.slots import Shape
 from kg.trail import Gap

@@ -17,7 +17,7 @@ from kg.errors import UsageError
 from research.answers.upkeep import Watched
 from research.api import Knowhen
 from research.documents import Skipped, find_files
-from research.documents.folders import OUT_OF_BOUNDS, is_within
+from research.documents.files import OUT_OF_BOUNDS, is_within
 from research.library.intake import is_url
 from research.loop.options import PresetName
 from research.mcp_server.calls import Calls, Job

@@ -13,7 +13,7 @@ from kg.search.slot_search import Dated, Reach
 from kg.store.slot_states import Filled
 from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Fill, Readings, Slot
-from kg.text.names import keywords
+from kg.text.words import keywords
 from kg.trail import Brief, Draft, Gap, Hypothesis, Lesson, Note, Plan, Question, Review
 from research.experiments.steps import Move, Notebook
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from kg.errors import ModelError
 
 if TYPE_CHECKING:
-    from research.models.loading import Network, Scores
+    from research.models.loading import Model, Scores
     from research.models.onnx_networks import OnnxReader
     from research.models.spans import Tokens
 
@@ -53,7 +53,7 @@ class Models:
         self._entailer = entailer
         self._folder = cache / "models"
         self._say = say
-        self._loaded: dict[str, Network] = {}
+        self._loaded: dict[str, Model] = {}
         self._reader: OnnxReader | None = None
         self._vectors: dict[str, Scores] = {}
         self._logits: dict[tuple[str, str], float] = {}
@@ -118,7 +118,7 @@ class Models:
         """Free the models now. They take hundreds of megabytes, of which the garbage collector knows nothing."""
         self._loaded, self._reader, self._vectors, self._logits = {}, None, {}, {}
 
-    def _network(self, name: str, *, pairs: bool) -> Network:
+    def _network(self, name: str, *, pairs: bool) -> Model:
         from research.models import loading
 
         key = f"{pairs}:{name}"

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from research.models.hub import explained
+from research.models.loading import explained
 from research.models.spans import Tokens
 
 _CHARACTERS_PER_TOKEN = 12

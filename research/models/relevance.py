@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rank_bm25 import BM25Plus
 
 from kg.records import Excerpt, Fact
-from kg.text.language import in_other_script
-from kg.text.names import stems
+from kg.text.words import in_other_script, stems
 from research.models import DEFAULT_RERANKER, Models
 
 RELEVANT = -2.0

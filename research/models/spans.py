@@ -11,7 +11,7 @@ _LONGEST = 30
 _TRIED = 12
 
 
-class Span(NamedTuple):
+class AnswerSpan(NamedTuple):
     start: int
     end: int
     margin: float
@@ -33,12 +33,12 @@ class Tokens:
         own = [n for n, sequence in enumerate(sequences) if sequence == 1]
         return cls(np.array([offsets[n] for n in own], np.int64).reshape(-1, 2), logits[own] - logits[0])
 
-    def spans(self, after: int = 0) -> Iterator[Span]:
+    def spans(self, after: int = 0) -> Iterator[AnswerSpan]:
         """The likeliest answers that begin at or after an offset, best first."""
         allowed = np.flatnonzero(self.offsets[:, 0] >= after)
         firsts, lasts = (allowed[np.argsort(-self.logits[allowed, side])[:_TRIED]] for side in (0, 1))
         found = [
-            Span(int(self.offsets[a, 0]), int(self.offsets[b, 1]), float(self.logits[a, 0] + self.logits[b, 1]))
+            AnswerSpan(int(self.offsets[a, 0]), int(self.offsets[b, 1]), float(self.logits[a, 0] + self.logits[b, 1]))
             for a in firsts
             for b in lasts
             if 0 <= b - a < _LONGEST

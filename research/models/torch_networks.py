@@ -9,7 +9,7 @@ import transformers
 from numpy.typing import NDArray
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from research.models.hub import explained, quietly
+from research.models.loading import explained, quietly
 
 _BATCH = 16
 

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from kg.records import Fact
-from kg.text.names import name_key
 from kg.text.values import quantities
+from kg.text.words import name_key
 from kg.trail import Brief, Question, Remit, Task
-from research.language import topics
-from research.language.entities import names
-from research.language.particulars import are_rivals, significant
+from research.language import themes
+from research.language.checks import are_rivals, significant
+from research.language.proper_names import names
 from research.minds.protocol import Dossier, best_first, nearest
 from research.playbooks import phrasing
 from research.playbooks.definition import InputName, Playbook, Specialist, Template
@@ -178,7 +178,7 @@ def read_subject(question: str, constraints: Sequence[str], *, comparing: bool) 
         if len(options) < 2 or _ASKS.match(topic) or any(len(one.split()) > _LONGEST_OPTION for one in options):
             options = []
     if _ASKS.match(topic):
-        topic = topics.topic(topic)
+        topic = themes.topic(topic)
     listed = {found[1].lower(): _items(found[2], commas=True) for one in constraints if (found := _LISTED.match(one))}
     wanted = (one for one in constraints if not is_a_list(one) and not _DENIAL.search(one))
     # A constraint's first word has its capital for being first.

@@ -11,7 +11,7 @@ from kg.records import Excerpt
 from kg.search import passage_search
 from kg.store import passages, works
 from kg.store.slots import Fill, Slot
-from kg.text.names import keywords
+from kg.text.words import keywords
 from kg.trail import Block, Note, Question, Remit, Sentence
 from research.answers.rows import EXACT
 from research.minds.protocol import Dossier, holding

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kg.records import Fact
-from kg.text.names import stems
+from kg.text.words import stems
 from kg.trail import Block, Question
-from research.language import topics
+from research.language import themes
 from research.minds.protocol import Dossier, holding, in_turns
 from research.models import Models
 from research.models.relevance import in_context
@@ -69,7 +69,7 @@ class Extractor:
         elif form == "themes":
             facts = self._take(_spread(own, 1), _OF_A_SURVEY)
             titles, texts = [fact.evidence[0].title or "" for fact in facts], list(map(in_context, facts))
-            named = dict(zip(facts, topics.grouped(titles, texts, self._models.embed(texts), self._topic), strict=True))
+            named = dict(zip(facts, themes.grouped(titles, texts, self._models.embed(texts), self._topic), strict=True))
             groups = [(name, [one for one in facts if named[one] == name]) for name in dict.fromkeys(named.values())]
         else:
             title = "Findings that go against earlier work" * (form == "disputes")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
 from kg.trail import Block, Note, Paper, Screening, Sentence
-from research.language.topics import OTHER
+from research.language.themes import OTHER
 from research.playbooks import phrasing
 from research.playbooks.phrasing import paragraph, remark, series, table
 from research.playbooks.screening import MOST_BORDERLINE

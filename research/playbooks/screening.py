@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from kg.records import Excerpt
 from kg.store import works
-from kg.text.names import keywords, stems
+from kg.text.words import keywords, stems
 from kg.trail import Screening
 from research.ingest import Memory
 from research.models.relevance import RELEVANT, Relevance

@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote, unquote
 
 from kg.records import Source
-from kg.text.names import DOI, digest, keywords, words
+from kg.text.words import DOI, digest, keywords, words
 from research.report.view import View
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()

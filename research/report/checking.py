@@ -8,15 +8,13 @@ from kg.records import Evidence, Excerpt
 from kg.store import passages
 from kg.text.dates import spell_date
 from kg.text.figures import unbacked_figure
-from kg.text.language import script
-from kg.text.names import keywords
-from kg.text.relative_dates import with_dates
 from kg.text.values import dates
+from kg.text.words import keywords, script
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.ingest import Memory
-from research.language.extracts import is_extract, is_label, is_quotation
-from research.language.particulars import follows, unbacked_names
+from research.language.checks import follows, is_extract, is_label, is_quotation, unbacked_names
+from research.language.periods import with_dates
 from research.language.vocabulary import PREPOSITIONS, verb
 from research.minds.protocol import Dossier
 from research.threads import side_by_side

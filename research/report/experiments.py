@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from kg.graph import Graph
-from kg.journal import Journal
-from kg.store.experiments import Experiment, Plot, Run, as_known
-from kg.trail import Report
+from kg.journal import Journal, experiment_as_known
+from kg.trail import Experiment, Plot, Report, Run
 from research.experiments import results
 from research.ui import counted, harmless
 
@@ -99,7 +98,7 @@ class Experiments:
 
 
 def of_report(graph: Graph, report: Report) -> Experiments | None:
-    experiment = as_known(Journal(graph, report.session), report.known_at)
+    experiment = experiment_as_known(Journal(graph, report.session), report.known_at)
     return Experiments(experiment, report.session) if experiment else None
 
 

@@ -23,9 +23,9 @@ from kg.errors import UsageError
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import TAG_MARKS
-from kg.store import facts, presence
+from kg.store import facts, sources
 from kg.store.entities import Embed
-from kg.store.session_slots import past
+from kg.store.facts import why_past
 from kg.trail import Action, Hypothesis, Report, Round, Search
 from research.documents.own_output import FOLDER_PAGES
 from research.report import experiments, markdown
@@ -185,7 +185,7 @@ def _findings(journal: Journal, report: Report, searches: list[Search]) -> list[
         ids = [id for search in searches if search.note.task.question == question.text for id in search.note.facts]
         lines += ["", f"## {escaped(question.text)}", ""]
         for fact in facts.by_id(journal.graph, ids, when):
-            why = past([fact.id], {fact.id: fact}, when)
+            why = why_past([fact.id], {fact.id: fact}, when)
             mark = "*(past)*" if why else TAG_MARKS[fact.tag]
             lines.append(f"- {mark} {escaped(fact.text)} ({why or fact.status}, fact {fact.id[:8]})")
             lines += [f"  - “{escaped(e.quote)}” {markdown.link(e.uri)}" for e in fact.evidence]
@@ -237,7 +237,7 @@ def _with_present_names(text: str, format: str, graph: Graph, report: Report, *,
     """The rendered text, with each file under its present name: its whole URI, or the end of its path."""
     if not (found := {_plain(uri) for uri in re.findall(_URI, text)}):
         return text
-    filed = presence.filed(graph)
+    filed = sources.filed(graph)
     known = {one.uri.partition("#")[0]: one.place for one in filed} | {one.uri: one.place for one in filed}
     places = {uri: known[uri].partition("#")[0] for uri in found & known.keys()}
     names = _names(set(places.values()), _roots(report))

@@ -8,8 +8,8 @@ from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Evidence, Fact
 from kg.store import facts, passages, sources
-from kg.store.facts import Held
-from kg.store.session_slots import Past, past, slots_of
+from kg.store.facts import Held, Past, why_past
+from kg.store.slot_states import of_session
 from kg.trail import Hypothesis
 from research.report.view import View
 
@@ -34,7 +34,7 @@ class EvidenceIndex:
         report = view.report
         self.view, self.when = view, view.when
         weighed = [id for one in hypotheses for id in (*one.supporting, *one.opposing)]
-        filled = slots_of(Journal(graph, report.session), report.brief, self.when).values()
+        filled = of_session(Journal(graph, report.session), report.brief, self.when).values()
         self.slots = [one for some in filled for one in some if any(e.fact.id in view.facts for e in one.entries)]
         """Those of which the report gives a value."""
         values = [fact.id for one in self.slots for value in one.run for fact in value.facts]
@@ -76,7 +76,7 @@ class EvidenceIndex:
         return sorted(grouped.items())
 
     def past(self, fact: Fact) -> Past | None:
-        return past([fact.id], self.facts, self.when)
+        return why_past([fact.id], self.facts, self.when)
 
     def disputes(self) -> list[list[Fact]]:
         """The sides of each dispute. Two facts that only share a rival are not in one dispute."""

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from kg.graph import Graph
 from kg.records import Fact
-from kg.store import entities, likeness
-from kg.text.names import name_key, words
+from kg.store import entities, statements
+from kg.text.words import name_key, words
 
 _WIDTH = 720
 _MOST_ENTITIES, _MOST_FACTS = 24, 120
@@ -87,7 +87,7 @@ def network_of(graph: Graph, facts: Sequence[Fact], known_at: str) -> Network | 
 
 def _about(graph: Graph, facts: Sequence[Fact], known_at: str) -> dict[str, list[str]]:
     """The entities that each fact was linked to when it was read, and any other on the page that its text names."""
-    about = likeness.about(graph, (fact.id for fact in facts), known_at)
+    about = statements.entity_names(graph, (fact.id for fact in facts), known_at)
     aliases = entities.aliases(graph, known_at)
     spellings = {
         name: {aliases.names.get(id, name) for id in aliases.ids(name)} for names in about.values() for name in names

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from evaluation import Scores
 from kg.records import Source
-from kg.store.session_slots import Past
+from kg.store.facts import Past
 from kg.text.dates import spell_date
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE

@@ -4,10 +4,10 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from kg.records import Tag
-from kg.store.session_slots import Past
+from kg.store.facts import Past
 from kg.text.dates import spell_date
-from kg.text.names import words
 from kg.text.values import dates
+from kg.text.words import words
 from kg.trail import Block, Sentence
 from research.language.questions import is_past
 from research.report.view import View

@@ -8,8 +8,8 @@ from kg.belief.beliefs import When
 from kg.graph import Graph
 from kg.records import Evidence, Fact, Source, Tag
 from kg.store import facts, sources, works
-from kg.store.session_slots import Past, past
-from kg.text.names import words
+from kg.store.facts import Past, why_past
+from kg.text.words import words
 from kg.trail import Hypothesis, Report, Sentence
 from research.report.experiments import Experiments, of_report
 
@@ -48,7 +48,7 @@ class View:
 
     def past(self, sentence: Sentence) -> Past | None:
         """Why it no longer holds on the report's day."""
-        return past(sentence.facts, self.facts, self.when)
+        return why_past(sentence.facts, self.facts, self.when)
 
     def dates(self, sentence: Sentence) -> list[str]:
         """The dates of the sources behind a sentence, oldest first. For a quotation, only that of the one quoted."""

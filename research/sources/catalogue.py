@@ -14,18 +14,13 @@ from kg.records import Document
 from research.sources.errors import BlockedError, FinalError, QueryRefusedError
 from research.sources.hits import completed, date_of, described, text_document
 from research.sources.http import Http
-from research.sources.network import Network, Reply
+from research.sources.mcp_tools import McpFetch, McpSearch
+from research.sources.network import Reply, Transport, one_line
 from research.sources.protocol import Citations, Fetcher, Hit, Provider, Query, Retractions
-from research.sources.providers.arxiv import Arxiv
-from research.sources.providers.mcp_tools import McpFetch, McpSearch
-from research.sources.providers.openalex import OpenAlex
-from research.sources.providers.searxng import Searxng
-from research.sources.providers.semantic_scholar import SemanticScholar
-from research.sources.providers.tavily import Tavily
-from research.sources.providers.wikipedia import Wikipedia
-from research.sources.refusals import one_line
+from research.sources.scholarly import Arxiv, OpenAlex, SemanticScholar
 from research.sources.settings import SourceSettings
 from research.sources.uris import canonical, is_web, web_url, within
+from research.sources.web import Searxng, Tavily, Wikipedia
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +36,7 @@ class Catalogue:
         self,
         settings: SourceSettings,
         cache: Path,
-        network: Network | None = None,
+        network: Transport | None = None,
         read_typed: Callable[[Reply, str, Http], Document] | None = None,
     ) -> None:
         """`read_typed` reads the reply to an address that the user typed, and may run the page's scripts."""

@@ -1,9 +1,14 @@
-"""The one way out. Every request to a service or for a page passes the same limits here."""
+"""The one way out. Every request to a service or for a page passes the same cache, pacing and limits here."""
 
+import hashlib
 import json
+import logging
 import random
+import tempfile
 import threading
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
@@ -12,14 +17,14 @@ from typing import TypeVar
 from urllib.parse import quote
 
 import httpx
+from filelock import FileLock
 from protego import Protego
 from pydantic import SecretStr
 
-from research.sources import refusals
-from research.sources.cache import Cache, Entry
-from research.sources.errors import BlockedError, BusyError, FinalError, UnreachableError
-from research.sources.network import Limits, Network, Reply
-from research.sources.pacing import Clock, Pacer
+from kg.text.words import digest
+from research.sources import network
+from research.sources.errors import BlockedError, BusyError, ClosedError, FinalError, UnreachableError
+from research.sources.network import Limits, Reply, Transport
 from research.sources.settings import SourceSettings
 from research.sources.uris import (
     basic_credentials,
@@ -32,6 +37,11 @@ from research.sources.uris import (
     without_secrets,
 )
 
+log = logging.getLogger(__name__)
+
+_KEPT_HEADERS = ("content-type", "etag", "last-modified")
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
 T = TypeVar("T")
 
 _AGENT = "knowhen"
@@ -39,6 +49,160 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _ROBOTS_SECONDS = 86_400
 _ROBOTS_BYTES = 512_000
 _PAGE_TYPES = "text/html, application/xhtml+xml, application/pdf, text/*;q=0.9, */*;q=0.5"
+
+
+@dataclass(frozen=True, slots=True)
+class CachedReply:
+    stored: float
+    headers: Mapping[str, str]
+    body: bytes
+
+    def conditions(self) -> dict[str, str]:
+        """The headers that ask a server whether this copy is still good."""
+        known = {ask: self.headers.get(name, "") for name, ask in _CONDITIONS.items()}
+        return {ask: value for ask, value in known.items() if value and value.isascii()}
+
+
+class Cache:
+    """A damaged entry is a miss and a failed write is a warning: the cache never fails a request."""
+
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self._folder, self._max_bytes = folder, max_bytes
+        self._lock = threading.Lock()
+        self._size: int | None = None
+
+    def get(self, key: str) -> CachedReply | None:
+        try:
+            head, _, body = self._path(key).read_bytes().partition(b"\n")
+            stored, headers, checksum = json.loads(head)
+            return CachedReply(float(stored), dict(headers), body) if checksum == _checksum(body) else None
+        except (OSError, ValueError, TypeError) as error:
+            log.debug("No usable cached reply: %s", error)
+            return None
+
+    def put(self, key: str, entry: CachedReply) -> None:
+        if len(entry.body) >= self._max_bytes:
+            return
+        headers = {name: entry.headers[name] for name in _KEPT_HEADERS if name in entry.headers}
+        content = json.dumps([entry.stored, headers, _checksum(entry.body)]).encode() + b"\n" + entry.body
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
+                draft.write(content)
+            Path(draft.name).replace(self._path(key))
+            self._trim(len(content))
+        except OSError as error:
+            log.warning("Could not keep a reply in %s: %s", self._folder, error.strerror)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / _checksum(key.encode())
+
+    def _trim(self, added: int) -> None:
+        """Drop the oldest entries. The folder is listed once, and then only when it may be full."""
+        with self._lock:
+            if self._size is not None and self._size + added <= self._max_bytes:
+                self._size += added
+                return
+            files = []
+            for path in self._folder.iterdir():
+                try:
+                    facts = path.stat()
+                except FileNotFoundError:  # Another writer has renamed or dropped it.
+                    continue
+                files.append((facts.st_mtime_ns, facts.st_size, path))
+            self._size = sum(size for _, size, _ in files)
+            for _, size, path in sorted(files):
+                if self._size <= self._max_bytes:
+                    break
+                path.unlink(missing_ok=True)
+                self._size -= size
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class Clock:
+    """The time, and waiting that ends when `closed` is set. A test may supply one that does not really wait."""
+
+    def __init__(self) -> None:
+        self.closed = threading.Event()
+
+    def now(self) -> float:
+        return time.time()
+
+    def sleep(self, seconds: float) -> None:
+        if self.closed.wait(max(seconds, 0)):
+            raise ClosedError
+
+
+class Pacer:
+    """Gives each request its turn at a host."""
+
+    def __init__(self, folder: Path, clock: Clock, max_wait: float) -> None:
+        self._folder, self._clock, self._max_wait = folder, clock, max_wait
+        self._lock = threading.Lock()
+        self._turns: dict[str, list[float]] = {}
+        self._held_until: dict[str, float] = {}
+
+    def hold(self, host: str, seconds: float) -> None:
+        """Keep every thread away from a host that asked for a pause."""
+        with self._lock:
+            self._held_until[host] = max(self._held_until.get(host, 0), self._clock.now() + seconds)
+
+    @contextmanager
+    def turn(self, host: str, interval: float, *, exclusive: bool = False, burst: int = 1) -> Iterator[None]:
+        """Wait for the host. An `exclusive` one gets one request at a time from all processes that share the folder."""
+        if exclusive:
+            with self._alone(host, interval):
+                self._wait_out_hold(host)
+                yield
+            return
+        self._wait_out_hold(host)
+        with self._lock:
+            now = self._clock.now()
+            latest = self._turns.get(host, [])[-burst:]
+            turn = max(now, latest[0] + burst * interval) if len(latest) == burst else now
+            self._turns[host] = [*latest, turn]
+        self._clock.sleep(turn - now)
+        self._wait_out_hold(host)
+        yield
+
+    def _wait_out_hold(self, host: str) -> None:
+        wait = self._held_until.get(host, 0) - self._clock.now()
+        if wait > self._max_wait:
+            raise BusyError(f"{host} asked for a pause: try again in {wait:.0f} s.", wait)
+        self._clock.sleep(wait)
+
+    @contextmanager
+    def _alone(self, host: str, interval: float) -> Iterator[None]:
+        record = self._folder / f"{digest(host)}.time"
+        lock = FileLock(record.with_suffix(".lock"))
+        self._on_disk(lambda: self._folder.mkdir(parents=True, exist_ok=True))
+        self._on_disk(lock.acquire)
+        try:
+            # A clock that was set back must not make the wait longer than one interval.
+            self._clock.sleep(min(interval, self._recorded(record) + interval - self._clock.now()))
+            self._on_disk(lambda: record.write_text(repr(self._clock.now())))
+            try:
+                yield
+            finally:
+                self._on_disk(lambda: record.write_text(repr(self._clock.now())))
+        finally:
+            lock.release()
+
+    def _recorded(self, record: Path) -> float:
+        try:
+            return float(record.read_text()) if record.exists() else 0
+        except (OSError, ValueError) as error:
+            log.debug("The time of the last request was lost, so it is taken to be now: %s", error)
+            return self._clock.now()
+
+    def _on_disk(self, step: Callable[[], object]) -> None:
+        try:
+            step()
+        except OSError as error:
+            raise FinalError(f"Cannot write to {self._folder} ({error.strerror}): make it writable.") from error
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,10 +255,10 @@ class Http:
     """Timeouts, pacing, backoff, robots.txt, the cache, the caps and the address guard. Thread-safe."""
 
     def __init__(
-        self, settings: SourceSettings, cache: Path, network: Network | None = None, clock: Clock | None = None
+        self, settings: SourceSettings, cache: Path, network: Transport | None = None, clock: Clock | None = None
     ) -> None:
         self.settings = settings
-        self._network, self._clock = network or Network(), clock or Clock()
+        self._network, self._clock = network or Transport(), clock or Clock()
         self.closed = self._clock.closed
         self._cache = Cache(cache / "replies", settings.http_cache_bytes)
         self._pacer = Pacer(cache / "turns", self._clock, settings.http_max_wait)
@@ -138,7 +302,7 @@ class Http:
         first = _Request(url, url, patience, service, body, credentials, reuse, check=parsed)
         request, reply, is_new = self._follow(first)
         if reply.status != 200:
-            raise refusals.service_refusal(reply, service.name, service.if_denied, (key, url.password))
+            raise network.service_refusal(reply, service.name, service.if_denied, (key, url.password))
         result = parsed(reply.body)
         if is_new and not (key and key.encode() in reply.body):
             self._keep(request, reply)
@@ -151,7 +315,7 @@ class Http:
         first = _Request(url, url if trusted else None, patience, credentials=credentials, is_page=True)
         request, reply, is_new = self._follow(first)
         if reply.status not in (200, 203):
-            raise refusals.page_refusal(reply, canonical(str(reply.url)))
+            raise network.page_refusal(reply, canonical(str(reply.url)))
         guarded = credentials or without_secrets(str(url)) != str(url)
         if is_new and not guarded and ("etag" in reply.headers or "last-modified" in reply.headers):
             self._keep(request, reply)
@@ -233,7 +397,7 @@ class Http:
 
     def _keep(self, request: _Request, reply: Reply) -> None:
         if "no-store" not in reply.headers.get("cache-control", "").lower():
-            self._cache.put(self._cache_key(request), Entry(self._clock.now(), reply.headers, reply.body))
+            self._cache.put(self._cache_key(request), CachedReply(self._clock.now(), reply.headers, reply.body))
 
     def _cache_key(self, request: _Request) -> str:
         return f"{self._may_be_private(request)} {request.url.copy_with(userinfo=b'')} {request.body!r}"
@@ -261,12 +425,12 @@ class Http:
                     failure = BusyError(str(error), wait)
                 else:
                     throttled = reply.status in (429, *(service.throttles_with if service else ()))
-                    if not (throttled or refusals.is_busy(reply)):
+                    if not (throttled or network.is_busy(reply)):
                         return reply
-                    if (asked := refusals.asked_wait(reply, self._clock.now())) is not None:
+                    if (asked := network.asked_wait(reply, self._clock.now())) is not None:
                         self._pacer.hold(host, asked)
                         wait = asked
-                    failure = refusals.busy(
+                    failure = network.busy(
                         reply, name, wait, throttled, service.if_busy if service else "", _secrets(request)
                     )
             tries += 1

@@ -1,7 +1,10 @@
-"""One request on one connection: the address check, the deadline and the size caps."""
+"""One request on one connection: the address check, the deadline, the size caps, and the error for a refusal."""
 
 import ipaddress
+import json
+import math
 import os
+import re
 import socket
 import ssl
 import threading
@@ -10,6 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,7 +24,18 @@ import httpcore
 import httpx
 import truststore
 
-from research.sources.errors import BlockedError, BusyError, ClosedError, FinalError, TimedOutError, UnreachableError
+from kg.errors import SourceError
+from research.sources.errors import (
+    BlockedError,
+    BusyError,
+    ClosedError,
+    FinalError,
+    MissingError,
+    QueryRefusedError,
+    ThrottledError,
+    TimedOutError,
+    UnreachableError,
+)
 from research.sources.uris import basic_credentials, host_of, port_of, web_url
 
 Resolver = Callable[[str, int], list[str]]
@@ -64,7 +79,7 @@ def _resolve(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
 
 
-class Network:
+class Transport:
     """Sends single requests. A test may supply its own resolver and sockets."""
 
     def __init__(self, resolve: Resolver = _resolve, sockets: httpcore.NetworkBackend | None = None) -> None:
@@ -258,3 +273,67 @@ class _TimedStream(httpcore.NetworkStream):
 
     def close(self) -> None:
         self._stream.close()
+
+
+def one_line(text: str, secrets: Iterable[str] = ()) -> str:
+    """Words from outside made fit for a message: short, printable and without keys."""
+    for secret in filter(None, secrets):
+        text = text.replace(secret, "[hidden]")
+    return " ".join("".join(mark if mark.isprintable() else " " for mark in text).split())[:200].rstrip(".")
+
+
+def is_busy(reply: Reply) -> bool:
+    return reply.status in (408, 429) or reply.status >= 500
+
+
+def asked_wait(reply: Reply, now: float) -> float | None:
+    """The seconds that the reply asks for, in Retry-After or as the end of a spent allowance."""
+    asked = reply.headers.get("retry-after")
+    if asked is None and reply.headers.get("x-ratelimit-remaining") == "0":
+        asked = reply.headers.get("x-ratelimit-reset")
+    if asked is None:
+        return None
+    try:
+        moment = parsedate_tz(asked)
+        seconds = mktime_tz(moment) - now if moment else float(asked)
+    except (ValueError, OverflowError):
+        return None
+    return min(max(seconds, 0), 86_400) if math.isfinite(seconds) else None
+
+
+def busy(reply: Reply, name: str, wait: float, throttled: bool, if_busy: str, secrets: Iterable[str]) -> BusyError:
+    state = "is limiting requests" if throttled else "is failing"
+    mend = ", or ".join(filter(None, [f"try again in {math.ceil(wait)} s", if_busy]))
+    return (ThrottledError if throttled else BusyError)(f"{name} {state} ({_status(reply, secrets)}): {mend}.", wait)
+
+
+def page_refusal(reply: Reply, uri: str) -> SourceError:
+    if reply.status in (404, 410):
+        return MissingError(f"There is no page at {uri} (HTTP {reply.status}): check the address.")
+    return FinalError(f"{uri} was refused (HTTP {reply.status}): save the page yourself and add the file.")
+
+
+def service_refusal(reply: Reply, name: str, if_denied: str, secrets: Iterable[str]) -> SourceError:
+    status = _status(reply, secrets)
+    if reply.status in (400, 413, 414, 422):
+        return QueryRefusedError(f"{name} refused the query ({status}): reword it.")
+    if reply.status in (404, 410):
+        return MissingError(f"{name} has nothing there ({status}): check the id and its base URL.")
+    return FinalError(f"{name} denied the request ({status}): {if_denied}.")
+
+
+def _status(reply: Reply, secrets: Iterable[str]) -> str:
+    said = one_line(_explanation(reply.body), secrets)
+    return f"HTTP {reply.status}, {said}" if said else f"HTTP {reply.status}"
+
+
+def _explanation(body: bytes) -> str:
+    """What a service says went wrong: `message`, `error` or `detail.error` in JSON, or an Atom summary."""
+    text = body[:10_000].decode(errors="replace")
+    try:
+        said = json.loads(text)
+    except (ValueError, RecursionError):
+        return match[1] if (match := re.search(r"<summary>([^<]*)", text)) else ""
+    while isinstance(said, dict):
+        said = said.get("message") or said.get("error") or said.get("detail")
+    return said if isinstance(said, str) else ""

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import httpx
 
-from kg.text.names import DOI
+from kg.text.words import DOI
 from research.sources.errors import FinalError
 
 _TRACKING = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from kg.text.names import keywords
+from kg.text.words import keywords
 
 Json = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from research.language.particulars import follows
+from research.language.checks import follows
 
 RATES = ["The range was raised to 1-1/2 to 1-3/4 percent.", "The range was raised to 2-1/4 to 2-1/2 percent."]
 DAYS = ["18 September 2024", "7 November 2024", "17 September 2025"]

@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from kg.records import Statement
-from research.language.statements import parse
+from research.language.reading import parse
 from research.minds.claude.grounding import locate, stated_date
 from tests.claude.bench import Bench, depots, excerpt
 from tests.claude.replies import statement

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kg.errors import UsageError
-from kg.store import editions
+from kg.store import sources
 from kg.text.dates import stamp
 from research.documents import read_file
 from research.documents.history import CommitDates, FileHistory
@@ -150,25 +150,25 @@ def version(document, **changes):
 
 def test_a_better_reader_makes_no_new_edition_of_an_unchanged_file(tmp_path):
     document = read_one(tmp_path / "a.md", TEXT)
-    assert not editions.is_new(document, "new passages", [version(document)])
-    assert not editions.is_new(document, "new passages", [version(document, input_hash=None)])
-    assert editions.is_new(document, "new passages", [version(document, input_hash=None, fetched="2020-01-01")])
-    assert editions.is_new(read_one(tmp_path / "a.md", "Edited."), "new passages", [version(document)])
+    assert not sources._is_new(document, "new passages", [version(document)])
+    assert not sources._is_new(document, "new passages", [version(document, input_hash=None)])
+    assert sources._is_new(document, "new passages", [version(document, input_hash=None, fetched="2020-01-01")])
+    assert sources._is_new(read_one(tmp_path / "a.md", "Edited."), "new passages", [version(document)])
 
 
 def test_ocr_adds_to_a_partly_read_file_and_its_absence_takes_nothing_away(tmp_path):
     whole = read_one(tmp_path / "a.md", TEXT)
-    part = replace(whole, input_hash=whole.input_hash + editions.PARTLY_READ)
-    assert editions.is_new(whole, "more", [version(part)])
-    assert not editions.is_new(part, "less", [version(whole)])
+    part = replace(whole, input_hash=whole.input_hash + sources.PARTLY_READ)
+    assert sources._is_new(whole, "more", [version(part)])
+    assert not sources._is_new(part, "less", [version(whole)])
 
 
 def test_an_edit_is_never_put_behind_the_version_that_it_replaces(tmp_path):
     edited = read_one(tmp_path / "2020-01-01.md", TEXT)
-    assert editions.in_order(edited, [version(edited)]) == edited
-    assert editions.in_order(edited, [version(edited, published=None)]).published is None
+    assert sources._in_order(edited, [version(edited)]) == edited
+    assert sources._in_order(edited, [version(edited, published=None)]).published is None
     today = version(edited, published=stamp()[:10], published_at=stamp()[:19], dated_by="history")
-    assert editions.order(version(editions.in_order(edited, [today]), number=1)) > editions.order(today)
+    assert sources._version_order(version(sources._in_order(edited, [today]), number=1)) > sources._version_order(today)
 
 
 def test_a_handbook_says_what_it_said_on_any_day(engine, book):

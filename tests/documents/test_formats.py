@@ -11,8 +11,8 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from kg.errors import DocumentError
-from kg.store.editions import PARTLY_READ
-from research.documents import Skipped, latex, limits, ocr
+from kg.store.sources import PARTLY_READ
+from research.documents import Skipped, latex, limits, pdf_lines
 from research.library import intake
 from tests.documents import marked, samples
 from tests.documents.samples import mail, read_all, read_one, refusal, said, shape
@@ -240,21 +240,21 @@ def test_a_scanned_page_is_read_once_ocr_is_installed_and_not_again(new_engine, 
     path.write_bytes(scanned())
     os.utime(path, (1e9, 1e9))
     with monkeypatch.context() as without:
-        for module in (ocr, intake):
+        for module in (pdf_lines, intake):
             without.setattr(module, "has_ocr", lambda: False)
         engine.add(path, index_only=True)
-    monkeypatch.setattr(ocr, "_PIXELS", 800)
+    monkeypatch.setattr(pdf_lines, "_PIXELS", 800)
     assert engine.add(path, index_only=True).added == 1
     assert any("Read by OCR, which can mistake a figure: page 2." in line for line in heard.lines)
     found = engine.search_passages("Halden Mint", mode="bm25")[0]
     assert (found.page, found.text) == (2, "Halden Mint has 64 employees.")
-    monkeypatch.setattr(ocr, "_engine", lambda: pytest.fail("OCR ran again."))
+    monkeypatch.setattr(pdf_lines, "_engine", lambda: pytest.fail("OCR ran again."))
     again = engine.add(path, index_only=True)
     assert (again.added, again.unchanged, again.read) == (0, 1, {".pdf": 1})
 
 
 def test_without_ocr_the_unread_pages_are_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(ocr, "has_ocr", lambda: False)
+    monkeypatch.setattr(pdf_lines, "has_ocr", lambda: False)
     document = read_one(tmp_path / "a.pdf", scanned())
     assert document.remarks == ("Scanned, and not read: page 2. Install knowhen[ocr] and add it again.",)
     assert document.input_hash.endswith(PARTLY_READ)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from kg.errors import UsageError
-from kg.store.experiments import Run
+from kg.trail import Run
 from research.experiments import results
 from research.experiments.bench import CommandError, faults_in, query_for
 from research.experiments.steps import Step, StepError

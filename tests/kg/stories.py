@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from kg.belief import settle
-from kg.belief.beliefs import Belief, When
+from kg.belief.beliefs import Assertion, Belief, Case, History, Quote, Version, When
 from kg.belief.decide import decide
-from kg.belief.evidence import Assertion, Case, History, Quote, Version
 from kg.belief.trust import DEFAULT_TRUST, trust_of
 from kg.records import Document, Passage, Reading, Statement
 from kg.store import passages, slot_values, slots, sources
 from kg.store.statements import fact_id
-from kg.text.names import name_key
+from kg.text.words import name_key
 from research.ingest import Memory
 from research.ui import Progress
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from kg import archive, integrity, journal
-from kg.archive import lines
+from kg.archive.file import os, read_records
 from kg.archive.restoring import Storer
 from kg.errors import FormatError, NotFoundError, UsageError
 from kg.store import slots
@@ -163,7 +163,7 @@ def test_a_truncated_gzip_and_a_newer_format_are_refused(exported, engine, tmp_p
 def test_a_file_that_windows_saved_reads_the_same(exported, tmp_path, encoding):
     def records(path):
         with path.open("rb") as file:
-            return [record for _, record in lines.read(file, path)]
+            return [record for _, record in read_records(file, path)]
 
     (path := tmp_path / "saved.jsonl").write_text(exported.read_text("utf-8") + "\n", encoding, newline="\r\n")
     assert records(path) == records(exported)
@@ -171,7 +171,7 @@ def test_a_file_that_windows_saved_reads_the_same(exported, tmp_path, encoding):
 
 def test_a_failed_export_leaves_the_older_file(sample, tmp_path, monkeypatch):
     (path := tmp_path / "graph.jsonl").write_text(older := '{"application":"knowhen"}')
-    monkeypatch.setattr(lines.os, "fsync", lambda _: Path("/").read_text())
+    monkeypatch.setattr(os, "fsync", lambda _: Path("/").read_text())
     with pytest.raises(OSError):
         sample.engine.export(path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("graph.jsonl", older)]

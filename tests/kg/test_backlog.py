@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from kg import integrity
-from kg.belief import backlog
+from kg.belief import settle
 from research import ingest
 from research.ui import Progress
 from tests.kg.stories import ceo, doc
@@ -43,4 +43,4 @@ def test_an_unrelated_command_reports_it_and_any_other_finishes_it_with_progress
     finisher.decide()
     assert heard.said[0].startswith("First deciding 6 statements")
     assert heard.done == {"Comparing statements": (6, 6), "Deciding beliefs": (6, 6)}
-    assert (backlog.waiting(teller.graph), len(teller.facts()), integrity.check(teller.graph)) == ([], 8, [])
+    assert (settle.backlog(teller.graph), len(teller.facts()), integrity.check(teller.graph)) == ([], 8, [])

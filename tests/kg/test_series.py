@@ -11,15 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg import integrity
-from kg.belief import series, sweeps
+from kg.belief import comparisons, rivalry
 from kg.belief.beliefs import Dispute, When
 from kg.belief.decide import decide
 from kg.belief.runs import in_dispute, supersede
 from kg.records import Reading
 from kg.store.facts import held
 from kg.store.statements import fact_id
-from research.language import comparing
-from research.language.statements import parse
+from research.language import relations
+from research.language.reading import parse
 from tests.kg import stories
 from tests.kg.stories import case_of, doc
 from tests.kg.test_promises import libraries
@@ -64,12 +64,12 @@ def _disputes_by_pairs(runs, rivalry):
 
 
 def decided_by_pairs(case):
-    with patch.object(sweeps, "replace", _replace_by_pairs), patch.object(sweeps, "disputes", _disputes_by_pairs):
+    with patch.object(rivalry, "replace", _replace_by_pairs), patch.object(rivalry, "disputes", _disputes_by_pairs):
         return decide(case)
 
 
 def _by_grammar(pairs):
-    return [comparing.compare(*pair) for pair in pairs]
+    return [relations.compare(*pair) for pair in pairs]
 
 
 @settings(max_examples=200)
@@ -82,9 +82,9 @@ def test_sweeping_through_time_gives_what_weighing_every_pair_gives(documents, r
 @pytest.mark.parametrize("seed", range(24))
 def test_a_series_gives_the_beliefs_of_all_pairs_with_the_real_grammar(seed, monkeypatch):
     dice = random.Random(seed)
-    monkeypatch.setattr(series, "LARGE", 8)
+    monkeypatch.setattr(comparisons, "LARGE_BLOCK", 8)
     monkeypatch.setattr(stories, "readings", lambda text: [Reading(parse(text), 0, len(text))])
-    monkeypatch.setattr(stories, "relation", comparing.compare)
+    monkeypatch.setattr(stories, "relation", relations.compare)
     sites = [["a"], ["a", "b", "medium.com"], [f"s{n}" for n in range(500)]][seed % 3]
     amounts = range(10, dice.choice([14, 30, 900]))
     documents = []
@@ -94,17 +94,17 @@ def test_a_series_gives_the_beliefs_of_all_pairs_with_the_real_grammar(seed, mon
     gone = dice.sample(documents, 3)
     for retracted in ([], [one.passages[0].text for one in gone], gone[:1]):
         case = case_of(documents, retracted)
-        links = series.links({id: claim.statement for id, claim in case.claims.items()}, _by_grammar)
+        links = comparisons.series_links({id: claim.statement for id, claim in case.claims.items()}, _by_grammar)
         assert decide(replace(case, relations=links)) == decided_by_pairs(case)
 
 
 def test_values_that_are_compatible_stay_so_within_a_series(monkeypatch):
     monkeypatch.setattr(stories, "readings", lambda text: [Reading(parse(text), 0, len(text))])
-    monkeypatch.setattr(stories, "relation", comparing.compare)
+    monkeypatch.setattr(stories, "relation", relations.compare)
     counts = [*range(300, 600, 5), "about 400", "more than 550", "under 320"]
     random.Random(0).shuffle(counts)
     case = case_of([doc(f"s{n}", day(n // 3), f"Orbo has {count} employees.") for n, count in enumerate(counts)])
-    links = series.links({id: claim.statement for id, claim in case.claims.items()}, _by_grammar)
+    links = comparisons.series_links({id: claim.statement for id, claim in case.claims.items()}, _by_grammar)
     assert {"all_change", "independent"} <= set(links.values())
     assert decide(replace(case, relations=links)) == decided_by_pairs(case)
 
@@ -122,7 +122,9 @@ def test_values_that_are_compatible_stay_so_within_a_series(monkeypatch):
 def test_comparisons_grow_with_the_length_of_a_series(wording):
     texts = [wording.format(n=100 + n, few=100 + n % 3, day=day(n)) for n in range(200)]
     asked = []
-    links = series.links({fact_id(t): parse(t) for t in texts}, lambda pairs: asked.extend(pairs) or _by_grammar(pairs))
+    links = comparisons.series_links(
+        {fact_id(t): parse(t) for t in texts}, lambda pairs: asked.extend(pairs) or _by_grammar(pairs)
+    )
     assert len(asked) <= 5 * len(texts) and len(links) <= 3 * len(texts)
 
 
@@ -145,7 +147,7 @@ def test_the_time_of_day_orders_the_documents_of_one_day():
 
 @pytest.mark.slow
 def test_a_series_and_its_history_survive_forgetting_the_facts_that_link_it(teller, monkeypatch):
-    monkeypatch.setattr(series, "LARGE", 8)
+    monkeypatch.setattr(comparisons, "LARGE_BLOCK", 8)
     documents = [doc(f"s{n}", day(n), price(n)) for n in range(14)]
     teller.add(*documents)
     then = teller.graph.clock()
@@ -162,7 +164,7 @@ def test_a_series_and_its_history_survive_forgetting_the_facts_that_link_it(tell
 
 
 def test_the_graph_believes_the_same_in_any_order_after_a_retraction_and_within_a_scope(new_teller, monkeypatch):
-    monkeypatch.setattr(series, "LARGE", 8)
+    monkeypatch.setattr(comparisons, "LARGE_BLOCK", 8)
     dice = random.Random(0)
     documents = [doc(f"s{n}", day(n), price(dice.randrange(25))) for n in range(30)]
     gone = [min((one.passages[0].text for one in documents), key=fact_id), documents[-1]]

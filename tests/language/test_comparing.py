@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg.text.names import name_key
-from research.language.comparing import compare
-from research.language.statements import parse
+from kg.text.words import name_key
+from research.language.reading import parse
+from research.language.relations import compare
 
 CASES = [
     json.loads(line)

@@ -1,6 +1,6 @@
 import pytest
 
-from research.language.entities import aliases, names
+from research.language.proper_names import aliases, names
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 
 from kg.records import Document, Excerpt, Passage
 from kg.store.statements import fact_id
-from research.language.comparing import compare
 from research.language.reading import read
+from research.language.relations import compare
 from tests.kg import stories
 from tests.language.test_reading import statements, texts
 

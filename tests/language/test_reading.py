@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg.records import READABLE_KINDS, Excerpt, Passage, PassageKind, Statement
-from research.language.comparing import compare
 from research.language.reading import read
+from research.language.relations import compare
 
 PEP = {"title": "PEP 900: Python 4.2 Release Schedule", "designation": "PEP 900"}
 PAPER = {"title": "Gates: Sparse Layers for Translation", "authors": ("Ann Roy", "Tim Shaw", "Al Pine")}

@@ -1,8 +1,7 @@
 import pytest
 
-from kg.text.relative_dates import resolve, with_dates
 from kg.text.values import agreement, dates, quantities, values
-from research.language.periods import validity
+from research.language.periods import resolve_dates, validity, with_dates
 
 
 @pytest.mark.parametrize(
@@ -90,4 +89,4 @@ def test_valid_time_is_only_what_the_text_says_of_when_it_holds(text: str, start
     ],
 )
 def test_relative_dates_count_from_the_day_of_writing(text, resolved, explained):
-    assert (resolve(text, "2021-06-15"), with_dates(text, "2021-06-15")) == (resolved, explained)
+    assert (resolve_dates(text, "2021-06-15"), with_dates(text, "2021-06-15")) == (resolved, explained)

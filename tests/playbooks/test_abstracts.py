@@ -1,6 +1,6 @@
 """What is made of abstracts: themes, main findings, and the claims that papers take sides on."""
 
-from research.language import topics
+from research.language import themes
 from research.playbooks import abstracts
 from research.playbooks.abstracts import Said
 
@@ -32,5 +32,5 @@ def test_themes_are_named_by_what_their_titles_share(local):
     forms = ("{} and naps", "A framework for {}", "A study of naps and {}", "On {}: the results")
     matters = ("Sleep spindles", "Caffeine intake", "Motor skills")
     titles = [form.format(matter) for matter in matters for form in forms]
-    named = topics.grouped(titles, titles, local._resources.models.embed(titles), "naps")
+    named = themes.grouped(titles, titles, local._resources.models.embed(titles), "naps")
     assert [name.partition(";")[0] for name in named] == [matter for matter in matters for _ in forms]

@@ -5,7 +5,7 @@ import pytest
 from kg import integrity, journal
 from kg.errors import FormatError, ModelError, NotFoundError
 from kg.store import reindexing
-from kg.text.language import mostly_not_english
+from kg.text.words import mostly_not_english
 from kg.trail import Question
 from research.models import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, NOT_ENGLISH
 from research.ui import Progress

@@ -13,7 +13,7 @@ import certifi
 import pytest
 
 from kg.errors import DatabaseError, UsageError
-from kg.server import ManagedServer, jars, toolchain
+from kg.server import ManagedServer, installation
 from kg.server.home import Home, Launch, mend_torn_logs
 from tests.server.support import CACHE, quiet
 
@@ -113,38 +113,38 @@ def test_only_a_supported_java_is_used(tmp_path, monkeypatch, version, usable):
     script(tmp_path / "bin" / "java", f"printf 'java.home = {tmp_path}\\njava.version = {version}\\n' >&2")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setenv("JAVA_HOME", str(tmp_path / "gone"))
-    assert (toolchain.find_java(tmp_path / "cache") is not None) == usable
+    assert (installation.find_java(tmp_path / "cache") is not None) == usable
 
 
 @posix_only
 def test_a_half_finished_download_never_counts_as_installed(tmp_path, monkeypatch):
-    cache, java = tmp_path / "cache", toolchain.Java(Path("java"), tmp_path, "21")
+    cache, java = tmp_path / "cache", installation.Java(Path("java"), tmp_path, "21")
     whole = shutil.make_archive(str(tmp_path / "whole"), "zip", Path(__file__).parent)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
 
     def provide(maven_does):
         script(tmp_path / "bin" / "mvn", f"mkdir -p lib; {maven_does}")
-        return jars.provide(cache, java, quiet)
+        return installation.provide_neo4j(cache, java, quiet)
 
     with pytest.raises(DatabaseError, match="Check the network"):
         provide(f"cp '{whole}' lib/a.jar; exit 1")
     with pytest.raises(DatabaseError, match="damaged"):
         provide(f"head -c 100 '{whole}' > lib/a.jar")
-    assert not jars.installed(cache)
+    assert not installation.has_neo4j(cache)
 
     lib = provide(f"cp '{whole}' lib/a.jar")
-    assert jars.installed(cache)
+    assert installation.has_neo4j(cache)
     (lib / "a.jar").write_bytes(b"cut")
-    assert not jars.installed(cache)
+    assert not installation.has_neo4j(cache)
 
     provide(f"[ -f trusted.jks ] || {{ echo PKIX path building failed; exit 1; }}; cp '{whole}' lib/a.jar")
-    assert jars.installed(cache)
+    assert installation.has_neo4j(cache)
 
 
 def test_java_reads_the_certificates_that_python_trusts(tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
-    jars.trust_options(tmp_path)
-    keytool = toolchain.provide_java(CACHE, quiet).home / "bin" / "keytool"
+    installation.trust_options(tmp_path)
+    keytool = installation.provide_java(CACHE, quiet).home / "bin" / "keytool"
     listing = subprocess.check_output(
         [keytool, "-list", "-keystore", tmp_path / "trusted.jks", "-storepass", "changeit"]
     )
@@ -153,13 +153,13 @@ def test_java_reads_the_certificates_that_python_trusts(tmp_path, monkeypatch):
 
 def test_maven_is_told_of_the_proxy_but_not_its_login(monkeypatch):
     monkeypatch.setenv("https_proxy", "http://me:hunter22@127.0.0.1:3128")
-    options = jars.proxy_options()
+    options = installation.proxy_options()
     assert {"-Dhttps.proxyHost=127.0.0.1", "-Dhttps.proxyPort=3128"} <= set(options)
     assert "hunter22" not in str(options)
 
 
 def test_the_container_runs_the_same_release_on_loopback():
     compose = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
-    assert f"image: neo4j:{jars.VERSION}\n" in compose
+    assert f"image: neo4j:{installation.VERSION}\n" in compose
     published = [line.strip() for line in compose.splitlines() if line.strip().startswith('- "')]
     assert published == ['- "127.0.0.1:7474:7474"', '- "127.0.0.1:7687:7687"']

@@ -15,7 +15,7 @@ import pytest
 from neo4j.exceptions import DriverError, Neo4jError
 
 from kg.connection import connect, explain
-from kg.server import ManagedServer, launch, processes
+from kg.server import ManagedServer, processes
 from kg.server.home import Home, idle_seconds
 from research.api import Knowhen
 from research.library import removal
@@ -148,10 +148,10 @@ def test_it_stops_when_idle_but_not_under_a_lease_and_comes_back(server_home, ma
 
     # It comes back although its password is lost, and a port is taken in the moment after it was chosen.
     home.password_file.unlink()
-    said, choose = [], launch.choose_ports
+    said, choose = [], processes.choose_ports
     with socket.create_server(("127.0.0.1", 0)) as thief:
         stolen = [(thief.getsockname()[1], choose((0, 0))[1])]
-        monkeypatch.setattr(launch, "choose_ports", lambda wanted: stolen.pop() if stolen else choose(wanted))
+        monkeypatch.setattr(processes, "choose_ports", lambda wanted: stolen.pop() if stolen else choose(wanted))
         address = managed.start(said.append)
     assert any("took Neo4j's port" in line for line in said)
     assert address.password != running.password

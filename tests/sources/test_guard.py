@@ -5,7 +5,7 @@ import pytest
 
 from research.sources.errors import BlockedError, FinalError
 from research.sources.http import Http, Service
-from research.sources.network import Network
+from research.sources.network import Transport
 from research.sources.settings import SourceSettings
 
 PUBLIC, OTHER, PRIVATE = "11.0.0.1", "11.0.0.2", "10.0.0.1"
@@ -62,7 +62,7 @@ def world():
 @pytest.fixture
 def open_http(world, tmp_path):
     def opened(**changes):
-        return Http(SourceSettings(host_interval=0, **changes), tmp_path, Network(world.resolve, world))
+        return Http(SourceSettings(host_interval=0, **changes), tmp_path, Transport(world.resolve, world))
 
     return opened
 

@@ -16,9 +16,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import SecretStr
 
 from research.sources.errors import BlockedError, BusyError, FinalError, MissingError, QueryRefusedError, TimedOutError
-from research.sources.http import Http, Service
-from research.sources.network import Network
-from research.sources.pacing import Clock
+from research.sources.http import Clock, Http, Service
+from research.sources.network import Transport
 from research.sources.settings import SourceSettings
 from tests.standins.loopback import Response, as_json, redirect
 from tests.standins.web import Site
@@ -299,7 +298,7 @@ def test_certificates_are_checked_against_the_system_variables(tmp_path, monkeyp
     tls.load_cert_chain(file)
 
     def fetch(host):
-        http = Http(SourceSettings(host_interval=0), tmp_path, Network(lambda *_: ["127.0.0.1"]))
+        http = Http(SourceSettings(host_interval=0), tmp_path, Transport(lambda *_: ["127.0.0.1"]))
         return http.page(f"https://{host}:{site.port}/a", trusted=True)
 
     with Site(tls) as site:
@@ -317,7 +316,7 @@ def test_a_host_that_was_never_reached_is_owed_no_pause(tmp_path):
         raise OSError("Temporary failure in name resolution")
 
     clock = InstantClock()
-    http = Http(SourceSettings(http_backoff=0), tmp_path, Network(offline), clock)
+    http = Http(SourceSettings(http_backoff=0), tmp_path, Transport(offline), clock)
     with pytest.raises(BusyError, match="Could not look up"):
         http.call(Service("Slow", "https://slow.test", interval=6), "/api", json.loads)
     assert not clock.waits

@@ -8,8 +8,8 @@ import pytest
 
 from kg.errors import UsageError
 from research.sources.errors import BlockedError, FinalError, TimedOutError
+from research.sources.mcp_tools import hits_in
 from research.sources.protocol import Query
-from research.sources.providers.mcp_tools import hits_in
 
 SERVER = Path(__file__).parents[1] / "standins" / "mcp_library.py"
 

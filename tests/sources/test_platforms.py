@@ -9,29 +9,29 @@ import pytest
 from packaging.requirements import Requirement
 
 from kg.errors import ModelError
-from kg.server import jars, toolchain
+from kg.server import installation
 from research import doctor
 from research.config import Settings
-from research.models import hub, loading
+from research.models import loading
 
 
 def test_java_is_found_though_it_writes_in_a_windows_code_page(tmp_path, monkeypatch):
-    java = toolchain.find_java(Settings().cache)
+    java = installation.find_java(Settings().cache)
     options = "-Dfile.encoding=Cp1252 -Dsun.stderr.encoding=Cp1252 -Dstderr.encoding=Cp1252 -Duser.name=José"
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", options)
     monkeypatch.setattr("os.fsdecode", lambda name: name.decode() if isinstance(name, bytes) else str(name))
-    assert java and toolchain._ask_version(str(java.program)) == java
+    assert java and installation._ask_version(str(java.program)) == java
 
 
 def test_on_a_mac_java_trusts_the_certificates_of_the_keychain(tmp_path, monkeypatch):
     pem = Path(certifi.where()).read_text(encoding="utf-8")
     one = pem[pem.index("-----BEGIN") : pem.index("-----END")] + "-----END CERTIFICATE-----\n"
-    monkeypatch.setattr(jars.ssl, "create_default_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    monkeypatch.setattr(jars.sys, "platform", "darwin")
-    monkeypatch.setattr(jars, "_keychain", lambda: one)
+    monkeypatch.setattr(installation.ssl, "create_default_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    monkeypatch.setattr(installation.sys, "platform", "darwin")
+    monkeypatch.setattr(installation, "_keychain", lambda: one)
     for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         monkeypatch.delenv(variable, raising=False)
-    jars.trust_options(tmp_path)
+    installation.trust_options(tmp_path)
     assert ssl.PEM_cert_to_DER_cert(one) in (tmp_path / "trusted.jks").read_bytes()
 
 
@@ -49,7 +49,7 @@ def test_a_default_model_is_downloaded_at_a_pinned_revision(tmp_path, monkeypatc
     asked = []
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, revision, local_dir: asked.append(revision))
     for name in (Settings().reranker, Settings().entailer):
-        hub.fetch(name, ["config.json"], tmp_path, print)
+        loading.fetch(name, ["config.json"], tmp_path, print)
     assert [len(revision) for revision in asked] == [40, 40]
 
 

@@ -4,8 +4,8 @@ import pytest
 import truststore
 
 from research.sources.errors import ThrottledError
-from research.sources.network import Network
-from research.sources.pacing import Pacer
+from research.sources.http import Pacer
+from research.sources.network import Transport
 from research.sources.protocol import Hit, Query
 from research.sources.settings import SourceSettings
 from tests.sources.test_http import InstantClock
@@ -64,4 +64,4 @@ def test_another_copy_is_sought_only_where_a_search_is_free(catalogue):
 
 
 def test_certificates_are_checked_by_the_operating_system():
-    assert isinstance(Network()._tls, truststore.SSLContext)
+    assert isinstance(Transport()._tls, truststore.SSLContext)

@@ -8,7 +8,7 @@ from datetime import date
 from typing import TypeVar
 
 from kg.errors import BudgetError, ReplyError
-from kg.text.names import digest
+from kg.text.words import digest
 from research.minds.claude.material import fence
 from research.minds.claude.messages import Failure, Json, Message, Request
 from research.minds.claude.meter import Meter

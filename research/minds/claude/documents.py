@@ -5,7 +5,7 @@ from itertools import groupby
 
 from kg.records import Excerpt
 from kg.text.dates import spell_date
-from kg.text.relative_dates import with_dates
+from research.language.periods import with_dates
 from research.minds.claude.grounding import locate
 from research.minds.claude.material import clip, pages, size, sparse
 from research.minds.claude.messages import Json

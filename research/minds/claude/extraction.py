@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from kg.records import Excerpt, Reading, Relation, Statement
 from kg.text.figures import unbacked_figure
-from kg.text.names import name_key
+from kg.text.words import name_key
 from research.language import reading as rules
 from research.language.meanings import ATTRIBUTES
-from research.language.statements import parse
+from research.language.reading import parse
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes, locate, validity
 from research.minds.claude.material import clip, pages, size, sparse

@@ -6,7 +6,7 @@ from kg.errors import BudgetError, ModelError
 from kg.records import Excerpt, Reading, Statement
 from kg.text.figures import unbacked_figure
 from kg.trail import Brief
-from research.language.entities import names
+from research.language.proper_names import names
 from research.minds.claude import documents
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from kg.errors import UsageError
 from kg.text.dates import MONTHS, clearly_before, parse_date
-from kg.text.names import keywords
+from kg.text.words import keywords
 
 _QUOTE_MARKS = frozenset("\"'`´‘’‚‛“”„‟«»‹›「」『』")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")

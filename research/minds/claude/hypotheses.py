@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kg.errors import BudgetError, ReplyError
-from kg.text.names import digest, name_key
+from kg.text.words import digest, name_key
 from kg.trail import Hypothesis
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.fact_table import FactTable

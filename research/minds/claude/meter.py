@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
 from kg.errors import ModelError
-from kg.text.names import digest
+from kg.text.words import digest
 from kg.trail import Call
 from research.minds.claude.budget import Budget
 from research.minds.claude.messages import Failure, Json, Message, Request

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kg.errors import BudgetError, ReplyError
-from kg.text.names import name_key
+from kg.text.words import name_key
 from kg.trail import Draft, Review
 from research.minds.claude.asker import Asker
 from research.minds.claude.fact_table import FactTable

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
 from kg.errors import UsageError
-from kg.text.names import name_key
+from kg.text.words import name_key
 from kg.trail import Brief, Gap, GapKind, Note, Plan, Question, Task
 from research.minds.claude.asker import Asker
 from research.minds.claude.material import clip, fit, size, sparse

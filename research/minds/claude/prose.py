@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from kg.records import Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
-from research.language.extracts import is_label
+from research.language.checks import is_label
 from research.minds.claude.asker import Asker
 from research.minds.claude.fact_table import MOST_RIVALS, FactTable, successors
 from research.minds.claude.messages import Json, plain

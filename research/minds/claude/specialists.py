@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kg.text.names import name_key
+from kg.text.words import name_key
 from kg.trail import Question, Remit
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker

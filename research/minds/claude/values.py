@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from kg.records import Excerpt
 from kg.store.slots import NO, YES, Fill, Slot
 from kg.text.figures import unbacked_figure
-from kg.text.names import keywords, name_key
-from research.language.particulars import follows, unbacked_names
+from kg.text.words import keywords, name_key
+from research.language.checks import follows, unbacked_names
 from research.minds.claude import documents
 from research.minds.claude.grounding import echoes, locate, validity
 from research.minds.claude.messages import Json, plain

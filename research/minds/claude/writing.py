@@ -6,7 +6,7 @@ from datetime import date
 
 from kg.errors import BudgetError, ModelError, ReplyError
 from kg.text.figures import unbacked_figure
-from kg.text.names import name_key
+from kg.text.words import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, UnansweredError, in_parallel

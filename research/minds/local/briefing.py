@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from kg.text.names import keywords
+from kg.text.words import keywords
 from kg.trail import Brief, Question
-from research.documents.sentences import sentence_spans
-from research.language.entities import names
+from research.documents.splitting import sentence_spans
 from research.language.periods import timeless, without_period
+from research.language.proper_names import names
 from research.language.questions import core
-from research.language.topics import topic
+from research.language.themes import topic
 from research.minds.local import narrowing
 
 _WH = "what|which|why|how|who|whom|whose|when|where"

@@ -13,10 +13,10 @@ from kg.store.slot_values import LEADING, Judgement, Sighting
 from kg.store.slots import Slot
 from kg.text.dates import clearly_before
 from kg.text.figures import figures
-from research.language.entities import names
+from research.language.proper_names import names
 from research.language.questions import asks_for_latest
+from research.language.reading import parse
 from research.language.short_values import are_comparable, kind, same_value
-from research.language.statements import parse
 from research.language.vocabulary import roots
 from research.minds.local.near_copies import Wording
 from research.minds.local.reader import announces, ends, is_notice_of_end

@@ -8,7 +8,7 @@ from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import LOCAL, Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.experiments.steps import Move, Notebook, Step
-from research.language import comparing, questions, reading
+from research.language import questions, reading, relations
 from research.minds.local import briefing, planning, shortlist, writing
 from research.minds.local.judge import judge
 from research.minds.local.reader import read_sides, read_values
@@ -48,7 +48,7 @@ class LocalMind:
         return [reading.read(excerpt) for excerpt in excerpts]
 
     def compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
-        return [comparing.compare(a, b) for a, b in pairs]
+        return [relations.compare(a, b) for a, b in pairs]
 
     def hypothesise(self, dossier: Dossier) -> list[Hypothesis]:
         return planning.hypothesise(dossier)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from kg.text.names import keywords
+from kg.text.words import keywords
 from kg.trail import EARLIER_VALUE
 from research.language import questions
 from research.language import vocabulary as v
-from research.language.entities import names
+from research.language.proper_names import names
 
 _TIME_TAIL = re.compile(
     r",? (?:over (?:time|the \w+(?: \w+)?)|since .*|so far|through the years|to date|in the past)$", re.IGNORECASE

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from kg.gaps import STALE_DAYS
 from kg.records import Fact
-from kg.store.slot_gaps import STALE_DAYS
 from kg.store.slot_states import Entry, Filled
 from kg.store.slots import NO, YES
 from kg.text.dates import first_day, spell_date

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from kg.text.names import digest
+from kg.text.words import digest
 from kg.trail import Gap, Hypothesis, Plan, Question, Task
-from research.language import topics
+from research.language import themes
 from research.language.periods import timeless
 from research.minds.local import briefing
 from research.minds.protocol import Dossier, Situation
@@ -53,7 +53,7 @@ def hypothesise(dossier: Dossier) -> list[Hypothesis]:
             confidence=round(fact.confidence * share, 2),
             supporting=(fact.id,),
             opposing=against,
-            counter_query=f"{topics.topic(main.query)} superseded, rejected, corrected or contradicted",
+            counter_query=f"{themes.topic(main.query)} superseded, rejected, corrected or contradicted",
             focus=main.query,
         )
         if hypothesis != known.get(id):
@@ -82,14 +82,14 @@ def _search(question: Question, query: str | None = None, uri: str | None = None
 
 def _has_no_word_of_its_own(text: str) -> bool:
     is_of_time = briefing.is_about_forerunners(text) or briefing.is_about_the_present(text)
-    return is_of_time and not topics.topic(text) and not briefing.intent_words(text)
+    return is_of_time and not themes.topic(text) and not briefing.intent_words(text)
 
 
 class _Planner:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._questions = situation.brief.questions
-        self._topic = topics.topic(timeless(self._questions[0].query))
+        self._topic = themes.topic(timeless(self._questions[0].query))
         self._done = {
             (note.task.query, note.task.uri) for note in situation.notes if not (note.failed or note.task.fills)
         }
@@ -146,7 +146,7 @@ class _Planner:
             question = next((one for one in self._questions if one.text == gap.text), Question(text=gap.text))
             yield _search(question), f"search for “{gap.text}”"
             learnt = [lesson.query for lesson in self._situation.lessons if lesson.worked and lesson.query]
-            for query in (*learnt, topics.topic(question.query)):
+            for query in (*learnt, themes.topic(question.query)):
                 if query and query not in self._fruitless:
                     yield _search(question, query).model_copy(update={"role": "web"}), f"reword “{gap.text}”"
         elif gap.kind == "unexplored" and self._is_answered:
@@ -183,7 +183,7 @@ class _Planner:
         opened = [note for note in self._situation.notes if note.task.uri and note.facts]
         best = max(opened, key=lambda note: sum(note.scores[:10]), default=None)
         for question in self._questions[1:] if best else ():
-            own = " ".join(filter(None, [topics.topic(question.text), briefing.intent_words(question.text)]))
+            own = " ".join(filter(None, [themes.topic(question.text), briefing.intent_words(question.text)]))
             task = Task(query=own, question=question.text, uri=best and best.task.uri)
             if own and (task.query, task.uri) not in self._done:
                 yield task, f"ask the main document “{question.text}”"

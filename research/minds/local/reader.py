@@ -14,18 +14,17 @@ from itertools import islice, zip_longest
 from kg.records import Statement
 from kg.store.slots import NO, YES, Fill, Slot
 from kg.text.figures import figures, unbacked_date, unbacked_figure
-from kg.text.names import keywords, name_key, words
-from kg.text.relative_dates import resolve
 from kg.text.values import Date, Quantity, dates, values
-from research.documents.sentences import sentence_spans
+from kg.text.words import keywords, name_key, words
+from research.documents.splitting import sentence_spans
 from research.language import vocabulary as v
-from research.language.comparing import compare
-from research.language.entities import names
-from research.language.particulars import are_rivals, significant, unbacked_names
-from research.language.periods import Period, period, stated_fit, validity, without_period, written_fit
+from research.language.checks import are_rivals, significant, unbacked_names
+from research.language.periods import Period, period, resolve_dates, stated_fit, validity, without_period, written_fit
+from research.language.proper_names import names
 from research.language.questions import answered
+from research.language.reading import parse
+from research.language.relations import compare
 from research.language.short_values import kind
-from research.language.statements import parse
 from research.language.vocabulary import roots
 from research.minds.protocol import Extract
 from research.models import Models
@@ -252,7 +251,7 @@ def _fill(slot: Slot, extract: Extract, one: _Candidate, chance: float, against:
     )
     place = extract.start + one.first, extract.start + one.last
     valid = _validity(slot, extract, one)
-    value = resolve(one.value, extract.passage.date) if slot.shape == "date" else one.value
+    value = resolve_dates(one.value, extract.passage.date) if slot.shape == "date" else one.value
     return Fill(value, *place, *valid, score=round(score, 2), doubtful=doubtful, unsure=one.margin < 0)
 
 
@@ -281,7 +280,7 @@ def _validity(slot: Slot, extract: Extract, one: _Candidate) -> tuple[str | None
         if 2 * len(post & roots(leaving["rest"])) >= len(post) > 0:
             stated = next((date.when for date in dates(leaving["rest"]) if date.when[0] != "-"), None)
             return None, stated or (None if leaving["will"] else extract.passage.date)
-    valid = validity(resolve(one.quote, extract.passage.date))
+    valid = validity(resolve_dates(one.quote, extract.passage.date))
     start, end = (date if date and date[0] != "-" else None for date in (valid.start, valid.end))
     return start, end
 
@@ -328,7 +327,7 @@ def _has_shape(slot: Slot, value: str) -> bool:
     if slot.shape == "name":
         return value[0].isupper() or not (value.islower() or value[0].isdigit() or len(value.split()) > 4)
     if slot.shape == "date":
-        return bool(dates(resolve(value, "2000-01-01")))
+        return bool(dates(resolve_dates(value, "2000-01-01")))
     if slot.shape == "number":
         if _COUNT.search(slot.question) and any(one.dimension == "percent" for one in figures(value)):
             return False

@@ -13,7 +13,7 @@ from kg.records import Excerpt, Fact
 from kg.store.slot_states import Entry, Filled
 from kg.store.slot_values import LEADING, Sighting
 from kg.text.dates import first_day
-from kg.text.names import words
+from kg.text.words import words
 from kg.trail import Question
 from research.language import designations
 from research.language.questions import core

@@ -8,7 +8,7 @@ from itertools import groupby
 from kg.belief.beliefs import When
 from kg.search.slot_search import Dated, Reach
 from kg.store.slots import LOCAL, Slot
-from research.documents.sentences import sentence_spans
+from research.documents.splitting import sentence_spans
 from research.language.periods import period
 from research.language.vocabulary import roots
 from research.minds.local.near_copies import Wording

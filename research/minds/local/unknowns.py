@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from kg import gaps
 from kg.belief.beliefs import When
-from kg.store import slot_gaps
 from kg.text.dates import spell_date
-from kg.text.names import stems
+from kg.text.words import stems
 from kg.trail import Block, Draft, Section, Sentence
-from research.language import topics
+from research.language import themes
 from research.language.designations import Numbered
-from research.language.entities import names as names_in
+from research.language.proper_names import names as names_in
 from research.language.questions import core
 from research.language.short_values import is_phrase
 from research.minds.protocol import Dossier
@@ -27,13 +27,13 @@ def misses_the_subject(dossier: Dossier) -> bool:
     """A reranker finds something for nearly any question. Findings that lack most of its words are about another."""
     if any(one.lead and not one.lead.sightings[0].fill.unsure for some in dossier.slots.values() for one in some):
         return False
-    asked = [word for question in dossier.brief.questions for word in topics.topic(question.text).split()]
+    asked = [word for question in dossier.brief.questions for word in themes.topic(question.text).split()]
     return len(_unmet(asked, dossier)) >= 0.6 * max(len(asked), 2) and all(word.isascii() for word in asked)
 
 
 def is_spread(dossier: Dossier) -> bool:
     """Whether no one passage among the findings has most of the question's words, so that it takes several."""
-    asked = set(stems(topics.topic(dossier.brief.questions[0].query)))
+    asked = set(stems(themes.topic(dossier.brief.questions[0].query)))
     return all(len(asked & set(stems(one.searchable))) < 0.8 * len(asked) for one in dossier.excerpts.values())
 
 
@@ -44,14 +44,14 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
     found += [
         f"“{core(gap.text)}” {'The answer may be out of date: ' * (gap.kind == 'stale')}{gap.detail}"
         for one in filled
-        for gap in slot_gaps.of_slot(one, When(dossier.as_of))
+        for gap in gaps.of_slot(one, When(dossier.as_of))
         if gap.kind in ("stale", "hole")
         and one.slot.shape != "yes_no"
         and one.lead
         and not is_phrase(one.lead.value.value)
         and one.lead.fact.id in draft.cited()
     ][:_MOST_GAPS]
-    asked = [word for question in dossier.brief.questions for word in topics.topic(question.text).split()]
+    asked = [word for question in dossier.brief.questions for word in themes.topic(question.text).split()]
     named = {word for one in dossier.brief.questions for word in one.text.split()[1:] if word[0].isupper()}
     if names := [word for word in _unmet(asked, dossier) if any(one.startswith(word) for one in named)]:
         found.append(f"No finding mentions {' or '.join(f'“{name}”' for name in names)}.")

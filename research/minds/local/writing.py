@@ -7,7 +7,7 @@ import numpy as np
 from kg.store.slot_values import LEADING
 from kg.text.dates import spell_date
 from kg.trail import Block, Draft, Question, Section, Sentence
-from research.language import topics
+from research.language import themes
 from research.language.designations import Numbered
 from research.language.periods import start_of
 from research.language.questions import core
@@ -136,11 +136,11 @@ class _Writer:
         texts = [" ".join(line.text for line in lines) for lines in quoted]
         vectors = np.array([self._selection.vectors(lines).mean(axis=0) for lines in quoted])
         groups: dict[str, list[tuple[Sentence, ...]]] = {}
-        for theme, lines in zip(topics.grouped(titles, texts, vectors, question.query), quoted, strict=True):
+        for theme, lines in zip(themes.grouped(titles, texts, vectors, question.query), quoted, strict=True):
             groups.setdefault(theme, []).extend(filter(None, [quoting.quoted(lines, quoting.whose(lines[0].excerpt))]))
         return [
             Block(kind="list", rows=tuple(rows), title=theme if len(groups) > 1 else "")
-            for theme, rows in sorted(groups.items(), key=lambda group: group[0] == topics.OTHER)
+            for theme, rows in sorted(groups.items(), key=lambda group: group[0] == themes.OTHER)
             if rows
         ]
 

@@ -1,4 +1,7 @@
-"""Blocks packed into passages. Packing starts afresh in each section, so an edit moves no boundary outside its own."""
+"""Text split into sentences, and blocks packed into passages.
+
+Packing starts afresh in each section, so an edit moves no boundary outside its own.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,8 +12,45 @@ from typing import NamedTuple
 from kg.records import Passage, PassageKind
 from research.documents.charsets import clean, one_line
 from research.documents.formulas import settle_raised
-from research.documents.outline import Block
-from research.documents.sentences import sentence_spans
+from research.documents.outline import TextBlock
+
+_CLOSERS = "\"'”’»)\\]」』）】》"
+_CANDIDATE = re.compile(
+    r"(?P<code>`[^`\n]{1,300}`)"
+    r"|(?P<hard>[\n\r\u2028\u2029]|(?<=[다요까죠])[.!?](?=[가-힣])|[!?](?=[\u3040-\u30ff\u4e00-\u9fff]))"
+    rf"|(?P<wide>[。！？｡]++[{_CLOSERS}]*+)"
+    rf"|(?<![.!?…])(?P<stop>[.!?…؟।]++)(?P<closers>[{_CLOSERS}]*+)(?:\[\d{{1,3}}\])*+(?=\s)"
+)
+_WORD_BEFORE = re.compile(r"[\w.'’&-]*")
+_WORD_AFTER = re.compile(r"[^\S\n]*+(?P<opener>[\"'“‘(\[]{0,3})(?P<word>\w{1,30}\.?|.?)")
+_DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
+_DOTTED_DATE = re.compile(r"\d{4}\. \d\d?\. \d\d?\.$")
+_QUOTING_PARTICLES = ("と", "って", "라고", "하고", "라며", "고 ", "며 ")
+
+_NEVER_LAST = frozenset(
+    """mr mrs ms dr prof rev hon st mt ft gen col lt sgt capt cmdr adm maj gov sen rep pres messrs mme e.g i.e eg ie
+    vs v cf viz approx incl excl resp a.k.a w.r.t z.b bzw ggf vgl d.h u.a inkl zzgl evtl sog bspw mlle p.ex
+    sra srta dra lic p.ej aprox""".split()
+)
+_BEFORE_NUMBER = frozenset(
+    """no nos nr fig figs eq eqs eqn sec sect ch chap vol vols p pp para art tab ref refs ver op c ca b d r est max
+    min jan feb mar apr jun jul aug sep sept oct nov dec
+    abs bd kap env pág núm janv févr avr juil déc dez okt""".split()
+)
+_SOMETIMES_LAST = frozenset(
+    "al inc ltd co corp bros jr sr dept univ assn ave blvd rd ed eds sp spp subsp ibid mio mrd tsd usw cie uu".split()
+)
+_OPENING_WORDS = frozenset(
+    """A After Also Although An And As At Because Before Both But By During Each For From He Her Here His However I If
+    In It Its Many Most Note On Our She Since So Some Such That The Their Then There These They This Those Thus To We
+    What When While With You Der Die Das Er Sie Es Wir Im Il Elle Nous""".split()
+)
+_GERMAN_DAY = re.compile(
+    r" (?:Januar|Jänner|Februar|März|Mai|Juni|Juli|Oktober|Dezember)\b| (?:April|August|September|November) \d{4}"
+)
+_SPACED_ABBREVIATION = re.compile(r"(?<!\w)(?:[dzuovs]\. [a-zA-Z]|p\. e[xj])$")
+_BEFORE_ORDINAL = re.compile(r"\b(?:[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Dd](?:e[rmns]|ie|as)|(?:sein|ihr)e[mnrs]?) $")
+
 
 ENOUGH = 600
 FULL = 1200
@@ -48,6 +88,77 @@ _ADDRESS = re.compile(r"\S*(?:https?://|www\.|@)\S+")
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows|below)\b|[^.!?。\"”)]$")
 
 
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence, without the space around it. A line break always ends one."""
+    spans: list[tuple[int, int]] = []
+    start = 0
+    for match in _CANDIDATE.finditer(text):
+        if _ends_sentence(text, start, match):
+            _keep(spans, text, start, match.end())
+            start = match.end()
+    _keep(spans, text, start, len(text))
+    return spans
+
+
+def _keep(spans: list[tuple[int, int]], text: str, start: int, end: int) -> None:
+    piece = text[start:end].lstrip()
+    if piece:
+        start = end - len(piece)
+        spans.append((start, start + len(piece.rstrip())))
+
+
+def _ends_sentence(text: str, start: int, match: re.Match[str]) -> bool:
+    if match["code"] or match["hard"]:
+        return bool(match["hard"])
+    if match["wide"]:
+        return match["wide"][-1] in "。！？｡" or not text.startswith(_QUOTING_PARTICLES, match.end())
+    if match["closers"] and text.startswith(_QUOTING_PARTICLES, match.end() + 1):
+        return False
+    ahead = _WORD_AFTER.match(text, match.end())
+    behind = _WORD_BEFORE.match(text[max(start, match.start() - 30) : match.start()][::-1])
+    assert ahead and behind  # Both patterns match the empty string.
+    before, after = behind[0][::-1], ahead["word"]
+    if after in (",", ";", ":", ".", ")"):
+        return False
+    if match["stop"] != "." or match["closers"]:
+        return not after[:1].islower() and not (ahead["opener"] == "(" and after[:1].isdigit())
+    if _SPACED_ABBREVIATION.search(text, max(start, match.start() - 5), match.start()):
+        return after in _OPENING_WORDS
+    if before.isdecimal():
+        numbers_an_item = (
+            len(before) <= 2 and match.start() - start <= 4 and text[start : match.start()].strip() == before
+        )
+        inside_date = after.endswith(".") and after[:-1].isdecimal()
+        has_article = _BEFORE_ORDINAL.search(text, max(start, match.start() - 12), match.start() - len(before))
+        is_ordinal = (
+            len(before) <= 2 and after not in _OPENING_WORDS and (has_article or _GERMAN_DAY.match(text, match.end()))
+        )
+        if is_ordinal:
+            return False
+        if numbers_an_item or inside_date or _DOTTED_DATE.search(text, max(start, match.start() - 12), match.end()):
+            return False
+    return _full_stop_between(before, after, bracketed=ahead["opener"] in ("(", "["))
+
+
+def _full_stop_between(before: str, after: str, *, bracketed: bool) -> bool:
+    key = before.lower()
+    is_initial = len(before) == 1 and before.isupper()
+    if key in _NEVER_LAST and not before.isupper():
+        return False
+    if (len(before) == 1 and before.islower() and re.fullmatch(r"[^\W\d]\.|e[xj]\.", after)) or before == "EE":
+        return False  # The first half of "z. B.", "p. ex." or "EE. UU."
+    if key in _BEFORE_NUMBER and any(letter.isdigit() for letter in after[:2]):
+        return False
+    if is_initial or key in _SOMETIMES_LAST or _DOTTED.fullmatch(before):
+        return after in _OPENING_WORDS and not bracketed
+    if key == "etc":
+        return after[:1].isupper() and not bracketed
+    if after[:1].islower() and after.rstrip(".").isalpha() and after.islower():
+        # After a short word this is likelier an abbreviation that we do not know than a name such as "asyncio".
+        return len(before) > 5
+    return True
+
+
 class _Place(NamedTuple):
     """What all the text of one passage shares."""
 
@@ -58,7 +169,7 @@ class _Place(NamedTuple):
     date: str | None
 
 
-def pack(blocks: Sequence[Block]) -> tuple[Passage, ...]:
+def pack(blocks: Sequence[TextBlock]) -> tuple[Passage, ...]:
     placed = _place(_with_notes(_with_captions(blocks)))
     is_short = sum(len(text) for _, text in placed) <= WHOLE
     passages: list[Passage] = []
@@ -70,7 +181,7 @@ def pack(blocks: Sequence[Block]) -> tuple[Passage, ...]:
     return tuple(passages)
 
 
-def _with_captions(blocks: Sequence[Block]) -> Iterator[Block]:
+def _with_captions(blocks: Sequence[TextBlock]) -> Iterator[TextBlock]:
     """A table takes the caption next to it. Between two, it does as the document's other tables do."""
 
     def caption_at(n: int, step: int) -> int | None:
@@ -97,7 +208,7 @@ def _with_captions(blocks: Sequence[Block]) -> Iterator[Block]:
         yield block
 
 
-def _introduction(blocks: Sequence[Block], at: int) -> str:
+def _introduction(blocks: Sequence[TextBlock], at: int) -> str:
     """On a page, a table with no numbered caption has the title or the sentence with a colon that leads into it."""
     while at and blocks[at - 1].kind == "table" and blocks[at - 1].header == blocks[at].header:
         at -= 1
@@ -109,14 +220,14 @@ def _introduction(blocks: Sequence[Block], at: int) -> str:
     return above.text[sentence_spans(above.text)[-1][0] :] if above.text.endswith(":") else ""
 
 
-def _is_part(block: Block, neighbour: Block, step: int) -> bool:
+def _is_part(block: TextBlock, neighbour: TextBlock, step: int) -> bool:
     """Whether two blocks are one table that a rule or a gap has parted."""
     return block.kind == "table" and not (block if step > 0 else neighbour).header
 
 
-def _with_notes(blocks: Iterable[Block]) -> Iterator[Block]:
+def _with_notes(blocks: Iterable[TextBlock]) -> Iterator[TextBlock]:
     """Footnotes end the section that cites them. One that only names a source is a reference."""
-    notes: list[Block] = []
+    notes: list[TextBlock] = []
     for block in blocks:
         if block.kind == "note":
             says = len(_ADDRESS.sub("", block.text).split()) > (7 if _ADDRESS.search(block.text) else 2)
@@ -129,9 +240,9 @@ def _with_notes(blocks: Iterable[Block]) -> Iterator[Block]:
     yield from notes
 
 
-def _place(blocks: Iterable[Block]) -> list[tuple[_Place, str]]:
+def _place(blocks: Iterable[TextBlock]) -> list[tuple[_Place, str]]:
     placed: list[tuple[_Place, str]] = []
-    headings: list[Block] = []
+    headings: list[TextBlock] = []
     date: str | None = None
     section: tuple[str, ...] = ()
     section_kind: PassageKind | None = None
@@ -172,7 +283,7 @@ def _shortened(caption: str) -> str:
     return caption if len(caption) <= _LONGEST_HEADING else caption[: min(ends, default=_LONGEST_CAPTION)]
 
 
-def _lines(block: Block) -> list[str]:
+def _lines(block: TextBlock) -> list[str]:
     if block.kind == "table":
         return [line for line in settle_raised(block.text).split("\n") if line.strip()]
     if block.kind == "code":

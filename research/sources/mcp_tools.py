@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TextIO
 from urllib.parse import quote
 
 from kg.records import Document
-from kg.text.names import digest
+from kg.text.words import digest
 from research.sources.errors import ClosedError, FinalError, TimedOutError
 from research.sources.hits import date_of, text_document
 from research.sources.http import Http
+from research.sources.network import one_line
 from research.sources.protocol import Hit, Query, SourceKind
-from research.sources.refusals import one_line
 from research.sources.uris import canonical, work_ids
 
 if TYPE_CHECKING:

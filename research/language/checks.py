@@ -1,19 +1,21 @@
-"""What code checks better than an entailment model: names, roles, and figures that are worked out from quotes."""
+"""Checks of a claim against its quotes that need no model: names, roles, worked-out figures and plain repetition."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 
+from kg.records import Evidence, Excerpt
 from kg.text.dates import first_day
 from kg.text.figures import spellings
-from kg.text.names import words
 from kg.text.values import Quantity, dates, quantities
-from research.language.entities import names
+from kg.text.words import keywords, words
+from research.language import reading
 from research.language.grammar import main_clause
-from research.language.tokens import written as spelled
+from research.language.proper_names import names
 from research.language.vocabulary import FUNCTION_WORDS, root, roots
+from research.language.vocabulary import written as spelled
 
 _MUTUAL = frozenset("be marry meet merge border equal match resemble correlate associate partner".split())
 _RANKS = frozenset("count countess baron baroness colonel lieutenant sergeant senator president judge bishop".split())
@@ -23,6 +25,8 @@ _MOST_SUMS = 2_000
 _BETWEEN_ITEMS = re.compile(r"(?: ?\([^()]*\))?(?:[,;] |,? (?:and|&) |\n)")
 _NO_UNIT = re.compile(r"\W*\Z| points?\b")
 _DAYS_IN = {"year": 365.25, "month": 30.44, "week": 7.0, "day": 1.0}
+
+_LONGEST_LABEL = 5
 
 
 def unbacked_names(claim: str, evidence: str) -> list[str]:
@@ -136,3 +140,26 @@ def _series(text: str) -> list[int]:
             lengths.append(1)
         end = stop
     return [length for length in lengths if length > 1]
+
+
+def is_quotation(text: str, excerpts: Iterable[Excerpt]) -> bool:
+    """Whether the words between a sentence's quotation marks stand in one of these passages. "…" and "•" part them."""
+    parts = [" ".join(part.split()) for part in re.split("[…•]", text.partition("“")[2].removesuffix("”"))]
+    passages = (" ".join(f"{one.passage.lead} {one.passage.text}".split()) for one in excerpts)
+    return any(parts) and any(all(part in passage for part in parts) for passage in passages)
+
+
+def is_extract(text: str, evidence: Evidence, excerpt: Excerpt) -> bool:
+    """Whether it is the quote, or what the reading rules make of it when they are run again on the stored passage."""
+    read = (
+        found.statement.text
+        for found in reading.read(excerpt)
+        if excerpt.passage.text[found.start : found.end] == evidence.quote
+    )
+    return text == evidence.quote or text in read
+
+
+def is_label(text: str) -> bool:
+    """Whether it only names a thing, as a table's heading does."""
+    said = [word for word in text.split() if keywords(word)]
+    return len(said) <= _LONGEST_LABEL and not (len(said) > 2 and text.endswith((".", "!"))) and "。" not in text

@@ -10,19 +10,17 @@ from typing import Literal
 
 from kg.records import Relation, Statement
 from kg.text.dates import clearly_before
-from kg.text.names import name_key
 from kg.text.values import Agreement, Date, Quantity, agreement, values
+from kg.text.words import name_key
 from research.language import vocabulary
 from research.language.context import without_citation
-from research.language.entities import is_personal
 from research.language.entries import compare_entries, is_entry
-from research.language.frames import Frame
+from research.language.frames import Frame, Part, keys
 from research.language.framing import frame
 from research.language.meanings import EFFECTS, EXCLUSIVE, NEAR_VERBS, OPPOSITE_VERBS, Event
-from research.language.phrases import Part, keys
-from research.language.statements import skeleton
-from research.language.tokens import has_name
-from research.language.vocabulary import RELATIVES, is_plural, without_negation
+from research.language.proper_names import is_personal
+from research.language.reading import skeleton
+from research.language.vocabulary import RELATIVES, has_name, is_plural, without_negation
 
 _SIMILAR_SPELLING = 0.75
 _RELATIVE_TIME = re.compile(

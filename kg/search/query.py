@@ -1,12 +1,16 @@
-"""What the three legs of retrieval share: a query, the index calls, and the entities that a query names."""
+"""A query, and what the three legs of retrieval make of it: index calls, Lucene terms, and the entities that it names.
 
+Only plain words reach Lucene, so nothing in a question is syntax.
+"""
+
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from kg.graph import Graph
 from kg.store import entities
 from kg.store.entities import Vector
-from kg.text.names import STOP_WORDS, stems, words
+from kg.text.words import STOP_WORDS, keywords, stems, words
 
 Mode = Literal["hybrid", "semantic", "bm25", "graph"]
 
@@ -22,6 +26,9 @@ COSINE = "2 * vector.similarity.cosine(n.embedding, $vector) - 1"
 
 _LONGEST_NAME = 12
 _MOST_WORDS = 80
+
+_CHARACTER = re.compile("[\u3400-\u9fff\uac00-\ud7af]")
+_MOST_TERMS = 120
 
 
 @dataclass(frozen=True)
@@ -66,3 +73,33 @@ def named_entities(graph: Graph, text: str, known_at: str | None = None) -> list
         )
         for row, span in zip(rows, found, strict=True)
     ]
+
+
+def _gram(word: str) -> str:
+    # The closing digit keeps the stemmer off it.
+    return f"x{word.encode().hex()}0"
+
+
+def _is_plain(word: str) -> bool:
+    return word.isascii() and word[-1] not in "+#"
+
+
+def lucene_grams(text: str) -> str | None:
+    """Extra tokens for what the English analyzer misses: unaccented forms, CJK pairs, `C++` and `C#`."""
+    if text.isascii() and "+" not in text and "#" not in text:
+        return None
+    lowered = text.lower()
+    extra = [
+        word if _is_plain(word) else _gram(word)
+        for word in keywords(text)
+        if not _is_plain(word) or word not in lowered
+    ]
+    # One character can be a whole word, and a query for it has no pair to look for.
+    extra += map(_gram, dict.fromkeys(_CHARACTER.findall(text)))
+    return " ".join(extra) or None
+
+
+def lucene_terms(text: str) -> str:
+    """A query for any of the text's keywords; empty when it has none."""
+    terms = dict.fromkeys(word if _is_plain(word) else _gram(word) for word in keywords(text))
+    return " ".join([term for term in terms if len(term) < 200][:_MOST_TERMS])

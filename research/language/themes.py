@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from kg.text.names import STOP_WORDS, stems
+from kg.text.words import STOP_WORDS, stems
 from research.language import vocabulary
 
 FRAME_WORDS = frozenset(

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from kg.text.dates import MONTHS
-from kg.text.names import name_key
-from kg.text.units import UNITS
+from kg.text.values import UNITS
+from kg.text.words import name_key
 from research.language.vocabulary import FUNCTION_WORDS, is_common, is_noun, verb, word_set
 
 HONORIFICS = word_set("dr mr mrs ms prof professor sir dame lord lady rev")

@@ -1,24 +1,35 @@
-"""Neo4j and its Browser, downloaded by Maven with the machine's proxy and certificates.
+"""What the server needs, downloaded on first use: Java and Maven from conda-forge if the machine has none, then Neo4j.
 
-They are GPL software, so knowhen ships neither.
+Maven uses the machine's proxy and certificates. Neo4j and its Browser are GPL software, so knowhen ships neither.
 """
 
 import hashlib
 import json
 import os
+import re
+import shutil
 import ssl
 import struct
 import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 from kg.errors import DatabaseError
-from kg.server.disk import Say, locked, remove_tree, require_space
-from kg.server.toolchain import Java, java_locale, provide_maven
+from kg.server.home import Say, locked, remove_tree, require_space
+from kg.server.processes import python_call
+
+_SUPPORTED = (17, 21)
+_FETCH_SECONDS = 1800
+_SPEAK_UTF_8 = ("-Dsun.stderr.encoding=UTF-8", "-Dstderr.encoding=UTF-8")
+"""For Java 17 and 21, which would otherwise write in a Windows code page."""
+
 
 VERSION = "5.26.30"
 _BROWSER_VERSION = "5.24.0"
@@ -40,13 +51,153 @@ _POM = f"""\
 _STORE_PASSWORD = "changeit"  # Java's customary one. The store holds public certificates only.
 
 
-def folder(cache: Path) -> Path:
+@dataclass(frozen=True)
+class Java:
+    program: Path
+    home: Path
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.version} ({self.program})"
+
+
+def find_java(cache: Path) -> Java | None:
+    for program in _java_candidates(cache):
+        java = _ask_version(program)
+        if java and int(java.version.partition(".")[0]) in _SUPPORTED:
+            return java
+    return None
+
+
+def provide_java(cache: Path, say: Say) -> Java:
+    if java := find_java(cache):
+        return java
+    _fetch(cache / "java", "openjdk 21.*", "Java 21", megabytes=1200, say=say)
+    if java := find_java(cache):
+        return java
+    raise DatabaseError(f"The Java in {cache / 'java'} does not run. Delete that folder, or install Java 17 or 21.")
+
+
+def provide_maven(cache: Path, say: Say) -> str:
+    if maven := shutil.which("mvn"):
+        return maven
+    prefix = cache / "maven"
+    _fetch(prefix, "maven 3.*", "Maven", megabytes=200, say=say)
+    if maven := _program_in(prefix, "mvn", ("opt/maven/bin", "bin", "Library/bin", "Scripts")):
+        return maven
+    raise DatabaseError(f"The Maven in {prefix} is damaged. Delete that folder, or install Maven.")
+
+
+def _java_candidates(cache: Path) -> Iterator[str]:
+    if (home := os.environ.get("JAVA_HOME")) and (program := _program_in(Path(home), "java", ("bin",))):
+        yield program
+    if program := shutil.which("java"):
+        yield program
+    folders = ("lib/jvm/bin", "Library/lib/jvm/bin", "bin", "Library/bin")
+    if _is_complete(cache / "java") and (program := _program_in(cache / "java", "java", folders)):
+        yield program
+
+
+def _program_in(prefix: Path, name: str, folders: tuple[str, ...]) -> str | None:
+    return next(filter(None, (shutil.which(name, path=prefix / folder) for folder in folders)), None)
+
+
+def _ask_version(program: str) -> Java | None:
+    """None for what does not run, such as the stand-in that macOS has where no Java is installed."""
+    try:
+        answer = subprocess.run(
+            [program, "-Xmx32m", *_SPEAK_UTF_8, "-XshowSettings:properties", "-version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+            env={**os.environ, **java_locale()},
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    text = answer.stderr.decode(errors="replace")
+    home = re.search(r"java\.home = (.+)", text)
+    version = re.search(r"java\.version = (\d[\d.]*)", text)
+    if answer.returncode or not home or not version:
+        return None
+    # A version manager's shim picks its Java by folder and variables, so the real program is what gets run.
+    folder = Path(home[1].strip())
+    return Java(Path(_program_in(folder, "java", ("bin",)) or program), folder, version[1])
+
+
+def java_locale() -> dict[str, str]:
+    """On Linux, Java decodes paths by the locale, and under cron's plain C it loses every name outside ASCII."""
+    return {"LC_ALL": "C.UTF-8"} if sys.platform == "linux" and sys.getfilesystemencoding() == "utf-8" else {}
+
+
+def _is_complete(prefix: Path) -> bool:
+    return (prefix / "complete").exists()
+
+
+def _fetch(prefix: Path, spec: str, name: str, megabytes: int, say: Say) -> None:
+    """Conda packages embed their path, so they are installed in place, and count only once marked complete."""
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with locked(prefix.with_suffix(".lock"), say, f"Waiting for another command to download {name}"):
+        if _is_complete(prefix):
+            return
+        remove_tree(prefix)
+        require_space(prefix.parent, megabytes)
+        say(f"Downloading {name} from conda-forge (once)")
+        command, variables = python_call(install_package)
+        try:
+            done = subprocess.run(
+                [*command, str(prefix), spec],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env={**os.environ, **variables},
+                timeout=_FETCH_SECONDS,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise DatabaseError(f"The download of {name} timed out. Check the network and try again.") from error
+        if done.returncode:
+            reason = (
+                done.stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()[:200] or "it was interrupted"
+            )
+            raise DatabaseError(
+                f"Could not download {name} ({reason}). Check the network and try again, or install {name} yourself."
+            )
+        (prefix / "complete").touch()
+
+
+def install_package(folder: str, spec: str) -> NoReturn:
+    """Install one conda-forge package, and exit. In a process of its own, rattler's memory and threads end with it."""
+    import asyncio
+
+    try:
+        asyncio.run(_install_package(Path(folder), spec))
+    except Exception as error:  # rattler's errors share no base class.
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down.
+
+
+async def _install_package(prefix: Path, spec: str) -> None:
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    downloads = prefix / "downloads"
+    records = await solve(
+        ["conda-forge"],
+        [spec],
+        gateway=Gateway(cache_dir=downloads / "index"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    if spec.startswith("maven"):  # Its one dependency is a Java, and there is one by now.
+        records = [record for record in records if record.name.normalized == "maven"]
+    await install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
+    shutil.rmtree(downloads)
+
+
+def neo4j_folder(cache: Path) -> Path:
     return cache / f"neo4j-{VERSION}"
 
 
-def installed(cache: Path) -> bool:
+def has_neo4j(cache: Path) -> bool:
     """Whether every jar is there at its full size. Cache cleaners delete single files."""
-    lib = folder(cache) / "lib"
+    lib = neo4j_folder(cache) / "lib"
     try:
         sizes = json.loads((lib / "sizes.json").read_bytes())
         return all((lib / name).stat().st_size == size for name, size in sizes.items())
@@ -56,7 +207,7 @@ def installed(cache: Path) -> bool:
 
 def provide_classpath(cache: Path, java: Java, say: Say) -> str:
     """Install whatever is missing, and return what Java needs to find it."""
-    lib = provide(cache, java, say)
+    lib = provide_neo4j(cache, java, say)
     # Jetty cannot serve Browser from a jar whose path has a space or another script in it, but can from a folder.
     pages = lib.with_name("pages")
     if not pages.exists():
@@ -70,14 +221,14 @@ def provide_classpath(cache: Path, java: Java, say: Say) -> str:
     return os.pathsep.join([str(pages), str(lib / "*")])
 
 
-def provide(cache: Path, java: Java, say: Say) -> Path:
+def provide_neo4j(cache: Path, java: Java, say: Say) -> Path:
     """Return the folder of jars, which appears whole or not at all."""
-    lib = folder(cache) / "lib"
-    if installed(cache):
+    lib = neo4j_folder(cache) / "lib"
+    if has_neo4j(cache):
         return lib
     cache.mkdir(parents=True, exist_ok=True)
     with locked(cache / "neo4j.lock", say, "Waiting for another command to download Neo4j"):
-        if installed(cache):
+        if has_neo4j(cache):
             return lib
         require_space(cache, 400)
         maven = provide_maven(cache, say)

@@ -7,10 +7,10 @@ from kg.text.values import Date, Quantity
 from research.language import meanings as nouns
 from research.language import meanings as verbs
 from research.language import vocabulary as v
-from research.language.entities import ORGANISATIONS, is_personal, names
-from research.language.frames import Frame
-from research.language.phrases import Holder, Part, holder, keys, part, parts, segments, spelling
-from research.language.tokens import Clause, Phrase, Tokens, has_name, wording, written
+from research.language.frames import Frame, Holder, Part, holder, keys, part, parts, segments, spelling
+from research.language.grammar import Clause, Phrase
+from research.language.proper_names import ORGANISATIONS, is_personal, names
+from research.language.vocabulary import Tokens, has_name, wording, written
 
 _DATE_NOUNS = v.word_set("date year day planned scheduled expected target")
 _PEOPLE = re.compile(r"(?:ist|ant|ee|ian)$")
