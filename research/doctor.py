@@ -44,9 +44,9 @@ def examine(resources: Resources, *, graph: bool, live: bool) -> list[Check]:
         for name in fresh.defaults():
             checks[name] = partial(lambda name: f"{len(fresh.search(name, Query('language model', 1)))} result", name)
         if settings.uses_claude:
-            from research.minds.claude.access import check_access
+            from research.minds import factory
 
-            checks["claude"] = partial(check_access, settings)
+            checks["claude"] = partial(factory.try_model_service, settings)
     return [_run(name, check) for name, check in checks.items()]
 
 

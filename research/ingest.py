@@ -171,9 +171,9 @@ class Memory:
 
     def local_mind(self) -> "Mind":
         """The mind that sends and pays nothing, whichever the settings chose."""
-        from research.minds.local.mind import LocalMind
+        from research.minds import factory
 
-        return LocalMind(self.models)
+        return factory.local_mind(self.models)
 
     def _compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Relation]:
         """A statement from outside the scope is shown to no model but the local one."""

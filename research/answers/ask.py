@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from kg.belief.beliefs import When
+from kg.graph import Graph
 from kg.records import Fact
 from kg.search.slot_search import ACROSS_TIME
+from kg.store import slot_values, slots
 from kg.store.slot_states import Entry, Filled, State, Value
 from kg.store.slots import YES, Slot
 from kg.text.dates import spell_date
@@ -16,11 +18,15 @@ from research.answers import out_of_scope
 from research.answers.filler import Filler
 from research.ingest import Memory
 from research.language.questions import claim_slot, open_questions
-from research.language.short_values import kind, same_value
-from research.minds.local.quoting import around
-from research.minds.local.reader import LONGEST_VALUE
+from research.language.quotations import around
+from research.language.short_values import LONGEST_VALUE, kind, same_value
+from research.minds import factory
+from research.minds.protocol import Sheet
+from research.models import Models
 from research.ui import Progress
 
+_ASSISTANT = "assistant"
+"""The name under which a slot remembers what the user's assistant has read."""
 _LONGEST = 400
 _OTHERS_NAMED = 3
 _RIVALS_CITED = 20
@@ -187,3 +193,25 @@ def _against(filled: Filled, claimed: Entry) -> Verdict | None:
         return Verdict("contradicted", facts, claimed.value.last_seen, *replaced)
     rivals = [one.fact for one in filled.entries if one.fact.id in claimed.fact.disputed_by]
     return Verdict("disputed", (claimed.fact, *rivals[:_RIVALS_CITED])) if rivals else None
+
+
+class Handover:
+    """`ask` in two steps, with the user's assistant as the reader: hand it a `sheet`, and `take` its reply."""
+
+    def __init__(self, graph: Graph, models: Models) -> None:
+        self._graph, self._mind = graph, factory.assistant_mind(models)
+        self._filler = Filler(Memory(graph, models, lambda: self._mind, {}, Progress()))
+
+    def sheet(self, question: str, when: When, *, changeable: bool | None, wordings: Sequence[str]) -> Sheet:
+        """`changeable` and `wordings` count only if the graph has no slot for the question yet."""
+        made = self._mind.worded_slot(question, changeable, wordings) if wordings or changeable is not None else None
+        slot = self._filler.slot(question, made=made)
+        # The local reader goes first. Otherwise the next `ask` would add its guesses, and judge them all anew.
+        self._filler.fill(slot, when)
+        unread = [one.passage.excerpt for one in self._filler.unread(slot, when)]
+        known = slot_values.sightings(self._graph, slots.readings(self._graph, slot))
+        return self._mind.sheet(slot, when, unread, known)
+
+    def take(self, sheet: Sheet, reply: dict[str, Any]) -> Answer:
+        """A passage is read only once for a slot, so nothing is kept unless the whole reply passes."""
+        return answer_of(self._filler.accept(sheet.slot, _ASSISTANT, self._mind.take(sheet, reply), sheet.when))

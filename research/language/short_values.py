@@ -8,6 +8,9 @@ from kg.text.values import Date, Quantity, agreement, dates, values
 from kg.text.words import words
 from research.language.vocabulary import roots
 
+LONGEST_VALUE = 12
+"""Words."""
+
 _ROUNDING = 1.1
 
 

@@ -11,7 +11,6 @@ from kg.gaps import MOST_USEFUL_FIRST, of_slot
 from kg.search.slot_search import ACROSS_TIME, Reach
 from kg.store import facts, sources
 from kg.store.slot_states import Filled, of_session
-from kg.store.slots import LOCAL
 from kg.text.dates import first_day
 from kg.trail import EARLIER_VALUE, Brief, Gap, Note, Question, Round, Task
 from research.answers import out_of_scope
@@ -58,9 +57,8 @@ class BriefSlots:
                     self.dispatcher.record(round.number, _note(task, filled))
 
         try:
-            side_by_side(
-                work, round.brief.questions, 1 if self.memory.mind.reader == LOCAL else len(round.brief.questions)
-            )
+            questions = round.brief.questions
+            side_by_side(work, questions, len(questions) if self.memory.mind.reads_whole_passages else 1)
         except RoundBudgetError as error:
             self.state.say(f"Some slots wait for the next round. {error}")
         except ModelError as error:
@@ -94,7 +92,7 @@ class BriefSlots:
 
     def _leads(self, slot: str) -> list[str]:
         """The passages of the best findings of a slot's questions. A model reads them in the same request."""
-        if self.memory.mind.reader == LOCAL:
+        if not self.memory.mind.reads_whole_passages:
             return []
         served = {question.text for question in self.state.latest_round().brief.questions if slot in question.slots}
         notes = [one for one in findings.notes_of(self.state.journal) if one.task.question in served]

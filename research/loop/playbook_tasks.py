@@ -9,7 +9,6 @@ import numpy as np
 from kg.belief import settle
 from kg.records import Excerpt, Fact
 from kg.store import facts, passages, slot_states, sources
-from kg.store.slots import LOCAL
 from kg.trail import Note, Paper, Question, Task
 from research.answers.filler import ROWS, Filler
 from research.ingest import Memory
@@ -67,16 +66,17 @@ class PlaybookTasks:
         """The option's own sources are asked first. Their tables are read by code, and the rest by the mind."""
         graph, when = self.memory.graph, self.state.when
         slot = Filler(self.memory).slot(cell.question, made=cell.slot)
+        by_rule = not self.memory.mind.reads_whole_passages
         own, others = cell.sources(graph, self.bounds.admits)
         for uris in filter(None, (own, others)):
             self.actions.check_running()
             memory = self.memory.within(uris)
-            filler = Filler(memory, admits=partial(cell.admits, own=uris is own, by_cues=memory.mind.reader == LOCAL))
+            filler = Filler(memory, admits=partial(cell.admits, own=uris is own, by_cues=by_rule))
             if self.reading:
                 stored = passages.by_id(graph, passages.of_sources(graph, sorted(uris)))
                 read = {one: cell.read(one, own=uris is own) for one in stored}
                 # A table that gave nothing counts as read, or the general rules would take a row that only mentions it.
-                tables = {one for one in stored if one.passage.kind == "table" and memory.mind.reader == LOCAL}
+                tables = {one for one in stored if one.passage.kind == "table" and by_rule}
                 if rows := {one.id: fills for one, fills in read.items() if fills or one in tables}:
                     Filler(memory).accept(slot, ROWS, rows, when)
             filled = filler.fill(slot, when) if self.reading else slot_states.stored(memory.graph, slot, when)

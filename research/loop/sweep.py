@@ -7,7 +7,6 @@ from typing import Literal
 from kg.errors import BudgetError
 from kg.records import Excerpt, Reading
 from kg.store import passages, sources, statements
-from kg.store.slots import LOCAL
 from kg.trail import Note, Plan, Round, Search, Task
 from research.ingest import Memory
 from research.loop import findings
@@ -65,7 +64,7 @@ class Sweep:
     def _affordable(self, last: Round) -> list[Excerpt]:
         """The passages of the user's documents, or none if they are too many to read."""
         options, graph = self._state.options, self._journal.graph
-        if self._mind.reader == LOCAL or options.playbook or options.forever or options.approve:
+        if not self._mind.reads_whole_passages or options.playbook or options.forever or options.approve:
             return []
         ids = passages.of_sources(graph, sorted(self._state.own_uris))
         if len(ids) > _MOST_PASSAGES:

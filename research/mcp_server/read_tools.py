@@ -15,7 +15,7 @@ from kg.errors import NotFoundError, UsageError
 from kg.records import Fact
 from kg.search.query import Mode
 from kg.text.dates import stamp
-from research.answers.handover import Handover, Sheet
+from research.answers.ask import Handover
 from research.api import Knowhen
 from research.mcp_server.calls import Calls
 from research.mcp_server.replies import (
@@ -29,6 +29,7 @@ from research.mcp_server.replies import (
     Verified,
     Watching,
 )
+from research.minds.protocol import Sheet
 from research.types import Why, checked, is_question, when_of
 
 AsOf = Annotated[str | None, Field(description="What held on this date: 2024, 2024-03 or 2024-03-05. Default: today.")]

@@ -1,4 +1,4 @@
-"""The mind that the settings choose, with the meter on what it pays."""
+"""Making a mind. The rest of the program gets its minds here, and knows them only by `protocol`."""
 
 import threading
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from kg.trail import Call
 from research.config import Settings
 from research.minds import spending
 from research.minds.local.mind import LocalMind
-from research.minds.protocol import Mind
+from research.minds.protocol import Assistant, Mind
 from research.models import Models
 
 
@@ -24,8 +24,11 @@ def open_mind(
     *,
     new_session: bool = False,
 ) -> Mind:
-    """What it pays is recorded in the journal. A `new_session` is opened only when there is a call to record."""
-    local = LocalMind(models)
+    """The mind that the settings choose.
+
+    What it pays is recorded in the journal. A `new_session` is opened only when there is a call to record.
+    """
+    local = local_mind(models)
     if not settings.uses_claude:
         return local
     from research.minds.claude.meter import Meter
@@ -39,7 +42,27 @@ def open_mind(
     return ClaudeMind(settings, meter, say, local)
 
 
+def local_mind(models: Models) -> Mind:
+    """The mind that sends and pays nothing, whichever the settings choose."""
+    return LocalMind(models)
+
+
+def assistant_mind(models: Models) -> Assistant:
+    from research.minds.assistant import AssistantMind
+
+    return AssistantMind(models)
+
+
+def try_model_service(settings: Settings) -> str:
+    """One line on whether the key and the models work. Raises `UsageError` or `ModelError` if they do not."""
+    from research.minds.claude.access import check_access
+
+    return check_access(settings)
+
+
 class _Ledger:
+    """Keeps the meter's calls in a session's journal."""
+
     def __init__(self, graph: Graph, journal: Callable[[], Journal], is_new: bool) -> None:
         self._graph, self._journal, self._is_new = graph, cache(journal), is_new
         self._opening = threading.Lock()

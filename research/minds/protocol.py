@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from kg.belief.beliefs import When
 from kg.errors import BudgetError, ModelError
@@ -197,6 +197,10 @@ class Mind(Protocol):
         """The name under which a slot remembers what this mind has read."""
 
     @property
+    def reads_whole_passages(self) -> bool:
+        """Whether it reads all that is offered for a slot, tables too, in one request. If not, it picks extracts."""
+
+    @property
     def noticer(self) -> Noticer | None:
         """What finds values in new passages with no question asked, if this mind can."""
 
@@ -284,3 +288,30 @@ def nearest(text: str, candidates: Sequence[str]) -> str:
     """The candidate that shares most words with the text, or else the first."""
     wanted = set(keywords(text))
     return text if text in candidates else max(candidates, key=lambda other: len(wanted & set(keywords(other))))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The passages that an assistant is handed for a slot. Its reply can name no others."""
+
+    slot: Slot
+    when: When
+    excerpts: Sequence[Excerpt]
+    known: Mapping[str, Sighting]
+    material: dict[str, Any]
+    """The question, what is known of it, and the passages under their documents."""
+    more: int
+    """Passages that did not fit."""
+
+
+class Assistant(Mind, Protocol):
+    """A mind whose reading for a slot is done by the user's own assistant, over MCP."""
+
+    def worded_slot(self, question: str, changeable: bool | None, wordings: Sequence[str]) -> Slot:
+        """A new slot for a question, with what the assistant said about it."""
+
+    def sheet(self, slot: Slot, when: When, unread: Sequence[Excerpt], known: Sequence[Sighting]) -> Sheet:
+        """As many of the unread passages as one reply to the assistant can hold."""
+
+    def take(self, sheet: Sheet, reply: dict[str, Any]) -> dict[str, list[Fill]]:
+        """The values that it found, by passage id. Raises `UsageError` unless every one passes code's checks."""

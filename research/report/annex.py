@@ -8,10 +8,10 @@ from kg.store.slot_states import Filled
 from kg.text.dates import spell_date
 from kg.text.values import dates
 from kg.trail import Block, Draft, Section, Sentence
+from research.language import quotations
 from research.language.periods import start_of
 from research.language.questions import core
 from research.language.short_values import is_phrase
-from research.minds.local import quoting
 from research.minds.protocol import Dossier
 from research.ui import counted
 
@@ -145,7 +145,7 @@ def _disputes(cited: list[Fact], dossier: Dossier) -> tuple[Block, ...]:
             return Sentence(text=fact.text, facts=(fact.id,))
         value = values[fact.id][1]
         frame = f"{value.value} ({counted(value.origins, 'origin')})"
-        return quoting.sentence([fact], fact.evidence[0].quote, frame)
+        return quotations.sentence([fact], fact.evidence[0].quote, frame)
 
     disputes: list[dict[str, None]] = []
     for fact in (one for one in cited if one.disputed_by):

@@ -74,6 +74,10 @@ class ClaudeMind:
         return READER if self.asker.is_capable else self._local.reader
 
     @property
+    def reads_whole_passages(self) -> bool:
+        return self.asker.is_capable
+
+    @property
     def noticer(self) -> Noticer | None:
         return self.notice if self.asker.is_capable else None
 

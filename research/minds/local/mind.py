@@ -19,6 +19,7 @@ from research.models.relevance import Relevance
 
 class LocalMind:
     reader = LOCAL
+    reads_whole_passages = False
     noticer = None
     generative = False
 

@@ -8,6 +8,7 @@ from kg.store.slot_states import Entry, Filled
 from kg.store.slots import NO, YES
 from kg.text.dates import first_day, spell_date
 from kg.trail import Block, Question, Sentence
+from research.language import quotations
 from research.language.designations import Numbered
 from research.language.periods import start_of
 from research.language.questions import core
@@ -112,9 +113,9 @@ class Opening:
         """The value, since when, on whose word, and as much of the passage as there is room for."""
         shown, value = entry.sightings[0], entry.value.value
         frame = f"{value[0].upper()}{value[1:]}{since}, according to {quoting.whose(shown.passage.excerpt)}"
-        quote = _fitted(lambda characters: quoting.around(shown, characters), room - len(frame.split()))
+        quote = _fitted(lambda characters: quotations.around(shown, characters), room - len(frame.split()))
         self.lines += [line for line in self._selection.lines(shown.passage.excerpt.id) if line.text in quote]
-        return quoting.sentence([entry.fact], quote, frame).model_copy(update={"passage": shown.passage.excerpt.id})
+        return quotations.sentence([entry.fact], quote, frame).model_copy(update={"passage": shown.passage.excerpt.id})
 
     def _of_numbered(self, question: Question, room: int) -> list[Sentence]:
         documents = self._numbered

@@ -7,12 +7,10 @@ from itertools import groupby, pairwise
 from urllib.parse import unquote
 
 from kg.records import Evidence, Excerpt, Fact, Passage
-from kg.store.slot_values import Sighting
 from kg.trail import Sentence
 from research.language.context import leans_on_another, points_elsewhere
-from research.minds.local.reader import units
+from research.language.quotations import sentence
 
-_ITEM_END = re.compile(r"(?<![.!?:\n])\n+")
 _SHORTEST, _LONGEST = 25, 480
 _TITLE_WORDS = 12
 
@@ -138,13 +136,6 @@ def _words(lines: Sequence[Line], lead: str) -> str:
     return f"{lead}{' …' * bool(lead and skips)} • {words}{' …' * bool(stops)}"
 
 
-def sentence(facts: list[Fact], words: str, frame: str = "") -> Sentence:
-    """`words` are a stretch of the first fact's passage, and `frame` says whose they are or what they give."""
-    frame = frame.replace("“", '"').replace("”", '"')
-    text = f"{frame}{': ' * bool(frame)}“{' '.join(_ITEM_END.sub(' • ', words).split())}”"
-    return Sentence(text=text, facts=tuple(fact.id for fact in facts), quoted=True)
-
-
 def whose(source: Evidence | Excerpt) -> str:
     """A short name for a source."""
     headings = source.section if isinstance(source, Evidence) else source.passage.section
@@ -161,35 +152,3 @@ def label(excerpt: Excerpt) -> str:
 
 def where(excerpt: Excerpt) -> str:
     return " › ".join(dict.fromkeys([whose(excerpt), *(one.rstrip(".:,") for one in excerpt.passage.section[-1:])]))
-
-
-def around(sighting: Sighting, room: int) -> str:
-    """The quote, with as many of its neighbours as fit. A row or a labelled line stands alone, after its lead."""
-    fill, passage = sighting.fill, sighting.passage.excerpt.passage
-    text, start, end = passage.text, fill.start, fill.end
-    if passage.kind != "prose" and (passage.kind != "list" or (": " in sighting.quote and not fill.unsure)):
-        led = f"{passage.lead} … {sighting.quote}" if passage.lead else sighting.quote
-        return led if len(led) <= room else _cut(sighting, room)
-    if end - start > room:
-        return _cut(sighting, room)
-    spans = units(text)
-    before, after = [a for a, _ in spans if a < start], [b for _, b in spans if b > end]
-    after = after[:-1] if text.endswith(":") else after  # Its list is another passage.
-    while before or after:
-        if after:
-            end, after = (after[0], after[1:]) if after[0] - start <= room else (end, [])
-        if before:
-            start, before = (before[-1], before[:-1]) if end - before[-1] <= room else (start, [])
-    is_led = passage.kind == "list" and 0 < len(passage.lead) + 3 <= room - (end - start) and passage.lead
-    return f"{passage.lead} … {text[start:end]}" if is_led else text[start:end]
-
-
-def _cut(sighting: Sighting, room: int) -> str:
-    """The part of a quote that has its value."""
-    quote, value = sighting.quote, sighting.fill.value
-    if len(quote) <= room:
-        return quote
-    start = min(max(quote.find(value) + len(value) // 2 - room // 2, 0), len(quote) - room + 2)
-    part = quote[start : start + room - 2].split(" ")
-    ends = start + room - 2 >= len(quote)
-    return "…" * bool(start) + " ".join(part[bool(start) : None if ends else -1] or part) + "…" * (not ends)

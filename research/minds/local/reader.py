@@ -16,22 +16,19 @@ from kg.store.slots import NO, YES, Fill, Slot
 from kg.text.figures import figures, unbacked_date, unbacked_figure
 from kg.text.values import Date, Quantity, dates, values
 from kg.text.words import keywords, name_key, words
-from research.documents.splitting import sentence_spans
 from research.language import vocabulary as v
 from research.language.checks import are_rivals, significant, unbacked_names
 from research.language.periods import Period, period, resolve_dates, stated_fit, validity, without_period, written_fit
 from research.language.proper_names import names
 from research.language.questions import answered
+from research.language.quotations import units
 from research.language.reading import parse
 from research.language.relations import compare
-from research.language.short_values import kind
+from research.language.short_values import LONGEST_VALUE, kind
 from research.language.vocabulary import roots
 from research.minds.protocol import Extract
 from research.models import Models
 from research.models.spans import Tokens
-
-LONGEST_VALUE = 12
-"""Words."""
 
 _SPANS_TRIED = 40
 _LEANING_AWAY, _NO_ANSWER, _FAINT = -4.0, -18.0, -6.0
@@ -122,12 +119,6 @@ def with_a_value(slot: Slot, extracts: Sequence[Extract], models: Models) -> lis
     readings = models.read(slot.question, [one.heading + one.text for one in extracts])
     pairs = zip(extracts, readings, strict=True)
     return [one for one, tokens in pairs if any(span.margin >= 0 for span in islice(tokens.spans(len(one.heading)), 1))]
-
-
-def units(text: str) -> list[tuple[int, int]]:
-    """The sentences of a text. A line's end ends one too."""
-    lines = re.finditer(r".+", text)
-    return [(line.start() + a, line.start() + b) for line in lines for a, b in sentence_spans(line[0])]
 
 
 def timeliness(extract: Extract, text: str, when: Period | None) -> float:

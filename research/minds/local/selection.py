@@ -17,11 +17,11 @@ from kg.text.words import words
 from kg.trail import Question
 from research.language import designations
 from research.language.questions import core
-from research.language.short_values import is_phrase, kind
+from research.language.quotations import units
+from research.language.short_values import LONGEST_VALUE, is_phrase, kind
 from research.minds.local import briefing, quoting
 from research.minds.local.near_copies import Wording
 from research.minds.local.quoting import Line
-from research.minds.local.reader import LONGEST_VALUE, units
 from research.minds.protocol import Dossier, holding
 from research.models import Models
 from research.models.relevance import Relevance

@@ -10,9 +10,10 @@ from kg.search.slot_search import Dated, Reach
 from kg.store.slots import LOCAL, Slot
 from research.documents.splitting import sentence_spans
 from research.language.periods import period
+from research.language.quotations import units
 from research.language.vocabulary import roots
 from research.minds.local.near_copies import Wording
-from research.minds.local.reader import timeliness, units, with_a_value
+from research.minds.local.reader import timeliness, with_a_value
 from research.minds.protocol import Extract, SlotSearch
 from research.models import Models
 from research.models.relevance import Relevance
