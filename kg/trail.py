@@ -288,6 +288,8 @@ class Block(Record):
     rows: tuple[tuple[Sentence, ...], ...]
     title: str = ""
     """A subheading to put before it."""
+    numbered: bool = False
+    """Whether it is a list of steps, to be taken in order."""
 
 
 class Section(Record):

@@ -41,6 +41,7 @@ def _section(section: Section, view: View) -> Data:
             "title": block.title or None,
             "rows": [[_sentence(sentence, view) for sentence in row] for row in block.rows],
         }
+        | ({"numbered": True} if block.numbered else {})
         | ({"mermaid": mermaid(block)} if block.kind == "diagram" else {})
         for block in section.blocks
     ]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from itertools import groupby
 from textwrap import indent
 from typing import Any
 from urllib.parse import quote
@@ -12,11 +11,13 @@ from evaluation import Scores
 from kg.records import Source
 from kg.store.facts import Past
 from kg.text.dates import spell_date
+from kg.text.values import dates
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.report.annex import DISPUTED
+from research.report.citations import MOST_LISTED, Citation, Citations, address, is_page, ranges
 from research.report.diagram import mermaid
-from research.report.notes import Quotation, cited_by_row, notes_of, set_apart, short_period
+from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
 
 STOP_REASONS = {
@@ -35,14 +36,12 @@ _CAVEATS: dict[Past, str] = {
     "withdrawn": "since withdrawn",
     "retracted": "retracted",
 }
-_MOST_SHARING = 4
-_MOST_PARTS = 3
 _SHORTEST_SERIES = 5
 _OPENING_WORDS = 6
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#+=-]|\d+[.)](?= ))")
-_LABEL = re.compile(r"\A- ([^:*`\[\n]{1,60}:) ")
+_LABEL = re.compile(r"\A((?:[^:*`\[\n]|\[[^:*\]]+\]){1,60}:) ")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -61,7 +60,7 @@ def link(uri: str) -> str:
 def source_line(source: Source) -> str:
     authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
     title = escaped((source.title or "").rstrip("."))
-    is_linked = bool(title) and _is_page(source.uri)
+    is_linked = bool(title) and is_page(source.uri)
     described = [_linked(title, source.uri) if is_linked else title, escaped(authors.rstrip(".")), _published(source)]
     *parts, last = filter(None, [*described, "" if is_linked else link(source.uri)])
     return " ".join([*(part + "." * (not part.endswith(("?", "!"))) for part in parts), last])
@@ -77,10 +76,7 @@ class _Page:
         self._headline = _headline(view.report.draft)
         tables = [one for section in view.report.draft.sections for one in section.blocks if one.kind == "table"]
         self._tabled = {n for one in tables for row in one.rows for cell in row for n in view.cited(cell)}
-        self._dated: set[tuple[tuple[int, ...], str]] = set()
-        """The citations whose dates the present section has shown, each with its newest date."""
-        self._written = ""
-        """The present section's own words."""
+        self._citations = Citations(view)
 
     def parts(self, scores: Scores) -> Iterator[str]:
         report, view = self._report, self._view
@@ -89,9 +85,6 @@ class _Page:
             yield f"*As of {spell_date(report.as_of)}.*"
         for section in report.draft.sections:
             yield f"## {escaped(section.heading)}"
-            self._dated.clear()
-            own = (one.text for one in Draft(sections=(section,)).sentences() if not one.quoted)
-            self._written = " ".join([section.heading, *own])
             for block in section.blocks:
                 if block.title:
                     yield f"### {escaped(block.title)}"
@@ -114,50 +107,83 @@ class _Page:
         worked_out = dict.fromkeys(self._inferences())
         yield from _listed("Worked out from the quotes, and stated by no source", worked_out)
         yield from ("## About this report", self._about(), _scores(scores), "</details>")
+        yield from filter(None, [self._citations.definitions()])
 
     def _block(self, block: Block, section: Section) -> str:
         if block.kind == "table":
-            rows = [[self._run([cell], row) for cell in row] for row in cited_by_row(block).rows]
-            return "\n".join(_table(rows))
+            return "\n".join(_table(self._cells(block)))
         if block.kind == "diagram":
             return f"```mermaid\n{mermaid(block)}\n```"
         if block.kind == "paragraph":
             return "\n\n".join(map(self._run, block.rows))
         if section.heading == DISPUTED:
             return "\n".join(self._side(row[0]) for row in block.rows)
-        items = [f"- {indent(self._run(row), '  ').lstrip()}" for row in block.rows]
-        if all(_LABEL.match(item) and not row[0].quoted for item, row in zip(items, block.rows, strict=True)):
-            items = [_LABEL.sub(r"- **\1** ", item) for item in items]
+        texts = [self._run(row).lstrip() for row in block.rows]
+        if all(_LABEL.match(text) and not row[0].quoted for text, row in zip(texts, block.rows, strict=True)):
+            texts = [_LABEL.sub(r"**\1** ", text) for text in texts]
+        marks = [f"{n}. " if block.numbered else "- " for n in range(1, len(texts) + 1)]
+        items = [mark + indent(text, " " * len(mark)).lstrip() for mark, text in zip(marks, texts, strict=True)]
         return ("\n\n" if any("\n" in item for item in items) else "\n").join(items)
+
+    def _cells(self, block: Block) -> list[list[str]]:
+        """A table that is cited by the row needs no column for that if each row's own date can be the link."""
+        header, *body = cited_by_row(block, premises=False).rows
+        rows = [[self._run([cell], row) for cell in row] for row in (header, *body)]
+        if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
+            return rows
+        linked = [
+            self._citations.in_place(cells[:-1], self._citations.of(row))
+            for row, cells in zip(body, rows[1:], strict=True)
+        ]
+        return rows if any(left for _, left in linked) else [rows[0][:-1], *(cells for cells, _ in linked)]
 
     def _side(self, sentence: Sentence) -> str:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
         date = spell_date(evidence.published) if evidence.published else "undated"
         caveats = [one for one in self._caveats(sentence, ()) if one != "disputed"]
-        cited = f"{_aside(caveats)} [{_ranges(self._view.cited(sentence))}]".strip()
+        cited = f"{_aside(caveats)} [{ranges(self._view.cited(sentence))}]".strip()
         return f"- {escaped(evidence.title or evidence.uri)} ({date}): “{escaped(evidence.quote)}” {cited}"
 
     def _run(self, sentences: Sequence[Sentence], row: Sequence[Sentence] = ()) -> str:
-        """A few plain sentences share one citation. A quotation, or a sentence with a caveat, has its own."""
-        groups: list[list[Sentence]] = []
-        is_open = False
-        for sentence in sentences:
-            is_plain = bool(sentence.facts) and not (sentence.quoted or self._caveats(sentence, row))
-            if not (is_plain and is_open and len(groups[-1]) < _MOST_SHARING):
-                groups.append([])
-            groups[-1].append(sentence)
-            is_open = is_plain
+        """`row` is the row of a table in which they are a cell."""
         text = ""
-        for group in groups:
-            caveats = _aside(self._caveats(group[0], row))
-            cited = f"{caveats} {self._citation(group, row)}".strip()
-            said = [escaped(one.text) for one in group]
+        for group in self._groups(sentences, row):
+            caveats, cited = _aside(self._caveats(group[0], row)), self._cited(group, sentences, row)
+            quotation = None if row else set_apart(group[0])
+            said = [escaped(quotation.frame.removesuffix(":"))] if quotation else [escaped(one.text) for one in group]
+            said, left = self._citations.in_place(said, cited)
+            is_dated = all(notes_of(self._view, one, row).dates is None for one in group)
+            after = f"{caveats} {self._citations.text(left, is_dated=is_dated, bare=not any(said) and bool(row))}"
             if group[0] is self._headline:
                 said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
-            quotation = None if row else set_apart(group[0])
-            part = _block_quote(quotation, cited) if quotation else " ".join([*said, cited]).strip()
+            after = after.strip()
+            part = _block_quote(quotation, said[0], after) if quotation else " ".join([*said, after]).strip()
             text += " " * (not text.endswith("\n") and not part.startswith("\n")) + part
         return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    def _groups(self, sentences: Sequence[Sentence], row: Sequence[Sentence]) -> list[list[Sentence]]:
+        """Sentences that share a citation: each has all the sources of the others, or none besides theirs.
+
+        A quotation, or a sentence with a caveat, has its own.
+        """
+        groups: list[list[Sentence]] = []
+        shared = set[Citation]()
+        for sentence in sentences:
+            own = set() if sentence.quoted or self._caveats(sentence, row) else set(self._citations.of([sentence]))
+            if own and shared and (own <= shared or shared <= own):
+                groups[-1].append(sentence)
+                shared |= own
+            else:
+                groups.append([sentence])
+                shared = own
+        return groups
+
+    def _cited(self, group: Sequence[Sentence], run: Sequence[Sentence], row: Sequence[Sentence]) -> list[Citation]:
+        """What names its period and sums up many rows of a table leaves the citing to the table."""
+        cited = self._citations.of(group)
+        is_summary = len(cited) > MOST_LISTED and any(one.inference for one in group) and not row
+        is_tabled = self._tabled.issuperset(one.number for one in cited) and group[0] is not self._headline
+        return [] if is_summary and is_tabled and any(dates(one.text) for one in run) else cited
 
     def _caveats(self, sentence: Sentence, row: Sequence[Sentence]) -> list[str]:
         notes = notes_of(self._view, sentence, row)
@@ -168,36 +194,13 @@ class _Page:
         ]
         return list(filter(None, caveats))
 
-    def _citation(self, group: Sequence[Sentence], row: Sequence[Sentence]) -> str:
-        """With its sources' dates, unless the section's own words name the newest's year or it has shown them.
-
-        What sums up many rows of a table leaves the citing to the table.
-        """
-        view = self._view
-        numbers = sorted({n for one in group for n in view.cited(one)})
-        is_summary = not row and len(numbers) > _MOST_PARTS and any(one.inference for one in group)
-        if is_summary and group[0] is not self._headline and self._tabled.issuperset(numbers):
-            return ""
-        dates = sorted({date for one in group for date in view.dates(one)})
-        key = (tuple(numbers), max(dates, default=""))
-        is_given = key in self._dated or any(date[:4] in self._written for date in dates[-1:])
-        is_given |= len({date[:4] for date in dates}) > 1  # A span of years dates none of the sentences.
-        is_wanted = any(notes_of(view, one, row).dates is not None for one in group)
-        period = short_period(dates) if is_wanted and (group[0].quoted or not is_given) else ""
-        self._dated.add(key)
-        uris = [list(view.sources)[n - 1] for n in numbers]
-        if row and not group[0].text and len(uris) <= _MOST_PARTS and all(map(_is_page, uris)):
-            links = ", ".join(_linked(str(n), uri) for n, uri in zip(numbers, uris, strict=True))
-            return " · ".join(filter(None, [links, period]))
-        return f"[{' · '.join(filter(None, [_ranges(numbers), period]))}]" if numbers else ""
-
     def _inferences(self) -> Iterator[str]:
         """Each with its premises. A cell is named by its row."""
         for block in (block for section in self._report.draft.sections for block in section.blocks):
             for row in block.rows:
                 for one in (one for one in row if one.inference and one.facts):
                     label = f"{row[0].text}: " if block.kind == "table" and one is not row[0] else ""
-                    yield f"{escaped(label + one.text)} [{_ranges(self._view.cited(one))}]"
+                    yield f"{escaped(label + one.text)} [{ranges(self._view.cited(one))}]"
 
     def _sources(self) -> tuple[str, list[str]]:
         """The list, in which a series of pages under one title takes one line; and a line for each of those pages."""
@@ -210,7 +213,7 @@ class _Page:
             return "\n".join(f"{view.number(one.uri)}. {self._source(one)}" for one in view.sources.values()), []
         pages = [one for run in series for one in run]
         lines = [
-            f"[{_ranges([view.number(one.uri) for one in run])}] {escaped(run[0].title or '')}: {len(run)} documents "
+            f"[{ranges([view.number(one.uri) for one in run])}] “{escaped(run[0].title or '')}”: {len(run)} documents "
             f"from {_published(run[0])} to {_published(run[-1])}, each listed with the evidence below"
             for run in series
         ]
@@ -250,12 +253,8 @@ class _Page:
         return f"Searched: {searched}. {stopped} {weak}{written}"
 
 
-def _is_page(uri: str) -> bool:
-    return uri.lower().startswith(("http://", "https://"))
-
-
 def _linked(text: str, uri: str) -> str:
-    return f"[{text}]({quote(uri, safe='%/:?#@!$&*+,;=')})"
+    return f"[{text}]({address(uri)})"
 
 
 def _published(source: Source) -> str:
@@ -279,21 +278,15 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
     return [lines[0], "|" + "---|" * len(rows[0]), *lines[1:]]
 
 
-def _block_quote(quotation: Quotation, cited: str) -> str:
+def _block_quote(quotation: Quotation, frame: str, cited: str) -> str:
     """Its citation stands on the line that introduces it, or else at its end."""
     lines = [*filter(None, [escaped(quotation.lead)]), *(f"- {escaped(item)}" for item in quotation.items)]
-    frame = f"{escaped(quotation.frame.removesuffix(':'))} {cited}:" if quotation.frame else ""
+    frame = f"{frame} {cited}".strip() + ":" if frame else ""
     if quotation.rows:
         caption = [escaped(quotation.caption), ""] * bool(quotation.caption)
         lines = [*caption, *_table([list(map(escaped, row)) for row in quotation.rows]), *["", ""] * (not frame)]
     lines[-1] = lines[-1] if frame else f"{lines[-1]} {cited}".strip()
     return f"{frame}\n\n" + "".join(f"> {line}\n" for line in lines) + "\n"
-
-
-def _ranges(numbers: Sequence[int]) -> str:
-    """As in "1, 2, 5–8"."""
-    runs = [[str(n) for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 
 
 def _listed(heading: str, items: Iterable[str]) -> list[str]:

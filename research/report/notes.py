@@ -43,12 +43,7 @@ def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> No
     is_entry = _is_dated(row) or (not sentence.quoted and _begins_with_date(sentence.text))
     published = view.dates(sentence)
     is_history = is_entry or (not sentence.quoted and _tells_of_the_past(sentence, own, published))
-    is_given = (
-        any(newest.startswith(date) for newest in published[-1:] for date in own + beside)
-        or (is_history and bool(own))
-        or (_is_dated(row) and (len(beside) > 1 or len(published) > 1))
-        or (sentence.inference and len(published) > 1)
-    )
+    is_given = any(newest.startswith(date) for newest in published[-1:] for date in own + beside)
     past = view.past(sentence)
     if sentence.inference and not all(view.past(Sentence(text="", facts=(id,))) for id in sentence.facts):
         is_history = True  # It reasons across a change.
@@ -97,21 +92,10 @@ def set_apart(sentence: Sentence) -> Quotation | None:
     return Quotation(frame.strip(), lead.removesuffix(" …") if items else lead, tuple(items))
 
 
-def short_period(published: Sequence[str]) -> str:
-    """As in "Mar 2024", "Mar–Jun 2024" or "2021–2024"."""
-    if not published:
-        return "undated"
-    first, last = published[0][:7], published[-1][:7]
-    if first[:4] != last[:4]:
-        return f"{first[:4]}–{last[:4]}"
-    months = dict.fromkeys(spell_date(one)[:3] for one in (first, last) if "-" in one)
-    return f"{'–'.join(months)} {last[:4]}".strip()
-
-
-def cited_by_row(block: Block) -> Block:
+def cited_by_row(block: Block, *, premises: bool = True) -> Block:
     """A table whose rows are dated, or each rest on the same facts throughout, is cited once a row.
 
-    Any other block is as it was.
+    Any other block is as it was. Without `premises`, a row that states something cites only that.
     """
     body = block.rows[1:] if block.kind == "table" else ()
     cited = [[frozenset(cell.facts) for cell in row if cell.facts] for row in body]
@@ -120,7 +104,7 @@ def cited_by_row(block: Block) -> Block:
     if not any(cited) or not (is_chronology or is_uniform):
         return block
     header = block.rows[0] if block.rows[0][-1].text == _SOURCE else (*block.rows[0], Sentence(text=_SOURCE))
-    stated = {id for row in body for cell in row if not cell.inference for id in cell.facts}
+    stated = {id for row in body for cell in row if not (cell.inference and premises) for id in cell.facts}
     rows = (_cited_last(row, len(header) - 1, stated) for row in body)
     return block.model_copy(update={"rows": (header, *rows)})
 

@@ -50,19 +50,23 @@ class View:
         """Why it no longer holds on the report's day."""
         return why_past(sentence.facts, self.facts, self.when)
 
-    def dates(self, sentence: Sentence) -> list[str]:
-        """The dates of the sources behind a sentence, oldest first. For a quotation, only that of the one quoted."""
+    def evidence(self, sentence: Sentence) -> list[Evidence]:
+        """The quotes behind a sentence. For a quotation, only the one quoted."""
         evidence = _behind(sentence, self.facts)
-        if sentence.quoted and len(evidence) > 1:
-            said = set(words(sentence.text))
+        if not sentence.quoted or len(evidence) < 2:
+            return evidence
+        said = set(words(sentence.text))
 
-            def fit(one: Evidence) -> tuple[float, int, str]:
-                quoted = set(words(one.quote))
-                titled = said.intersection(words(one.title or ""))
-                return len(said & quoted) / len(said | quoted), len(titled), one.published or ""
+        def fit(one: Evidence) -> tuple[float, int, str]:
+            quoted = set(words(one.quote))
+            titled = said.intersection(words(one.title or ""))
+            return len(said & quoted) / len(said | quoted), len(titled), one.published or ""
 
-            evidence = [max(evidence, key=fit)]
-        return sorted({one.published for one in evidence if one.published})
+        return [max(evidence, key=fit)]
+
+    def dates(self, sentence: Sentence) -> list[str]:
+        """The dates of the sources behind a sentence, oldest first."""
+        return sorted({one.published for one in self.evidence(sentence) if one.published})
 
     @cached_property
     def is_dated(self) -> bool:

@@ -1,7 +1,6 @@
 """What Markdown and JSON say beside a sentence: its source's date, and whether it still holds."""
 
 import json
-import re
 
 from kg.records import Document, Passage
 from kg.trail import Block, Section, Sentence
@@ -25,10 +24,11 @@ def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
         return files.render(library.graph, report, library.embed, format)
 
     text = rendered("md")
-    assert "**The captain is Cy Wren.** [4 · Feb 2024]" in text
-    assert f"{ferry.BO} *(out of date)* [3 · Jun 2021]" in text
-    assert "” *(since replaced)* [1, 2]" in text
-    assert f"{ferry.BO} [3, 4]" in rendered("md", as_of="2022")
+    assert "**The captain is Cy Wren.** ([Feb 2024][s4])" in text
+    assert '[s4]: https://harbour.gov/2024-02-01 "Log of 2024"' in text
+    assert f"{ferry.BO} *(out of date)* ([Jun 2021][s3])" in text
+    assert "” *(since replaced)* ([Mar 2016][s1])" in text
+    assert f"{ferry.BO} ([Jun 2021][s3])" in rendered("md", as_of="2022")
 
     [row] = json.loads(rendered("json"))["sections"][0]["blocks"][0]["rows"]
     assert [one["past"] for one in row] == [None, "outdated", "superseded", None]
@@ -45,8 +45,8 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     table = Section(heading="Captains", blocks=(Block(kind="table", rows=tuple(rows)),))
     report = library.report([section("Answer", [history, present]), table])
     text = files.render(library.graph, report, library.embed, "md")
-    assert "**Bo was captain in June 2021.** [1] Bo is captain since 2021. *(out of date)* [1]\n" in text
-    assert re.search(r"\| 2020 \| Bo \| \[1\]\(https\S+\) \|\n", text)
+    assert "**Bo was captain in [June 2021][s1].** Bo is captain since 2021. *(out of date)* ([Jun 2021][s1])" in text
+    assert "| 2020 | Bo | [Jun 2021][s1] |\n" in text
 
 
 def test_a_papers_pdf_and_its_abstract_are_one_source(engine):
@@ -78,10 +78,11 @@ def test_neighbours_share_a_citation_and_only_exceptions_are_marked(engine):
     table = said("The rota: “Day | Hand • Monday | Bo”", ferry.BO, quoted=True)
     report = library.report([section("Answer", [claim, claim, doubted, inferred, listing, table])])
     body, _, rest = files.render(library.graph, report, library.embed, "md").partition("## Sources")
+    cited = "([Feb 2024][s2])"
     assert (
-        f"**{claim.text}** {claim.text} [2 · Feb 2024] {doubted.text} *(unconfirmed)* [2] {inferred.text} [2]"
+        f"**{claim.text}** {claim.text} {cited} {doubted.text} *(unconfirmed)* {cited} {inferred.text} {cited}"
     ) in body
-    assert "The log *(out of date)* [1 · Jun 2021]:\n\n> Duties:\n> - steer\n> - moor\n\n" in body
+    assert "The log *(out of date)* ([Jun 2021][s1]):\n\n> Duties:\n> - steer\n> - moor\n\n" in body
     assert "> | Day | Hand |\n> |---|---|\n> | Monday | Bo |\n" in body
     page = files.render(library.graph, report, library.embed, "html")
     assert '<span role="cell">Monday</span>' in page and '<span class="item">moor</span>' in page
@@ -90,17 +91,17 @@ def test_neighbours_share_a_citation_and_only_exceptions_are_marked(engine):
     assert "- [2] “" in folded and f"- {inferred.text} [2]" in folded and "RACE" in folded
 
 
-def test_a_series_of_pages_is_listed_once_and_a_sum_of_its_rows_cites_the_table(engine):
+def test_a_series_of_pages_is_listed_once_and_many_sources_are_cited_by_their_years(engine):
     library = ferry.library_of(engine)
     counts = {f"{2010 + n}": f"The ferry made {100 + n} crossings in {2010 + n}." for n in range(8)}
     library.add(*(ferry.document(f"https://harbour.gov/{year}", "Notice", year, [counts[year]]) for year in counts))
     rows = ((said("Year"), said("Crossings")), *((said(year), said(text, text)) for year, text in counts.items()))
     total = said("Even years saw 412 crossings.", *list(counts.values())[::2], inference=True)
     table = Section(heading="Crossings", blocks=(Block(kind="table", rows=rows),))
-    text = files.render(
-        library.graph, library.report([section("Answer", [said("In all:"), total]), table]), library.embed, "md"
-    )
-    assert f"{total.text}\n" in text and f"- {total.text} [1, 3, 5, 7]" in text
-    assert "| [2](https://harbour.gov/2011) |" in text
+    steps = Section(heading="Steps", blocks=(Block(kind="list", rows=((total,), (total,)), numbered=True),))
+    report = library.report([section("Answer", [said("In all:"), total]), table, steps])
+    text = files.render(library.graph, report, library.embed, "md")
+    assert f"2. {total.text} (sources 1, 3, 5, 7; 2010–2016)\n" in text and f"- {total.text} [1, 3, 5, 7]" in text
+    assert "<ol>" in files.render(library.graph, report, library.embed, "html").partition(">Steps<")[2]
     listed, _, folded = text.partition("<details>")
-    assert "- [1–8] Notice: 8 documents from 2010 to 2017" in listed and "- [2] [Notice](https://" in folded
+    assert "- [1–8] “Notice”: 8 documents from 2010 to 2017" in listed and "- [2] [Notice](https://" in folded

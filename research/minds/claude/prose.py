@@ -62,8 +62,8 @@ def blocks(asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: 
             made += [Block(kind="table", rows=(header, *body))] if body else []
             continue
         kept = [sentences for row in rows if (sentences := tuple(filter(None, map(cited, row))))]
-        if block["kind"] == "list" and kept:
-            made.append(Block(kind="list", rows=tuple(kept)))
+        if block["kind"] in ("list", "steps") and kept:
+            made.append(Block(kind="list", rows=tuple(kept), numbered=block["kind"] == "steps"))
         else:
             made += [Block(kind="paragraph", rows=(row,)) for row in kept]
     return made
@@ -128,9 +128,10 @@ def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list
         return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
 
     return [
-        ("- " if block.kind == "list" else "") + (" | " if block.kind == "table" else " ").join(map(marked, row))
+        (f"{n}. " if block.numbered else "- " * (block.kind == "list"))
+        + (" | " if block.kind == "table" else " ").join(map(marked, row))
         for block in written
-        for row in block.rows
+        for n, row in enumerate(block.rows, 1)
     ]
 
 

@@ -1,4 +1,4 @@
-version: 3
+version: 4
 tier: writing
 effort: low
 max_tokens: 3000
@@ -17,8 +17,8 @@ instructions: |
   outrun its premises? Would an unused fact change the picture that the draft gives?
 
   Then read it as a copy editor. An event told in two sections, a sentence that must be read twice, a table with empty
-  cells, long cells or a column that mixes styles, and a detail that nobody asked for are each a fault. Quote it, and
-  give the better wording or the cut.
+  cells, long cells or a column that mixes styles, and a detail that nobody asked for are each a fault. So is a body that
+  runs past 450 words of prose without need. Quote it, and give the better wording or the cut.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin
   each with the exact heading of the one section to change and a colon, and say what to do. Only the sections so named
