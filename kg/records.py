@@ -3,7 +3,7 @@
 Dates are text that keeps its precision (see `kg.text.dates`). Recorded times are `kg.text.dates.stamp` text.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 PassageKind = Literal["prose", "list", "table", "fields", "code", "references", "boilerplate"]
@@ -90,14 +90,14 @@ class Excerpt:
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """What a mind read. The same `text` must mean the same wherever it was found."""
+    """A claim that a mind read in a passage. The same `text` must mean the same wherever it was found."""
 
-    text: str
+    sentence: str
     subject: str = ""
     attribute: str = ""
     value: str = ""
     scope: str = ""
-    """What limits the claim: a place, a period, or for a sentence that cannot stand alone, its `context`."""
+    """What limits the claim: a place, a period, or its `context` if it has one."""
     topics: tuple[str, ...] = ()
     """Two statements are compared only when they have one subject (or aliases of one) and share a topic."""
     entities: tuple[str, ...] = ()
@@ -110,23 +110,18 @@ class Statement:
     """The text only suggests it, or reports it at second hand."""
     changeable: bool = False
     """It gives the value of something that changes (an office, a price, a plan), so it can go stale."""
-
-    def in_context(self, context: str, sentence: str) -> "Statement":
-        """This statement for a sentence that means something only under `context`, such as a title and a heading.
-
-        `text` holds both, since a fact's id is made from it and the same sentence elsewhere is another fact.
-        """
-        return replace(self, scope=context, text=f"{context}: {sentence}" if context else sentence)
+    context: str = ""
+    """The document and heading, or the lead of a list, without which `sentence` cannot be understood."""
 
     @property
-    def context(self) -> str:
-        """What `in_context` was given. It is stored as `scope`."""
-        return self.scope if self.text.startswith(f"{self.scope}: ") else ""
+    def text(self) -> str:
+        """What is stored and shown. A fact's id is made from it, so a sentence in another context is another fact."""
+        return with_context(self.context, self.sentence)
 
-    @property
-    def sentence(self) -> str:
-        """`text` without the context."""
-        return self.text.removeprefix(f"{self.context}: ") if self.context else self.text
+
+def with_context(context: str, sentence: str) -> str:
+    """The one place where the two are joined. `kg.store.statements.from_row` is the one where they are separated."""
+    return f"{context}: {sentence}" if context else sentence
 
 
 @dataclass(frozen=True, slots=True)

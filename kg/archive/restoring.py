@@ -235,7 +235,7 @@ def _versions(tx: Transaction, rows: list[Row]) -> None:
 def _facts(tx: Transaction, rows: list[Row]) -> None:
     for row in rows:
         kept = {"id": row["id"], "recorded_at": row["recorded_at"]}
-        row["fields"] = statements.fact_fields(tx.graph, statements.statement(row)) | kept
+        row["fields"] = statements.fact_fields(tx.graph, statements.from_row(row)) | kept
     statements.save(tx, [{name: row[name] for name in ("fields", "vector", "about")} for row in rows])
 
 

@@ -18,7 +18,7 @@ from kg.graph import Graph, Row, Transaction
 from kg.records import Relation, Statement
 from kg.store import entities
 from kg.store.entities import Aliases
-from kg.store.statements import STATEMENT, statement
+from kg.store.statements import STATEMENT, from_row
 from kg.text.values import Date, values
 from kg.text.words import name_key, stems, words
 
@@ -172,7 +172,7 @@ def _batches(
 
 def _with_neighbours(graph: Graph, pending: list[Row], aliases: Aliases) -> dict[str, Statement]:
     """These statements, and all that share a subject and a topic with one, or with a member of a large block, by id."""
-    said = {row["id"]: _under_one_name(statement(row), aliases) for row in pending}
+    said = {row["id"]: _under_one_name(from_row(row), aliases) for row in pending}
     loaded: set[tuple[str, str]] = set()
     reaching = list(said.values())
     while wanted := {(id, t) for one in reaching for id in aliases.ids(one.subject) for t in one.topics} - loaded:
@@ -187,7 +187,7 @@ def _with_neighbours(graph: Graph, pending: list[Row], aliases: Aliases) -> dict
             RETURN f {STATEMENT} AS f""",
             rows=[{"id": id, "topics": some} for id, some in topics.items()],
         )
-        said |= {row["f"]["id"]: _under_one_name(statement(row["f"]), aliases) for row in found}
+        said |= {row["f"]["id"]: _under_one_name(from_row(row["f"]), aliases) for row in found}
         reaching = [said[id] for ids in _blocks(said).values() if len(ids) > LARGE_BLOCK for id in ids]
     return said
 

@@ -31,7 +31,7 @@ from kg.errors import NotFoundError
 from kg.graph import Graph, Row, Transaction
 from kg.records import Excerpt
 from kg.store.sources import IS_GONE, UNSETTLE_FACTS_OF_SOURCE, source_id
-from kg.store.statements import STATEMENT, statement
+from kg.store.statements import STATEMENT, from_row
 from kg.text.words import digest
 
 _SETTLED_AT_ONCE = 500
@@ -118,7 +118,7 @@ def load_case(
             quotes = tuple(map(_quote, row["quotes"]))
             counted = tuple(one for one in quotes if row["counted"] is None or one.passage in row["counted"])
             reason = min(row["retractions"], default=None if counted or not quotes else SET_ASIDE)
-            claims[id] = Assertion(id, statement(row["f"]), counted or quotes, reason)
+            claims[id] = Assertion(id, from_row(row["f"]), counted or quotes, reason)
             relations |= {(min(id, other), max(id, other)): relation for other, relation in row["related"]}
             if row["belief"]:
                 held[id] = Belief.loads(row["belief"])

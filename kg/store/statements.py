@@ -2,28 +2,33 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 from kg.graph import Graph, Row, Transaction
-from kg.records import Excerpt, Reading, Statement
+from kg.records import Excerpt, Reading, Statement, with_context
 from kg.search import query
 from kg.store import entities
 from kg.store.entities import Embed, Vector
 from kg.text.dates import first_day
 from kg.text.words import digest, name_key
 
-_FIELDS = [field.name for field in fields(Statement)]
-STATEMENT = "{.id, " + ", ".join(f".{name}" for name in _FIELDS) + "}"
+_FIELDS = [field.name for field in fields(Statement) if field.name not in ("sentence", "context")]
+"""Those that are stored as they are. The other two are stored joined, as `text`."""
+STATEMENT = "{.id, .text, " + ", ".join(f".{name}" for name in _FIELDS) + "}"
 
 
 def fact_id(text: str) -> str:
     return digest("fact", " ".join(text.split()))
 
 
-def statement(row: Row) -> Statement:
+def from_row(row: Row) -> Statement:
+    """The statement of a `Fact` node. It has a context if its text begins with its scope."""
     values: dict[str, Any] = {name: tuple(row[name]) if isinstance(row[name], list) else row[name] for name in _FIELDS}
-    return Statement(**values)
+    text, prefix = row["text"], with_context(row["scope"], "")
+    if text.startswith(prefix):
+        return Statement(text.removeprefix(prefix), context=row["scope"], **values)
+    return Statement(text, **values)
 
 
 def store(
@@ -105,8 +110,9 @@ def save(tx: Transaction, rows: Sequence[Row]) -> list[str]:
 
 def fact_fields(graph: Graph, said: Statement) -> Row:
     """The properties of a statement's `Fact` node."""
-    return asdict(said) | {
+    return {name: getattr(said, name) for name in _FIELDS} | {
         "id": fact_id(said.text),
+        "text": said.text,
         "name": said.text,
         "grams": query.lucene_grams(said.text),
         "subject_key": entities.subject_key(graph, said.subject) if name_key(said.subject) and said.topics else None,
@@ -125,7 +131,8 @@ def is_stated_date(when: str) -> bool:
 def _tidied(said: Statement) -> Statement:
     """A date that the calendar lacks is an unknown one. Stored, it would stop every later decision."""
     start, end = (when if when and is_stated_date(when) else None for when in (said.valid_from, said.valid_to))
-    return replace(said, text=" ".join(said.text.split()), valid_from=start, valid_to=end)
+    context, sentence = (" ".join(part.split()) for part in (said.context, said.sentence))
+    return replace(said, context=context, sentence=sentence, valid_from=start, valid_to=end)
 
 
 def _about(said: Statement, excerpt: Excerpt) -> list[str]:

@@ -125,6 +125,11 @@ def cited_name(excerpt: Excerpt) -> str:
     return excerpt.designation or f"“{document_name(excerpt)}”"
 
 
+def short_title(title: str) -> str:
+    """The title without its subtitle."""
+    return title.partition(": ")[0]
+
+
 def without_citation(text: str) -> str:
     """The sentence with a plain word in the place of the authors and the title that it cites."""
     return _CITATION.sub(lambda match: "they" if match[0].endswith(")") else "it", text, count=1)
@@ -276,7 +281,7 @@ class Narrator:
         if self._excerpt.designation or len(surnames) < 2:
             return f"the authors of {self._cited}"
         team = " and ".join(surnames) if len(surnames) == 2 else f"{surnames[0]} et al."
-        return f"{team} (“{document_name(self._excerpt).split(': ')[0]}”)"
+        return f"{team} (“{short_title(document_name(self._excerpt))}”)"
 
     def _full_name(self, text: str) -> str:
         """On the page of Pat Sullivan, "Sullivan" is Pat Sullivan."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from kg.records import READABLE_KINDS, Excerpt, Reading, Statement
+from kg.records import READABLE_KINDS, Excerpt, Reading, Statement, with_context
 from kg.text.values import dates, values
 from kg.text.words import digest, name_key, words
 from research.documents.splitting import sentence_spans
@@ -117,7 +117,7 @@ def _lead_context(excerpt: Excerpt, lead: str) -> str:
     told = Narrator(excerpt).tell(lead)
     named = told.own or told.text.startswith(document_name(excerpt))
     label = told.context or ("" if named else context_label(excerpt, specific=False))
-    return f"{label}: {told.text}" if label else told.text
+    return with_context(label, told.text)
 
 
 def _sentences(excerpt: Excerpt, start: int, end: int, context: str = "", later_context: str = "") -> Iterator[Reading]:
@@ -152,7 +152,10 @@ def _statement(excerpt: Excerpt, standalone: Standalone, *, joined: bool = False
     shared = (statement.topics if found.holder.anchored else topics_of(found)) if found else ()
     topics = tuple(digest(standalone.context, name_key(found.subject), topic) for topic in shared) if found else ()
     return replace(
-        statement.in_context(standalone.context, standalone.text),
+        statement,
+        sentence=standalone.text,
+        context=standalone.context,
+        scope=standalone.context,
         subject=document_name(excerpt),
         topics=topics,
         entities=tuple(dict.fromkeys(filter(None, [excerpt.designation or theme(excerpt), *statement.entities]))),

@@ -13,7 +13,7 @@ from kg.text.dates import clearly_before
 from kg.text.values import Agreement, Date, Quantity, agreement, values
 from kg.text.words import name_key
 from research.language import vocabulary
-from research.language.context import without_citation
+from research.language.context import short_title, without_citation
 from research.language.entries import compare_entries, is_entry
 from research.language.frames import Frame, Part, keys
 from research.language.framing import frame
@@ -54,8 +54,8 @@ def compare(a: Statement, b: Statement) -> Relation:
 
 def _own_words(statement: Statement) -> str:
     """Its sentence, without the title and authors by which that cites its own document."""
-    short_title, sentence = statement.subject.split(": ")[0], statement.sentence
-    return without_citation(sentence) if f"“{short_title}" in sentence else sentence
+    cites_itself = f"“{short_title(statement.subject)}" in statement.sentence
+    return without_citation(statement.sentence) if cites_itself else statement.sentence
 
 
 def _wordings(a: str, b: str) -> Relation:

@@ -66,7 +66,7 @@ def test_wordings_of_one_attribute_share_their_blocking_keys() -> None:
 
 def test_an_alias_put_in_by_the_caller_is_honoured() -> None:
     long, short = parse("The World Seed Bank has 40 members."), parse("The WSB has 55 members.")
-    renamed = replace(short, text=short.text.replace("WSB", long.subject), subject=long.subject)
+    renamed = replace(short, sentence=short.text.replace("WSB", long.subject), subject=long.subject)
     assert (compare(long, short), compare(long, renamed)) == ("independent", "changes")
 
 

@@ -146,7 +146,7 @@ def _checked(asker: Asker, claimed: Json, piece: _Piece) -> Reading | None:
     attribute = plain(claimed["attribute"], 80).lower()
     entities = (plain(name, 120) for name in (claimed["subject"], *claimed["entities"][:12]))
     statement = Statement(
-        text=text,
+        sentence=text,
         subject=plain(claimed["subject"], 120),
         attribute=attribute,
         value=value,

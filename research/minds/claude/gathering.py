@@ -68,7 +68,7 @@ class Gatherer:
             self._asker.drop("unsupported wordings")
             text = plain(quote, 1_000)
         subject = plain(claimed["subject"], 120)
-        statement = Statement(text=text, subject=subject, entities=tuple(names(text)[:12]), hedged=claimed["hedged"])
+        statement = Statement(text, subject=subject, entities=tuple(names(text)[:12]), hedged=claimed["hedged"])
         served = tuple(self._asked[label] for label in dict.fromkeys(claimed["questions"]) if label in self._asked)
         served = served or (nearest(text, list(self._asked.values())),)
         return Finding(excerpt, Reading(statement, start, end), served, claimed["central"])
