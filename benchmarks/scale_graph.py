@@ -21,8 +21,8 @@ from kg.graph import Graph
 from kg.records import Document, Excerpt, Passage, Reading, Statement
 from kg.store import passages, sources, statements
 from kg.store.entities import Vector
-from research.documents.splitting import sentence_spans
 from research.language.proper_names import aliases, names
+from research.language.sentences import sentence_spans
 from research.models import Models
 
 HUB = "Hubert Hub"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from kg.text.figures import unbacked_figure
 from kg.text.words import keywords, words
-from research.documents.splitting import sentence_spans
 from research.language.checks import swaps_roles, unbacked_names
+from research.language.sentences import sentence_spans
 from research.language.vocabulary import is_adverb, roots, verb, word_set
 from research.models import Models
 

@@ -2,6 +2,5 @@
 
 from research.documents.files import Skipped, find_files
 from research.documents.readers import read_bytes, read_file, read_text
-from research.documents.splitting import sentence_spans
 
-__all__ = ["Skipped", "find_files", "read_bytes", "read_file", "read_text", "sentence_spans"]
+__all__ = ["Skipped", "find_files", "read_bytes", "read_file", "read_text"]

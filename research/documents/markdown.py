@@ -16,10 +16,11 @@ from kg.errors import DocumentError
 from research.documents import limits
 from research.documents.charsets import clean
 from research.documents.formulas import raised, settle_raised
-from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS, SERIES, TITLE_KEYS, field_name
+from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS, TITLE_KEYS, field_name
 from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
-from research.documents.splitting import sentence_spans
 from research.documents.tables import is_figure, table_blocks
+from research.language.designations import names_a_series
+from research.language.sentences import sentence_spans
 
 _FOOTNOTE = re.compile(
     r"^\[\^([^\]\s]{1,40})\]:[ \t]*(.*(?:\n(?!\[\^|#|[-*] )\S.*|\n++(?: {2,}+|\t)\S.*)*)", re.MULTILINE
@@ -249,7 +250,7 @@ def stated_fields(fields: Fields) -> list[TextBlock]:
     """What front matter states about its subject, such as `status: accepted`. Settings and filing are left out."""
     names = {field_name(key) for key, _ in fields}
     abstract = [TextBlock("prose", value) for key, value in fields if key.lower() == "abstract"]
-    if any(name.upper() in SERIES.split("|") for name in names):
+    if names_a_series(names):
         return field_blocks(fields)  # The header of a numbered proposal is part of its text.
     is_site_page = any(map(_GENERATOR_KEYS.fullmatch, names))
     kept = [

@@ -17,7 +17,8 @@ from kg.text.dates import clearly_before, first_day, parse_date
 from kg.text.words import DOI, words
 from research.documents.charsets import one_line
 from research.documents.outline import Outline, TextBlock, field_blocks
-from research.documents.splitting import pack
+from research.documents.packing import pack
+from research.language.designations import designate
 
 TITLE_KEYS = ("title", "subject", "betreff", "titel", "objet", "titre", "asunto", "título", "제목", "标题")
 AUTHOR_KEYS = ("author", "authors", "by", "from", "autor", "auteur", "von", "저자", "작성자", "作者")
@@ -26,12 +27,6 @@ _SECTION = re.compile(
     r"(?:\d{1,2}(?:\.\d+)*|[IVX]{1,4}\.|[A-Z]\.)\.? |(?:chapter|section|part|table|figure) [\dIVX]", re.I
 )
 
-# In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
-SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
-_NUMBERED_TITLE = re.compile(
-    rf"(?:({SERIES})[ -]?|([A-Z]{{1,3}}[EI]P) (?!(?:19|20)\d\d))0*(\d{{1,5}})(?::|\.| [-–—]+) +(.+)"
-)
-_NOT_SERIES = frozenset("ID ISBN ISSN DOI PMID PMCID TEL FAX ZIP PIN VAT YEAR DATE PAGE PAGES AGE NO".split())
 _ARXIV = re.compile(
     r"(?:arxiv:\s*|https?://(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/|10\.48550/arxiv\.)"
     r"(\d{4}\.\d{4,5}|[a-z.-]{2,20}/\d{7})(?:v\d+)?(?:\.pdf)?/?",
@@ -93,7 +88,7 @@ def build_document(outline: Outline, uri: str) -> Document:
         passages = pack([TextBlock("boilerplate", block.text) for block in outline.blocks])
     if not passages:
         raise DocumentError(" ".join(["There is no text in it.", *outline.remarks[:3]]))
-    designation, title = _designate(fields, title[:_LONGEST_TITLE])
+    designation, title = designate(fields, title[:_LONGEST_TITLE])
     dated = date_document(outline, fields, title, blocks)
     authors = outline.authors or split_authors(_first(fields, AUTHOR_KEYS))
     return Document(
@@ -174,20 +169,6 @@ def _take_title(blocks: list[TextBlock], stated: str) -> tuple[str, list[TextBlo
     if repeats_title or (stands_over_all and (not stated or text in stated or stated in text)):
         return stated or text, blocks[:at] + rest
     return stated, blocks
-
-
-def _designate(fields: dict[str, str], title: str) -> tuple[str | None, str]:
-    if match := _NUMBERED_TITLE.fullmatch(title):
-        name = f"{match[1] or match[2]} {match[3]}"
-        return name, f"{name}: {match[4]}"
-    headers = [f"RFC {fields.get('request for comments')}", fields.get("", "")]
-    headers += (f"{series} {fields.get(series.lower())}" for series in SERIES.split("|"))
-    for header in headers:
-        match = re.fullmatch(r"([A-Z]{2,6}) 0*(\d{1,5})", header)
-        if match and match[1] not in _NOT_SERIES and (title or re.fullmatch(SERIES, match[1])):
-            name = f"{match[1]} {match[2]}"
-            return name, title if re.match(rf"{name}\b", title) else f"{name}: {title}".removesuffix(": ")
-    return None, title
 
 
 class DocumentDate(NamedTuple):

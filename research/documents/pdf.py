@@ -17,7 +17,7 @@ from research.documents.metadata import split_authors, stated_date
 from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
 from research.documents.pdf_lines import CELL_GAP, WIDE_SPACE, PdfLine, Scans, page_lines, reading_order
 from research.documents.pdf_tables import CAPTION, Grid, split_tables, table_of
-from research.documents.splitting import sentence_spans
+from research.language.sentences import sentence_spans
 
 _PDFIUM = threading.Lock()
 """The library is not safe to call from two threads, even on different files."""

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from research.documents.metadata import AUTHOR_KEYS, DATE_KEYS, TITLE_KEYS, stated_date
 from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
+from research.language.designations import RFC_KEY
 
 _BULLET = re.compile(r"\s*+(?:[-*+•◦▪·–]|\(?\d{1,3}[.)])\s+")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+[^\W\d]")
@@ -34,7 +35,7 @@ def _memo_header(lines: list[str]) -> list[tuple[str, str]]:
     """The header of an RFC, which has a second column of authors that ends with the date."""
     columns = [re.split(r"\s{3,}", line.rstrip(), maxsplit=1) for line in lines[:30]]
     fields = [field for left, *_ in columns for field in parse_fields([left])]
-    if len(lines) > 30 or not any(key == "Request for Comments" for key, _ in fields):
+    if len(lines) > 30 or not any(key == RFC_KEY for key, _ in fields):
         return []
     return fields + [("Date", column[-1]) for column in columns[-1:] if stated_date(column[-1])]
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from research.documents.limits import COLUMNS, check_nesting
 from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
 from research.documents.tables import Header, split_rows, table_blocks
+from research.language.designations import RST_ROLES
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _ITEM = re.compile(r"(?:[-*+•]|(?P<counter>\(?(?:\d{1,3}|#|[a-zA-Z]|[ivx]{2,4})[.)]))(?: +|$)")
@@ -39,7 +40,6 @@ _HAS_MARKUP = re.compile(r"[`*\\|_]")
 _GLUE_BEFORE = re.compile(r"(?<=\w\\ )")
 _GLUE_AFTER = re.compile(r"\\ ?\w")
 _LABELLED = re.compile(r"(.*?)\s?(?<![^\s])<([^<>]+)>", re.DOTALL)
-_NUMBERED_ROLES = {"pep": "PEP", "rfc": "RFC", "cve": "CVE", "cwe": "CWE"}
 _WORDED_ROLES = frozenset("ref doc term abbr dfn emphasis strong title guilabel menuselection program pypi".split())
 
 GRID_BORDER = re.compile(r"\+[-=][-=+ ]*\+")
@@ -302,8 +302,8 @@ def _plain(match: re.Match[str]) -> str:
 def _role(role: str, content: str) -> str:
     if (labelled := _LABELLED.fullmatch(content)) and labelled[1]:
         return labelled[1]
-    if role in _NUMBERED_ROLES:
-        return f"{_NUMBERED_ROLES[role]} {content.partition('#')[0]}"
+    if role in RST_ROLES:
+        return f"{RST_ROLES[role]} {content.partition('#')[0]}"
     if role in ("sup", "superscript", "sub", "subscript"):
         return ("^" if role.startswith("sup") else "_") + content
     if role in ("strike", "del", "strikethrough"):

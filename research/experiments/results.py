@@ -15,7 +15,7 @@ from kg.records import Document
 from kg.text.words import digest
 from kg.trail import Plot, Run
 from research.documents.outline import TextBlock, parse_fields
-from research.documents.splitting import pack
+from research.documents.packing import pack
 from research.experiments.sandbox import WORK
 from research.experiments.steps import Step
 from research.experiments.tree import File

@@ -1,1 +1,1 @@
-"""Rules that read passages into statements and say how two statements relate."""
+"""Rules, with no model, that split text into sentences, read those into statements, and compare statements."""

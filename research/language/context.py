@@ -51,7 +51,7 @@ _CONNECTIVE = re.compile(
 )
 _WORKS = (
     "paper|study|work|article|report|document|proposal|specification|review|survey|thesis|overview|memo|"
-    + designations.SERIES
+    + designations.OWN_NAMES
 )
 _SELF = re.compile(rf"\b(?:[Tt]his|[Tt]he (?:present|current)|[Oo]ur(?= study| paper)) (?:{_WORKS})\b(?! \d|-)")
 _OPENING_SELF = re.compile(rf"(?:In (?:this|the present|our) (?:{_WORKS})|Here(?:in)?),? (?=we\b)")
@@ -101,7 +101,8 @@ _LEANS_ON_ANOTHER = re.compile(
     r"(?:(?:however|thus|so|and|but|hence|therefore|instead|since then),? )?"
     r"(?:it|they|these|those|that|such|he|she|his|her|its|their|both|in other words|for example|for instance|then"
     r"|otherwise|likewise|similarly|here|again|doing so|the same|in (?:this|that) case|another|also"
-    r"|this(?! (?:\w+ )?(?:pep|paper|work|study|document|proposal|article|report|rfc|post|page)\b))\b",
+    r"|this(?! (?:\w+ )?(?:paper|work|study|document|proposal|article|report|post|page"
+    rf"|{designations.OWN_NAMES})\b))\b",
     re.IGNORECASE,
 )
 

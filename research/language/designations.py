@@ -1,18 +1,32 @@
-"""Rules for numbered documents, such as PEPs and RFCs, and for the release schedules that some of them hold.
+"""All rules for numbered documents, such as PEPs and RFCs, and for the release schedules that some of them hold.
 
-A designation is the short name of such a document: "PEP 563". Its header gives its status and its successor.
-`Numbered` and `is_not_adopted` serve the local writer. The rest serves reading, so a change to it changes stored facts.
+A designation is the short name of such a document: "PEP 563". Its header gives its status and its successor. The rules
+come in the order of use: parsing a file, reading its passages, and research. A change to the first two changes stored
+ids.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from kg.records import Fact, Source
 from kg.text.words import name_key
 
-SERIES = "PEP|RFC"
+# In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
+_SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
+_NUMBERED_TITLE = re.compile(
+    rf"(?:({_SERIES})[ -]?|([A-Z]{{1,3}}[EI]P) (?!(?:19|20)\d\d))0*(\d{{1,5}})(?::|\.| [-–—]+) +(.+)"
+)
+_NOT_SERIES = frozenset("ID ISBN ISSN DOI PMID PMCID TEL FAX ZIP PIN VAT YEAR DATE PAGE PAGES AGE NO".split())
+RFC_KEY = "Request for Comments"
+"""The line of an RFC's header that gives its number."""
+RST_ROLES = {"pep": "PEP", "rfc": "RFC", "cve": "CVE", "cwe": "CWE"}
+"""The roles by which reStructuredText cites a numbered document, as in :pep:`8`."""
+
+OWN_NAMES = "PEP|RFC"
 """What such a document calls itself, as in "this PEP"."""
+PLURAL = re.compile(r"\b([A-Z]{2,5})s (\d+(?:(?:,|,? and|,? or) \d+)+)")
+"""Several of one series: "PEPs 484, 526 and 563"."""
 CLERICAL_KEYS = frozenset({"pep", "rfc", "post-history", "discussions-to"})
 """Lines of its header that state no fact."""
 LINKS = {
@@ -47,6 +61,26 @@ _NOT_ADOPTED = re.compile(
 )
 
 
+def designate(fields: Mapping[str, str], title: str) -> tuple[str | None, str]:
+    """A document's designation, from its title or its header's fields, and its title with that designation first."""
+    if match := _NUMBERED_TITLE.fullmatch(title):
+        name = f"{match[1] or match[2]} {match[3]}"
+        return name, f"{name}: {match[4]}"
+    headers = [f"RFC {fields.get(RFC_KEY.lower())}", fields.get("", "")]
+    headers += (f"{series} {fields.get(series.lower())}" for series in _SERIES.split("|"))
+    for header in headers:
+        match = re.fullmatch(r"([A-Z]{2,6}) 0*(\d{1,5})", header)
+        if match and match[1] not in _NOT_SERIES and (title or re.fullmatch(_SERIES, match[1])):
+            name = f"{match[1]} {match[2]}"
+            return name, title if re.match(rf"{name}\b", title) else f"{name}: {title}".removesuffix(": ")
+    return None, title
+
+
+def names_a_series(keys: Iterable[str]) -> bool:
+    """Whether one of a header's keys is the name of a series, as in "PEP: 563"."""
+    return any(key.upper() in _SERIES.split("|") for key in keys)
+
+
 def cited(value: str, own: str) -> list[str]:
     """The documents that a header's value names. In the header of PEP 563, "649" is PEP 649."""
     series = re.match(r"[A-Za-z]+ (?=\d)", own)
@@ -60,6 +94,7 @@ def is_about_one(sentence: str) -> bool:
 
 
 def has_version(text: str) -> bool:
+    """Whether it has a version number, as the keys of a release schedule do."""
     return bool(re.search(r"\d\.\d", text))
 
 
@@ -68,6 +103,10 @@ def milestone(key: str) -> str:
     spelled = re.sub(r"(?<=\d)(a|b|rc|c)(\d+)\b", lambda m: f" {_STAGES[m[1]]} {m[2]}", key.lower())
     spelled = re.sub(r"\b(?:release candidate|rc) ?(?=\d)", "candidate ", spelled)
     return re.sub(r"(?<=\d) final$", "", spelled)
+
+
+def is_designation(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]{2,5}[ -]\d+", name))
 
 
 def _header_field(fact: Fact) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from kg.text.dates import MONTHS
 from kg.text.values import UNITS
 from kg.text.words import name_key
+from research.language import designations
 from research.language.vocabulary import FUNCTION_WORDS, is_common, is_noun, verb, word_set
 
 HONORIFICS = word_set("dr mr mrs ms prof professor sir dame lord lady rev")
@@ -43,7 +44,6 @@ _PIECE = re.compile(
 _QUOTED_CJK = re.compile(r"[《「『]([^《》「」『』\n]{2,30})[》」』]")
 _IDENTIFIER = re.compile(r"[a-z]{3,}[a-z_]*\d\w*|[a-z]+[A-Z]\w*|__[a-z_]+__")
 _NUMBER = re.compile(r"\d{1,5}|v?\d+(?:\.\d+)+\w*")
-_PLURAL_DESIGNATION = re.compile(r"\b([A-Z]{2,5})s (\d+(?:(?:,|,? and|,? or) \d+)+)")
 _BRACKET = re.compile(r"(?<=\S) \(([^()\n]{2,80})\)")
 _ALSO_KNOWN = re.compile(
     r"(?:,| \(| is| was) ?(?:(?:also|better|commonly|otherwise) (?:known as|called)|a\.k\.a\.|aka) (?:the )?[\"“]?"
@@ -53,7 +53,7 @@ _ALSO_KNOWN = re.compile(
 def names(text: str) -> list[str]:
     """Proper names, designations, products with their version, acronyms and identifiers: each once, in order."""
     found = [text[start:end] for start, end in name_spans(text)]
-    for match in _PLURAL_DESIGNATION.finditer(text):
+    for match in designations.PLURAL.finditer(text):
         found += [f"{match[1]} {number}" for number in re.findall(r"\d+", match[2])]
         found = [name for name in found if f"{match[1]}s" not in name.split()]
     return list(dict.fromkeys(found + _QUOTED_CJK.findall(text)))

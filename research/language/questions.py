@@ -5,10 +5,10 @@ import re
 from kg.store.slots import IS_IT_TRUE, Shape, Slot
 from kg.text.values import values
 from kg.text.words import words
-from research.documents.splitting import sentence_spans
 from research.language import vocabulary as v
 from research.language.periods import period
 from research.language.proper_names import is_personal, name_spans
+from research.language.sentences import sentence_spans
 
 _SHAPES: dict[Shape, re.Pattern[str]] = {
     "date": re.compile(

@@ -5,7 +5,7 @@ import re
 from kg.records import Fact
 from kg.store.slot_values import Sighting
 from kg.trail import Sentence
-from research.documents.splitting import sentence_spans
+from research.language.sentences import sentence_spans
 
 _ITEM_END = re.compile(r"(?<![.!?:\n])\n+")
 

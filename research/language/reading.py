@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 from kg.records import READABLE_KINDS, Excerpt, Reading, Statement, with_context
 from kg.text.values import dates, values
 from kg.text.words import digest, name_key, words
-from research.documents.splitting import sentence_spans
 from research.language import entries, vocabulary
 from research.language.context import Narrator, Standalone, context_label, document_name, theme, without_citation
 from research.language.frames import Frame
@@ -17,6 +16,7 @@ from research.language.framing import frame
 from research.language.meanings import EFFECTS, EXCLUSIVE_WORDS, OPPOSITE_VERBS
 from research.language.periods import Validity, resolve_dates, validity
 from research.language.proper_names import names
+from research.language.sentences import sentence_spans
 from research.language.vocabulary import AUXILIARIES, PREPOSITIONS, has_name, is_common, verb, without_negation
 
 _LONGEST_SENTENCE = 1200

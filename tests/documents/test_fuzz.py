@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from research.documents import Skipped, sentence_spans
+from research.documents import Skipped
+from research.language.sentences import sentence_spans
 from tests.documents import marked, samples
 
 PIECES = [

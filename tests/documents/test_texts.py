@@ -1,7 +1,8 @@
 import pytest
 
 from kg.errors import DocumentError
-from research.documents import read_text, sentence_spans
+from research.documents import read_text
+from research.language.sentences import sentence_spans
 from tests.documents.samples import MARKDOWN, RST, shape
 
 

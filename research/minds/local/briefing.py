@@ -6,10 +6,10 @@ from typing import Literal
 
 from kg.text.words import keywords
 from kg.trail import Brief, Question
-from research.documents.splitting import sentence_spans
 from research.language.periods import timeless, without_period
 from research.language.proper_names import names
 from research.language.questions import core
+from research.language.sentences import sentence_spans
 from research.language.themes import topic
 from research.minds.local import narrowing
 

@@ -1,11 +1,11 @@
 """Plans and hypotheses by rule: each gap in the graph has one kind of task that may close it."""
 
-import re
 from collections.abc import Iterator
 
 from kg.text.words import digest
 from kg.trail import Gap, Hypothesis, Plan, Question, Task
 from research.language import themes
+from research.language.designations import is_designation
 from research.language.periods import timeless
 from research.minds.local import briefing
 from research.minds.protocol import Dossier, Situation
@@ -168,7 +168,7 @@ class _Planner:
 
     def _is_cited_document(self, gap: Gap) -> bool:
         """A designation such as "RFC 9110" that no stored document goes by may be found outside."""
-        return bool(re.fullmatch(r"[A-Z]{2,5}[ -]\d+", gap.text)) and self._situation.round <= 3
+        return is_designation(gap.text) and self._situation.round <= 3
 
     def _doubts(self, gap: Gap) -> bool:
         """Only the leading findings are worth checking."""

@@ -8,9 +8,9 @@ from itertools import groupby
 from kg.belief.beliefs import When
 from kg.search.slot_search import Dated, Reach
 from kg.store.slots import LOCAL, Slot
-from research.documents.splitting import sentence_spans
 from research.language.periods import period
 from research.language.quotations import units
+from research.language.sentences import sentence_spans
 from research.language.vocabulary import roots
 from research.minds.local.near_copies import Wording
 from research.minds.local.reader import timeliness, with_a_value

@@ -1,6 +1,6 @@
 import pytest
 
-from research.documents import sentence_spans
+from research.language.sentences import sentence_spans
 
 
 @pytest.mark.parametrize(
