@@ -35,11 +35,11 @@ def _trail_label(label: str) -> str:
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-z]{1,64}$")]
 StatedDate = Annotated[str, AfterValidator(_stated_date)]
-Date = Annotated[str, Field(pattern=r"^[0-9]"), AfterValidator(_stated_date)]
+DateText = Annotated[str, Field(pattern=r"^[0-9]"), AfterValidator(_stated_date)]
 Time = Annotated[str, AfterValidator(_time)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Key = Annotated[str, Field(max_length=2000)]
+IndexedText = Annotated[str, Field(max_length=2000)]
 """Text that goes into an index of Neo4j, which holds about 8 kB."""
 
 
@@ -77,9 +77,9 @@ class EntityRecord(StateRecord):
 class SourceRecord(StateRecord):
     uri: str
     title: str | None
-    designation: Key | None
+    designation: IndexedText | None
     authors: list[str]
-    published: Date | None
+    published: DateText | None
     path: str | None
     trust: Share
     origin: str
@@ -102,11 +102,11 @@ class PassageRecord(StateRecord):
     title: str | None
     designation: str | None
     authors: list[str]
-    published: Date | None
+    published: DateText | None
     read_at: Time | None
     indexed: bool
     mentions: list[Id]
-    date: Date | None = None
+    date: DateText | None = None
 
 
 class VersionRecord(ExportRecord):
@@ -117,7 +117,7 @@ class VersionRecord(ExportRecord):
     title: str | None
     designation: str | None
     authors: list[str]
-    published: Date | None
+    published: DateText | None
     path: str | None
     origin_keys: list[str]
     passages: list[Id]
@@ -218,21 +218,21 @@ class RetractionRecord(ExportRecord):
 
 
 class BeliefSpan(_Strict):
-    start: Date | None
-    end: Date | None
+    start: DateText | None
+    end: DateText | None
     ending: Ending | None
     by: Id | None
 
 
 class BeliefDispute(_Strict):
     rival: Id
-    until: Date | None
+    until: DateText | None
 
 
 class BeliefEvidence(_Strict):
     uri: str
     title: str | None
-    published: Date | None
+    published: DateText | None
     page: Count | None
     quote: str
     section: list[str]
@@ -243,8 +243,8 @@ class BeliefRecord(ExportRecord):
     id: Id
     fact: Id
     status: Status | Literal["merged"]
-    valid_from: Date | None
-    valid_to: Date | None
+    valid_from: DateText | None
+    valid_to: DateText | None
     confidence: Share
     reason: str
     cause: Id | None
@@ -253,7 +253,7 @@ class BeliefRecord(ExportRecord):
     evidence: list[BeliefEvidence]
     origins: Count
     tag: Tag
-    affirmed: Date | None
+    affirmed: DateText | None
     retraction: str | None
     merged_into: Id | None
     recorded_at: Time
@@ -277,7 +277,7 @@ class EntryRecord(ExportRecord):
     session: Id
     label: Annotated[str, AfterValidator(_trail_label)]
     caption: str
-    key: Key | None
+    key: IndexedText | None
     indexed: bool
     facts: list[Id]
     body: dict[str, Any]

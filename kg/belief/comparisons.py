@@ -23,8 +23,8 @@ from kg.text.values import Date, values
 from kg.text.words import name_key, stems, words
 
 Compare = Callable[[Sequence[tuple[Statement, Statement]]], list[Relation]]
-Pair = tuple[str, str]
-_Pairs = dict[Pair, tuple[Statement, Statement]]
+IdPair = tuple[str, str]
+_Pairs = dict[IdPair, tuple[Statement, Statement]]
 _Blocks = dict[tuple[str, str], list[str]]
 """The ids of the statements that share a subject and a topic."""
 
@@ -120,7 +120,7 @@ def _link_large(graph: Graph, block: Mapping[str, Statement], compare: Compare, 
         _create(tx, {pair: link for pair, link in links.items() if pair not in kept})
 
 
-def _link(tx: Transaction, ids: list[str], relations: Mapping[Pair, Link]) -> None:
+def _link(tx: Transaction, ids: list[str], relations: Mapping[IdPair, Link]) -> None:
     """Mark these statements as compared. Each pair holds one of them; a link that is there already stands."""
     rows = tx.read(
         """UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Uncompared
@@ -131,7 +131,7 @@ def _link(tx: Transaction, ids: list[str], relations: Mapping[Pair, Link]) -> No
     _create(tx, {pair: relation for pair, relation in relations.items() if frozenset(pair) not in linked})
 
 
-def _create(tx: Transaction, links: Mapping[Pair, Link]) -> None:
+def _create(tx: Transaction, links: Mapping[IdPair, Link]) -> None:
     if links:
         tx.run(
             """UNWIND $rows AS row MATCH (a:Fact {uuid: $prefix + row[0]}) MATCH (b:Fact {uuid: $prefix + row[1]})
@@ -208,7 +208,7 @@ def _under_one_name(said: Statement, aliases: Aliases) -> Statement:
     return said
 
 
-def series_links(said: Mapping[str, Statement], compare: Compare) -> dict[Pair, Link]:
+def series_links(said: Mapping[str, Statement], compare: Compare) -> dict[IdPair, Link]:
     """The links among these statements, given by id. Different values are rivals only within one scope."""
     scopes: dict[_Key, list[str]] = {}
     for id in sorted(said):
@@ -234,16 +234,16 @@ class _Linker:
     def __init__(self, said: Mapping[str, Statement], compare: Compare) -> None:
         self._said, self._compare = said, compare
         self._value = {id: _value_key(one) for id, one in said.items()}
-        self._found: dict[Pair, Relation] = {}
+        self._found: dict[IdPair, Relation] = {}
         self._series: dict[str, tuple[int, Relation]] = {}
-        self._kept: dict[Pair, Link] = {}
+        self._kept: dict[IdPair, Link] = {}
 
-    def links(self) -> dict[Pair, Link]:
+    def links(self) -> dict[IdPair, Link]:
         """All that was found, less what a series implies."""
         stated = {pair: found for pair, found in self._found.items() if found != self._implied(*pair)}
         return {pair: found for pair, found in stated.items() if found != "independent"} | self._kept
 
-    def ask(self, pairs: Iterable[Pair]) -> None:
+    def ask(self, pairs: Iterable[IdPair]) -> None:
         new = sorted({_pair(a, b) for a, b in pairs if a != b} - self._found.keys())
         if new:
             self._found |= zip(new, self._compare([(self._said[a], self._said[b]) for a, b in new]), strict=True)
@@ -345,7 +345,7 @@ class _Linker:
         return self._series[a][1] if together and self._said[a].value != self._said[b].value else "independent"
 
 
-def _pair(a: str, b: str) -> Pair:
+def _pair(a: str, b: str) -> IdPair:
     return (a, b) if a < b else (b, a)
 
 

@@ -8,7 +8,7 @@ from research.documents import limits
 from research.documents.formulas import raised, settle_raised
 from research.documents.metadata import split_authors
 from research.documents.outline import Outline, TextBlock, unwrap
-from research.documents.tables import SPAN, Row, split_rows, table_blocks
+from research.documents.tables import SPAN, Cells, split_rows, table_blocks
 
 _FENCE = re.compile(r"([-./+])\1{3,}|```.*|[|,:]={3,}")
 _ATTRIBUTE = re.compile(r":!?([\w-]+)!?:(?: +(.*))?")
@@ -128,7 +128,7 @@ class _AsciiDocReader:
             self.outline.blocks.append(TextBlock("code", "\n".join(lines)))
         self.style = self.caption = ""
 
-    def _rows(self, fence: str, lines: list[str]) -> tuple[list[Row], bool]:
+    def _rows(self, fence: str, lines: list[str]) -> tuple[list[Cells], bool]:
         lines = [line for line in lines if not line.startswith("//")]
         has_header = "noheader" not in self.style and (
             "header" in self.style or (lines[1:2] == [""] and bool(lines[0]))
@@ -139,7 +139,7 @@ class _AsciiDocReader:
         source = "\n".join(lines).strip()
         marks = list(_CELL.finditer(source))
         width = _columns(self.style) or sum(int(m[1] or 1) for m in _CELL.finditer(source.partition("\n")[0]))
-        rows: list[Row] = [[]]
+        rows: list[Cells] = [[]]
         held: dict[int, tuple[str, int]] = {}
         for mark, following in zip(marks, [*marks[1:], None], strict=False):
             text = self._plain(" ".join(source[mark.end() : following.start() if following else None].split()))

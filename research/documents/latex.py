@@ -17,11 +17,11 @@ from research.documents.charsets import one_line
 from research.documents.formulas import raised, settle_raised, term
 from research.documents.metadata import split_authors
 from research.documents.outline import BlockKind, Outline, TextBlock
-from research.documents.tables import SPAN, Row, table_blocks
+from research.documents.tables import SPAN, Cells, table_blocks
 
 logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
 
-Node = Any
+_LatexNode = Any
 
 _CITATIONS = (
     "cite citep citet citealp citealt citeauthor citeyear citeyearpar parencite textcite autocite footcite nocite"
@@ -137,8 +137,8 @@ def check_braces(text: str) -> None:
         raise DocumentError(f"Braces are nested more than {limits.NESTING} deep: check that each is closed.")
 
 
-def parse(source: str) -> list[Node]:
-    nodes: list[Node] = _LatexWalker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
+def parse(source: str) -> list[_LatexNode]:
+    nodes: list[_LatexNode] = _LatexWalker(source, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
     return nodes
 
 
@@ -155,7 +155,7 @@ class _LatexWalker(latexwalker.LatexWalker):  # type: ignore[misc]
         return super().get_token(pos, *args, **options)
 
 
-def arguments(node: Node) -> list[list[Node]]:
+def arguments(node: _LatexNode) -> list[list[_LatexNode]]:
     """The content of each argument in braces."""
     given = (one for one in getattr(node.nodeargd, "argnlist", None) or () if one is not None)
     return [
@@ -172,7 +172,7 @@ class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
         super().__init__(latex_context=_symbols(), math_mode="text", strict_latex_spaces=True)
         self._on_note = on_note
 
-    def nodelist_to_text(self, nodelist: Sequence[Node]) -> str:
+    def nodelist_to_text(self, nodelist: Sequence[_LatexNode]) -> str:
         parts: list[str] = []
         for node in filter(None, nodelist):
             text = self.node_to_text(node)
@@ -183,7 +183,7 @@ class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
             parts.append(term(text) if is_script and isinstance(node, latexwalker.LatexGroupNode) else text)
         return "".join(parts)
 
-    def math_node_to_text(self, node: Node) -> str:
+    def math_node_to_text(self, node: _LatexNode) -> str:
         written = self.nodelist_to_text(node.nodelist)
         text = " ".join(written.split()).replace("^∘", "°").replace("^′", "′")
         if mark := re.fullmatch(r"\^\(?([^\s()]+)\)?", text):  # With no base of its own, it may be a footnote's mark.
@@ -191,13 +191,13 @@ class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
         is_mixed_number = written.startswith(" ") and node.parsing_state.s[node.pos - 1 : node.pos].isdecimal()
         return f" {text} " if node.displaytype == "display" else " " * is_mixed_number + text.removeprefix("_")
 
-    def specials_node_to_text(self, node: Node) -> str:
+    def specials_node_to_text(self, node: _LatexNode) -> str:
         return " " if node.specials_chars == "&" else str(super().specials_node_to_text(node))
 
-    def environment_node_to_text(self, node: Node) -> str:
+    def environment_node_to_text(self, node: _LatexNode) -> str:
         return f" {self.nodelist_to_text(node.nodelist)} "
 
-    def macro_node_to_text(self, node: Node) -> str:
+    def macro_node_to_text(self, node: _LatexNode) -> str:
         name = node.macroname
         if name in _UNREAD or name in _WORDS:
             return _WORDS.get(name, "")
@@ -212,7 +212,7 @@ class Converter(latex2text.LatexNodes2Text):  # type: ignore[misc]
                 return "" if (is_applied and not is_empty) or not name.isalpha() else f"\\{name}{node.macro_post_space}"
         return self._applied(node, [self.nodelist_to_text(one) for one in arguments(node)] or [""])
 
-    def _applied(self, node: Node, texts: list[str]) -> str:
+    def _applied(self, node: _LatexNode, texts: list[str]) -> str:
         match node.macroname:
             case "frac" | "dfrac" | "tfrac" | "nicefrac" | "sfrac":
                 return f" {term(texts[0])}/{term(texts[-1])} "
@@ -345,13 +345,13 @@ def _applied(text: str, at: int, count: int, default: str | None, body: str) -> 
 class _LatexReader:
     def __init__(self) -> None:
         self.outline = Outline()
-        self.pending: list[Node] = []
+        self.pending: list[_LatexNode] = []
         self.mark = ""
         self.caption = ""
         self.notes: list[str] = []
         self.converter = Converter(self.notes.append)
 
-    def text(self, nodes: Sequence[Node]) -> str:
+    def text(self, nodes: Sequence[_LatexNode]) -> str:
         text = " ".join(settle_raised(self.converter.nodelist_to_text(nodes)).split())
         return re.sub(r" (?=[.,;](?: |$))", "", text)
 
@@ -363,7 +363,7 @@ class _LatexReader:
         self.pending.clear()
         self.notes.clear()
 
-    def walk(self, nodes: Sequence[Node], kind: BlockKind) -> None:
+    def walk(self, nodes: Sequence[_LatexNode], kind: BlockKind) -> None:
         for node in filter(None, nodes):
             if isinstance(node, LatexCharsNode):
                 for n, chars in enumerate(re.split(r"\n[ \t]*\n", node.chars)):
@@ -379,7 +379,7 @@ class _LatexReader:
             else:
                 self.pending.append(node)
 
-    def _macro(self, node: Node, kind: BlockKind) -> None:
+    def _macro(self, node: _LatexNode, kind: BlockKind) -> None:
         name = node.macroname
         last = next(reversed(arguments(node)), [])
         if name in (*_LEVELS, "item", "par", "caption", "abstract"):
@@ -408,7 +408,7 @@ class _LatexReader:
         elif name != "par":
             self.pending.append(node)
 
-    def _environment(self, node: Node, kind: BlockKind) -> None:
+    def _environment(self, node: _LatexNode, kind: BlockKind) -> None:
         name = node.environmentname.rstrip("*")
         if name in ("equation", "align", "eqnarray", "gather", "multline", "displaymath", "math"):
             self.pending.append(node)
@@ -433,7 +433,7 @@ class _LatexReader:
         self.flush(inner)
         self.caption = outer
 
-    def _deluxe_table(self, table: Node) -> None:
+    def _deluxe_table(self, table: _LatexNode) -> None:
         """The astronomers' table, which keeps its header in a macro."""
         names = [getattr(node, "macroname", "") for node in table.nodelist]
         parts = {name: arguments(node) for name, node in zip(names, table.nodelist, strict=True) if name}
@@ -443,10 +443,10 @@ class _LatexReader:
         self.outline.blocks += self._table([*head, *parse(r"\\\hline"), *table.nodelist[start + 1 : end]])
         self.caption = outer
 
-    def _table(self, nodes: Sequence[Node]) -> list[TextBlock]:
-        rows: list[Row] = []
-        row: Row = []
-        cell: list[Node] = []
+    def _table(self, nodes: Sequence[_LatexNode]) -> list[TextBlock]:
+        rows: list[Cells] = []
+        row: Cells = []
+        cell: list[_LatexNode] = []
         depth = 0
         held: dict[int, tuple[str, int]] = {}
         """By column, the text of a cell that spans rows, and the last of them."""
@@ -473,10 +473,10 @@ class _LatexReader:
         )
 
 
-def _rows_once(nodes: Sequence[Node]) -> list[Node]:
+def _rows_once(nodes: Sequence[_LatexNode]) -> list[_LatexNode]:
     """A table without its caption, and without the heads and feet that a longtable repeats on its later pages."""
-    parts: dict[str, list[Node]] = {}
-    rest: list[Node] = []
+    parts: dict[str, list[_LatexNode]] = {}
+    rest: list[_LatexNode] = []
     for node in nodes:
         name = getattr(node, "macroname", "")
         if name in ("endfirsthead", "endhead", "endfoot", "endlastfoot"):
@@ -486,11 +486,11 @@ def _rows_once(nodes: Sequence[Node]) -> list[Node]:
     return [*parts.get("endfirsthead", parts.get("endhead", [])), *rest, *parts.get("endlastfoot", [])]
 
 
-def _descendants(node: Node) -> Iterator[Node]:
+def _descendants(node: _LatexNode) -> Iterator[_LatexNode]:
     for child in filter(None, getattr(node, "nodelist", None) or ()):
         yield child
         yield from _descendants(child)
 
 
-def _has_blocks(node: Node) -> bool:
+def _has_blocks(node: _LatexNode) -> bool:
     return bool(re.search(r"\\begin\{|\n[ \t]*\n|\\(?:sub)*section\b", node.latex_verbatim()))

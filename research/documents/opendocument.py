@@ -14,7 +14,7 @@ from research.documents.html_blocks import html_blocks, inner_text, translate
 from research.documents.metadata import split_authors
 from research.documents.outline import Outline, TextBlock
 from research.documents.packages import attribute, local_name, open_package, parse_xml, read_part
-from research.documents.tables import SPAN, Row, named_sheet
+from research.documents.tables import SPAN, Cells, named_sheet
 
 _UNREAD = frozenset(
     """annotation tracked-changes note-citation table-of-content alphabetical-index illustration-index table-index
@@ -89,12 +89,12 @@ class _OpenDocumentReader:
                 cell.addnext(deepcopy(cell))
         return html_blocks(translate(element, self._rule))
 
-    def rows(self, sheet: etree._Element) -> list[Row]:
-        rows: list[Row] = []
+    def rows(self, sheet: etree._Element) -> list[Cells]:
+        rows: list[Cells] = []
         above: dict[int, tuple[str, int]] = {}
         """By column, the text of a cell that is merged downwards, and the last row that it spans."""
         for row in sheet.iter("{*}table-row"):
-            cells: Row = []
+            cells: Cells = []
             gap = covered = 0
             for cell in row:
                 text, times = self._cell(cell), _count(cell, "number-columns-repeated")

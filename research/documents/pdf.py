@@ -16,7 +16,7 @@ from research.documents import limits
 from research.documents.metadata import split_authors, stated_date
 from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields, unwrap
 from research.documents.pdf_lines import CELL_GAP, WIDE_SPACE, PdfLine, Scans, page_lines, reading_order
-from research.documents.pdf_tables import CAPTION, Grid, split_tables, table_of
+from research.documents.pdf_tables import CAPTION, TableLayout, split_tables, table_of
 from research.language.sentences import sentence_spans
 
 _PDFIUM = threading.Lock()
@@ -267,7 +267,7 @@ class _Layout:
     def blocks(self) -> list[TextBlock]:
         groups = self._groups()
         blocks: list[TextBlock] = []
-        grid: Grid | None = None
+        grid: TableLayout | None = None
         unfinished: TextBlock | None = None  # A paragraph that a column's end, a figure or a footnote broke off.
         for n, (group, below) in enumerate(pairwise([*groups, []])):
             if id(group[0]) in self.tabled:

@@ -7,7 +7,7 @@ from itertools import count, groupby, pairwise, product, takewhile
 
 from research.documents.outline import TextBlock, unwrap
 from research.documents.pdf_lines import CELL_GAP, PdfLine, Piece
-from research.documents.tables import SPAN, Row, column_names, is_figure, table_blocks
+from research.documents.tables import SPAN, Cells, column_names, is_figure, table_blocks
 
 Column = tuple[float, float]
 
@@ -37,12 +37,12 @@ def split_tables(lines: Sequence[PdfLine]) -> Iterator[tuple[bool, list[PdfLine]
 
 
 @dataclass(frozen=True, slots=True)
-class Grid:
+class TableLayout:
     """A table's columns and their names, which hold for its rest after a page break or a line of text."""
 
     page: int
     columns: list[Column]
-    header: list[Row]
+    header: list[Cells]
 
     def goes_on_in(self, page: int, columns: Sequence[Column]) -> bool:
         pairs = zip(self.columns[1:], columns[1:], strict=False)
@@ -50,7 +50,7 @@ class Grid:
         return page <= self.page + 1 and len(columns) == len(self.columns) and is_aligned
 
 
-def table_of(lines: Sequence[PdfLine], earlier: Grid | None) -> tuple[list[TextBlock], Grid]:
+def table_of(lines: Sequence[PdfLine], earlier: TableLayout | None) -> tuple[list[TextBlock], TableLayout]:
     pieces = [_cells(line) for line in lines]
     depth = next((n for n, row in enumerate(pieces) if _has_values(row)), 0)
     columns = _columns(pieces[depth:] if depth <= _DEEPEST_HEADER else pieces)
@@ -63,8 +63,8 @@ def table_of(lines: Sequence[PdfLine], earlier: Grid | None) -> tuple[list[TextB
     depth = 0 if is_form or depth > _DEEPEST_HEADER else depth
     columns = _columns(pieces[depth:])
     columns = _columns(pieces[max(depth - 1, 0) : depth], columns)
-    header: list[Row] = []
-    scale: Row = []
+    header: list[Cells] = []
+    scale: Cells = []
     for row in reversed(pieces[:depth]):
         if len(row) == 1 and len(columns) > 2 and _is_scale_of_all(row[0], columns):
             scale = ["", row[0].text, *[SPAN] * (len(columns) - 2)]
@@ -78,7 +78,7 @@ def table_of(lines: Sequence[PdfLine], earlier: Grid | None) -> tuple[list[TextB
     blocks = table_blocks(named + body, "marked" if header or lines[0].bold else "unknown")
     for block in blocks:
         block.page = lines[0].page
-    return blocks, Grid(lines[0].page, columns, header)
+    return blocks, TableLayout(lines[0].page, columns, header)
 
 
 def _names_rows(row: Sequence[Piece], columns: Sequence[Column]) -> bool:
@@ -229,7 +229,7 @@ def _nearest(piece: Piece, columns: Sequence[Column]) -> int:
     return min(range(len(columns)), key=lambda n: max(columns[n][0], piece.left) - min(columns[n][1], piece.right))
 
 
-def _row(pieces: Sequence[Piece], columns: Sequence[Column]) -> Row:
+def _row(pieces: Sequence[Piece], columns: Sequence[Column]) -> Cells:
     row = [""] * len(columns)
     for piece in pieces:
         met = _under(piece, columns)
@@ -238,7 +238,7 @@ def _row(pieces: Sequence[Piece], columns: Sequence[Column]) -> Row:
     return row
 
 
-def _header_row(pieces: Sequence[Piece], columns: Sequence[Column], below: Sequence[Row]) -> Row:
+def _header_row(pieces: Sequence[Piece], columns: Sequence[Column], below: Sequence[Cells]) -> Cells:
     """A name covers the columns that it is centred over, if the names below them suggest a group."""
     row = [""] * len(columns)
     lower = next((one for one in below if sum(map(bool, one[1:])) > 1), [])
@@ -277,7 +277,7 @@ def _centred_run(piece: Piece, columns: Sequence[Column], least: tuple[int, int]
     return max(runs, key=lambda run: run[1] - run[0], default=least)
 
 
-def _shared(rows: list[Row], lines: Sequence[PdfLine]) -> tuple[list[Row], list[PdfLine]]:
+def _shared(rows: list[Cells], lines: Sequence[PdfLine]) -> tuple[list[Cells], list[PdfLine]]:
     """A cell that stands halfway between two rows of figures belongs to both."""
     between: set[int] = set()
     for n in range(1, len(rows) - 1):
@@ -292,7 +292,7 @@ def _shared(rows: list[Row], lines: Sequence[PdfLine]) -> tuple[list[Row], list[
     return [rows[n] for n in kept], [lines[n] for n in kept]
 
 
-def _joined(rows: list[Row], lines: Sequence[PdfLine]) -> list[Row]:
+def _joined(rows: list[Cells], lines: Sequence[PdfLine]) -> list[Cells]:
     """The rows, with the lines of each wrapped cell put together."""
     steps = [above.y - line.y for above, line in pairwise(lines)]
     joined = rows[:1]

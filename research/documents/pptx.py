@@ -15,7 +15,7 @@ from research.documents.formulas import formula_text, raised, settle_raised
 from research.documents.metadata import split_authors
 from research.documents.outline import Outline, TextBlock, page_list
 from research.documents.packages import attribute, local_name, open_package, parse_xml
-from research.documents.tables import SPAN, Row, table_blocks
+from research.documents.tables import SPAN, Cells, table_blocks
 from research.documents.xlsx import format_number
 
 _FURNITURE = ("dt", "ftr", "hdr", "sldNum", "sldImg")
@@ -86,9 +86,9 @@ def _position(shape: etree._Element) -> tuple[int, int]:
 
 def _graphic(frame: etree._Element, part: Any) -> Iterator[TextBlock]:
     for table in frame.iter("{*}tbl"):
-        rows: list[Row] = []
+        rows: list[Cells] = []
         for row in table.iterfind("{*}tr"):
-            cells: Row = []
+            cells: Cells = []
             for cell in row.iterfind("{*}tc"):
                 is_below = cell.get("vMerge") and rows and len(cells) < len(rows[-1])
                 cells.append(SPAN if cell.get("hMerge") else rows[-1][len(cells)][:200] if is_below else _text(cell))

@@ -13,7 +13,7 @@ from research.documents import limits
 from research.documents.charsets import one_line
 from research.documents.outline import Outline, TextBlock, field_blocks, parse_fields
 
-Row = list[str]
+Cells = list[str]
 Header = Literal["marked", "usual", "unknown", "none"]
 """What the format says of the first row: it is marked as a header, is one by custom, may be one, or is none."""
 
@@ -67,8 +67,8 @@ def sheet_blocks(rows: Iterable[Sequence[str]]) -> list[TextBlock]:
             return sheet_blocks(row[:column] for row in grid) + sheet_blocks(row[column:] for row in grid)
     if used and used[-1] >= len(used):
         grid = [[row[n] for n in used if n < len(row)] for row in grid]
-    parts: list[tuple[list[Row], list[Row]]] = []
-    notes: list[Row] = []
+    parts: list[tuple[list[Cells], list[Cells]]] = []
+    notes: list[Cells] = []
     is_list = len(used) == 1
     for region in (list(run) for filled, run in groupby(grid, key=lambda row: bool(_filled(row))) if filled):
         start = 0 if is_list else _table_start(region)
@@ -116,7 +116,7 @@ def _line(row: Sequence[str]) -> str:
     return " | ".join(cells[: max((n for n, cell in enumerate(cells, 1) if cell), default=0)])
 
 
-def _is_title(row: Row) -> bool:
+def _is_title(row: Cells) -> bool:
     return len(row) > 1 and set(row[1:]) == {SPAN}
 
 
@@ -128,17 +128,17 @@ def _shape(cell: str) -> str:
     return "address" if re.fullmatch(r"\S+@\S+|https?://\S+", cell) else "text"
 
 
-def _shapes(rows: Sequence[Row], column: int) -> Counter[str]:
+def _shapes(rows: Sequence[Cells], column: int) -> Counter[str]:
     cells = (row[column] for row in rows[:_SAMPLE] if column < len(row))
     return Counter(_shape(cell) for cell in cells if not is_blank(cell))
 
 
-def _holds_numbers(rows: Sequence[Row], column: int) -> bool:
+def _holds_numbers(rows: Sequence[Cells], column: int) -> bool:
     shapes = _shapes(rows, column)
     return shapes.total() > 0 and shapes["text"] < 0.3 * shapes.total()
 
 
-def _votes(first: Row, below: Sequence[Row]) -> tuple[int, int]:
+def _votes(first: Cells, below: Sequence[Cells]) -> tuple[int, int]:
     """How many cells of a row are names over columns of values, and how many are values like those below."""
     names = values = 0
     for n, cell in enumerate(first):
@@ -149,7 +149,7 @@ def _votes(first: Row, below: Sequence[Row]) -> tuple[int, int]:
     return names, values
 
 
-def _is_header(table: Sequence[Row], header: Header) -> bool:
+def _is_header(table: Sequence[Cells], header: Header) -> bool:
     first, below = table[0], table[1 : _SAMPLE + 1]
     if not first[0] or SPAN in first:
         return True
@@ -169,7 +169,7 @@ def _is_header(table: Sequence[Row], header: Header) -> bool:
     return header == "usual" or bool(names and not is_proper_name)
 
 
-def _continues_header(table: Sequence[Row], at: int) -> bool:
+def _continues_header(table: Sequence[Cells], at: int) -> bool:
     above, row, below = table[at - 1], table[at], table[at + 1 : at + 1 + _SAMPLE]
     has_no_key = row[0] in ("", above[0])
     if any(is_figure(cell) and not re.fullmatch(r"\W*000s?\W*", cell) for cell in row[1:]):
@@ -181,19 +181,19 @@ def _continues_header(table: Sequence[Row], at: int) -> bool:
     return names > 0 and not values and (has_no_key or has_gaps or _is_units(row))
 
 
-def _is_units(row: Row) -> bool:
+def _is_units(row: Cells) -> bool:
     has_no_key = re.fullmatch(r"|-|[Uu]nits?|[(\[].*[)\]]", row[0])
     return bool(has_no_key) and all(is_blank(cell) or _UNIT.fullmatch(cell) for cell in row[1:])
 
 
-def column_names(rows: Sequence[Row], *, spread: bool = True) -> Row:
+def column_names(rows: Sequence[Cells], *, spread: bool = True) -> Cells:
     """Each column's names from the top down: "2023 Profit ($)". With `spread`, an empty cell may be a merged one."""
-    filled: list[Row] = []
+    filled: list[Cells] = []
     for n, row in enumerate(rows):
         under = rows[n + 1] if n + 1 < len(rows) else []
         # Where merged cells were saved as empty ones, the names below them repeat.
         has_groups = SPAN not in row and len(set(_filled(under))) < len(_filled(under))
-        cells: Row = []
+        cells: Cells = []
         for column, cell in enumerate([*row, *[""] * (len(under) - len(row))]):
             covered = cell == SPAN or (
                 spread and has_groups and not cell and column > 1 and any(under[column : column + 1])
@@ -203,7 +203,7 @@ def column_names(rows: Sequence[Row], *, spread: bool = True) -> Row:
     return [" ".join(dict.fromkeys(_filled(column))) for column in zip_longest(*filled, fillvalue="")]
 
 
-def _with_groups(rows: list[Row]) -> list[Row]:
+def _with_groups(rows: list[Cells]) -> list[Cells]:
     """A row whose name recurs in the table takes that of the group which it stands in: "Diluted: Net income"."""
     labels = [n for n, row in enumerate(rows) if row[0] and len(_filled(row)) == 1]
     if len(labels) < 2 or not (labels[0] == 0 or all(SPAN in rows[n] or rows[n][0].endswith(":") for n in labels)):
@@ -219,7 +219,7 @@ def _with_groups(rows: list[Row]) -> list[Row]:
     return named
 
 
-def _stands_beside(grid: Sequence[Row], column: int) -> bool:
+def _stands_beside(grid: Sequence[Cells], column: int) -> bool:
     """Whether a table of its own begins in this column, after an empty one that might only be a spacer."""
     at, first = next(((n, row) for n, row in enumerate(grid) if len(_filled(row[column:])) > 1), (0, []))
     left, right = _filled(first[:column]), _filled(first[column:])
@@ -231,7 +231,7 @@ def _stands_beside(grid: Sequence[Row], column: int) -> bool:
     return left[:1] == right[:1] or any(map(is_figure, left)) or (has_own_keys and is_ragged and len(right) > 1)
 
 
-def _table_start(region: Sequence[Row]) -> int:
+def _table_start(region: Sequence[Cells]) -> int:
     """The first row that is no title or remark."""
     widths = [len(_filled(row)) for row in region[:_SAMPLE]]
     usual = max(Counter(widths).items(), key=lambda pair: (pair[1] * min(pair[0], 2), pair[0]))[0]
@@ -250,7 +250,7 @@ def _table_start(region: Sequence[Row]) -> int:
     return start
 
 
-def _starts_afresh(earlier: Sequence[Row], table: Sequence[Row]) -> bool:
+def _starts_afresh(earlier: Sequence[Cells], table: Sequence[Cells]) -> bool:
     """Whether the rows after an empty one have a header of their own."""
     if _is_preamble(earlier, table):
         return True
@@ -259,13 +259,13 @@ def _starts_afresh(earlier: Sequence[Row], table: Sequence[Row]) -> bool:
     return has_data and not values and names > 0
 
 
-def _is_preamble(earlier: Sequence[Row], table: Sequence[Row]) -> bool:
+def _is_preamble(earlier: Sequence[Cells], table: Sequence[Cells]) -> bool:
     """Whether these are lines such as "Exported, 2024-03-05" above a wider table."""
     is_narrow = len(earlier) < 20 and all(len(_filled(row)) <= 2 for row in earlier)
     return is_narrow and len(_filled(table[0])) > 2 and not any(map(is_figure, table[0])) and len(earlier[0]) > 1
 
 
-def _notes(rows: Sequence[Row], *, titled: bool) -> list[TextBlock]:
+def _notes(rows: Sequence[Cells], *, titled: bool) -> list[TextBlock]:
     blocks: list[TextBlock] = []
     for cells in map(_filled, rows):
         text = (f"{cells[0].rstrip(':')}: {cells[1]}" if len(cells) == 2 else " ".join(cells)).lstrip("# ")

@@ -17,7 +17,7 @@ from research.documents.formulas import raised, settle_raised
 from research.documents.metadata import split_authors
 from research.documents.outline import Outline
 from research.documents.packages import open_package, streamed
-from research.documents.tables import SPAN, Row, named_sheet
+from research.documents.tables import SPAN, Cells, named_sheet
 
 _LITERAL = re.compile(
     r'"([^"]*)"|\[\$([^\]-]*)[^\]]*\]|\\(.)|\[[^\]]*\]|[_*].|([$€£¥₹%])|([0#?][0#?,.]*|\.[0#]+|General)'
@@ -38,7 +38,7 @@ def read_xlsx(data: bytes) -> Outline:
                 outline.remarks.append(f"The hidden sheet {sheet.title} was not read.")
                 continue
             sheet.reset_dimensions()  # The size that a sheet declares is often wrong.
-            rows: list[Row] = []
+            rows: list[Cells] = []
             for row in sheet.iter_rows():
                 limits.check_cells(cells := cells + len(row) + 1)
                 rows.append([_shown(cell) for cell in row])
@@ -67,7 +67,7 @@ def _survey(archive: zipfile.ZipFile, part: str) -> tuple[list[str], int]:
     return merged, uncalculated
 
 
-def _merge(rows: list[Row], area: str) -> None:
+def _merge(rows: list[Cells], area: str) -> None:
     """A cell that is merged downwards holds for each row that it spans."""
     left, top, right, bottom = range_boundaries(area)
     if top <= len(rows) and left <= len(rows[top - 1]) and (text := rows[top - 1][left - 1]):

@@ -35,7 +35,7 @@ _OF_ANY_PAPER = frozenset(
     stems("analysis approach data framework issue method model new novel paper problem result study system task")
 )
 
-Key = tuple[str, ...]
+_Stems = tuple[str, ...]
 
 
 def topic(text: str) -> str:
@@ -49,8 +49,8 @@ def grouped(titles: Sequence[str], texts: Sequence[str], vectors: NDArray[np.flo
     if len(titles) < _FEWEST_DOCUMENTS:
         return [""] * len(titles)
     asked = set(stems(topic))
-    spellings: dict[Key, Counter[str]] = {}
-    weights: dict[Key, dict[int, float]] = {}
+    spellings: dict[_Stems, Counter[str]] = {}
+    weights: dict[_Stems, dict[int, float]] = {}
     for n, (title, text) in enumerate(zip(titles, texts, strict=True)):
         for words, weight in ((text, 0.5), (title, 1.0)):
             for key, spelling in _phrases(words, asked):
@@ -68,7 +68,7 @@ def grouped(titles: Sequence[str], texts: Sequence[str], vectors: NDArray[np.flo
     return themes
 
 
-def _features(vectors: NDArray[np.float32], phrases: Mapping[Key, Mapping[int, float]]) -> NDArray[np.float64]:
+def _features(vectors: NDArray[np.float32], phrases: Mapping[_Stems, Mapping[int, float]]) -> NDArray[np.float64]:
     """Each document's meaning and its phrases in equal parts, less what all the documents have in common."""
     worded = np.zeros((len(vectors), len(phrases) + 1))
     for column, held in enumerate(phrases.values()):
@@ -93,12 +93,12 @@ def _clusters(points: NDArray[np.float64], wanted: int) -> list[list[int]]:
     return list(members.values())
 
 
-def _telling(members: set[int], phrases: Mapping[Key, Mapping[int, float]]) -> list[Key]:
+def _telling(members: set[int], phrases: Mapping[_Stems, Mapping[int, float]]) -> list[_Stems]:
     """The phrases that most of these documents have and few others do. A later one speaks for those left out."""
-    chosen: list[Key] = []
+    chosen: list[_Stems] = []
     named: set[int] = set()
 
-    def worth(key: Key) -> float:
+    def worth(key: _Stems) -> float:
         held = phrases[key]
         inside = [n for n in held if n in members]
         titles = sum(held[n] == 1 for n in inside)
@@ -114,7 +114,7 @@ def _telling(members: set[int], phrases: Mapping[Key, Mapping[int, float]]) -> l
     return chosen
 
 
-def _phrases(text: str, asked: set[str]) -> Iterator[tuple[Key, str]]:
+def _phrases(text: str, asked: set[str]) -> Iterator[tuple[_Stems, str]]:
     """Runs of words that end in a noun and say more than the topic does, each by its stems and as it is spelt."""
     for stretch in re.split(r"[^\w\s-]", text):
         said = [word if _has_own_capitals(word) else word.lower() for word in stretch.split()]

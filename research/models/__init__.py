@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from kg.errors import ModelError
 
 if TYPE_CHECKING:
-    from research.models.loading import Model, Scores
+    from research.models.loading import Matrix, Model
     from research.models.onnx_networks import OnnxReader
-    from research.models.spans import Tokens
+    from research.models.spans import AnswerLogits
 
 __all__ = ["DEFAULT_EMBEDDER", "DEFAULT_ENTAILER", "DEFAULT_RERANKER", "Models"]
 
@@ -55,11 +55,11 @@ class Models:
         self._say = say
         self._loaded: dict[str, Model] = {}
         self._reader: OnnxReader | None = None
-        self._vectors: dict[str, Scores] = {}
+        self._vectors: dict[str, Matrix] = {}
         self._logits: dict[tuple[str, str], float] = {}
         self._lock = threading.Lock()
 
-    def embed(self, texts: Sequence[str]) -> Scores:
+    def embed(self, texts: Sequence[str]) -> Matrix:
         """One unit row for each text."""
         import numpy as np
 
@@ -85,7 +85,7 @@ class Models:
                 self._logits.update(zip(new, map(float, logits[:, 0]), strict=True))
             return [self._logits[query, text] for text in texts]
 
-    def read(self, question: str, texts: Sequence[str]) -> list[Tokens]:
+    def read(self, question: str, texts: Sequence[str]) -> list[AnswerLogits]:
         """Where in each text the answer to a question stands."""
         from research.models import loading
 
@@ -95,7 +95,7 @@ class Models:
             self._reader = self._reader or loading.reader(self._folder, self._say)
             return self._reader.run([(question, text) for text in texts])
 
-    def entail(self, pairs: Sequence[tuple[str, str]]) -> Scores:
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         """For each (premise, hypothesis), the probabilities of entailment, neutrality and contradiction."""
         import numpy as np
 
@@ -111,7 +111,7 @@ class Models:
                 )
             logits = network.run(pairs)[:, columns]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        probabilities: Scores = odds / odds.sum(axis=1, keepdims=True)
+        probabilities: Matrix = odds / odds.sum(axis=1, keepdims=True)
         return probabilities
 
     def close(self) -> None:

@@ -23,7 +23,7 @@ from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
 if TYPE_CHECKING:
     from research.models.onnx_networks import OnnxReader
 
-Scores = NDArray[np.float32]
+Matrix = NDArray[np.float32]
 
 _EMBEDDER_COPY = "Xenova/all-MiniLM-L6-v2"
 _EMBEDDER_GRAPH = "onnx/model_quantized.onnx"
@@ -49,7 +49,7 @@ REVISIONS = {
 class Model(Protocol):
     labels: Sequence[str]
 
-    def run(self, inputs: Sequence[tuple[str, ...]]) -> Scores:
+    def run(self, inputs: Sequence[tuple[str, ...]]) -> Matrix:
         """One row for each input: a unit vector for a text, or logits for a pair of texts."""
 
 

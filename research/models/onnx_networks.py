@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from research.models.loading import explained
-from research.models.spans import Tokens
+from research.models.spans import AnswerLogits
 
 _CHARACTERS_PER_TOKEN = 12
 """A generous bound, so that a huge text is not tokenised only to be cut."""
@@ -90,13 +90,13 @@ class OnnxCrossEncoder(_Session):
 class OnnxReader(_Session):
     """An extractive reader, as `research.models.conversion` wrote it."""
 
-    def run(self, inputs: Sequence[tuple[str, str]]) -> list[Tokens]:
+    def run(self, inputs: Sequence[tuple[str, str]]) -> list[AnswerLogits]:
         return self._each(inputs, self._tokens)
 
-    def _tokens(self, encoding: Encoding) -> Tokens:
+    def _tokens(self, encoding: Encoding) -> AnswerLogits:
         feed = {"ids": np.array(encoding.ids, np.int64), "types": np.zeros(len(encoding.ids), np.int64)}
         logits = self._session.run(None, feed)[0]
-        return Tokens.of(logits, encoding.offsets, encoding.sequence_ids)
+        return AnswerLogits.of(logits, encoding.offsets, encoding.sequence_ids)
 
 
 def _whole(folder: Path) -> AbstractContextManager[None]:

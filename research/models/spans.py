@@ -19,7 +19,7 @@ class AnswerSpan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tokens:
+class AnswerLogits:
     """For each token of the text, its offsets and its logits as the first and as the last token of an answer."""
 
     offsets: NDArray[np.int64]
@@ -28,7 +28,7 @@ class Tokens:
     @classmethod
     def of(
         cls, logits: NDArray[np.float32], offsets: Sequence[Sequence[int]], sequences: Sequence[int | None]
-    ) -> "Tokens":
+    ) -> "AnswerLogits":
         """From a model's output for a question and a text. Its first token stands for "no answer"."""
         own = [n for n, sequence in enumerate(sequences) if sequence == 1]
         return cls(np.array([offsets[n] for n in own], np.int64).reshape(-1, 2), logits[own] - logits[0])

@@ -28,7 +28,7 @@ from research.language.short_values import LONGEST_VALUE, kind
 from research.language.vocabulary import roots
 from research.minds.protocol import Extract
 from research.models import Models
-from research.models.spans import Tokens
+from research.models.spans import AnswerLogits
 
 _SPANS_TRIED = 40
 _LEANING_AWAY, _NO_ANSWER, _FAINT = -4.0, -18.0, -6.0
@@ -171,7 +171,7 @@ def _best_line(slot: Slot, extract: Extract, models: Models) -> Extract:
     return replace(parts[n], relevance=max(logits[n], extract.relevance or logits[n]))
 
 
-def _candidates(slot: Slot, extract: Extract, tokens: Tokens) -> list[_Candidate]:
+def _candidates(slot: Slot, extract: Extract, tokens: AnswerLogits) -> list[_Candidate]:
     """Those that tell the asker something new, best first."""
     text, shift, asked = extract.text, len(extract.heading), roots(slot.question)
     stated, sentences = values(text), units(text)
