@@ -85,7 +85,10 @@ def rewind(graph: "Graph") -> int:
 
 
 def _future_nodes(tx: "Transaction", now: str) -> list[dict[str, Any]]:
-    """A trail entry's body holds recorded times too, such as the one that a report was written from."""
+    """The nodes that have a recorded time after `now`.
+
+    A trail entry comes with its body, which holds recorded times too.
+    """
     return [
         row
         for label in schema.LABELS
@@ -111,7 +114,7 @@ def _redated(value: Any, moved: dict[str, str]) -> Any:
 
 
 def _redate_graphiti(tx: "Transaction", now: str) -> None:
-    """An undated passage is valid from when it was stored."""
+    """Move Graphiti's future `created_at` back to `now`, and with it the `valid_at` of an undated passage."""
     for match in ("(n:Episodic)", "(n:Entity)", "(:Episodic)-[n:MENTIONS]->()"):
         tx.run(
             f"""MATCH {match} WHERE n.uuid STARTS WITH $prefix AND n.created_at > datetime($present)

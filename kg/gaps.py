@@ -65,7 +65,7 @@ def of_session(journal: Journal, findings: Sequence[str], limit: int, leading: C
 
 
 def _in_scope(graph: Graph, doubts: Sequence[Gap]) -> list[Gap]:
-    """Without the rivals that only other sources give, and so without the disputes that only they raise."""
+    """The gaps without the facts that only sources outside the scope give, and without the disputes that those raise."""
     held = facts.held(graph, [id for gap in doubts for id in gap.facts], When())
     kept = [gap.model_copy(update={"facts": tuple(id for id in gap.facts if id in held)}) for gap in doubts]
     return [gap for gap in kept if len(gap.facts) > (gap.kind == "dispute")]
@@ -165,7 +165,7 @@ def _of_slots(graph: Graph, limit: int) -> list[Gap]:
 
 
 def of_slot(filled: Filled, when: When, has_unseen: bool = False) -> Iterator[Gap]:
-    """`has_unseen` says that documents have come in since it was filled."""
+    """The gaps of one slot. `has_unseen` says that documents have come in since it was filled."""
 
     def gap(kind: GapKind, detail: str, *facts: str) -> Gap:
         return Gap(kind=kind, text=filled.slot.question, facts=facts, slot=filled.slot.id, detail=detail)

@@ -58,7 +58,7 @@ class Transaction:
 
 
 class Graph:
-    """Every query gets `$graph` (the name) and `$prefix`, which turns a record's id into its `uuid`."""
+    """One named graph. Every query gets `$graph` (the name) and `$prefix`, which turns a record's id into its `uuid`."""
 
     def __init__(
         self,
@@ -125,10 +125,11 @@ class Graph:
 
     @contextmanager
     def write(self, *, reindexing: bool = False, any_date: bool = False) -> Iterator[Transaction]:
-        """Writers of one graph take turns, so its recorded times only ever rise, even if a clock is set back.
+        """A write transaction.
 
-        Only a write that says `reindexing` may go ahead while the graph holds the vectors of two models, and
-        only one that says `any_date` after a pause so long that the clock may be wrong.
+        Writers of one graph take turns, so its recorded times only ever rise, even if a clock is set back. Only a write
+        that says `reindexing` may go ahead while the graph holds the vectors of two models, and only one that says
+        `any_date` after a pause so long that the clock may be wrong.
         """
         self._host.require_room()
         self.migrate(any_date=any_date)
@@ -216,7 +217,10 @@ class Graph:
             )
 
     def drop(self) -> None:
-        """Commands at work on the graph fail at their next write. If this is cut short, only it can be run again."""
+        """Delete the graph.
+
+        Commands at work on it fail at their next write. If this is cut short, the graph refuses all but another drop.
+        """
         if not (rows := self.read(f"MATCH (g:Graph {{name: $graph}}) RETURN {_HEADER}")):
             raise NotFoundError(f"There is no graph {self.name!r}. `knowhen graphs` lists them.")
         self._check_not_newer(rows[0]["header"])

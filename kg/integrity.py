@@ -89,7 +89,7 @@ def _broken(graph: Graph, rules: Mapping[str, str]) -> Iterator[str]:
 
 
 def _unreadable_beliefs(graph: Graph) -> Iterator[str]:
-    """Past beliefs too must load and must quote their passages, since a replay shows them."""
+    """A sentence for each belief, past or present, that cannot be loaded or misquotes its passage."""
     for row in graph.stream(
         _FACTS
         + "RETURN f.id AS id, [(b)-[:OF]->(f) | b.body] AS bodies, [(f)-[:QUOTES]->(p) | p {.id, .content}] AS own"
@@ -125,7 +125,7 @@ def _wrong_beliefs(graph: Graph) -> Iterator[str]:
 
 
 def _agree(decided: Belief, held: Belief | None) -> bool:
-    """Format 1 named every rival, however many."""
+    """Whether the stored belief is the one decided. Format 1 named every rival, so it may have more of them."""
     if held and len(held.disputes) > MOST_RIVALS and set(decided.disputes) <= set(held.disputes):
         return decided == replace(held, disputes=decided.disputes)
     return decided == held

@@ -42,7 +42,7 @@ class Journal:
             )
 
     def entries(self, kind: type[R]) -> list[R]:
-        """Oldest first."""
+        """The session's entries of one kind, oldest first."""
         return self._entries(kind, "ORDER BY n.recorded_at")
 
     def latest(self, kind: type[R]) -> R | None:
@@ -81,7 +81,7 @@ def set_options(graph: Graph, session: str, options: str) -> None:
 
 
 def sessions(graph: Graph, typed: str = "") -> list[Session]:
-    """Newest first; with `typed`, those whose id starts so."""
+    """The graph's sessions, newest first; with `typed`, those whose id starts so."""
     rows = graph.read(
         """MATCH (s:Session) WHERE s.uuid STARTS WITH $prefix + $typed
         RETURN s {.id, .question, .started_at, .options} AS s ORDER BY s.started_at DESC""",

@@ -41,7 +41,10 @@ _SHARED = {
 
 
 def _own_indexes(graph: "Graph") -> dict[str, str]:
-    """Index procedures take no filter, so each graph has its own labels and indexes: a neighbour costs it no recall."""
+    """The statements that make a graph's search indexes, by name.
+
+    Index procedures take no filter, so a shared index would lose hits to other graphs.
+    """
     indexes = {}
     for label, fields in (
         (graph.fact_label, "n.text, n.grams"),

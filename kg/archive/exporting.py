@@ -143,7 +143,7 @@ def records(graph: Graph) -> Iterator[format.ExportRecord]:
 
 
 def _unpacked(kind: type[format.ExportRecord], fields: Row) -> Row:
-    """The graph keeps nested values as JSON text. In the file they are plain JSON."""
+    """A record's fields, with the nested values that the graph keeps as JSON text parsed."""
     if kind is format.EntryRecord:
         fields["body"] = json.loads(fields["body"])
     elif kind is format.ReadingRecord:

@@ -42,7 +42,7 @@ def fields_of(record: ExportRecord) -> dict[str, Any]:
 
 
 def write_records(path: Path, records: Iterable[ExportRecord], format: int = FORMAT) -> None:
-    """The file appears whole or not at all, and an older one stays until then."""
+    """Write an export. The file appears whole or not at all, and an older one stays until then."""
     lines = (_line(record, format) for record in records)
     partial = path.with_name(f".knowhen-{secrets.token_hex(4)}.part")
     try:
@@ -99,7 +99,7 @@ def _checksum(fields: dict[str, Any]) -> str:
 
 
 def _line(record: ExportRecord, format: int) -> bytes:
-    """The fields that format 1 lacks are those with a default."""
+    """A record as a line of JSON with its checksum. The fields that format 1 lacks are those with a default."""
     fields = {"type": record.type(), **record.model_dump(exclude_defaults=format == 1)}
     line = json.dumps(fields | {"crc": _checksum(fields)}, ensure_ascii=False, separators=(",", ":"))
     # Some tools take these for the end of a line.
@@ -120,7 +120,10 @@ def _text(file: BinaryIO) -> io.TextIOWrapper:
 
 
 def _check_format(line: str, path: Path) -> None:
-    """Before all else, since a newer format may have other fields and another checksum."""
+    """Refuse a file that is no export, or has a newer format.
+
+    This comes first, since a newer format may have other fields and another checksum.
+    """
     try:
         header = _object(line)
     except DamageError:
@@ -197,7 +200,7 @@ def check_export(file: BinaryIO, path: Path, advance: Callable[[int], None]) -> 
 
 
 class _ExportChecker:
-    """A record may name only records above it, so the file can be written in its own order."""
+    """Checks an export line by line. A record may name only records above it, so it can be imported in one pass."""
 
     def __init__(self) -> None:
         self.contents, self.line = Contents(), 1

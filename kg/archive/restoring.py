@@ -47,7 +47,7 @@ class Imported:
 
 
 def restore(graph: Graph, path: Path, embed: Embed, bar: Bar) -> Imported:
-    """Bring an empty graph, or an earlier copy of the exported one, up to the file.
+    """Import an export into an empty graph, or into an earlier copy of the exported one.
 
     Until the import ends, the graph refuses other work.
     """

@@ -96,7 +96,7 @@ class Assertion:
 
 @dataclass(frozen=True)
 class Case:
-    """Claims, closed under their relations, with the histories of their sources."""
+    """All that `decide` needs: some assertions, all that are related to them, and the histories of their sources."""
 
     claims: Mapping[str, Assertion]
     sources: Mapping[str, History]
@@ -127,14 +127,14 @@ def partition(keyed: Iterable[tuple[str, Iterable[str]]]) -> list[set[str]]:
 
 @dataclass(frozen=True, slots=True)
 class When:
-    """A point on both clocks. Left empty, it is today as now known."""
+    """A day asked about (`as_of`) and a recorded time (`known_at`). Left empty, it is today as now known."""
 
     as_of: str | None = None
     known_at: str | None = None
 
     @property
     def today(self) -> int:
-        """The day on which it was known, so that a replay never depends on the day of the replay."""
+        """The day that counts as today: that of `known_at`, so that a replay gives the same result on any later day."""
         return first_day(min(self.known_at or "9", stamp())[:10]).toordinal()
 
     @property
@@ -162,7 +162,7 @@ class Span:
 
     @property
     def last(self) -> int:
-        """A stated end is inside the interval; the day of a replacement is not."""
+        """Its last day, as an ordinal. A stated end is inside the interval; the day of a replacement is not."""
         if self.end is None:
             return -1 if self.ending else FOREVER
         return last_day(self.end).toordinal() if self.ending == "ended" else first_day(self.end).toordinal() - 1
@@ -191,7 +191,10 @@ class Belief:
     """Another wording of the same fact, which speaks for both."""
 
     def holds(self, when: When) -> bool:
-        """With no date asked, what is announced for the future holds too."""
+        """Whether the fact holds on the day asked about.
+
+        With no date asked, what is announced for the future holds too.
+        """
         day = when.day
         return any(day <= span.last and (span.first <= day or not when.as_of) for span in self.spans)
 
@@ -204,7 +207,10 @@ class Belief:
         return final.ending if final.ending and today > final.last else "current"
 
     def fact(self, id: str, text: str, recorded_at: str, when: When) -> Fact:
-        """The status is that of the day known; the interval and the rivals are those of the day asked about."""
+        """The public `Fact` for this belief.
+
+        Its status is as of `known_at`; its interval and its rivals are as of `as_of`.
+        """
         day = when.day
         span = next((span for span in self.spans if day <= span.last), self.spans[-1] if self.spans else Span())
         rivals = tuple(dispute.rival for dispute in self.disputes if day <= dispute.last)

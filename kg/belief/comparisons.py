@@ -83,7 +83,7 @@ def _check_names(tx: Transaction, aliases: Aliases) -> None:
 
 
 def _pending(graph: Graph, only: Sequence[str] | None) -> Iterator[list[Row]]:
-    """Some of the statements that wait, again and again until none does."""
+    """Batches of uncompared statements, until none is left."""
     fields = f"WITH f LIMIT $limit RETURN f {STATEMENT} AS f, f.subject_key IS NOT NULL AS comparable"
     if only is None:
         while rows := graph.read(f"MATCH (f:Uncompared {{group_id: $graph}}) {fields}", limit=_LOADED_AT_ONCE):
@@ -99,7 +99,7 @@ def _waiting(reader: Graph | Transaction, ids: Iterable[str]) -> list[str]:
 
 
 def _link_large(graph: Graph, block: Mapping[str, Statement], compare: Compare, aliases: Aliases) -> None:
-    """Put the links of a large block in the place of those that it had."""
+    """Replace the stored links of a large block with new ones."""
     links = series_links(block, compare)
     with graph.write() as tx:
         _check_names(tx, aliases)
@@ -121,7 +121,7 @@ def _link_large(graph: Graph, block: Mapping[str, Statement], compare: Compare, 
 
 
 def _link(tx: Transaction, ids: list[str], relations: Mapping[IdPair, Link]) -> None:
-    """Mark these statements as compared. Each pair holds one of them; a link that is there already stands."""
+    """Mark these statements as compared, and store those of their relations that are not stored yet."""
     rows = tx.read(
         """UNWIND $ids AS id MATCH (f:Fact {uuid: $prefix + id}) REMOVE f:Uncompared
         RETURN id, [(f)-[:COMPARED]-(other) | other.id] AS others""",
@@ -239,7 +239,7 @@ class _Linker:
         self._kept: dict[IdPair, Link] = {}
 
     def links(self) -> dict[IdPair, Link]:
-        """All that was found, less what a series implies."""
+        """The relations to store: all that were found, except those that a series implies."""
         stated = {pair: found for pair, found in self._found.items() if found != self._implied(*pair)}
         return {pair: found for pair, found in stated.items() if found != "independent"} | self._kept
 
@@ -249,7 +249,10 @@ class _Linker:
             self._found |= zip(new, self._compare([(self._said[a], self._said[b]) for a, b in new]), strict=True)
 
     def link(self, ids: Sequence[str]) -> None:
-        """`ids` are sorted, which is as good as shuffled, since they are hashes."""
+        """Find the relations among these statements.
+
+        `ids` are sorted, which is as good as shuffled, since they are hashes.
+        """
         while len(ids) > LARGE_BLOCK and (found := self._pivots(ids)):
             members = self._gather(ids, *found)
             self._join_equal(members)
@@ -262,7 +265,10 @@ class _Linker:
             self.ask(combinations(ids, 2))
 
     def meet_across_scopes(self) -> None:
-        """A denial with no scope also denies its value in any scope. One statement of each wording is tried."""
+        """Compare the statements that have no scope with the scoped ones of the same value.
+
+        A denial with no scope also denies its value in any scope. One statement of each wording is tried.
+        """
         scoped: dict[_Key, list[str]] = {}
         for id in sorted(self._said):
             if self._said[id].scope:
@@ -294,7 +300,7 @@ class _Linker:
         return None
 
     def _gather(self, ids: Sequence[str], pivots: Sequence[str], relation: Relation) -> list[str]:
-        """The members of the pivots' series. "No longer costs $5" is a rival of one price alone, so it is none."""
+        """The members of the pivots' series. "No longer costs $5" is a rival of one price alone, so it is not a member."""
         self.ask(product(ids, pivots[:2]))
         self.ask(product((id for id in ids if any(self._of(id, p) != relation for p in pivots[:2])), pivots[2:]))
         members, series = [], (len(self._series), relation)
@@ -308,14 +314,14 @@ class _Linker:
         return members
 
     def _join_equal(self, ids: Sequence[str]) -> None:
-        """Among statements of one value, each meets the first, and if it says something else, the first of the rest."""
+        """Find the statements that say the same, by comparing each with the first of those that have its value."""
         groups = [list(group) for _, group in groupby(sorted(ids, key=self._value.__getitem__), self._value.get)]
         for _ in range(_WORDINGS_OF_A_VALUE):
             self.ask((first, id) for first, *rest in groups for id in rest)
             groups = [left for first, *rest in groups if (left := [i for i in rest if self._of(first, i) != "same"])]
 
     def _find_exceptions(self, members: Sequence[str], relation: Relation) -> None:
-        """From each value, walk to higher and to lower ones until the first that is a plain rival."""
+        """Find the members that are not plain rivals, by comparing each value with its nearest ones until one is."""
         spelled = {id: self._said[id].value for id in members}
         order = sorted(_first_of_each(members, spelled), key=lambda id: (self._value[id], spelled[id]))
         walks = [(n, step) for n in range(len(order)) for step in (1, -1)]
@@ -327,7 +333,7 @@ class _Linker:
             walks = [(n, step + (1 if step > 0 else -1)) for n, step in going]
 
     def _meet_strays(self, strays: Sequence[str], members: Sequence[str], pivots: Sequence[str]) -> None:
-        """One that has to do with a pivot, or with the members nearest to its value, is compared with every member."""
+        """Compare a statement outside the series with every member, if it is related to a pivot or to a near value."""
         order = sorted(_first_of_each(members, self._value), key=self._value.__getitem__)
         probes = {}
         for id in strays:

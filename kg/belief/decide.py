@@ -33,7 +33,7 @@ def decide(case: Case) -> dict[str, Belief]:
 
 
 def _facts(case: Case) -> dict[str, list[Assertion]]:
-    """Claims that say the same, under the id of the one that speaks for them. Rivals are never joined."""
+    """Group the assertions that say the same, each group under the id of its senior one. Rivals are never joined."""
     group = {claim: {claim} for claim in case.claims}
     rivals: dict[str, set[str]] = {}
     for a, b in linked_rivals(case):
@@ -53,7 +53,7 @@ def _facts(case: Case) -> dict[str, list[Assertion]]:
 
 
 def _seniority(claim: Assertion, sources: Mapping[str, History]) -> tuple[tuple[bool, bool, str], str]:
-    """The earliest wording that a source still stands by speaks for the fact."""
+    """A sort key that puts first the earliest wording that a source still gives. The fact is shown in that wording."""
     return min(_quote_order(quote, sources[quote.uri]) for quote in claim.quotes), claim.id
 
 

@@ -72,7 +72,7 @@ class Rivalry:
         return any(self._linked.get(fact, {}).values()) or any(changes for _, changes in self._values.get(fact, ()))
 
     def between(self, one: str, other: str) -> bool | None:
-        """None for two facts that are no rivals. Otherwise, whether their value is one that changes."""
+        """Whether two rival facts give a value that can change. None if they are not rivals."""
         if one == other:
             return None
         found: bool | None = self._linked[one].get(other) if one in self._linked else None
@@ -87,14 +87,14 @@ class Rivalry:
 
 
 def _unretracted(case: Case) -> set[str]:
-    """A wording that only retracted sources give has no rivals."""
+    """The assertions that some source which is not retracted makes. Only these can have rivals."""
     return {
         id for id, claim in case.claims.items() if any(case.sources[q.uri].retraction is None for q in claim.quotes)
     }
 
 
 def end_replaced(runs: Sequence[VersionRun], rivalry: Rivalry) -> None:
-    """End each run that a rival replaces. Its own source has the first word on what its successor is."""
+    """End each run that a rival replaces. A successor in the run's own source is preferred."""
     by_source: dict[str, list[VersionRun]] = {}
     for run in runs:
         by_source.setdefault(run.source.uri, []).append(run)
@@ -218,7 +218,7 @@ def _ending(new: VersionRun) -> End:
 
 
 def _reach(run: VersionRun) -> tuple[int, int]:
-    """Days that take in all on which it can be in dispute."""
+    """The first and the last day, as ordinals, on which a run could be in dispute."""
     first = min([run.span.first, *(first_day(when).toordinal() for when in (run.began, run.stated_to) if when)])
     return first, min(run.last_held, last_day(run.stated_to).toordinal() if run.stated_to else FOREVER)
 

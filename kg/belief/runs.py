@@ -43,7 +43,7 @@ class VersionRun:
 
     @cached_property
     def began(self) -> str | None:
-        """The start as far as the source itself dates it. The day we happened to fetch it orders nothing."""
+        """Its start as the source dates it. The day on which it was fetched does not count."""
         published = self.written or self.source.versions[self.versions.start].published
         return self.stated_from or (None if clearly_before(self.stated_to, published) else published)
 
@@ -73,7 +73,7 @@ class VersionRun:
         return _end(self.span, self.closed_at)
 
     def close(self, span: Span, moment: str = "") -> None:
-        """End it there, unless it already ends sooner."""
+        """End the run as `span` says, unless it already ends sooner."""
         if _end(span, moment) < self.end:
             self.span, self.closed_at = span, moment
 
@@ -126,7 +126,7 @@ def supersede(old: VersionRun, new: VersionRun, *, changeable: bool) -> None:
 
 
 def hand_over(old: VersionRun, new: VersionRun) -> None:
-    """A rival began just as `old` was said to end, so it is known what replaced it."""
+    """Record `new` as the successor of `old`, given that it began just as `old` was said to end."""
     if _may_retire(new, old) and not _namesakes(old, new) and not clearly_before(new.began, old.began):
         old.span = Span(old.span.start, max(new.began or "", old.span.end or ""), "superseded", new.fact)
 
@@ -148,7 +148,10 @@ def periods_apart(a: VersionRun, b: VersionRun) -> bool:
 
 
 def _runs_in(fact: str, source: History, periods: Mapping[_Period, Mapping[int, list[Assertion]]]) -> list[VersionRun]:
-    """A version that restates the fact with other dates has not dropped it: the new run takes the old one's place."""
+    """The runs of one fact in one source.
+
+    A version that restates the fact with other dates has not dropped it: the new run takes the old one's place.
+    """
     stretches = [
         (versions, period) for period, by_index in periods.items() for versions in _stretches(sorted(by_index))
     ]
@@ -215,7 +218,7 @@ def _with_year(when: str | None, anchor: str | None, *, past: bool) -> str | Non
 
 
 def _is_closed_by(run: VersionRun, closed: VersionRun) -> bool:
-    """One source says "is", and another says until when: the end applies to both."""
+    """Whether the end date that `closed` states applies also to `run`, which states none."""
     return (
         run.affirmed is not None
         and not clearly_before(closed.stated_to, run.affirmed)
@@ -225,7 +228,7 @@ def _is_closed_by(run: VersionRun, closed: VersionRun) -> bool:
 
 
 def _may_retire(new: VersionRun, old: VersionRun) -> bool:
-    """A rumour, a reprint or a far weaker source can dispute a fact, but cannot retire it."""
+    """Whether `new` is strong enough to end `old`. A rumour, a reprint or a far weaker source can only dispute it."""
     return not (new.hedged or new.reprint or far_less_trusted(new.source.trust, old.source.trust))
 
 

@@ -57,7 +57,7 @@ EDGE_PARTS = f"""f.id AS id, f.text AS text, f.attribute AS attribute, f.recorde
 
 
 def settle(graph: Graph, only: Sequence[str] | None = None, advance: Callable[[int], None] = lambda _: None) -> None:
-    """Bring beliefs, and the views of them, up to the evidence: all, or `only` these and their relatives."""
+    """Decide the facts that are marked `Unsettled`, and store their beliefs: all, or `only` these and their relatives."""
     each = "MATCH (f:Unsettled {group_id: $graph})"
     some = "UNWIND $ids AS wanted MATCH (f:Fact:Unsettled {uuid: $prefix + wanted})"
     waiting = f"{each if only is None else some} WHERE NOT {AWAITS_EVIDENCE} RETURN f.id AS id LIMIT $limit"
@@ -212,7 +212,7 @@ def _retract(graph: Graph, label: str, id: str, reason: str, unsettle: str) -> N
 
 
 def backlog(graph: Graph, uris: Collection[str] | None = None) -> list[str]:
-    """The ids of them all, or of those that these sources state."""
+    """The ids of the statements that are not yet compared or settled: all, or those of these sources."""
     if uris is None:
         return [row["id"] for row in graph.read(_BACKLOG)]
     rows = graph.read(
@@ -224,7 +224,10 @@ def backlog(graph: Graph, uris: Collection[str] | None = None) -> list[str]:
 
 
 def _standing(belief: Belief) -> str:
-    """Like a status, but true on any day: an end date may lie ahead, so compare `last_day` with the day."""
+    """The `standing` property of a fact's node: its status, whatever the day.
+
+    An end date may lie ahead, so a query must also compare `last_day` with the day.
+    """
     if belief.merged_into:
         return "merged"
     if not belief.spans:

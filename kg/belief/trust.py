@@ -58,7 +58,10 @@ def far_less_trusted(trust: float, than: float) -> bool:
 
 
 def confidence(origins: Sequence[float]) -> float:
-    """From the trust of each origin. It takes the best one, two or three, so a weak witness never lowers it."""
+    """A fact's confidence, from the trust of each of its origins.
+
+    It takes the best one, two or three, so a weak origin never lowers it.
+    """
     best = sorted(origins, reverse=True)
     by_count = (base * sum(best[:n]) / n for n, base in enumerate(_BY_ORIGINS[: len(best)], 1))
     return round(max(by_count, default=0.0), 3)
@@ -76,7 +79,7 @@ def tag(origins: Sequence[float], *, hedged: bool) -> Tag:
 def origins(
     uris: Iterable[str], quotes: Sequence[Quote], sources: Mapping[str, History], *, certain: bool = False
 ) -> list[set[str]]:
-    """These sources, grouped. Two with the same short text are one origin, but not a `certain` one."""
+    """Group sources into independent origins. Two with the same short text are one origin, unless `certain` is set."""
     keys = {
         uri: [
             key
@@ -103,7 +106,7 @@ def _wordings(quote: Quote) -> Iterator[str]:
 
 
 class Voices:
-    """`origins`, at a cost for each fact that does not grow with the number of its sources' versions."""
+    """Works out `origins` for many facts, at a cost that does not grow with the number of versions."""
 
     def __init__(self, sources: Mapping[str, History]) -> None:
         self._sources = sources

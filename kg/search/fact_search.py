@@ -57,7 +57,10 @@ class _FactFinder:
     """None for a hit that turned out not to hold."""
 
     def by_meaning(self) -> Leg:
-        """The index cannot filter, so it is asked for more than is needed. A few facts are quicker to scan."""
+        """The facts nearest to the query's vector.
+
+        The index cannot filter, so it is asked for more than is needed. A few facts are quicker to scan.
+        """
         depth, limit = max(100, 3 * self.k), self._limit
         for attempt in range(4):
             [row] = self._read(
@@ -101,7 +104,10 @@ class _FactFinder:
             yield near + next(self._about([row["id"] for row in bridges], BRIDGE), [])
 
     def ordered(self, hits: list[Row]) -> list[Row]:
-        """Index scores drift as the graph grows. These do not, so a replay with `known_at` keeps its order."""
+        """The hits by cosine and shared words.
+
+        Index scores drift as the graph grows. These do not, so a replay with `known_at` keeps its order.
+        """
         wanted = set(stems(self.query.text))
         worded = {one.id: one.stems for one in self.named}
 
@@ -136,12 +142,16 @@ class _FactFinder:
 
     @property
     def _enough(self) -> int:
-        """The index misses most among its last hits, so some are wanted to spare."""
+        """How many hits to ask for: a few more than `k`, since the index misses most among its last ones."""
         return self.k + max(self.k // 4, 5)
 
     @property
     def _in_time(self) -> str:
-        """A fact carries the outer days of its present belief. Of an earlier time, this tells only if it had one."""
+        """A Cypher condition that leaves out facts which cannot hold on the day or in the scope asked about.
+
+        A fact's node has the outer days of its present belief only, so for an earlier time this tests just that it had
+        a belief.
+        """
         if self.scope is not None:
             return quoted_within("n")
         if self.when.known_at:

@@ -234,7 +234,10 @@ class _PassageFinder:
         return rank_chains(asked, candidates(first), around)
 
     def _nearest(self, depth: int) -> list[Row]:
-        """The index cannot filter, so a scope that is a small part of the graph is scanned."""
+        """The passages nearest to the query's vector.
+
+        The index cannot filter, so a scope that is a small part of the graph is scanned.
+        """
         cypher = f"{VECTOR_LEG} WHERE {_IN_SCOPE} RETURN n.id AS id LIMIT $most"
         rows = self._read(cypher, depth=depth if self.scope is None else 2 * depth, most=depth)
         if self.scope is None or len(rows) == depth:
@@ -341,7 +344,7 @@ def _candidate(row: Row, asked: Asked, usual_cosine: float) -> ChainCandidate:
 
 
 def _opens(said: list[str], name: list[str]) -> bool:
-    """A passage with no title is about the name that it starts with, middle names or not."""
+    """Whether a passage begins with this name, with or without middle names. One with no title is then about it."""
     return bool(name) and name[0] in said[:_OPENING_WORDS] and set(name) <= set(said[: len(name) + _OPENING_WORDS])
 
 

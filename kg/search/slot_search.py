@@ -1,4 +1,4 @@
-"""Retrieval across time: a plain top ten fills up with one year's near-copies, so a slot looks in every period."""
+"""Finding passages for a slot in every period, since a plain top ten fills up with one year's near-copies."""
 
 import statistics
 from collections import Counter
@@ -170,7 +170,7 @@ def _across_time(hits: Sequence[_Hit], reach: Reach) -> list[_Hit]:
 
 
 def _hits(graph: Graph, text: str, vector: Vector, when: When, depth: int) -> tuple[list[_Hit], bool]:
-    """Best first, and whether a deeper search would find no more."""
+    """The matching passages, best first, and whether a deeper search would find no more."""
     bm25 = passage_search.by_keyword(graph, text, depth)
     if (scope := graph.narrowed()) is None:
         near = graph.read(f"{VECTOR_LEG} RETURN n.id AS id", label=graph.passage_label, depth=depth, vector=vector)

@@ -258,7 +258,7 @@ def idle_seconds(home: Home) -> float:
 
 
 def mend_torn_logs(transactions: Path, copies: Path) -> list[Path]:
-    """Cut the repeat off the newest transaction and checkpoint logs of each database. The server must be stopped.
+    """Cut off the repeated data that a kill can leave in the newest logs of each database. The server must be stopped.
 
     A log is first copied whole into the folder `copies`, and is not cut if that fails. Returns the copies.
     """

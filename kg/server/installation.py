@@ -103,7 +103,7 @@ def _program_in(prefix: Path, name: str, folders: tuple[str, ...]) -> str | None
 
 
 def _ask_version(program: str) -> Java | None:
-    """None for what does not run, such as the stand-in that macOS has where no Java is installed."""
+    """Run a Java to learn its version. None if it does not run, as macOS's placeholder does not."""
     try:
         answer = subprocess.run(
             [program, "-Xmx32m", *_SPEAK_UTF_8, "-XshowSettings:properties", "-version"],
@@ -125,7 +125,10 @@ def _ask_version(program: str) -> Java | None:
 
 
 def java_locale() -> dict[str, str]:
-    """On Linux, Java decodes paths by the locale, and under cron's plain C it loses every name outside ASCII."""
+    """The variables that make Java use UTF-8.
+
+    On Linux, Java decodes paths by the locale, and under cron's plain C it loses every name outside ASCII.
+    """
     return {"LC_ALL": "C.UTF-8"} if sys.platform == "linux" and sys.getfilesystemencoding() == "utf-8" else {}
 
 
@@ -134,7 +137,10 @@ def _is_complete(prefix: Path) -> bool:
 
 
 def _fetch(prefix: Path, spec: str, name: str, megabytes: int, say: Say) -> None:
-    """Conda packages embed their path, so they are installed in place, and count only once marked complete."""
+    """Install a conda-forge package.
+
+    Conda packages embed their path, so they are installed in place, and count only once marked complete.
+    """
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with locked(prefix.with_suffix(".lock"), say, f"Waiting for another command to download {name}"):
         if _is_complete(prefix):
@@ -290,7 +296,10 @@ def _run_maven(maven: str, java: Java, draft: Path, options: list[str]) -> str |
 
 
 def proxy_options() -> list[str]:
-    """Java ignores HTTPS_PROXY. A proxy's login is left to Maven's settings.xml, to stay off the command line."""
+    """Java's options for the proxy in HTTPS_PROXY.
+
+    Java ignores HTTPS_PROXY. A proxy's login is left to Maven's settings.xml, to stay off the command line.
+    """
     proxies = getproxies()
     if not (address := proxies.get("https")):
         return []

@@ -105,7 +105,11 @@ def link(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
 
 
 def aliases(reader: Graph | Transaction, known_at: str | None = None) -> Aliases:
-    """The user's latest word on a pair decides. A text's acronym counts while it has only one meaning in the graph."""
+    """The groups of names that stand for one entity, as known at a recorded time.
+
+    The user's latest ruling on a pair decides. An acronym from a text counts while it has only one meaning in the
+    graph.
+    """
     rows = reader.read(
         """MATCH (a:Alias {group_id: $graph}) WHERE a.recorded_at <= $known_at
         RETURN a.recorded_at AS latest ORDER BY a.group_id DESC, a.recorded_at DESC LIMIT 1""",
@@ -121,7 +125,10 @@ def aliases(reader: Graph | Transaction, known_at: str | None = None) -> Aliases
 
 @lru_cache(maxsize=4)
 def _committed(graph: Graph, latest: str) -> Aliases:
-    """Aliases are only ever added, so those up to a recorded time need be read only once."""
+    """The aliases up to a recorded time, cached.
+
+    Aliases are only ever added, so those up to a recorded time need be read only once.
+    """
     return _grouped(graph, latest)
 
 
@@ -165,7 +172,7 @@ def note_aliases(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
 
 
 def rule(graph: Graph, one: str, other: str, *, merged: bool) -> None:
-    """The user's word that two names are, or are not, one entity."""
+    """Record the user's ruling that two names are, or are not, one entity."""
     if name_key(one) == name_key(other):
         raise UsageError(f"{one!r} and {other!r} are spellings of one name, and are always one entity.")
     known = aliases(graph)

@@ -62,7 +62,7 @@ class Change:
 
 
 def held(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
-    """By the id asked for. The id of a wording that was merged leads to the fact that speaks for it."""
+    """The facts with their beliefs, by the id asked for. The id of a merged wording gives the fact it was merged into."""
     found = _believed(graph, ids, when)
     if found and graph.narrowed() is not None:
         return _outdated(graph, _within_scope(graph, found, when), when)
@@ -159,7 +159,7 @@ def of_passages(graph: Graph, passages: Sequence[str]) -> dict[str, list[str]]:
 
 
 def resolve(graph: Graph, typed: str) -> str:
-    """The id that starts with what the user typed."""
+    """The one fact id that starts with what the user typed."""
     rows = graph.read("MATCH (f:Fact) WHERE f.uuid STARTS WITH $prefix + $typed RETURN f.id AS id LIMIT 2", typed=typed)
     if not rows or not typed:
         raise NotFoundError(f"No fact has the id {typed!r}. `knowhen search` and `knowhen facts` show ids.")

@@ -88,7 +88,10 @@ class Traces:
         self._phrases = Phrases(names, texts)
 
     def found_in(self, text: str, apart_from: str = "") -> bool:
-        """`apart_from` is what the user typed, which was not learnt from the documents."""
+        """Whether a text has a trace of the removed sources.
+
+        `apart_from` is what the user typed, which was not learnt from them.
+        """
         if self.ids & ids_in(text) or self.is_addressed(text):
             return True
         return bool(self._phrases.within(text) - self._phrases.within(apart_from))
@@ -97,7 +100,7 @@ class Traces:
         return any(re.search(rf"{re.escape(one)}(?![\w/-])", text) for one in self.addresses if one in text)
 
     def scrubbed(self, value: Any, question: str, key: str = "") -> Any:
-        """Part of an entry's body, still of the same shape. A sentence that cites facts is judged by those alone."""
+        """Part of a trail entry's body with the traces taken out. A sentence that cites facts is judged by those alone."""
         if isinstance(value, str):
             return FORGOTTEN if key in _FREE_TEXT and self.found_in(value, question) else value
         if isinstance(value, list):
@@ -123,7 +126,7 @@ class Traces:
 
 @dataclass
 class Removal:
-    """All that goes with some sources. Finding it writes nothing."""
+    """Everything that is deleted along with some sources. Working it out writes nothing."""
 
     uris: Sequence[str]
     paths: set[str]
@@ -209,7 +212,10 @@ def find(graph: Graph, uris: Sequence[str]) -> Removal:
 
 
 def remove(graph: Graph, uris: Sequence[str]) -> Removal:
-    """All or nothing. Facts that were related to theirs, and slots that they filled, are marked to be redone."""
+    """Delete these sources in one transaction.
+
+    Facts that were related to theirs, and slots that they filled, are marked to be redone.
+    """
     with graph.write() as tx:
         removal = find(graph, uris)  # Under the lock, so nothing can be added to it meanwhile.
         stale = _stale_beliefs(graph, removal)
@@ -260,7 +266,11 @@ def _learnt(slots: Sequence[Row], secrets: Sequence[str], texts: Iterable[str], 
 
 
 def _only_theirs(graph: Graph, uris: Sequence[str], going: Collection[str], titles: Collection[str]) -> dict[str, str]:
-    """A fact that names nothing is about the document that it was first read in, which keeps no title alive."""
+    """The entities that nothing outside these sources names, by id.
+
+    A fact that names nothing is linked to the title of the document that it was first read in, and that link does not
+    count.
+    """
     rows = graph.read(
         f"""CALL () {{ {_SOURCES} MATCH (s)-[:DESCRIBES]->(e) RETURN e
             UNION {_SOURCES} MATCH (s)-[:HAS_PASSAGE]->()-[:MENTIONS]->(e) RETURN e
@@ -279,7 +289,10 @@ def _only_theirs(graph: Graph, uris: Sequence[str], going: Collection[str], titl
 
 
 def _find_in_trail(removal: Removal, entries: Sequence[Row], quoting: Collection[str], first_stored: str) -> None:
-    """A model's reply may put a document in other words, so none is kept that could have seen it."""
+    """Note in `removal` which trail entries to delete or to scrub.
+
+    A model's reply may put a document in other words, so none is kept that could have seen it.
+    """
     traces = removal.traces
     for row in entries:
         body, question = json.loads(row["body"]), row["question"]

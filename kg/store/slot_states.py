@@ -37,7 +37,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Entry:
-    """A value with what it rests on."""
+    """One value of a slot, with its sightings."""
 
     value: Value
     sightings: tuple[Sighting, ...]
@@ -54,7 +54,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Filled:
-    """A slot on one day."""
+    """A slot with its values, as they stand on one day."""
 
     slot: Slot
     state: State = "unknown"
@@ -128,7 +128,10 @@ def filled(
 
 
 def _begun(one: Sighting, when: When) -> bool:
-    """With no day asked about, only a date in the text can lie ahead."""
+    """Whether a sighting applies by the day asked about.
+
+    With no day asked about, only a date in its text can lie ahead.
+    """
     since = one.since if when.as_of else one.fill.valid_from
     return since is None or first_day(since).toordinal() <= when.day
 
@@ -147,7 +150,7 @@ def _precedence(slot: Slot, one: Sighting, weight: float, when: When) -> tuple[b
 
 
 def _spelling(slot: Slot, some: Sequence[_Weighed]) -> str:
-    """That of the sighting which is shown, or a fuller one: "Ada Lovelace" for "Lovelace"."""
+    """The value as its first sighting spells it, or a fuller name: "Ada Lovelace" for "Lovelace"."""
     shown = some[0][0].fill.value
     fuller = [one.fill.value for one, _ in some if one.fill.value.istitle() and shown in one.fill.value.split()]
     return min((name for name in fuller if name != shown and slot.shape == "name"), key=len, default=shown)

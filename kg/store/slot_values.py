@@ -27,7 +27,7 @@ _ALL_PAIRS = 40
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """One passage's word on a slot."""
+    """A value that one passage gives for a slot, with that passage and its dates."""
 
     fill: Fill
     passage: Dated
@@ -42,7 +42,7 @@ class Sighting:
 
     @property
     def since(self) -> str | None:
-        """From when it speaks: the date that its text gives, or else that of its source."""
+        """From when it holds: the date that its text gives, or else that of its source."""
         return self.fill.valid_from or self.passage.stretches[0].first
 
     @property
@@ -105,7 +105,10 @@ class Verdicts:
 
 
 def sightings(graph: Graph, readings: Readings, known_at: str | None = None) -> list[Sighting]:
-    """In an order that depends only on the evidence. Another reader's word on a passage stands over the local one's."""
+    """The sightings in what was read for a slot, in an order that depends only on the evidence.
+
+    Where another reader has read a passage too, the local reader's result is ignored.
+    """
     fills: dict[str, set[Fill]] = {}
     for id, by_reader in readings.items():
         readers = by_reader.keys() - {LOCAL} or {LOCAL}
@@ -141,7 +144,7 @@ def value_id(slot: Slot, sighting: Sighting) -> str:
 
 
 def evidence_digest(sightings: Iterable[Sighting]) -> str:
-    """It changes whenever the sightings must be judged again."""
+    """A hash of the sightings, which changes whenever they must be judged again."""
     return digest(*sorted(f"{one.passage.excerpt.id}{one.fill}{one.passage.stretches}" for one in sightings))
 
 
@@ -157,7 +160,7 @@ def stored(graph: Graph, slot: Slot) -> Verdicts:
 
 
 def relations(graph: Graph, slot: Slot) -> dict[tuple[str, str], Link]:
-    """Those of the last judgement that was stored."""
+    """The relations among a slot's values, from the last judgement that was stored."""
     rows = graph.read(
         """MATCH (:Slot {uuid: $prefix + $id})<-[:FILLS]-(a)-[c:COMPARED]->(b)
         RETURN a.id AS a, b.id AS b, c.relation AS relation""",

@@ -114,7 +114,7 @@ def by_id(graph: Graph, ids: Sequence[str]) -> list[Stored]:
 
 
 def listing(graph: Graph, *, watched: bool = False) -> list[Slot]:
-    """Oldest first."""
+    """All slots, or only the watched ones, oldest first."""
     cypher = f"{_ALL} AND (s.watched OR NOT $watched) RETURN {_SLOT} ORDER BY s.recorded_at, s.id"
     return [_slot(row["slot"]) for row in graph.read(cypher, watched=watched)]
 

@@ -168,7 +168,7 @@ def _versions(tx: Transaction, ids: list[str]) -> dict[str, list[Row]]:
 
 
 def _passage_id(document: Document, passage: Passage) -> str:
-    """It covers all that a reader is shown, so one id always reads the same."""
+    """A hash of all that a reader is shown of a passage, so one id always gives the same reading."""
     context = (document.uri, document.title, document.designation, *passage.section)
     dated = [passage.date] if passage.date else []
     return digest("passage", *context, passage.page, passage.kind, passage.lead, passage.text, *dated)
@@ -295,9 +295,11 @@ def _write(tx: Transaction, batch: _Batch) -> None:
 
 
 def _in_order(document: Document, versions: list[Row]) -> Document:
-    """What a file holds today must not sort behind what it held before, on the strength of a date that was inferred.
+    """The document, without its date if that was inferred and would sort it before an earlier version of its file.
 
-    It then goes undated, and counts from the day it was seen. Beside a history, any date but the user's is such a one.
+    An undated version counts from the day it was seen. Where the file's git history is stored, any date but the user's
+    counts as inferred. It then goes undated, and counts from the day it was seen. Beside a history, any date but the
+    user's is such a one.
     """
     if not versions or not document.uri.startswith("file:"):
         return document
@@ -328,7 +330,7 @@ def _is_new(document: Document, content: str, versions: list[Row]) -> bool:
 
 
 def _version_order(version: Row) -> tuple[str, str, int]:
-    """As `Version.order`."""
+    """The sort key of a version's row, the same as `Version.order`."""
     return version["published"] or version["fetched"][:10], version["published_at"] or "", version["number"]
 
 

@@ -129,7 +129,10 @@ def is_stated_date(when: str) -> bool:
 
 
 def _tidied(said: Statement) -> Statement:
-    """A date that the calendar lacks is an unknown one. Stored, it would stop every later decision."""
+    """The statement with its white space normalised, and without dates that the calendar lacks.
+
+    Stored, such a date would stop every later decision.
+    """
     start, end = (when if when and is_stated_date(when) else None for when in (said.valid_from, said.valid_to))
     context, sentence = (" ".join(part.split()) for part in (said.context, said.sentence))
     return replace(said, context=context, sentence=sentence, valid_from=start, valid_to=end)

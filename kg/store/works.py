@@ -90,7 +90,7 @@ class Provenance:
 
 
 def provenance(graph: Graph, uris: Iterable[str], known_at: str) -> dict[str, Provenance]:
-    """By URI. Trust is a setting and has no history, so it is today's."""
+    """The provenance of these sources, by URI. Trust is a setting and has no history, so it is today's."""
     rows = graph.read(
         """UNWIND $ids AS id MATCH (s:Source {uuid: $prefix + id})
         RETURN s.uri AS uri, s.trust AS trust, [(s)-[:HAS_VERSION]->(v) WHERE v.fetched <= $known_at

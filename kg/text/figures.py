@@ -166,7 +166,7 @@ def _bare(number: Quantity) -> Quantity:
 
 
 def _is_version(number: Quantity, text: str) -> bool:
-    """Python 3.1 is neither Python 3.10 nor Python 3.12 rounded."""
+    """Whether the number is a version, which must match exactly: Python 3.1 is not Python 3.10."""
     plain = re.fullmatch(r"\d+\.\d+", text[number.start : number.end])
     return bool(plain and _NAMES_A_VERSION.search(text, max(number.start - 30, 0), number.start))
 

@@ -92,7 +92,10 @@ def stems(text: str) -> list[str]:
 
 
 def script(text: str) -> str:
-    """Names and code stay in Latin letters in any language, so another script need not have most of the letters."""
+    """The script that a text is written in.
+
+    Names and code stay in Latin letters in any language, so another script need not have most of the letters.
+    """
     if text.isascii():
         return "latin"
     counts = Counter(unicodedata.name(letter, "?").split()[0].lower() for letter in text if letter.isalpha())
@@ -103,7 +106,10 @@ def script(text: str) -> str:
 
 
 def language(text: str) -> str:
-    """A script, or for Latin letters the language whose commonest words it uses most. In doubt, English."""
+    """The language of a text: its script, or for Latin letters the language whose common words it uses most.
+
+    In doubt, it is English.
+    """
     if (written := script(text)) != "latin":
         return written
     said = words(text)

@@ -91,7 +91,7 @@ class _AsciiDocReader:
         return self.outline
 
     def _unconditional(self, lines: Iterator[str]) -> Iterator[str]:
-        """Less the lines between an `ifdef` or `ifndef` that does not hold and its `endif`."""
+        """The text without the lines between an `ifdef` or `ifndef` that does not hold and its `endif`."""
         holds: list[bool] = []
         for line in lines:
             if match := re.fullmatch(r"if(n?def|eval)::([^\[]*)\[(.*)\]\s*", line):

@@ -51,7 +51,11 @@ class Reference:
 
 
 def reference_document(entry: Reference, uri: str, taken: set[str]) -> Document | DocumentError:
-    """`taken` gathers the addresses in use: chapters of one book may share one, and are no versions of one source."""
+    """A bibliography's entry as a document, under its DOI, its URL or its key.
+
+    `taken` gathers the addresses in use: chapters of one book may share one, and must not become versions of one
+    source.
+    """
     dois = [f"https://doi.org/{name[4:]}" for name in work_ids(entry.doi) if name.startswith("doi:")]
     addresses = [*dois, *[entry.url] * bool(re.fullmatch(r"https?://\S+", entry.url)), f"{uri}#{quote(entry.key)}"]
     address = next(

@@ -27,7 +27,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None for bytes that are no text."""
+    """The likeliest encoding of some bytes, or None if they are not text."""
     from chardet import EncodingEra, detect
 
     # Among all encodings, a short Western text would often pass for one in a DOS or mainframe code page.

@@ -78,7 +78,7 @@ class _DocxReader:
                 self.notes[f"{part}Reference", attribute(note, "id")] = self.text(note)
 
     def blocks(self, element: etree._Element) -> list[TextBlock]:
-        """Those of a paragraph or a table, and then its footnotes and text boxes."""
+        """The blocks of a paragraph or a table, and then those of its footnotes and text boxes."""
         blocks = self._table(element) if local_name(element) == "tbl" else self._paragraph(element)
         aside, self.aside = self.aside, []
         return blocks + aside

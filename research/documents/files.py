@@ -52,7 +52,7 @@ def printable_path(path: Path) -> str:
 
 @contextmanager
 def named_failure(kind: str) -> Iterator[None]:
-    """Parsers raise errors of every type on a damaged file, and one file must not end the reading of a folder."""
+    """Turn any error of a parser into a DocumentError, so that one damaged file does not end the reading of a folder."""
     try:
         yield
     except (DocumentError, ImportError):
@@ -139,7 +139,7 @@ def has_ocr() -> bool:
 
 
 def suffix_of(name: str) -> str:
-    """Empty for names such as "2305.12345" and "Dr. Who", which tell no type."""
+    """A file name's suffix. Empty for names such as "2305.12345" and "Dr. Who", which tell no type."""
     suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
     return suffix if re.fullmatch(r"\.(?:[a-z]|\d[a-z])[a-z\d_+-]{0,15}", suffix) else ""
 

@@ -25,7 +25,7 @@ def raised(text: str) -> str:
 
 
 def settle_raised(text: str) -> str:
-    """A power keeps a caret, as in 10^6 and km^2, and a footnote mark goes."""
+    """Resolve the marks that `raised` left. A power keeps a caret, as in 10^6 and km^2, and a footnote mark goes."""
     return text if text.isascii() else _RAISED.sub(_settled, text.replace(_CLOSE + _OPEN, ""))
 
 

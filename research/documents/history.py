@@ -41,7 +41,7 @@ def repository_of(path: Path) -> Path | None:
 
 
 class Repository:
-    """Raises DocumentError when git is missing or refuses."""
+    """A git repository. Its methods raise DocumentError when git is missing or refuses."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -49,7 +49,10 @@ class Repository:
         self._last_edits: dict[Path, Revision] = {}
 
     def last_edit(self, file: Path) -> datetime | None:
-        """None for a file that is untracked or has uncommitted edits, or whose edit a shallow clone lacks."""
+        """When a file's content was last committed.
+
+        None if it is untracked or has uncommitted edits, or if a shallow clone lacks that commit.
+        """
         # Most files were edited lately, and the whole log of a large repository takes minutes.
         while file not in self._last_edits and file in self._tracked and self._searched < self._commits:
             self._searched = max(200, 10 * self._searched)
@@ -95,7 +98,7 @@ class Repository:
         return int(self._run("rev-list", "--count", "--first-parent", "--ignore-missing", "HEAD", "--"))
 
     def _changes(self, options: Sequence[str]) -> Iterator[Revision]:
-        """Along the main line of the current branch, where a side branch's edits count from its merge."""
+        """The revisions along the main line of the current branch. A side branch's edits count from its merge."""
         if not self._commits:
             return
         fields = iter(self._run(*_LOG.split(), "-M", "--format=%H %aI", *options).split(b"\0"))
@@ -202,7 +205,7 @@ def _revision(repository: Repository, change: Revision, file: Path) -> Iterator[
 
 
 def _follows_file(document: Document, file: Path) -> bool:
-    """A record, such as a bibliography's entry or a message, keeps the date that it states."""
+    """Whether the document is the whole file. A record within it, such as a message, keeps the date that it states."""
     return document.uri == file.as_uri()
 
 

@@ -97,7 +97,7 @@ def _struck_classes(styles: str) -> frozenset[str]:
 
 
 def _replace(element: HtmlElement, text: str) -> None:
-    """An emptied cell keeps its place in the row."""
+    """Replace an element's content with text. An emptied cell keeps its place in the row."""
     kept = {name: element.get(name) for name in ("colspan", "rowspan") if element.get(name)}
     element.clear(keep_tail=True)
     element.attrib.update(kept)
@@ -229,7 +229,7 @@ def _is_unread(element: HtmlElement, names: set[str]) -> bool:
 
 
 def _holds_data(table: HtmlElement) -> bool:
-    """As against a table that lays out the page."""
+    """Whether a table holds data, and is not there to lay out the page."""
     if table.get("role") == "presentation" or next(table.iterdescendants("h1", "h2", "h3", "pre"), None) is not None:
         return False
     has_header = table.find("tr/th") is not None or table.find("*/tr/th") is not None

@@ -94,7 +94,7 @@ def read_mbox(stream: IO[bytes], uri: str, most_bytes: int) -> Iterator[tuple[in
 
 
 def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, bytes]]:
-    """Streamed, which the `mailbox` module cannot do with a compressed file."""
+    """The messages of a mailbox, each with its line number. The `mailbox` module cannot stream a compressed file."""
     message = bytearray()
     start = number = size = 0
     while line := stream.readline(limits.TEXT_BYTES):
@@ -113,7 +113,7 @@ def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[int, bytes]]
 
 
 def _senders(message: EmailMessage) -> list[str]:
-    """From the header as it was written, since the strict parser raises on odd addresses."""
+    """The senders' names, from the raw header, since the strict parser raises on odd addresses."""
     raw = next((str(value) for name, value in message.raw_items() if name.lower() == "from"), "")
     archived = re.fullmatch(r"\S+(?: at |@)\S+ \((.+)\)", raw.strip())  # As list archives write it.
     people = [(archived[1], "")] if archived else getaddresses([raw])
@@ -123,7 +123,7 @@ def _senders(message: EmailMessage) -> list[str]:
 
 
 def _unflowed(text: str, body: MIMEPart) -> str:
-    """In flowed text, a line that ends with a space goes on."""
+    """Flowed text with its wrapped lines, which end with a space, joined."""
     if str(body.get_param("format", "")).lower() != "flowed":
         return text
     joint = "" if str(body.get_param("delsp", "")).lower() == "yes" else " "

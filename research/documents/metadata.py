@@ -322,12 +322,15 @@ def _year_alone(text: str) -> str | None:
 
 
 def _is_ahead(when: str) -> bool:
-    """A day still to come is one that the text speaks of, and not the day on which it was written."""
+    """Whether a date is still to come. It then cannot be the day on which the text was written."""
     return first_day(when) > date.today() + timedelta(days=1)
 
 
 def _moment(day: str, text: str) -> str | None:
-    """A time with no zone is taken as written, so that every machine reads it alike."""
+    """The day with the time that the text gives, in UTC.
+
+    A time with no zone is taken as written, so that every machine reads it alike.
+    """
     if len(day) < 10 or not (time := _TIME.search(text)):
         return None
     clock = re.sub(r"^(\d):", r"0\1:", time[1]).replace("UTC", "Z").replace("GMT", "Z").replace(" ", "")

@@ -1,4 +1,4 @@
-"""Knowing what knowhen itself wrote, so that it never counts as evidence for what it cites.
+"""Recognising knowhen's own output, so that a report never counts as evidence for what it cites.
 
 The signs are in the content, so they survive a move, an edit, a conversion to another format and another home.
 """

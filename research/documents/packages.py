@@ -15,7 +15,7 @@ _PICTURES = tuple(
 
 
 def open_package(data: bytes, most_markup: int | None = None) -> zipfile.ZipFile:
-    """Refuse by the declared sizes, which `zipfile` holds each part to, before anything is unpacked."""
+    """Open a ZIP file, unless the sizes that it declares are over the limits. `zipfile` holds each part to those."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     parts = archive.infolist()
     if len(parts) > limits.PARTS:
@@ -49,7 +49,7 @@ def read_part(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def parse_xml(data: bytes) -> etree._Element:
-    """No entity is expanded and no other file is opened."""
+    """Parse XML without expanding any entity or opening any other file."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     return etree.fromstring(data, parser)
 

@@ -74,7 +74,7 @@ def pack(blocks: Sequence[TextBlock]) -> tuple[Passage, ...]:
 
 
 def _with_captions(blocks: Sequence[TextBlock]) -> Iterator[TextBlock]:
-    """A table takes the caption next to it. Between two, it does as the document's other tables do."""
+    """The blocks, with each table given the caption next to it. Between two, it does as the other tables do."""
 
     def caption_at(n: int, step: int) -> int | None:
         at = n + step

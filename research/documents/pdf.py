@@ -55,7 +55,7 @@ _FINISHED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
 
 
 def read_pdf(data: bytes, ocr_pages: int) -> Outline:
-    """At most `ocr_pages` scanned pages are read."""
+    """The outline of a PDF. At most `ocr_pages` scanned pages are read."""
     with _PDFIUM:
         pages, info, scans = _open(data, ocr_pages)
     if not any(pages):
@@ -171,7 +171,7 @@ def _imprint(page: list[PdfLine], size: float) -> list[PdfLine]:
 
 
 def _without_margins(pages: list[list[PdfLine]], size: float) -> list[list[PdfLine]]:
-    """Less page numbers, and the headers and footers that recur at one height."""
+    """The pages without page numbers, and without the headers and footers that recur at one height."""
 
     def key(line: PdfLine) -> tuple[str, int]:
         # Sentences and headings that differ in a number are text, not one header with a page number in it.
@@ -299,7 +299,7 @@ class _Layout:
         return blocks
 
     def _is_chart(self, groups: list[list[PdfLine]]) -> bool:
-        """The small labels of a chart line up as a table's cells do, but have a figure's caption below them."""
+        """Whether these lines are a chart's labels: they line up as cells do, but have a figure's caption below."""
         first = groups[0][0]
         ahead = (line for line, *_ in groups if CAPTION.match(line.text) or line.size > 0.85 * self.size)
         end = next(ahead, first)

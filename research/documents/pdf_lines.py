@@ -166,7 +166,7 @@ def _glyphs(page: PdfPage) -> list[_Glyph]:
 
 
 def _unstruck(glyphs: list[_Glyph], page: PdfPage) -> list[_Glyph]:
-    """Less the glyphs that a stroke runs through from the first to the last, as no rule or grid line does."""
+    """The glyphs that are not struck out. A strike spans just its glyphs, as no rule or grid line does."""
     heights = sorted(range(len(glyphs)), key=lambda n: glyphs[n].y)
     struck: set[int] = set()
     for left, right, y in _strokes(page) if not page.get_rotation() else ():
@@ -199,7 +199,10 @@ def _strokes(page: PdfPage) -> Iterator[tuple[float, float, float]]:
 
 
 def _with_accents(glyphs: list[_Glyph]) -> list[_Glyph]:
-    """TeX draws an accent as a glyph of its own, which may arrive words away from the letter that it stands over."""
+    """The glyphs with each loose accent joined to its letter.
+
+    TeX draws an accent as a glyph of its own, which may arrive words away from the letter that it stands over.
+    """
     kept: list[_Glyph] = []
     for n, glyph in enumerate(glyphs):
         accent = _COMBINING.get(glyph.text[0])
@@ -248,7 +251,7 @@ def _line(glyphs: list[_Glyph], page: int) -> PdfLine:
 
 
 def _is_parted(before: _Glyph, glyph: _Glyph, size: float, is_monospaced: bool) -> bool:
-    """Columns of figures may stand closer than those of words."""
+    """Whether the gap before a glyph parts two cells. Columns of figures may stand closer than those of words."""
     if glyph.text[0].islower() and before.text[0].isalpha():  # Justified text has wide spaces too.
         return False
     gap = (glyph.left - before.right) / max(size, 1)
@@ -395,7 +398,10 @@ class Scans:
 
 
 def _is_pictured(page: PdfPage, *, has_text: bool) -> bool:
-    """A scan may bear a stamp or a page number in real text, and letters may be drawn as outlines."""
+    """Whether a page needs OCR.
+
+    A scan may bear a stamp or a page number in real text, and letters may be drawn as outlines.
+    """
     width, height = page.get_size()
     boxes = [picture.get_bounds() for picture in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])]
     if has_text:

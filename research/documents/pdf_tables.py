@@ -88,7 +88,7 @@ def _names_rows(row: Sequence[Piece], columns: Sequence[Column]) -> bool:
 
 
 def _is_scale_of_all(piece: Piece, columns: Sequence[Column]) -> bool:
-    """A scale such as "(in millions)" holds for every column, unless it stands over the last one alone."""
+    """Whether a piece is a scale for every column, such as "(in millions)", and not over the last one alone."""
     return bool(_SCALE.fullmatch(piece.text)) and piece.left < (columns[-2][1] + columns[-1][0]) / 2
 
 
@@ -98,7 +98,7 @@ def _is_value(piece: Piece) -> bool:
 
 
 def _has_values(row: Sequence[Piece]) -> bool:
-    """One figure in brackets among words is part of a column's name."""
+    """Whether a row has figures. One figure in brackets among words is part of a column's name."""
     values = [piece.text for piece in row[1:] if _is_value(piece)]
     return len(values) > 1 or (bool(values) and not (values[0].startswith("(") and len(row) > 3))
 
@@ -180,7 +180,7 @@ def _heads(line: PdfLine, table: Sequence[PdfLine]) -> bool:
 
 
 def _cells(line: PdfLine) -> list[Piece]:
-    """Accounts set a currency sign apart from its figure, and lead up to it with dots."""
+    """A line's cells, with a currency sign joined to its figure and without the dots that lead up to it."""
     cells: list[Piece] = []
     # The mark of a note, wrapped onto the line of the figures, would found a column of its own.
     for piece in line.pieces[bool(re.fullmatch(r"\(\d\)", line.pieces[0].text) and _has_values(line.pieces)) :]:
@@ -278,7 +278,7 @@ def _centred_run(piece: Piece, columns: Sequence[Column], least: tuple[int, int]
 
 
 def _shared(rows: list[Cells], lines: Sequence[PdfLine]) -> tuple[list[Cells], list[PdfLine]]:
-    """A cell that stands halfway between two rows of figures belongs to both."""
+    """The rows, with a cell that stands halfway between two rows of figures copied into both."""
     between: set[int] = set()
     for n in range(1, len(rows) - 1):
         sides = rows[n - 1], rows[n + 1]

@@ -18,7 +18,7 @@ _LONGEST_HEADING = 80
 
 
 def read_plain(text: str, *, headed: bool = True) -> Outline:
-    """Unless `headed`, a short line is never a heading: in a letter it is a greeting."""
+    """The outline of plain text. Unless `headed`, a short line is never a heading: in a letter it is a greeting."""
     chunks = [list(lines) for filled, lines in groupby(text.split("\n"), key=lambda line: bool(line.strip())) if filled]
     blocks: list[TextBlock] = []
     if chunks and (header := _memo_header(chunks[0])):

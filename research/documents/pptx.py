@@ -79,7 +79,10 @@ def _blocks(group: etree._Element, part: Any) -> Iterator[TextBlock]:
 
 
 def _position(shape: etree._Element) -> tuple[int, int]:
-    """Top to bottom in bands of half an inch, then left to right. A shape that the layout places comes first."""
+    """A shape's sort key: top to bottom in bands of half an inch, then left to right.
+
+    A shape that the layout places comes first.
+    """
     corner = next(shape.iter("{*}off"), None)
     return (0, 0) if corner is None else (int(corner.get("y", 0)) // 457_200, int(corner.get("x", 0)))
 

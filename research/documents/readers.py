@@ -195,7 +195,7 @@ def outline_text(text: str, hint: str = "plain") -> Outline:
 
 
 def _markup_of(text: str, hint: str) -> str:
-    """A file's name is believed unless its text shows only the signs of the other markup."""
+    """Whether a text is "rst", "markdown" or "plain". `hint` holds unless it shows only the signs of another."""
     if hint == "rst" and (_UNDERLINE.search(text) or _RST_SIGNS.search(text)):
         return "rst"
     if hint == "plain" and "\n" not in text.strip():

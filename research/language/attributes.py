@@ -24,7 +24,7 @@ def holding(clause: Clause) -> Frame | None:
 
 
 def is_set_by_people(value: Part) -> bool:
-    """Money, storage and opening times are what someone decides, and can decide anew."""
+    """Whether the value is of a kind that someone decides and can change: money, storage or opening times."""
     return any(isinstance(given, Quantity) and given.dimension.startswith(_SET_BY_PEOPLE) for given in value.values)
 
 

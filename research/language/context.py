@@ -356,7 +356,7 @@ def _without_connective(sentence: str) -> str:
 
 
 def _capitalised(text: str) -> str:
-    """A first word that is an identifier keeps its case."""
+    """The text with a capital first letter, unless its first word is an identifier."""
     word = re.match(r"[a-z-]+(?=[ ,'’])", text)
     return text[0].upper() + text[1:] if word and v.is_common(word[0]) else text
 

@@ -35,7 +35,7 @@ def is_entry(statement: Statement) -> bool:
 
 
 def compare_entries(a: Statement, b: Statement) -> Relation:
-    """Entries with one topic are the same key of the same document, so another value is a change."""
+    """How two entries relate. With one topic they are the same key of one document, so another value is a change."""
     if not (is_entry(a) and is_entry(b)):
         return "independent"
     if name_key(a.value) == name_key(b.value) and _SIGNS.findall(a.value) == _SIGNS.findall(b.value):
@@ -148,7 +148,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _is_description(value: str) -> bool:
-    """A sentence after a key describes it, and another description need not be a rival."""
+    """Whether a value is a whole sentence. Two descriptions of one key need not be rivals."""
     return value.endswith(".") and value.count(" ") >= 7
 
 

@@ -88,7 +88,7 @@ def _is_figure(tokens: Tokens) -> bool:
 
 
 def main_clause(text: str) -> Clause | None:
-    """None for a fragment, for another language, and for a sentence too tangled to take apart."""
+    """A sentence's main clause. None for a fragment, another language, or a sentence too tangled to take apart."""
     tokens = tokenise(text) if len(text) <= 10 * _LONGEST else ()
     return _clause(tokens) if len(tokens) <= _LONGEST else None
 

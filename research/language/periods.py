@@ -114,7 +114,7 @@ def _period(first: Date, end: str, offsets: frozenset[int]) -> Validity:
 
 
 def without_day(when: str) -> str:
-    """A date with no year is kept as its month, which the publication date settles."""
+    """A date with no year cut to its month, "--03-05" to "--03". Any other date stays as it is."""
     return when[:4] if when.startswith("--") else when
 
 
@@ -156,7 +156,7 @@ def stated_fit(text: str, asked: Period) -> float | None:
 
 
 def written_fit(written: str, asked: Period) -> float:
-    """The same for a text that tells of its own day."""
+    """From -1 to 1, how well the day on which a text was written fits the period asked about."""
     return _fit(_Span(written, written, "point"), asked)
 
 
@@ -231,7 +231,7 @@ def _fit(span: _Span, asked: Period) -> float:
 
 
 def _fit_open(span: _Span, asked: Period) -> float:
-    """Of all that came before or after a date, the nearest to it fits best."""
+    """How well a span fits a period with only one end. The nearer to that end, the better."""
     first, last = asked
     if last:
         if span.kind != "until" and _gap(last, span.first) > 0:
@@ -249,7 +249,7 @@ def start_of(question: str) -> str:
 
 
 def timeless(question: str) -> str:
-    """Also without a period that an event names, whose words are not the subject's: "since the merger"."""
+    """The question without its period, even one that an event names: "since the merger"."""
     return re.sub(r"\s+since\b[^,?]*", "", without_period(question))
 
 
@@ -293,7 +293,7 @@ def _spelled(match: re.Match[str], written: str) -> str:
 
 
 def _date(match: re.Match[str], written: str) -> str | None:
-    """None if the day on which it was written is known too roughly to count from."""
+    """The date that a relative phrase means. None if the day of writing is known too roughly to count from."""
     if match["count"]:
         counts = quantities("1" if match["count"].lower() == "a" else match["count"].lower())
         if not counts or not 0 < counts[0].amount < 1000:

@@ -88,7 +88,7 @@ def core(question: str) -> str:
 
 
 def ask_the_same(one: str, other: str) -> bool:
-    """Only the same words in the same order will do: near is not the same."""
+    """Whether two questions have the same words that matter, in the same order."""
     return _gist(one) == _gist(other)
 
 
@@ -131,7 +131,10 @@ def _predicate(auxiliary: str, rest: list[str], plain: list[str]) -> int:
 
 
 def is_past(text: str) -> bool:
-    """By the first word that shows a tense. A capital in mid-sentence makes a name, such as "the Fed"."""
+    """Whether a text is in the past tense, by the first word that shows a tense.
+
+    A capital in mid-sentence makes a name, such as "the Fed".
+    """
     said = words(re.sub(r"(?<=\s)[A-Z][\w'’]*", "", text))
     for word in said:
         if word in v.AUXILIARIES or word == "s":

@@ -93,7 +93,7 @@ def _line(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
 
 
 def _item(excerpt: Excerpt, start: int, end: int) -> Iterator[Reading]:
-    """An item of a list means what its lead says of it, even when it is a whole sentence."""
+    """The readings of a list's item. Its context is the list's lead, even when the item is a whole sentence."""
     line = excerpt.passage.text[start:end]
     lead = excerpt.passage.lead.rstrip(":. ")
     section = context_label(excerpt, specific=True)
@@ -215,7 +215,7 @@ def _marked(excerpt: Excerpt, readings: Sequence[Reading]) -> list[Reading]:
 
 
 def _of_statement(said: Statement) -> list[str]:
-    """The year in which its subject began, or the place by which it defines it: "Paris is a city in Texas"."""
+    """The marks that tell its subject from namesakes: the year it began, or its place ("Paris is a city in Texas")."""
     if said.attribute in _BEGINNINGS and not said.hedged:
         return [f"{said.attribute}={date.when[:4]}" for date in dates(said.value) if date.when[0] != "-"]
     found = frame(said.text) if said.attribute == "be" else None

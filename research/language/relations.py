@@ -37,7 +37,10 @@ PLACED = ("seat", "location", "address", "venue")
 
 
 def compare(a: Statement, b: Statement) -> Relation:
-    """Symmetric and pure. Publication dates, valid times, trust and corrections are left to belief."""
+    """How two statements relate.
+
+    It is symmetric and pure. Dates, trust and corrections are weighed later, in `kg.belief`.
+    """
     if a.text == b.text:
         return "same"
     if not a.subject or name_key(a.subject) != name_key(b.subject) or not set(a.topics) & set(b.topics):
@@ -126,7 +129,10 @@ def _agreeing(a: Frame, b: Frame) -> Relation:
 
 
 def _same_time(a: Frame, b: Frame) -> bool:
-    """The past and the present of something that changes are different times, as are its present and its future."""
+    """Whether two frames tell of the same time.
+
+    The past and the present of something that changes differ, as do its present and its future.
+    """
     if a.planned != b.planned:
         return all(f.valid.start for f in (a, b) if f.planned)
     return a.holds_now == b.holds_now or not (a.changeable or b.changeable)
@@ -153,7 +159,7 @@ def _rivals(a: Frame, b: Frame) -> Relation:
 
 
 def _namesakes(a: Frame, b: Frame) -> bool:
-    """Bob Smith may be Robert Smith, and Munich München, which is reason enough to retire neither."""
+    """Whether two values may be one name: Bob Smith and Robert Smith, or Munich and München."""
     x, y = a.filling("value"), b.filling("value")
     if not x or not y or not x.named or a.worded or any(map(str.isdigit, x.text + y.text)):
         return False
@@ -199,7 +205,7 @@ def _other_verb(a: Frame, b: Frame) -> Relation:
 
 
 def _denial(a: Frame, b: Frame, differing: list[tuple[str, Match]]) -> Relation:
-    """One statement affirms what the other denies. "Does not lower" also denies "significantly lowers"."""
+    """The relation of two statements of which one is negated. "Does not lower" also denies "significantly lowers"."""
     yes, no = (a, b) if a.polarity == "yes" else (b, a)
     details = {"manner", "by", *(yes.single if yes.event else ())} - {part.role for part in no.parts}
     if yes.polarity != "yes" or any(role not in details for role, _ in differing):
@@ -260,7 +266,7 @@ def _match(x: Part, y: Part, a: Frame, b: Frame) -> Match:
 
 
 def _names(x: Part, y: Part, *, placed: bool) -> Match:
-    """A name that shortens the other, or a place that may hold the other, is no rival."""
+    """How two names match. A name that shortens the other, or a place that may hold the other, is no rival."""
     short, long = sorted((x.words, y.words), key=lambda words: (len(words), len("".join(words)), words))
     if len(long) == 1 and long[0].startswith(f"{short[0]}."):
         return "compatible"  # Version 3.2 may be 3.2.1.

@@ -1,4 +1,4 @@
-"""Telling short values apart: their kind, and whether two are one."""
+"""Comparing the short values that fill a slot: what kind each is, and whether two mean the same."""
 
 from collections.abc import Sequence
 from functools import lru_cache

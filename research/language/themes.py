@@ -94,7 +94,7 @@ def _clusters(points: NDArray[np.float64], wanted: int) -> list[list[int]]:
 
 
 def _telling(members: set[int], phrases: Mapping[_Stems, Mapping[int, float]]) -> list[_Stems]:
-    """The phrases that most of these documents have and few others do. A later one speaks for those left out."""
+    """The phrases that most of these documents have and few others do. Each next one covers those still left out."""
     chosen: list[_Stems] = []
     named: set[int] = set()
 

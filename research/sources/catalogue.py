@@ -240,7 +240,7 @@ def _loose(name: str) -> str:
 
 
 def _is_safe(uri: str) -> bool:
-    """A source may name its documents in a scheme of its own, but never as the user's files or as code."""
+    """Whether a hit's URI may be stored. It may have a scheme of its own, but not one for local files or code."""
     scheme, colon, _ = uri.strip().lower().partition(":")
     return bool(colon) and len(scheme) > 1 and uri.isprintable() and scheme not in _UNSAFE_SCHEMES
 

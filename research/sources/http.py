@@ -1,4 +1,4 @@
-"""The one way out. Every request to a service or for a page passes the same cache, pacing and limits here."""
+"""The HTTP client. Every request to a service or for a page passes the same cache, pacing and limits here."""
 
 import hashlib
 import json
@@ -64,7 +64,7 @@ class CachedReply:
 
 
 class Cache:
-    """A damaged entry is a miss and a failed write is a warning: the cache never fails a request."""
+    """Replies on disk. A damaged entry is a miss and a failed write is a warning, so it never fails a request."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder, self._max_bytes = folder, max_bytes
@@ -370,7 +370,10 @@ class Http:
         return replace(request, delay=min(rules.crawl_delay(_AGENT) or 0, self.settings.http_max_wait))
 
     def _rules(self, request: _Request) -> Protego:
-        """As RFC 9309 has it: no robots.txt allows everything, and one that fails with a 5xx allows nothing yet."""
+        """A site's robots.txt.
+
+        As RFC 9309 has it: no robots.txt allows everything, and one that fails with a 5xx allows nothing yet.
+        """
         url = request.url.copy_with(raw_path=b"/robots.txt", userinfo=b"")
         with self._robots_locks.setdefault(url, threading.Lock()):
             known = self._robots.get(url)

@@ -153,7 +153,7 @@ class _ArxivSession:
 
 
 def _feed(content: bytes) -> bytes:
-    """The package takes a broken feed or an error entry for "found nothing", so they are caught here."""
+    """Check arXiv's reply: the package would take a broken feed or an error entry for "found nothing"."""
     try:
         root = fromstring(content)
     except ParseError as error:
@@ -167,7 +167,7 @@ def _feed(content: bytes) -> bytes:
 
 
 def _pdf(content: bytes) -> bytes:
-    """While arXiv is still making a PDF, it answers with a web page."""
+    """Check that a reply is a PDF. While arXiv is still making one, it answers with a web page."""
     if b"%PDF-" not in content[:1024]:
         raise ValueError("not a PDF")
     return content

@@ -26,7 +26,7 @@ def _domain(name: str) -> str:
 
 
 def _key(key: SecretStr | None) -> SecretStr | None:
-    """A blank key is no key. One that cannot stand in a header is refused here, where no message will quote it."""
+    """Check an API key. A blank one is none, and one that cannot stand in a header is refused without being quoted."""
     text = key.get_secret_value().strip() if key else ""
     if not (text.isascii() and text.isprintable()):
         raise ValueError("a key holds only printable ASCII: copy it again")

@@ -109,7 +109,7 @@ class Wikipedia:
 
 
 def _wiki_reply(content: bytes) -> _WikiPages:
-    """Wikipedia reports its errors with HTTP 200."""
+    """Parse Wikipedia's reply, and raise the error that it may hold: it reports errors with HTTP 200."""
     answer = _WikiReply.model_validate_json(content)
     if answer.error:
         said = one_line(answer.error.info or answer.error.code)
