@@ -9,8 +9,8 @@ from kg.records import Excerpt
 from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Fill, Slot
 from research.language import questions
-from research.minds.claude import documents, filling
-from research.minds.claude.grouping import Grouping
+from research.minds.claude import evidence, filling
+from research.minds.claude.filling import Grouping
 from research.minds.claude.messages import Json, plain
 from research.minds.local.mind import LocalMind
 from research.minds.protocol import Sheet
@@ -36,10 +36,10 @@ class AssistantMind(LocalMind):
         return made if changeable is None else replace(made, changeable=changeable)
 
     def sheet(self, slot: Slot, when: When, unread: Sequence[Excerpt], known: Sequence[Sighting]) -> Sheet:
-        excerpts = documents.in_order(next(iter(documents.batches(unread, _ROOM)), []))
+        excerpts = evidence.in_order(next(iter(evidence.batches(unread, _ROOM)), []))
         elsewhere = [one for one in known if one.passage.excerpt not in excerpts]
         material, by_id = filling.described(slot, elsewhere, _ROOM // 2)
-        material["documents"] = documents.Labelled(excerpts, _ROOM).documents()
+        material["documents"] = evidence.PassageTable(excerpts, _ROOM).documents()
         return Sheet(slot, when, excerpts, by_id, material, len(unread) - len(excerpts))
 
     def take(self, sheet: Sheet, reply: Json) -> dict[str, list[Fill]]:
@@ -48,7 +48,7 @@ class AssistantMind(LocalMind):
         def refuse(what: str, sighting: Json) -> None:
             faults.append(f"{plain(sighting['value'], 60)!r} in {plain(sighting['passage'], 10)}: {_FAULTS[what]}")
 
-        shown = documents.Labelled(sheet.excerpts, _ROOM)
+        shown = evidence.PassageTable(sheet.excerpts, _ROOM)
         found, self._grouping = filling.taken(sheet.slot, reply, sheet.known, shown.find, refuse)
         if faults:
             raise UsageError(f"Nothing was stored. {'; '.join(faults[:_FAULTS_NAMED])}. Mend that and call again.")

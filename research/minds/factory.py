@@ -31,9 +31,9 @@ def open_mind(
     local = local_mind(models)
     if not settings.uses_claude:
         return local
+    from research.minds.claude.access import resolved
     from research.minds.claude.meter import Meter
     from research.minds.claude.mind import ClaudeMind
-    from research.minds.claude.own_server import resolved
 
     settings = resolved(settings, say)
     meter = Meter(settings, _Ledger(graph, journal, new_session), say)

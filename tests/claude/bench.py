@@ -6,9 +6,9 @@ from typing import Any
 from kg.records import Evidence, Excerpt, Fact, Passage, Source
 from kg.trail import Brief, Call, Question
 from research.config import Settings
+from research.minds.claude.access import resolved
 from research.minds.claude.meter import Meter
 from research.minds.claude.mind import ClaudeMind
-from research.minds.claude.own_server import resolved
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.local.mind import LocalMind
 from research.minds.protocol import Dossier

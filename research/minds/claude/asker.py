@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from kg.errors import BudgetError, ReplyError
 from kg.text.words import digest
-from research.minds.claude.material import fence
-from research.minds.claude.messages import Failure, Json, Message, Request
+from research.minds.claude.messages import Failure, Json, Message, Request, fence
 from research.minds.claude.meter import Meter
 from research.minds.claude.prompt import Prompt, load, strict
 from research.minds.claude.settings import ClaudeSettings

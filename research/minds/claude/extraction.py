@@ -1,19 +1,24 @@
-"""Reading passages into statements, and comparing statements, a batch to a call."""
+"""Reading passages into statements, either all that they say or what bears on a brief, and comparing statements."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kg.errors import BudgetError, ModelError
 from kg.records import Excerpt, Reading, Relation, Statement
 from kg.text.figures import unbacked_figure
 from kg.text.words import name_key
+from kg.trail import Brief
 from research.language import reading as rules
 from research.language.meanings import ATTRIBUTES
+from research.language.proper_names import names
 from research.language.reading import parse
+from research.minds.claude import evidence, grounding
 from research.minds.claude.asker import Asker, in_parallel
 from research.minds.claude.grounding import echoes, locate, validity
-from research.minds.claude.material import clip, pages, size, sparse
-from research.minds.claude.messages import Json, plain
+from research.minds.claude.messages import Json, clip, pages, plain, size, sparse
+from research.minds.claude.planning import aim
+from research.minds.protocol import Finding, Gathered, nearest
 from research.ui import counted
 
 PASSAGES_A_CALL = 12
@@ -183,3 +188,61 @@ def _compare(asker: Asker, batch: Sequence[Pair]) -> dict[Pair, Relation]:
     material = {"pairs": [{"id": label} | _shown(pair) for label, pair in by_id.items()]}
     verdicts = asker.ask("compare", material, divisible=len(batch) > 1, items=list(map(_shown, batch)))["verdicts"]
     return {by_id[verdict["id"]]: verdict["relation"] for verdict in verdicts if verdict["id"] in by_id}
+
+
+class Gatherer:
+    def __init__(self, asker: Asker, brief: Brief, questions: Sequence[str]) -> None:
+        self._asker = asker
+        self._asked = {f"Q{n}": text for n, text in enumerate(questions, 1)}
+        room = asker.room("gather")
+        listed = [{"id": label, "text": clip(text, 400)} for label, text in self._asked.items()]
+        self._material = aim(brief, room) | {"questions": listed}
+        self._room = room - size(self._material)
+
+    def batches(self, excerpts: Sequence[Excerpt]) -> list[list[Excerpt]]:
+        """The passages of each request that reading them all would take."""
+        return evidence.batches(evidence.in_order(excerpts), self._room)
+
+    def gather(self, batches: Sequence[Sequence[Excerpt]]) -> Gathered:
+        """A request that fails takes only its own passages with it."""
+        errors: list[BudgetError | ModelError] = []
+
+        def one(batch: Sequence[Excerpt]) -> dict[Excerpt, list[Finding]]:
+            try:
+                return self._asker.divide(batch, self._read, lambda _excerpt, why: self._asker.say(why))
+            except (BudgetError, ModelError) as error:
+                errors.append(error)
+                return {}
+
+        read = {excerpt: found for answers in in_parallel(one, batches) for excerpt, found in answers.items()}
+        unread = [excerpt for batch in batches for excerpt in batch if excerpt not in read]
+        return Gathered([finding for found in read.values() for finding in found], unread, next(iter(errors), None))
+
+    def _read(self, batch: Sequence[Excerpt]) -> dict[Excerpt, list[Finding]]:
+        shown = evidence.PassageTable(batch, self._room)
+        reply = self._asker.ask("gather", self._material | {"documents": shown.documents()}, divisible=len(batch) > 1)
+        found: dict[Excerpt, list[Finding]] = {excerpt: [] for excerpt in batch}
+        for claimed in reply["findings"]:
+            if finding := self._checked(claimed, shown):
+                found[finding.excerpt].append(finding)
+        return found
+
+    def _checked(self, claimed: Json, shown: evidence.PassageTable) -> Finding | None:
+        if not (place := shown.find(claimed["passage"], claimed["quote"])):
+            self._asker.drop("invented quotes")
+            return None
+        excerpt, start, end = place
+        text, grounds, quote = (
+            plain(claimed["text"], 1_000),
+            grounding.grounds(excerpt),
+            excerpt.passage.text[start:end],
+        )
+        if unbacked_figure(text, grounds) or not echoes(text, quote, grounds):
+            # The quote is real and was found to matter, so only the wording is given up.
+            self._asker.drop("unsupported wordings")
+            text = plain(quote, 1_000)
+        subject = plain(claimed["subject"], 120)
+        statement = Statement(text, subject=subject, entities=tuple(names(text)[:12]), hedged=claimed["hedged"])
+        served = tuple(self._asked[label] for label in dict.fromkeys(claimed["questions"]) if label in self._asked)
+        served = served or (nearest(text, list(self._asked.values())),)
+        return Finding(excerpt, Reading(statement, start, end), served, claimed["central"])

@@ -8,9 +8,8 @@ from kg.errors import BudgetError, ReplyError
 from kg.text.words import digest, name_key
 from kg.trail import Hypothesis
 from research.minds.claude.asker import Asker, in_parallel
-from research.minds.claude.fact_table import FactTable
-from research.minds.claude.material import clip, size
-from research.minds.claude.messages import Json, plain
+from research.minds.claude.evidence import FactTable
+from research.minds.claude.messages import Json, clip, plain, size
 from research.minds.claude.planning import aim
 from research.minds.protocol import Dossier, best_first, in_turns
 

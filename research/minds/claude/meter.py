@@ -13,15 +13,14 @@ from urllib.parse import urlsplit
 from kg.errors import ModelError
 from kg.text.words import digest
 from kg.trail import Call
-from research.minds.claude.budget import Budget
+from research.minds.claude.budget import Budget, Prices, Usage
 from research.minds.claude.messages import Failure, Json, Message, Request
-from research.minds.claude.prices import Prices, Usage
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.spending import summarise
 from research.ui import counted, dollars
 
 if TYPE_CHECKING:
-    from research.minds.claude.service import Service
+    from research.minds.claude.service import MessagesClient
 
 ATTEMPTS = 5
 BILLED_ATTEMPTS = 2
@@ -70,7 +69,7 @@ class Meter:
         )
         self._lock = threading.Lock()
         self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._service: Service | None = None
+        self._service: MessagesClient | None = None
         self._without_effort: set[str] = set()
         self._stepped_down: set[tuple[str, str]] = set()
 
@@ -205,7 +204,7 @@ class Meter:
             if usage:
                 self._record(key, request.task, model, usage, cost, reply, parts)
 
-    def _post(self, service: "Service", request: Request, model: str) -> Message:
+    def _post(self, service: "MessagesClient", request: Request, model: str) -> Message:
         """Effort keeps thinking short, but some models reject it. A rejection is free, so ask and find out."""
         body = {**request.body, "model": model}
         if model not in self._without_effort:
@@ -219,11 +218,11 @@ class Meter:
                 self._without_effort.add(model)
         return service.send(body)
 
-    def _connect(self) -> "Service":
-        from research.minds.claude.service import Service  # A run that only replays never loads the SDK.
+    def _connect(self) -> "MessagesClient":
+        from research.minds.claude.service import MessagesClient  # A run that only replays never loads the SDK.
 
         with self._lock:
-            self._service = self._service or Service(self._settings)
+            self._service = self._service or MessagesClient(self._settings)
             return self._service
 
     def _note_step_down(self, wanted: str, model: str) -> None:

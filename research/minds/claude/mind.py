@@ -10,19 +10,10 @@ from kg.store.slot_values import Judgement, Sighting
 from kg.store.slots import Fill, Slot
 from kg.trail import Brief, Draft, Hypothesis, Plan, Review
 from research.experiments.steps import Move, Notebook
-from research.minds.claude import (
-    experimenting,
-    extraction,
-    filling,
-    hypotheses,
-    noticing,
-    planning,
-    specialists,
-    writing,
-)
+from research.minds.claude import experimenting, extraction, filling, hypotheses, planning, writing
 from research.minds.claude.asker import Asker
-from research.minds.claude.gathering import Gatherer
-from research.minds.claude.grouping import Grouping, Key
+from research.minds.claude.extraction import Gatherer
+from research.minds.claude.filling import Grouping, Key
 from research.minds.claude.meter import Meter
 from research.minds.claude.settings import ClaudeSettings
 from research.minds.protocol import (
@@ -114,7 +105,7 @@ class ClaudeMind:
     def notice(self, excerpts: Sequence[Excerpt], nearby: Nearby) -> Iterator[list[Noticed]]:
         """The values in new passages that can change. Those of a slot that has no others need no further judging."""
         members: dict[str, dict[Key, str]] = {}
-        for found in noticing.notice(self.asker, excerpts, nearby):
+        for found in filling.notice(self.asker, excerpts, nearby):
             for one in found:
                 members.setdefault(one.slot.id, {})[one.excerpt.id, one.fill] = one.group
             yield found
@@ -160,7 +151,7 @@ class ClaudeMind:
 
     def specialise(self, card: SpecialistCard, dossier: Dossier, handed: Sequence[str]) -> Worded:
         try:
-            return specialists.brief(self.asker, card, dossier, handed)
+            return planning.specialise(self.asker, card, dossier, handed)
         except ReplyError as error:
             self.asker.say(f"The specialist {card.name} asks the playbook's own questions. {error}")
             return Worded()

@@ -6,8 +6,8 @@ from kg.errors import BudgetError, ReplyError
 from kg.text.words import name_key
 from kg.trail import Draft, Review
 from research.minds.claude.asker import Asker
-from research.minds.claude.fact_table import FactTable
-from research.minds.claude.material import clip, fit, size
+from research.minds.claude.evidence import FactTable
+from research.minds.claude.messages import clip, fit, size
 from research.minds.claude.planning import aim
 from research.minds.claude.prose import unmarked
 from research.minds.protocol import Dossier, best_first, nearest

@@ -1,4 +1,4 @@
-"""The supervisor: the brief, and each round's plan."""
+"""Deciding what to research: the brief, each round's plan, and the questions of a playbook's specialists."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,11 +6,12 @@ from typing import get_args
 
 from kg.errors import UsageError
 from kg.text.words import name_key
-from kg.trail import Brief, Gap, GapKind, Note, Plan, Question, Task
+from kg.trail import Brief, Gap, GapKind, Note, Plan, Question, Remit, Task
+from research.minds.claude import prose
 from research.minds.claude.asker import Asker
-from research.minds.claude.material import clip, fit, size, sparse
-from research.minds.claude.messages import Json, plain
-from research.minds.protocol import Situation, in_turns, nearest
+from research.minds.claude.evidence import FactTable
+from research.minds.claude.messages import Json, clip, fit, plain, size, sparse
+from research.minds.protocol import Dossier, Situation, SpecialistCard, Worded, in_turns, nearest
 
 MIN_TASKS = 3
 MAX_TASKS = 5
@@ -24,6 +25,10 @@ QUESTIONS = 15
 HYPOTHESES = 5
 LESSONS = 5
 _TO_VERIFY = ("one_origin", "thin", "dispute", "disputed", "stale", "untested")
+
+_MOST_QUESTIONS = 6
+_MOST_CUES = 12
+_HANDED_FACTS = 40
 
 
 def brief(asker: Asker, question: str, constraints: Sequence[str]) -> Brief:
@@ -166,3 +171,37 @@ def _distinct(tasks: Iterable[Task]) -> list[Task]:
 
 def _lines(texts: Sequence[str], most: int) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (plain(text, 400) for text in texts))))[:most]
+
+
+def specialise(asker: Asker, card: SpecialistCard, dossier: Dossier, handed: Sequence[str]) -> Worded:
+    room = asker.room("specialise")
+    examples = [{"label": label, "ask": ask} for label, ask in card.examples]
+    shown = {"name": card.name, "purpose": card.purpose, "inputs": card.inputs, "outputs": card.outputs}
+    material = aim(dossier.brief, room) | {"card": shown, "examples": examples}
+    material |= sparse(fills_a_table=card.tabulates)
+    fact_table = FactTable(dossier, handed[:_HANDED_FACTS], room - size(material))
+    reply = asker.ask("specialise", material | {"facts": fact_table.cards()})
+    questions = [
+        Question(
+            text=text,
+            remit=Remit(
+                specialist=card.name,
+                label=prose.unmarked(one["label"], 80) or text,
+                query=plain(one["query"], 200) or text,
+                role=one["role"],
+            ),
+        )
+        for one in reply["questions"]
+        if (text := plain(one["text"], 400))
+    ]
+    cues = {
+        prose.unmarked(one["name"], 60): tuple(filter(None, (plain(cue, 40) for cue in one["cues"][:_MOST_CUES])))
+        for one in reply["criteria"]
+    }
+    options = {name_key(name): name for one in reply["options"] if (name := prose.unmarked(one, 60))}
+    return Worded(
+        topic=prose.unmarked(reply["topic"], 120),
+        questions=tuple(questions[:_MOST_QUESTIONS]),
+        options=tuple(options.values()),
+        criteria={name: cues[name] for name in cues if name},
+    )

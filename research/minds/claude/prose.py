@@ -8,7 +8,7 @@ from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
 from research.language.checks import is_label
 from research.minds.claude.asker import Asker
-from research.minds.claude.fact_table import MOST_RIVALS, FactTable, successors
+from research.minds.claude.evidence import MOST_RIVALS, FactTable, successors
 from research.minds.claude.messages import Json, plain
 from research.minds.protocol import Dossier
 

@@ -24,7 +24,7 @@ _NEEDED_HEADERS = "host accept content-type content-length anthropic-version x-s
 _LARGEST_REPLY = 16_000_000
 
 
-class Service:
+class MessagesClient:
     def __init__(self, settings: ClaudeSettings) -> None:
         url = _base_url(settings.anthropic_base_url)
         self.host = url.netloc.decode()

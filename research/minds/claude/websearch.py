@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 from kg.errors import ModelError, SourceError, UsageError
 from kg.text.dates import clearly_before, parse_date
 from kg.text.words import digest
-from research.minds.claude.material import clip, fence, sparse
-from research.minds.claude.messages import Json, Message, Request, plain
+from research.minds.claude.messages import Json, Message, Request, clip, fence, plain, sparse
 from research.minds.claude.meter import Meter
 from research.minds.claude.prompt import load
 from research.minds.claude.settings import ClaudeSettings

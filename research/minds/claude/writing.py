@@ -10,9 +10,8 @@ from kg.text.words import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, UnansweredError, in_parallel
-from research.minds.claude.fact_table import FactTable
-from research.minds.claude.material import clip, fit, size, sparse
-from research.minds.claude.messages import Json, plain
+from research.minds.claude.evidence import FactTable
+from research.minds.claude.messages import Json, clip, fit, plain, size, sparse
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
 from research.minds.protocol import Dossier, best_first, in_turns

@@ -1,16 +1,75 @@
-"""The facts shown in one request, under short ids. They are all that its reply can cite."""
+"""The passages and the facts that one request shows, under short ids. Its reply can quote and cite no others."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
-from kg.records import Fact
+from kg.records import Excerpt, Fact
 from research.minds.claude.asker import Asker
-from research.minds.claude.material import clip, size, sparse
-from research.minds.claude.messages import Json
+from research.minds.claude.grounding import locate
+from research.minds.claude.messages import Json, clip, pages, size, sparse
 from research.minds.protocol import Dossier
+
+_ID_BYTES = 20
 
 MOST_RIVALS = 4
 _LINK_BYTES = 80
+
+
+class PassageTable:
+    """The passages of one request. They are all that its reply can quote."""
+
+    def __init__(self, excerpts: Sequence[Excerpt], room: int) -> None:
+        self._room = room
+        self.by_label = {f"P{n}": excerpt for n, excerpt in enumerate(excerpts, 1)}
+
+    def documents(self) -> list[Json]:
+        return [
+            head | {"passages": [{"id": label} | _body(excerpt, self._room) for label, excerpt in passages]}
+            for head, passages in groupby(self.by_label.items(), key=lambda item: head(item[1]))
+        ]
+
+    def find(self, label: str, quote: str) -> tuple[Excerpt, int, int] | None:
+        """Where a quote stands: in the passage named, or else in another of the same document."""
+        named = self.by_label.get(label.strip().upper())
+        siblings = [one for one in self.by_label.values() if named is None or one.uri == named.uri]
+        for excerpt in [named, *siblings] if named else siblings:
+            if span := locate(quote, excerpt.passage.text):
+                return excerpt, *span
+        return None
+
+
+def in_order(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
+    """Oldest document first. A document's passages keep their order."""
+    return sorted(dict.fromkeys(excerpts), key=lambda one: (one.passage.date or "", one.uri))
+
+
+def batches(excerpts: Sequence[Excerpt], room: int) -> list[list[Excerpt]]:
+    """The passages in as few requests as hold them."""
+    firsts = {one.uri: one for one in reversed(excerpts)}
+    spare = max((size(head(one)) for one in firsts.values()), default=0) + _ID_BYTES
+
+    def weigh(excerpt: Excerpt) -> int:
+        opens = firsts[excerpt.uri] is excerpt
+        return size(_body(excerpt, room)) + _ID_BYTES + (size(head(excerpt)) + _ID_BYTES) * opens
+
+    return pages(excerpts, weigh, room - spare, len(excerpts))
+
+
+def head(excerpt: Excerpt) -> Json:
+    return sparse(
+        title=clip(excerpt.title or excerpt.uri, 200),
+        site=clip(excerpt.uri.split("/")[2], 80) if excerpt.uri.startswith(("http://", "https://")) else "",
+        authors=clip(", ".join(excerpt.authors), 120),
+        published=excerpt.passage.date,
+    )
+
+
+def _body(excerpt: Excerpt, room: int) -> Json:
+    passage = excerpt.passage
+    return sparse(
+        section=clip(" > ".join(passage.section), 200), lead=clip(passage.lead, 300), text=clip(passage.text, room)
+    )
 
 
 class FactTable:
