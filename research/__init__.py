@@ -21,9 +21,8 @@ _EXPORTS = {
     "research.answers.upkeep": "Moved Watched",
     "research.api": "Knowhen",
     "research.documents": "Skipped",
-    "research.loop.edits": "Edit",
     "research.loop.state": "Status",
-    "research.types": "Added FoundPassage Refreshed Research SessionSummary Why",
+    "research.types": "Added Edit FoundPassage Refreshed Research SessionSummary Why",
     "research.ui": "Progress User",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
@@ -59,9 +58,9 @@ if TYPE_CHECKING:
     from research.answers.upkeep import Watched as Watched
     from research.api import Knowhen as Knowhen
     from research.documents import Skipped as Skipped
-    from research.loop.edits import Edit as Edit
     from research.loop.state import Status as Status
     from research.types import Added as Added
+    from research.types import Edit as Edit
     from research.types import FoundPassage as FoundPassage
     from research.types import Refreshed as Refreshed
     from research.types import Research as Research

@@ -322,8 +322,8 @@ class Knowhen:
         """
         from research.library import removal
 
-        typed = [str(target) for target in targets if checked(str(target), "source")]
-        return removal.forget(self._resources, typed, dry_run=dry_run)
+        named = [str(target) for target in targets if checked(str(target), "source")]
+        return removal.forget(self._resources, named, dry_run=dry_run)
 
     def merge(self, one: str, other: str, *, undo: bool = False) -> list[Change]:
         """Say that two names are one entity. Returns the beliefs that this changed.
@@ -444,7 +444,7 @@ class Knowhen:
             raise UsageError(f"There is no preset {preset!r}. Use {', '.join(PRESETS)}.")
         if approve and user is None:
             raise UsageError("Approval needs someone to ask. Run it in a terminal, without --yes.")
-        typed = page_addresses([urls] if isinstance(urls, str) else urls)
+        addresses = page_addresses([urls] if isinstance(urls, str) else urls)
         named = None if sources is None else [n.strip() for n in ([sources] if isinstance(sources, str) else sources)]
         experiments = prepared(self._resources, workspace, run)
         options = Options(
@@ -453,8 +453,8 @@ class Knowhen:
             docs=existing(docs) + experiments.readmes,
             workspace=experiments.folder,
             run=experiments.commands,
-            urls=tuple(typed),
-            guarded_urls=tuple(url for url in typed if typed[url] != url),
+            urls=tuple(addresses),
+            guarded_urls=tuple(url for url in addresses if addresses[url] != url),
             sources=sessions.outside_sources(self._resources, named, own=bool(docs or urls or workspace)),
             whole_graph=sessions.WHOLE_GRAPH in (named or ()),
             preset=preset,
@@ -472,7 +472,7 @@ class Knowhen:
             out=destination(out, folder=False),
             out_dir=destination(out_dir, folder=True),
         )
-        return self._run(sessions.begin(self._resources, question, options, take_up=take_up), options, user, typed)
+        return self._run(sessions.begin(self._resources, question, options, take_up=take_up), options, user, addresses)
 
     @located
     def resume(

@@ -233,7 +233,7 @@ def _file(path: Path) -> dict[str, Given]:
             return {}
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error}. Mend or remove it.") from None
-    table = parse_toml(read_typed(path), path)
+    table = parse_toml(read_user_file(path), path)
     for name in ("home", "cache"):
         if isinstance(table.get(name), str) and not table[name].startswith("~"):
             table[name] = path.parent / table[name]
@@ -256,7 +256,7 @@ def _variables() -> dict[str, Given]:
     return given
 
 
-def read_typed(path: Path) -> str:
+def read_user_file(path: Path) -> str:
     """The text, with plain line breaks. Only Unicode is read, since a guessed charset would change a key or a path."""
     try:
         data = path.read_bytes()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from kg.belief.beliefs import When
 from kg.errors import UsageError
@@ -20,7 +20,6 @@ from research.ui import harmless
 if TYPE_CHECKING:
     from research.answers.upkeep import Moved
     from research.documents import Skipped
-    from research.loop.edits import Edit
 
 Paths = Sequence[str | Path] | str | Path
 Day = str | date | None
@@ -90,10 +89,20 @@ class Research:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """A sentence that `refresh` changed in a report."""
+
+    kind: Literal["changed", "added", "removed"]
+    before: str | None
+    after: str | None
+    why: str
+
+
+@dataclass(frozen=True)
 class Refreshed:
     session: str
     report: Path
-    edits: "tuple[Edit, ...]"
+    edits: tuple[Edit, ...]
     cost_usd: float
     skipped: "tuple[Skipped, ...]"
     failures: tuple[str, ...]

@@ -143,11 +143,11 @@ def _root(
 
 def batch_rows(path: Path, needed: str, *, questions: bool = True) -> list[dict[str, Any]]:
     """Every line is checked before any is run. Each must have the text field `needed`."""
-    from research.config import read_typed  # It loads pydantic, which `--help` can do without.
+    from research.config import read_user_file  # It loads pydantic, which `--help` can do without.
     from research.types import checked, when_of
 
     found = []
-    for number, line in enumerate(read_typed(path).split("\n"), 1):
+    for number, line in enumerate(read_user_file(path).split("\n"), 1):
         if not line.strip():
             continue
         try:

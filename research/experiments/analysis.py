@@ -35,15 +35,15 @@ _SCRIPT = """
         (#match? @_call "^(require|import)$"))
     (function_declaration name: (_) @function) (class_declaration name: (_) @class)
     (variable_declarator name: (identifier) @function value: [(arrow_function) (function_expression)])"""
-_TYPED = f"{_SCRIPT} (interface_declaration name: (_) @type) (type_alias_declaration name: (_) @type)"
+_TYPESCRIPT = f"{_SCRIPT} (interface_declaration name: (_) @type) (type_alias_declaration name: (_) @type)"
 _GO = """(import_spec path: (_ (_) @import)) (function_declaration name: (_) @function) (type_spec name: (_) @type)"""
 _RUST = """(use_declaration argument: (_) @import) (extern_crate_declaration name: (_) @import)
     (function_item name: (_) @function) (struct_item name: (_) @type) (enum_item name: (_) @type)
     (trait_item name: (_) @type)"""
 _GRAMMARS = {
     **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), ("javascript", "language", _SCRIPT)),
-    ".ts": ("typescript", "language_typescript", _TYPED),
-    ".tsx": ("typescript", "language_tsx", _TYPED),
+    ".ts": ("typescript", "language_typescript", _TYPESCRIPT),
+    ".tsx": ("typescript", "language_tsx", _TYPESCRIPT),
     ".go": ("go", "language", _GO),
     ".rs": ("rust", "language", _RUST),
 }

@@ -192,15 +192,15 @@ def read_page(reply: Reply, address: str, http: Http, sandbox: Callable[[], Sand
 
 def _server(first: Reply, address: str, http: Http) -> Callable[[str], Served]:
     """Only the site that the user named may be private, and only it is sent their login."""
-    typed = web_url(address)
-    at_home = same_site(typed, first.url)
+    given = web_url(address)
+    at_home = same_site(given, first.url)
 
     def serve(asked: str) -> Served:
         url = web_url(_bare(asked))
         if url == web_url(_bare(str(first.url))):
             return Served(first.body, first.headers)
-        trusted = at_home and same_site(typed, url)
-        reply = http.page(str(url.copy_with(userinfo=typed.userinfo) if trusted else url), trusted=trusted)
+        trusted = at_home and same_site(given, url)
+        reply = http.page(str(url.copy_with(userinfo=given.userinfo) if trusted else url), trusted=trusted)
         return Served(reply.body, reply.headers)
 
     return serve

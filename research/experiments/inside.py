@@ -32,7 +32,7 @@ _KEYCTL = {"x86_64": 250, "aarch64": 219}
 _JOIN_SESSION_KEYRING = 1
 
 
-class Watch:
+class Monitor:
     """One run of the command. `stopped` names the cap that ended it."""
 
     def __init__(self, job: dict[str, Any]) -> None:
@@ -134,7 +134,7 @@ def _confine(job: dict[str, Any]) -> None:
     if keyctl := _KEYCTL.get(os.uname().machine):
         libc.syscall(keyctl, _JOIN_SESSION_KEYRING, None)  # An empty one, in place of the user's.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # The watch looks only now and then, so the kernel holds the line a little behind it.
+    # The monitor looks only now and then, so the kernel holds the line a little behind it.
     limits = {resource.RLIMIT_NPROC: 2 * job["processes"] + 256, resource.RLIMIT_CORE: 0}
     for limit, most in limits.items():
         hard = resource.getrlimit(limit)[1]
@@ -185,27 +185,27 @@ def main() -> None:
     job["argv"] += sys.argv[2:]
     _confine(job)
     if job["attached"]:
-        sys.exit(Watch(job).run()[0])
+        sys.exit(Monitor(job).run()[0])
     _unpack()
     before, first_folders = _survey()
     times = []
     for _ in range(job["repeats"]):
-        watch = Watch(job)
-        status, seconds = watch.run()
+        monitor = Monitor(job)
+        status, seconds = monitor.run()
         times.append(seconds)
-        if status or watch.stopped:
+        if status or monitor.stopped:
             break
     after, folders = _survey()
     # Sparse files and hard links take little room here, but would take all of it outside.
     too_large = len(after) > _MOST_FILES or sum(size for size, _, _ in after.values()) > job["disk"]
-    stopped = "disk" if too_large else watch.stopped
+    stopped = "disk" if too_large else monitor.stopped
     if stopped == "disk":
         after, folders = before, first_folders
     result = {"status": status, "seconds": times, "stopped": stopped, "folders": folders}
     with tarfile.open(fileobj=sys.stdout.buffer, mode="w|") as archive:
         _add(archive, "result", json.dumps(result | {"deleted": list(before.keys() - after.keys())}).encode())
-        _add(archive, "stdout", watch.output[0])
-        _add(archive, "stderr", watch.output[1])
+        _add(archive, "stdout", monitor.output[0])
+        _add(archive, "stderr", monitor.output[1])
         for name, state in after.items():
             if state != before.get(name):
                 (WORK / name).chmod(0o600)

@@ -18,8 +18,8 @@ from research.answers.filler import Filler
 from research.ingest import Memory
 from research.loop import findings
 from research.loop.actions import Actions
-from research.loop.dispatch import Dispatcher
 from research.loop.options import Bounds
+from research.loop.researcher import Dispatcher
 from research.loop.state import SessionState
 from research.threads import side_by_side
 

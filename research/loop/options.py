@@ -108,14 +108,14 @@ class Bounds:
     def __init__(self, graph: Graph, options: Options) -> None:
         self._graph, self._options = graph, options
         self._dates = Query("", since=options.since, until=options.until)
-        self._typed = {_host(url) for url in options.urls}
+        self._own_hosts = {_host(url) for url in options.urls}
         self.are_set = bool(options.since or options.until or options.allow_domains or options.block_domains)
 
     def admits(self, uri: str, published: str | None) -> bool:
         """Whether a source may be used. An undated one may. Domain lists do not apply to files or the user's URLs."""
         host, allowed = _host(uri), self._options.allow_domains
         listed = not _within(host, self._options.block_domains) and (not allowed or _within(host, allowed))
-        return self._dates.admits(published) and (listed or not host or host in self._typed)
+        return self._dates.admits(published) and (listed or not host or host in self._own_hosts)
 
     def within(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
         """Those of these stored passages that the session may use."""

@@ -16,9 +16,9 @@ from research.ingest import Memory
 from research.language.designations import SUCCESSION
 from research.language.proper_names import names
 from research.loop import brief_slots, findings
-from research.loop.dispatch import is_whole
 from research.loop.lessons import Lessons
 from research.loop.options import Options
+from research.loop.researcher import is_whole
 from research.loop.state import SessionState
 from research.loop.writer import Author
 from research.minds.protocol import Mind, Situation, Strategy

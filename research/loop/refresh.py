@@ -1,13 +1,17 @@
 """Bringing a finished session up to date: `refresh` looks at its sources again, and `rerun` repeats its experiments."""
 
 import difflib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from kg.belief.beliefs import When
 from kg.errors import BudgetError, ModelError, SourceError, UsageError
+from kg.graph import Graph
+from kg.records import Fact
 from kg.store import facts, sources
-from kg.trail import Experiment, Report, Run, Search, Task
+from kg.trail import Experiment, Report, Run, Search, Sentence, Task
 from research.answers import out_of_scope, upkeep
 from research.experiments import results
 from research.experiments.bench import Bench, CommandError
@@ -16,14 +20,15 @@ from research.experiments.tree import diff
 from research.ingest import Memory
 from research.loop import findings
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
-from research.loop.dispatch import Dispatcher, only
-from research.loop.edits import Edit, edits
 from research.loop.options import CLAUDE_SEARCH
+from research.loop.researcher import Dispatcher, only
 from research.loop.search import Outside, SearchResults, spread_retractions
 from research.loop.state import SessionState, changed_since
 from research.loop.supervisor import Stages
+from research.report.annex import ANNEXES
 from research.sources.uris import is_web
 from research.threads import side_by_side
+from research.types import Edit
 
 _MOST_SEARCHES = 6
 _MOST_FRESH = 30
@@ -53,12 +58,12 @@ def refresh_report(stages: Stages) -> tuple[Report, list[Edit]]:
         raise type(error)(
             f"The sources have changed, but the report could not be brought up to date. {error}"
         ) from None
-    shaken = changed_since(graph, old)
+    changed = changed_since(graph, old)
     told = out_of_scope.remark(graph, old.draft.cited(), state.when) == out_of_scope.remark_of(old.draft)
     left = old.scope is not None and not set(facts.held(graph, old.draft.cited(), state.when)) >= {*old.draft.cited()}
-    if shaken or left or not told or state.journal.since_latest(Search, Report):
+    if changed or left or not told or state.journal.since_latest(Search, Report):
         new = author.publish(author.draft(None), old.stop_reason)
-        return new, edits(graph, old, new, shaken)
+        return new, _edits(graph, old, new, changed)
     report = old
     if fresh or news:
         # Recording the look spares the next one this work.
@@ -233,3 +238,46 @@ def _differences(old: Run, new: Run, project: str) -> tuple[str, ...]:
     )
     changes = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
     return tuple(f"{line[0]} {line[1:]}" for line in changes if line[0] in "+-") or ("The picture differs.",)
+
+
+def _edits(graph: Graph, old: Report, new: Report, changed: Mapping[str, Fact]) -> list[Edit]:
+    """The sentences that differ, and why. They are matched by the facts that they cite, so a rewording is no change."""
+    graph = graph.within(old.scope and new.scope and {*old.scope, *new.scope})
+    before, after, now = _body(old), _body(new), When(new.as_of)
+    citing = {id: sentence.text for sentence in reversed(after) for id in sentence.facts}
+    current = facts.with_relatives(graph, list(changed), now)
+    found, explained = [], {id for sentence in before for id in sentence.facts}
+    for sentence in before:
+        if fact := next((changed[id] for id in sentence.facts if id in changed), None):
+            others = [current[id] for id in fact.disputed_by] or _heir(fact, current)
+            explained |= {other.id for other in others}
+            instead = " ".join(citing.get(other.id, other.text) for other in others)
+            outdated = fact.status == "current" and fact.outdated_by
+            if fact.status in ("current", "disputed") and not outdated:
+                instead = f"{sentence.text} Against it: {instead}" if instead else sentence.text
+            source = f" See {others[0].evidence[0].uri}" if others else ""
+            state = "out of date." if outdated else f"{fact.status}. {facts.history(graph, fact.id)[-1].reason}"
+            why = f"Now {state}{source}"
+            found.append(Edit("changed" if instead else "removed", sentence.text, instead or None, why))
+        elif not any(id in citing for id in sentence.facts):
+            found.append(
+                Edit("removed", sentence.text, None, "It gave way to other findings; its facts are as before.")
+            )
+    for sentence in after:
+        if unexplained := [id for id in sentence.facts if id not in explained]:
+            [fact, *_] = facts.by_id(graph, unexplained, now)
+            found.append(Edit("added", None, sentence.text, f"Found in {fact.evidence[0].uri}"))
+    return list(dict.fromkeys(found))
+
+
+def _body(report: Report) -> list[Sentence]:
+    sections = [section for section in report.draft.sections if section.heading not in ANNEXES]
+    return [s for s in report.draft.model_copy(update={"sections": sections}).sentences() if s.facts]
+
+
+def _heir(fact: Fact, current: Mapping[str, Fact]) -> list[Fact]:
+    """What holds in the end in the place of a superseded or outdated fact."""
+    heir = current[fact.outdated_by] if fact.outdated_by and not fact.superseded_by else fact
+    for _ in current:
+        heir = current[heir.superseded_by] if heir.status == "superseded" and heir.superseded_by else heir
+    return [] if heir is fact else [heir]

@@ -15,9 +15,9 @@ from kg.trail import Brief, Plan, Question, Remit, Round, Task
 from research.ingest import Memory
 from research.language.proper_names import names
 from research.loop import findings
-from research.loop.dispatch import is_whole
 from research.loop.lessons import Lessons
 from research.loop.planner import Choose, Planner
+from research.loop.researcher import is_whole
 from research.loop.state import SessionState
 from research.loop.writer import Author
 from research.minds.protocol import Dossier, Mind, Situation, SpecialistCard, Worded, in_turns

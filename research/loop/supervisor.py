@@ -17,14 +17,13 @@ from kg.trail import Hypothesis, Plan, Question, Report, Round, Search, Session
 from research.loop import findings
 from research.loop.actions import Actions
 from research.loop.brief_slots import BriefSlots
-from research.loop.dispatch import Dispatcher
 from research.loop.experimenter import Experimenter
 from research.loop.lessons import Lessons
 from research.loop.options import CLAUDE_SEARCH, Bounds, Options
 from research.loop.own_sources import OwnSources
 from research.loop.planner import Planner, is_idle, new_facts_by_round, recent_failures
 from research.loop.playbook_tasks import PlaybookTasks
-from research.loop.researcher import Researcher
+from research.loop.researcher import Dispatcher, Researcher
 from research.loop.search import Outside, Searcher
 from research.loop.specialists import StagePlanner
 from research.loop.state import SessionState, status_line, status_of

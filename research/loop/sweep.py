@@ -12,10 +12,9 @@ from research.ingest import Memory
 from research.loop import findings
 from research.loop.actions import Actions
 from research.loop.brief_slots import BriefSlots
-from research.loop.dispatch import Dispatcher, is_whole
 from research.loop.options import Bounds
 from research.loop.planner import Planner
-from research.loop.researcher import EVERYTHING
+from research.loop.researcher import EVERYTHING, Dispatcher, is_whole
 from research.loop.state import SessionState
 from research.minds.protocol import Finding
 from research.ui import counted

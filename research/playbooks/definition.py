@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from kg.errors import UsageError
 from kg.trail import Role
-from research.config import parse_toml, read_typed
+from research.config import parse_toml, read_user_file
 
 InputName = Literal["price", "unit_cost", "fixed_costs", "investment", "volume", "growth"]
 Form = Literal["evidence", "papers", "themes", "timeline", "disputes", "comparison", "projection"]
@@ -250,7 +250,7 @@ def text_of(given: str | Path) -> str:
         raise UsageError(f"There is no playbook or file {str(given)!r}. {mend}")
     if path.stat().st_size > _LARGEST_BYTES:
         raise UsageError(f"{given} is too large to be a playbook. Check the path.")
-    return read_typed(path)
+    return read_user_file(path)
 
 
 def load(given: str | Path) -> Playbook:

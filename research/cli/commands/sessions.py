@@ -15,8 +15,7 @@ from research.cli.commands.documents import finish
 from research.ui import counted, dollars
 
 if TYPE_CHECKING:
-    from research.loop.edits import Edit
-    from research.types import Research
+    from research.types import Edit, Research
     from research.ui import User
 
 commands = group()
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 _WIDTH = 100
 
 
-class Preset(StrEnum):
+class PresetChoice(StrEnum):
     fast = "fast"
     balanced = "balanced"
     deep = "deep"
@@ -52,7 +51,7 @@ def research(
         str | None,
         typer.Option(metavar="A,B", help="Outside sources (see `knowhen doctor`), `graph` for all stored, or `none`."),
     ] = None,
-    preset: Annotated[Preset, typer.Option(help="How far to go.")] = Preset.balanced,
+    preset: Annotated[PresetChoice, typer.Option(help="How far to go.")] = PresetChoice.balanced,
     max_rounds: MaxRounds = None,
     budget: Budget = None,
     as_of: AsOf = None,
