@@ -1,5 +1,6 @@
 """One real Neo4j for the whole run, and an empty graph for each test."""
 
+import io
 import json
 import os
 import shutil
@@ -8,17 +9,20 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from kg import schema
 from kg.server import ManagedServer, processes
+from research import cli, resources
 from research.api import Knowhen
-from research.models import DEFAULT_EMBEDDER
+from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER, Models
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -52,6 +56,38 @@ def pytest_configure(config):
         home = os.environ["TEST_KNOWHEN_HOME"] = tempfile.mkdtemp(prefix="knowhen-tests-")
         config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
         config.add_cleanup(lambda: ManagedServer(Path(home), Path(home)).stop(lambda _: None))
+
+
+class _SharedModels(Models):
+    """The real default models, loaded once for all engines. The scenarios share texts, so each is worked out once."""
+
+    def __init__(self, folder):
+        super().__init__(cache=folder)
+        self._results = {}
+
+    def read(self, question, texts):
+        new = [text for text in dict.fromkeys(texts) if ("read", question, text) not in self._results]
+        self._results |= zip((("read", question, text) for text in new), super().read(question, new), strict=True)
+        return [self._results["read", question, text] for text in texts]
+
+    def entail(self, pairs):
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._results]
+        self._results |= zip(new, rows := super().entail(new), strict=True)
+        return np.array([self._results[pair] for pair in pairs]) if pairs else rows
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_models():
+    shared, defaults = cache(_SharedModels), (DEFAULT_EMBEDDER, DEFAULT_RERANKER, DEFAULT_ENTAILER)
+
+    def models(*names, cache, say):
+        return shared(cache) if names == defaults else Models(*names, cache=cache, say=say)
+
+    with patch.object(resources, "Models", models):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -130,11 +166,17 @@ def records(tmp_path):
     return write
 
 
-@dataclass
+@dataclass(frozen=True)
 class Command:
-    """The real `knowhen`, in a process of its own, on the graph of `engine`."""
+    """The real `knowhen`, on the graph of `engine`. It runs in this process, since a new one takes seconds to load."""
 
     graph: str
+    own_process: bool = False
+
+    @property
+    def spawned(self):
+        """The same in a process of its own, for what depends on the console or on a fresh start."""
+        return replace(self, own_process=True)
 
     def line(self, *arguments):
         return [sys.executable, "-m", "research.cli", *map(str, arguments)]
@@ -143,9 +185,11 @@ class Command:
         return os.environ | {"KNOWHEN_GRAPH": self.graph} | (more or {})
 
     def __call__(self, *arguments, status=0, env=None):
-        done = subprocess.run(
-            self.line(*arguments), env=self.env(env), stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
-        )
+        if self.own_process:
+            line, env = self.line(*arguments), self.env(env)
+            done = subprocess.run(line, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+        else:
+            done = _run_here(["knowhen", *map(str, arguments)], self.env(env))
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done
@@ -154,6 +198,21 @@ class Command:
         return json.loads(self(*arguments, "--json", **options).stdout)
 
 
+def _run_here(line, env):
+    status, out, err = 0, io.StringIO(), io.StringIO()
+    with (
+        Path(os.devnull).open() as nothing,
+        patch.dict(os.environ, env),
+        patch.multiple(sys, argv=line, stdin=nothing, stdout=out, stderr=err),
+    ):
+        try:
+            cli.main()
+        except SystemExit as end:
+            status = end.code or 0
+    return subprocess.CompletedProcess(line, status, out.getvalue(), err.getvalue())
+
+
 @pytest.fixture
-def knowhen(graph):
-    return Command(graph.name)
+def knowhen(graph, request):
+    """The slow scenarios have the time for a process to each command."""
+    return Command(graph.name, own_process=bool(request.node.get_closest_marker("slow")))

@@ -74,7 +74,7 @@ def test_bad_input_gets_one_line(knowhen, arguments, status, named):
 
 def test_a_wrong_password_is_one_line(knowhen, engine):
     variables = {"NEO4J_URI": engine._resources.address.uri, "NEO4J_PASSWORD": "not-the-password"}
-    [line] = knowhen("facts", status=1, env=variables).stderr.splitlines()
+    [line] = knowhen.spawned("facts", status=1, env=variables).stderr.splitlines()
     assert "NEO4J_PASSWORD" in line
     assert "not-the-password" not in line
 
@@ -83,10 +83,10 @@ def test_output_survives_any_console(knowhen, engine, records):
     text = "The [bold]Orlen[/bold] array of 서울 has \x1b[31m64 antennas."
     engine.add(records({"uri": "https://orlen.example/\x1b[2J", "title": "Orlen \x1b]0;x\x07", "text": text}))
 
-    shown = knowhen("facts", env={"PYTHONIOENCODING": "ascii", "NO_COLOR": "1"}).stdout
+    shown = knowhen.spawned("facts", env={"PYTHONIOENCODING": "ascii", "NO_COLOR": "1"}).stdout
     assert "[bold]Orlen[/bold]" in shown
     assert "\x1b" not in shown
-    assert "서울" in knowhen.json("facts", env={"PYTHONIOENCODING": "ascii"})["facts"][0]["text"]
+    assert "서울" in knowhen.spawned.json("facts", env={"PYTHONIOENCODING": "ascii"})["facts"][0]["text"]
 
     with subprocess.Popen(
         knowhen.line("facts"), env=knowhen.env(), stdout=subprocess.PIPE, stderr=subprocess.PIPE

@@ -16,7 +16,7 @@ from tests.standins.web import Tavily
 
 def test_the_local_mind_researches_outside_and_names_the_source_that_is_down(world, knowhen, tmp_path):
     world.openalex.fail(503, times=None)
-    run = knowhen("research", TWO_PARTS, "--out-dir", tmp_path / "out", "--json")
+    run = knowhen.spawned("research", TWO_PARTS, "--out-dir", tmp_path / "out", "--json")
     done = json.loads(run.stdout)
     assert done["rounds"] >= 2
     assert done["cost_usd"] == 0
