@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
@@ -16,14 +17,14 @@ from evaluation import MINIMUM, TARGETS, Scores
 from kg.graph import Graph
 from kg.records import TAG_MARKS
 from kg.text.dates import spell_date
-from kg.trail import Block
+from kg.trail import Block, Sentence
 from research.report.annex import DISPUTED
 from research.report.diagram import drawing
 from research.report.html_evidence import EvidenceIndex
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
-from research.report.notes import cited_by_row, notes_of, set_apart
+from research.report.notes import cited_by_row, notes_of, set_apart, short_period
 from research.report.view import LEAST_AGREEMENT, TICKS, View
 from research.ui import counted, harmless
 
@@ -71,6 +72,13 @@ def _widths(table: Block) -> list[str]:
     return [next((name for name, most in _LONGEST_CELL.items() if size <= most), "longest") for size in longest]
 
 
+def _unsaid_period(view: View, sentence: Sentence, row: Sequence[Sentence]) -> str:
+    """When its sources were written, unless it names their years itself or stands in a row that does."""
+    said = " ".join(one.text for one in row or [sentence])
+    published = view.dates(sentence)
+    return "" if all(date[:4] in said for date in published[:1] + published[-1:]) else short_period(published)
+
+
 def _href(uri: str) -> str | None:
     """Only a page or a local file is linked. A `file:` address with a host would reach a network share."""
     linkable = re.match(r"https?://[^/\\\s]|file:///(?![/\\])", uri, re.IGNORECASE)
@@ -108,4 +116,5 @@ def _template() -> jinja2.Template:
     environment.filters |= {"drawing": drawing, "widths": _widths, "cited_by_row": cited_by_row}
     environment.globals.update(marks=TAG_MARKS, ticks=TICKS, minimum=MINIMUM, targets=TARGETS)
     environment.globals.update(least_agreement=LEAST_AGREEMENT, notes_of=notes_of, set_apart=set_apart)
+    environment.globals.update(unsaid_period=_unsaid_period, short_period=short_period)
     return environment.get_template("report.html")

@@ -20,6 +20,10 @@ class Term:
     until: int
     """The day before the next value was first seen. What held between `seen` and this is not known."""
 
+    @property
+    def is_seen_again(self) -> bool:
+        return self.value.last_seen not in (None, self.value.first_seen)
+
 
 @dataclass(frozen=True)
 class Bands:
@@ -38,8 +42,9 @@ class Bands:
 
 
 def bands_of(slots: Iterable[Filled], day: int) -> Bands | None:
-    """None if no slot has one dated value after another. `day` is the report's own."""
-    terms = {one.slot.question: own for one in slots if one.slot.single and (own := _terms(one))}
+    """None if no slot was seen on two dates. `day` is the report's own."""
+    terms = {one.slot.question: _terms(one) for one in slots if one.slot.single}
+    terms = {question: own for question, own in terms.items() if own[1:] or (own and own[0].is_seen_again)}
     if not terms:
         return None
     first = min(own[0].first for own in terms.values())

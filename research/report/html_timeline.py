@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from kg.belief.beliefs import FOREVER, Span, When
@@ -43,12 +43,13 @@ def timeline_of(held: Collection[Held], slots: Collection[Filled], when: When) -
     bands = bands_of(slots, when.day)
     terms = [term for own in (bands.terms.values() if bands else ()) for term in own]
     banded = {fact.id for term in terms for fact in term.value.facts}
-    held = [one for one in held if one.id not in banded]
-    successors = {span.by for one in held for span in one.belief.spans}
+    by_id = {one.id: one for one in held}
+    spans = {id: _spans(one, by_id.get(one.outdated_by or "")) for id, one in by_id.items() if id not in banded}
+    successors = {span.by for own in spans.values() for span in own}
     intervals = [
-        Interval(one.id, span, bool(span.ending) or one.id in successors)
-        for one in held
-        for span in one.belief.spans
+        Interval(id, span, bool(span.ending) or id in successors)
+        for id, own in spans.items()
+        for span in own
         if (span.start or span.end) and span.last >= 0
     ]
     if not (intervals or bands):
@@ -66,5 +67,14 @@ def timeline_of(held: Collection[Held], slots: Collection[Filled], when: When) -
         if span.last < FOREVER:
             stops.setdefault(span.last + 1, date.fromordinal(span.last + 1).isoformat())
     days = sorted(stops)
-    undated = len(held) - len({one.fact for one in intervals})
+    undated = len(spans) - len({one.fact for one in intervals})
     return Timeline(bands, intervals, [(day, spell_date(stops[day])) for day in days], days.index(when.day), undated)
+
+
+def _spans(held: Held, successor: Held | None) -> list[Span]:
+    """A sentence that is out of date held only until the value that it gives was replaced."""
+    if not held.outdated_by:
+        return list(held.belief.spans)
+    *earlier, last = held.belief.spans
+    later = (span.start for span in (successor.belief.spans if successor else ()) if span.first > last.first)
+    return [*earlier, replace(last, end=next(later, None), ending="superseded", by=held.outdated_by)]

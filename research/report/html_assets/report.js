@@ -20,6 +20,18 @@ function tables() {
   }
 }
 
+// A value that is cut short would read as another, so it is labelled whole or not at all.
+function labels() {
+  function fit(strip) {
+    for (const term of all(".term", strip)) {
+      const label = term.querySelector("text");
+      const room = term.width.baseVal.value - label.x.baseVal[0].value;
+      label.classList.toggle("cramped", label.getComputedTextLength() > room);
+    }
+  }
+  for (const strip of all(".strip")) new ResizeObserver(() => fit(strip)).observe(strip.parentElement);
+}
+
 function quotes() {
   const popup = byId("popup");
   const body = byId("quotes");
@@ -234,4 +246,4 @@ function contents() {
 }
 
 root.classList.add("live");
-for (const start of [tables, quotes, timeline, network, theme, contents]) start();
+for (const start of [tables, labels, quotes, timeline, network, theme, contents]) start();
