@@ -11,6 +11,10 @@ from research.models import Models
 from research.playbooks.assignments import has_cue
 
 _OWN = re.compile(r"\b(?:we|our|this (?:paper|work|study|article|review)|results?|experiments?|proposed)\b", re.I)
+_BY_OTHERS = re.compile(r"\b(?:was|were|been) (?:\w+ly )?proposed\b", re.IGNORECASE)
+_CONCLUSION = re.compile(r"(?:CONCLUSIONS?|INTERPRETATION)\b|(?:Conclusions?|Interpretation)\b[\w /]{0,20}:")
+"""The label of that part of a structured abstract."""
+_PRAISE = re.compile(r"\b(?:effectiveness|efficacy|superiority) of (?:our|the proposed)\b", re.IGNORECASE)
 _LEANING = re.compile(r"\b(?:this|these|it|its|they|their|them|such|however)\b", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|neither|nor|little|fails?|failed)\b(?! only)|n['’]t\b", re.IGNORECASE)
 _FIGURE = re.compile(r"\d\.\d|\d ?(?:%|×|x\b|times|percent)")
@@ -35,16 +39,19 @@ class Said:
 
 def main_finding(sentences: Sequence[Said], cues: Sequence[str]) -> Said | None:
     """An abstract goes from the background to what was done and found, so a later sentence wins a tie."""
-    owned = next((n for n, one in enumerate(sentences) if _OWN.search(one.quote)), 0)
+    is_own = [bool(_OWN.search(_BY_OTHERS.sub("", one.quote))) for one in sentences]
+    first_own = is_own.index(True) if any(is_own) else 0
 
     def worth(n: int) -> float:
         quote = sentences[n].quote
         signs = (
-            (3, n >= owned),
+            (3, n >= first_own),
+            (6, bool(_CONCLUSION.match(quote))),
             (1.5, min(sum(has_cue(quote, [cue]) for cue in cues), 2)),
-            (1, bool(_OWN.search(quote))),
+            (1, is_own[n]),
             (1, bool(_FIGURE.search(quote))),
-            (0.5, n == owned),
+            (0.5, n == first_own),
+            (-2, bool(_PRAISE.search(quote)) and not _FIGURE.search(quote)),
             (-4, bool(_WHERE_TO_GET.search(quote))),
             (-2, not _SHORTEST <= len(quote) <= 2 * _LONGEST),
             (0.4, n / len(sentences)),

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
-from kg.trail import Block, Note, Paper, Screening, Sentence
+from kg.trail import Block, Note, Paper, Position, Screening, Sentence
 from research.language.themes import OTHER
 from research.playbooks import phrasing
-from research.playbooks.phrasing import paragraph, remark, series, table
+from research.playbooks.phrasing import paragraph, remark, remarks, series, table
 from research.playbooks.screening import MOST_BORDERLINE
 from research.ui import counted
 
@@ -50,7 +50,7 @@ class LiteratureReview:
         if not (claim and self._positions):
             return [opening]
         best = self._positions[0]
-        sides = f"({len(self._known(best.supporting))} for, {len(self._known(best.opposing))} against)"
+        sides = f"({self._tally(best)})"
         lead = remark(f"The claim that most other papers take up {sides}:")
         return [opening, Block(kind="paragraph", rows=((lead, self._quoted(best.claim)),))]
 
@@ -66,11 +66,8 @@ class LiteratureReview:
         tables = []
         for n, one in enumerate(self._positions, 1):
             sides = {"Claim": [one.claim], "For": self._known(one.supporting), "Against": self._known(one.opposing)}
-            rows = [
-                (remark(side), remark(self._year(id)), self._quoted(id)) for side, ids in sides.items() for id in ids
-            ]
-            title = f"Claim {n}: {len(sides['For'])} for, {len(sides['Against']) or 'none found'} against"
-            tables.append(table(title, ("Side", "Year", "In the paper's words"), rows))
+            rows = [(remark(side), *self._paper_of(id), self._quoted(id)) for side, ids in sides.items() for id in ids]
+            tables.append(table(f"Claim {n}: {self._tally(one)}", ("Side", "Paper", "Year", "In the paper's words"), rows))
         if not tables:
             return [paragraph("No claim was found that several abstracts share, or that one disputes.")]
         caveat = "A small model matched these among the abstracts. A paper that repeats a claim may not have tested it."
@@ -93,13 +90,13 @@ class LiteratureReview:
         counts = self._screening
         bounded = f", {counts.within_bounds:,} of them within the dates and domains asked for"
         bounded *= counts.within_bounds < counts.library
-        ending = "." if counts.assessed == counts.matching else ", until no more on the topic turned up."
+        ending = "." if counts.assessed == counts.matching else ", best match first, until few more were on the topic."
         limited = ". That is the preset's limit, and more were still turning up: narrow the topic or the dates."
         borderline = len(self.papers) - len(self._included)
         is_cut = borderline == MOST_BORDERLINE
         return paragraph(
             f"The library holds {counted(counts.library, 'source')}{bounded}.",
-            f"Ranked by keyword: {counts.matching:,}.",
+            f"Found by keyword: {counts.matching:,}.",
             f"Screened by title and abstract: {counts.assessed:,}{ending if counts.exhausted else limited}",
             f"Included: {len(self._included)}. Borderline: {borderline}{', the nearest only' * is_cut}.",
             f"Copies of a listed paper: {counts.duplicates}." if counts.duplicates else "",
@@ -107,15 +104,25 @@ class LiteratureReview:
 
     def _row(self, paper: Paper) -> Sequence[Sentence]:
         finding = self._quoted(paper.finding) if paper.finding else remark(f"No abstract was read. See {paper.uri}")
-        return remark(paper.title), remark((paper.published or "Undated")[: 4 if paper.published else None]), finding
+        return remark(paper.title), remark(_year(paper.published)), finding
 
     def _quoted(self, id: str) -> Sentence:
         """Beside the paper's title, even a sentence about "it" can be given in the paper's own words."""
         quote = self._facts[id].evidence[0].quote
         return Sentence(text=quote if quote.endswith(".") else phrasing.bare(self._facts[id]), facts=(id,))
 
-    def _year(self, id: str) -> str:
-        return (self._facts[id].evidence[0].published or "")[:4] or "Undated"
+    def _paper_of(self, id: str) -> tuple[Sentence, ...]:
+        """The title and year of the paper that states a fact."""
+        evidence = self._facts[id].evidence[0]
+        return remarks(evidence.title or "Untitled", _year(evidence.published))
+
+    def _tally(self, position: Position) -> str:
+        supporting, opposing = (len(self._known(ids)) for ids in (position.supporting, position.opposing))
+        return f"{supporting} for, {opposing or 'none found'} against"
 
     def _known(self, ids: Iterable[str]) -> list[str]:
         return [id for id in ids if id in self._facts]
+
+
+def _year(published: str | None) -> str:
+    return published[:4] if published else "Undated"
