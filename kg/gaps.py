@@ -65,7 +65,7 @@ def of_session(journal: Journal, findings: Sequence[str], limit: int, leading: C
 
 
 def _in_scope(graph: Graph, doubts: Sequence[Gap]) -> list[Gap]:
-    """The gaps without the facts that only sources outside the scope give, and without the disputes that those raise."""
+    """The gaps without the facts that only sources outside the scope give, or the disputes that those raise."""
     held = facts.held(graph, [id for gap in doubts for id in gap.facts], When())
     kept = [gap.model_copy(update={"facts": tuple(id for id in gap.facts if id in held)}) for gap in doubts]
     return [gap for gap in kept if len(gap.facts) > (gap.kind == "dispute")]

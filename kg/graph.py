@@ -58,7 +58,7 @@ class Transaction:
 
 
 class Graph:
-    """One named graph. Every query gets `$graph` (the name) and `$prefix`, which turns a record's id into its `uuid`."""
+    """One named graph. Every query gets `$graph` (the name) and `$prefix`, which makes a record's id its `uuid`."""
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from kg.errors import UsageError
 from research.minds.claude.settings import ClaudeSettings
 from research.models import DEFAULT_EMBEDDER, DEFAULT_ENTAILER, DEFAULT_RERANKER
-from research.sources.settings import Key, SourceSettings
+from research.sources.settings import ApiKey, SourceSettings
 
 FILE_NAME = "knowhen.toml"
 _PREFIX = "KNOWHEN_"
@@ -89,7 +89,7 @@ class Settings(SourceSettings, ClaudeSettings, SandboxSettings):
     )
     graph: str = Field("default", description="The named graph to work in.")
     mind: Literal["local", "claude"] | None = Field(None, description="By default `claude` if a key or a model is set.")
-    anthropic_api_key: Key = Field(None, description="The key for the Claude mind.")
+    anthropic_api_key: ApiKey = Field(None, description="The key for the Claude mind.")
     trust: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(
         default_factory=dict, description="Trust from 0 to 1 by domain, `file:` or `unknown`, over the defaults."
     )

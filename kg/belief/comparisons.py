@@ -300,7 +300,7 @@ class _Linker:
         return None
 
     def _gather(self, ids: Sequence[str], pivots: Sequence[str], relation: Relation) -> list[str]:
-        """The members of the pivots' series. "No longer costs $5" is a rival of one price alone, so it is not a member."""
+        """The members of the pivots' series. "No longer costs $5" rivals one price alone, so it is no member."""
         self.ask(product(ids, pivots[:2]))
         self.ask(product((id for id in ids if any(self._of(id, p) != relation for p in pivots[:2])), pivots[2:]))
         members, series = [], (len(self._series), relation)

@@ -57,7 +57,7 @@ EDGE_PARTS = f"""f.id AS id, f.text AS text, f.attribute AS attribute, f.recorde
 
 
 def settle(graph: Graph, only: Sequence[str] | None = None, advance: Callable[[int], None] = lambda _: None) -> None:
-    """Decide the facts that are marked `Unsettled`, and store their beliefs: all, or `only` these and their relatives."""
+    """Decide the facts marked `Unsettled`, and store their beliefs: all, or `only` these and their relatives."""
     each = "MATCH (f:Unsettled {group_id: $graph})"
     some = "UNWIND $ids AS wanted MATCH (f:Fact:Unsettled {uuid: $prefix + wanted})"
     waiting = f"{each if only is None else some} WHERE NOT {AWAITS_EVIDENCE} RETURN f.id AS id LIMIT $limit"

@@ -62,7 +62,7 @@ class Change:
 
 
 def held(graph: Graph, ids: Iterable[str], when: When) -> dict[str, Held]:
-    """The facts with their beliefs, by the id asked for. The id of a merged wording gives the fact it was merged into."""
+    """The facts with their beliefs, by the id asked for. A merged wording's id gives the fact it was merged into."""
     found = _believed(graph, ids, when)
     if found and graph.narrowed() is not None:
         return _outdated(graph, _within_scope(graph, found, when), when)

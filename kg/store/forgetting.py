@@ -100,7 +100,7 @@ class Traces:
         return any(re.search(rf"{re.escape(one)}(?![\w/-])", text) for one in self.addresses if one in text)
 
     def scrubbed(self, value: Any, question: str, key: str = "") -> Any:
-        """Part of a trail entry's body with the traces taken out. A sentence that cites facts is judged by those alone."""
+        """Part of a trail entry's body without the traces. A sentence that cites facts is judged by those alone."""
         if isinstance(value, str):
             return FORGOTTEN if key in _FREE_TEXT and self.found_in(value, question) else value
         if isinstance(value, list):

@@ -52,7 +52,7 @@ def printable_path(path: Path) -> str:
 
 @contextmanager
 def named_failure(kind: str) -> Iterator[None]:
-    """Turn any error of a parser into a DocumentError, so that one damaged file does not end the reading of a folder."""
+    """Turn any error of a parser into a DocumentError, so that one damaged file does not end a folder's reading."""
     try:
         yield
     except (DocumentError, ImportError):

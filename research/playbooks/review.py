@@ -67,7 +67,9 @@ class LiteratureReview:
         for n, one in enumerate(self._positions, 1):
             sides = {"Claim": [one.claim], "For": self._known(one.supporting), "Against": self._known(one.opposing)}
             rows = [(remark(side), *self._paper_of(id), self._quoted(id)) for side, ids in sides.items() for id in ids]
-            tables.append(table(f"Claim {n}: {self._tally(one)}", ("Side", "Paper", "Year", "In the paper's words"), rows))
+            tables.append(
+                table(f"Claim {n}: {self._tally(one)}", ("Side", "Paper", "Year", "In the paper's words"), rows)
+            )
         if not tables:
             return [paragraph("No claim was found that several abstracts share, or that one disputes.")]
         caveat = "A small model matched these among the abstracts. A paper that repeats a claim may not have tested it."

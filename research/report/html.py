@@ -24,7 +24,7 @@ from research.report.html_evidence import EvidenceIndex
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
-from research.report.notes import cited_by_row, notes_of, set_apart, short_period
+from research.report.notes import cited_by_row, notes_of, period, set_apart
 from research.report.view import LEAST_AGREEMENT, TICKS, View
 from research.ui import counted, harmless
 
@@ -76,7 +76,7 @@ def _unsaid_period(view: View, sentence: Sentence, row: Sequence[Sentence]) -> s
     """When its sources were written, unless it names their years itself or stands in a row that does."""
     said = " ".join(one.text for one in row or [sentence])
     published = view.dates(sentence)
-    return "" if all(date[:4] in said for date in published[:1] + published[-1:]) else short_period(published)
+    return "" if all(date[:4] in said for date in published[:1] + published[-1:]) else period(published)
 
 
 def _href(uri: str) -> str | None:
@@ -116,5 +116,5 @@ def _template() -> jinja2.Template:
     environment.filters |= {"drawing": drawing, "widths": _widths, "cited_by_row": cited_by_row}
     environment.globals.update(marks=TAG_MARKS, ticks=TICKS, minimum=MINIMUM, targets=TARGETS)
     environment.globals.update(least_agreement=LEAST_AGREEMENT, notes_of=notes_of, set_apart=set_apart)
-    environment.globals.update(unsaid_period=_unsaid_period, short_period=short_period)
+    environment.globals.update(unsaid_period=_unsaid_period, period=period)
     return environment.get_template("report.html")

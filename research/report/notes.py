@@ -30,10 +30,13 @@ class Notes:
 
     @property
     def date(self) -> str:
-        if self.dates is None:
-            return ""
-        spelled = [spell_date(date) for date in self.dates] or ["undated"]
-        return " and ".join(spelled) if len(spelled) < 3 else f"{spelled[0]} to {spelled[-1]}"
+        return "" if self.dates is None else period(self.dates) or "undated"
+
+
+def period(published: Sequence[str]) -> str:
+    """One or two dates in words, or the first and the last of more."""
+    spelled = [spell_date(date) for date in dict.fromkeys(published)]
+    return " and ".join(spelled) if len(spelled) < 3 else f"{spelled[0]} to {spelled[-1]}"
 
 
 def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> Notes:

@@ -35,7 +35,7 @@ def _key(key: SecretStr | None) -> SecretStr | None:
 
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(_domain)], ...], BeforeValidator(_listed)]
-_ApiKey = Annotated[SecretStr | None, AfterValidator(_key)]
+ApiKey = Annotated[SecretStr | None, AfterValidator(_key)]
 
 
 class McpSource(BaseModel):
@@ -65,9 +65,9 @@ class SourceSettings(BaseModel):
     tavily_url: BaseUrl = Field("https://api.tavily.com", description="Base URL of Tavily's API.")
     searxng_url: BaseUrl | None = Field(None, description="Base URL of your SearXNG, with its JSON format turned on.")
 
-    tavily_api_key: _ApiKey = Field(None, description="Tavily's key. Without it Tavily is not used.")
-    semantic_scholar_api_key: _ApiKey = Field(None, description="Semantic Scholar's key, for a rate limit of your own.")
-    openalex_api_key: _ApiKey = Field(None, description="OpenAlex's key, for a larger daily allowance.")
+    tavily_api_key: ApiKey = Field(None, description="Tavily's key. Without it Tavily is not used.")
+    semantic_scholar_api_key: ApiKey = Field(None, description="Semantic Scholar's key, for a rate limit of your own.")
+    openalex_api_key: ApiKey = Field(None, description="OpenAlex's key, for a larger daily allowance.")
     contact: str | None = Field(
         None, description="Your e-mail address or URL, sent in the User-Agent. Wikipedia allows more with one."
     )

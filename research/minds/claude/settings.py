@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from research.sources.settings import BaseUrl, Key
+from research.sources.settings import ApiKey, BaseUrl
 
 SMALLEST_WINDOW = 1_000
 _SLOW_TIMEOUT = 900.0
@@ -35,7 +35,7 @@ class ClaudeSettings(BaseModel):
     model_url: BaseUrl | None = Field(
         default=None, description="Your own server of the Messages API. It is free, and never sent the Anthropic key."
     )
-    model_key: Key = Field(default=None, description="The key of the server at `model_url`, if it wants one.")
+    model_key: ApiKey = Field(default=None, description="The key of the server at `model_url`, if it wants one.")
     trust_model: bool = Field(
         default=False, description="The model at `model_url` is strong enough to fill slots and to retire facts."
     )
