@@ -200,7 +200,7 @@ def _under_one_name(said: Statement, aliases: Aliases) -> Statement:
             pattern, written = re.compile(rf"(?<!\w){re.escape(name)}(?![\w+#])"), canonical.replace("\\", r"\\")
             renamed: dict[str, Any] = {
                 part: pattern.sub(written, text)
-                for part in ("text", "value", "scope")
+                for part in ("sentence", "context", "value", "scope")
                 if canonical not in (text := getattr(said, part))
             }
             renamed["entities"] = tuple(canonical if one == name else one for one in said.entities)
