@@ -271,7 +271,7 @@ class Sentence(Record):
     doubtful: bool = False
     """The citation check could not confirm it."""
     remark: bool = False
-    """Code's own words, such as an assumption or a sum. No source is asked to back them."""
+    """No claim on the subject, so no source backs it: an assumption, a sum, or a word on what the sources lack."""
     quoted: bool = False
     """Code put it together from a value, its dates and a stretch of a cited passage, which stands last, in “ ”."""
     passage: str = ""

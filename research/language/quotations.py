@@ -19,7 +19,8 @@ def units(text: str) -> list[tuple[int, int]]:
 def sentence(facts: list[Fact], words: str, frame: str = "") -> Sentence:
     """`words` are a stretch of the first fact's passage, and `frame` says whose they are or what they give."""
     frame = frame.replace("“", '"').replace("”", '"')
-    text = f"{frame}{': ' * bool(frame)}“{' '.join(_ITEM_END.sub(' • ', words).split())}”"
+    paragraphs = (" ".join(one.split()) for one in _ITEM_END.sub(" • ", words.strip()).split("\n\n"))
+    text = f"{frame}{': ' * bool(frame)}“" + "\n\n".join(filter(None, paragraphs)) + "”"
     return Sentence(text=text, facts=tuple(fact.id for fact in facts), quoted=True)
 
 

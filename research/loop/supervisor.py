@@ -218,7 +218,7 @@ class Stages:
         special = PlaybookTasks(state, memory, actions, bounds, relevance)
         self.dispatcher = Dispatcher(state, researcher, special, outside)
         self.slots = BriefSlots(state, memory, actions, bounds, self.dispatcher)
-        self.author = Author(state, memory, actions, resources.outputs, self._report_path())
+        self.author = Author(state, memory, actions, bounds, resources.outputs, self._report_path())
         self.planner = (
             StagePlanner(state, memory, self.lessons, self.author, options.playbook)
             if options.playbook

@@ -8,11 +8,14 @@ import evaluation
 from kg.belief import settle
 from kg.belief.beliefs import When
 from kg.errors import BudgetError, KnowhenError, ModelError
+from kg.store import sources
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
 from research.answers import out_of_scope
 from research.ingest import Memory
 from research.loop import findings
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
+from research.loop.options import Bounds
+from research.loop.researcher import EVERYTHING
 from research.loop.state import SessionState
 from research.minds.protocol import Dossier
 from research.playbooks.editor import Editor
@@ -45,14 +48,11 @@ class Written:
 class Author:
     """Drafts a session's report, has it reviewed and checked, and saves it."""
 
-    def __init__(self, state: SessionState, memory: Memory, actions: Actions, outputs: Outputs, path: Path) -> None:
-        self._state, self._memory, self._mind, self._actions, self._outputs = (
-            state,
-            memory,
-            memory.mind,
-            actions,
-            outputs,
-        )
+    def __init__(
+        self, state: SessionState, memory: Memory, actions: Actions, bounds: Bounds, outputs: Outputs, path: Path
+    ) -> None:
+        self._state, self._memory, self._mind = state, memory, memory.mind
+        self._actions, self._bounds, self._outputs = actions, bounds, outputs
         self.path = path
         self.saved_as = path
         """Where the report was last written. It is beside `path` if the user has edited that file."""
@@ -184,7 +184,12 @@ class Author:
     def _dossier(self) -> tuple[Dossier, str]:
         known_at = self._state.graph.clock()
         when = When(self._state.options.as_of, known_at)
-        return findings.dossier(self._state.journal, self._state.latest_round().brief, when), known_at
+        dossier = findings.dossier(self._state.journal, self._state.latest_round().brief, when)
+        sweeps = {one.task: one for one in findings.notes_of(self._state.journal) if one.task.focus == EVERYTHING}
+        if sweeps and not any(one.failures for one in sweeps.values()):
+            own = sources.listing(self._state.graph, sorted(self._state.own_uris))
+            dossier = replace(dossier, read_through=[one for one in own if self._bounds.admits(one.uri, one.published)])
+        return dossier, known_at
 
     def _report(self, written: Written, stop_reason: str) -> Report:
         dossier, draft = written.dossier, written.draft

@@ -73,6 +73,8 @@ class Dossier:
     """By id, the passage of each fact's first quote, and those of the snippets."""
     snippets: Mapping[str, Mapping[str, Mapping[tuple[str, ...], float]]] = field(default_factory=dict)
     """For each question's text and each wording that it was searched by, runs of passages with their scores."""
+    read_through: Sequence[Source] = ()
+    """The documents of which every passage was read, cited or not. Only then does their silence mean anything."""
 
 
 @dataclass(frozen=True)

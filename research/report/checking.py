@@ -9,14 +9,16 @@ from kg.store import passages
 from kg.text.dates import spell_date
 from kg.text.figures import unbacked_figure
 from kg.text.values import dates
-from kg.text.words import keywords, script
+from kg.text.words import keywords, script, words
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.ingest import Memory
-from research.language.checks import follows, is_extract, is_label, is_quotation, unbacked_names
+from research.language.checks import follows, is_extract, is_label, is_quotation, significant, unbacked_names
 from research.language.periods import with_dates
+from research.language.proper_names import is_personal, names
 from research.language.vocabulary import PREPOSITIONS, verb
 from research.minds.protocol import Dossier
+from research.report.citations import is_page
 from research.threads import side_by_side
 
 Reword = Callable[[str, Sequence[str], str], str | None]
@@ -112,6 +114,7 @@ class _Checker:
         self._now = [date.today().isoformat(), *filter(None, [dossier.as_of])]
         ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
+        self._people = sorted(filter(is_personal, {one for id in draft.cited() for one in names(self._facts[id].text)}))
         self._values = {
             entry.fact.id: {one.fill.value for one in entry.sightings if not one.fill.inferred}
             for some in dossier.slots.values()
@@ -135,8 +138,13 @@ class _Checker:
         return [self._dated(e) for id in sentence.facts for e in self._facts[id].evidence]
 
     def in_context(self, sentence: Sentence) -> list[str]:
-        """The same, and then the passages in which they stand."""
-        around = (self._excerpts[self._facts[id].evidence[0].passage].passage.text for id in sentence.facts)
+        """The same, then the passages in which they stand, their addresses, and the full names of those named."""
+        own = [self._facts[id].evidence[0] for id in sentence.facts]
+        around = [self._excerpts[one.passage].passage.text for one in own]
+        around += [f"The address of a source is {one.uri}" for one in own if is_page(one.uri)]
+        said = set(words(sentence.text))
+        if named := [name for name in self._people if not said.isdisjoint(significant(name))]:
+            around.append(f"The report's other sources name {'; '.join(named)}")
         return [*self.dated(sentence), *(f"Context: {text}" for text in dict.fromkeys(around))]
 
     def placed(self, sentence: Sentence, problem: str) -> str:

@@ -54,6 +54,7 @@ def _sentence(sentence: Sentence, view: View) -> Data:
         "facts": list(dict.fromkeys(view.facts[id].id for id in sentence.facts)),
         "sources": view.cited(sentence),
         "inference": sentence.inference,
+        "remark": sentence.remark,
         "doubtful": sentence.doubtful,
         "tag": view.tag(sentence),
         "dates": view.dates(sentence),

@@ -15,7 +15,7 @@ from kg.text.values import dates
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.report.annex import DISPUTED
-from research.report.citations import MOST_LISTED, Citation, Citations, address, is_page, ranges
+from research.report.citations import Citation, Citations, address, is_page
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
@@ -36,7 +36,7 @@ _CAVEATS: dict[Past, str] = {
     "withdrawn": "since withdrawn",
     "retracted": "retracted",
 }
-_SHORTEST_SERIES = 5
+_SHORTEST_SERIES, _MOST_LISTED = 5, 3
 _OPENING_WORDS = 6
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
@@ -135,13 +135,13 @@ class _Page:
             self._citations.in_place(cells[:-1], self._citations.of(row))
             for row, cells in zip(body, rows[1:], strict=True)
         ]
-        return rows if any(left for _, left in linked) else [rows[0][:-1], *(cells for cells, _ in linked)]
+        return [rows[0][:-1], *filter(None, linked)] if all(linked) else rows
 
     def _side(self, sentence: Sentence) -> str:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
         date = spell_date(evidence.published) if evidence.published else "undated"
         caveats = [one for one in self._caveats(sentence, ()) if one != "disputed"]
-        cited = f"{_aside(caveats)} [{ranges(self._view.cited(sentence))}]".strip()
+        cited = f"{_aside(caveats)} {self._numbers(self._view.cited(sentence))}".strip()
         return f"- {escaped(evidence.title or evidence.uri)} ({date}): “{escaped(evidence.quote)}” {cited}"
 
     def _run(self, sentences: Sequence[Sentence], row: Sequence[Sentence] = ()) -> str:
@@ -151,12 +151,9 @@ class _Page:
             caveats, cited = _aside(self._caveats(group[0], row)), self._cited(group, sentences, row)
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else [escaped(one.text) for one in group]
-            said, left = self._citations.in_place(said, cited)
-            is_dated = all(notes_of(self._view, one, row).dates is None for one in group)
-            after = f"{caveats} {self._citations.text(left, is_dated=is_dated, bare=not any(said) and bool(row))}"
+            after = f"{caveats} {self._citations.text(cited, _beside(group, text, row))}".strip()
             if group[0] is self._headline:
                 said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
-            after = after.strip()
             part = _block_quote(quotation, said[0], after) if quotation else " ".join([*said, after]).strip()
             text += " " * (not text.endswith("\n") and not part.startswith("\n")) + part
         return re.sub(r"\n{3,}", "\n\n", text).strip()
@@ -181,7 +178,7 @@ class _Page:
     def _cited(self, group: Sequence[Sentence], run: Sequence[Sentence], row: Sequence[Sentence]) -> list[Citation]:
         """What names its period and sums up many rows of a table leaves the citing to the table."""
         cited = self._citations.of(group)
-        is_summary = len(cited) > MOST_LISTED and any(one.inference for one in group) and not row
+        is_summary = len(cited) > _MOST_LISTED and any(one.inference for one in group) and not row
         is_tabled = self._tabled.issuperset(one.number for one in cited) and group[0] is not self._headline
         return [] if is_summary and is_tabled and any(dates(one.text) for one in run) else cited
 
@@ -200,7 +197,7 @@ class _Page:
             for row in block.rows:
                 for one in (one for one in row if one.inference and one.facts):
                     label = f"{row[0].text}: " if block.kind == "table" and one is not row[0] else ""
-                    yield f"{escaped(label + one.text)} [{ranges(self._view.cited(one))}]"
+                    yield f"{escaped(label + one.text)} {self._numbers(self._view.cited(one))}"
 
     def _sources(self) -> tuple[str, list[str]]:
         """The list, in which a series of pages under one title takes one line; and a line for each of those pages."""
@@ -213,13 +210,16 @@ class _Page:
             return "\n".join(f"{view.number(one.uri)}. {self._source(one)}" for one in view.sources.values()), []
         pages = [one for run in series for one in run]
         lines = [
-            f"[{ranges([view.number(one.uri) for one in run])}] “{escaped(run[0].title or '')}”: {len(run)} documents "
-            f"from {_published(run[0])} to {_published(run[-1])}, each listed with the evidence below"
+            f"{self._numbers(view.number(one.uri) for one in run)} “{escaped(run[0].title or '')}”: "
+            f"{len(run)} documents from {_published(run[0])} to {_published(run[-1])}, listed with the evidence below"
             for run in series
         ]
-        entries = {uri: f"[{view.number(uri)}] {self._source(one)}" for uri, one in view.sources.items()}
+        entries = {uri: f"{self._numbers([view.number(uri)])} {self._source(one)}" for uri, one in view.sources.items()}
         folded = [entries.pop(one.uri) for one in pages]
         return "\n".join(f"- {line}" for line in (*lines, *entries.values())), folded
+
+    def _numbers(self, numbers: Iterable[int]) -> str:
+        return f"[{self._citations.numbers(numbers)}]"
 
     def _source(self, source: Source) -> str:
         return source_line(source) + "".join(f", also at {link(uri)}" for uri in self._view.also_at(source.uri))
@@ -241,7 +241,7 @@ class _Page:
                 said = [*said[:_OPENING_WORDS], *["…"] * (len(said) > _OPENING_WORDS)] if where else []
             if said:
                 place = f" ({escaped(', '.join(where))})" if where else ""
-                yield f"[{view.number(source.uri)}] “{escaped(' '.join(said))}”{place}"
+                yield f"{self._numbers([view.number(source.uri)])} “{escaped(' '.join(said))}”{place}"
 
     def _about(self) -> str:
         report = self._report
@@ -251,6 +251,13 @@ class _Page:
         weak = "Most claims come from sites that are unrated or little trusted. " * self._view.is_mostly_uncertain
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
         return f"Searched: {searched}. {stopped} {weak}{written}"
+
+
+def _beside(group: Sequence[Sentence], before: str, row: Sequence[Sentence]) -> str:
+    """The text that may already date these sentences. A date within a quotation is not the date of its source."""
+    if group[0].quoted:
+        return " ".join([group[0].text.partition("“")[0], *(one.text for one in row if not one.quoted)])
+    return " ".join([before, *(one.text for one in (*group, *row))])
 
 
 def _linked(text: str, uri: str) -> str:
@@ -280,13 +287,14 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _block_quote(quotation: Quotation, frame: str, cited: str) -> str:
     """Its citation stands on the line that introduces it, or else at its end."""
-    lines = [*filter(None, [escaped(quotation.lead)]), *(f"- {escaped(item)}" for item in quotation.items)]
+    lead = "\n\n".join(map(escaped, quotation.paragraphs)).splitlines()
+    lines = [*lead, *(f"- {escaped(item)}" for item in quotation.items)]
     frame = f"{frame} {cited}".strip() + ":" if frame else ""
     if quotation.rows:
         caption = [escaped(quotation.caption), ""] * bool(quotation.caption)
         lines = [*caption, *_table([list(map(escaped, row)) for row in quotation.rows]), *["", ""] * (not frame)]
     lines[-1] = lines[-1] if frame else f"{lines[-1]} {cited}".strip()
-    return f"{frame}\n\n" + "".join(f"> {line}\n" for line in lines) + "\n"
+    return f"{frame}\n\n" + "".join(f"> {line}".rstrip() + "\n" for line in lines) + "\n"
 
 
 def _listed(heading: str, items: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What Markdown and HTML show after a sentence, without repeating what the sentence or its row already says."""
 
+import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from research.language.questions import is_past
 from research.report.view import View
 
 _SOURCE = "Source"
+_BETWEEN_CELLS = re.compile(r"(?<!\S)\|(?!\S)")
 _LEAST_CHRONOLOGY = 2
 _LONGEST_INLINE = 40
 """Words in a quotation."""
@@ -68,11 +70,14 @@ class Quotation:
     @property
     def rows(self) -> list[list[str]]:
         """Its header and rows as cells, if it quotes a table."""
-        rows = [
-            [cell.strip() for cell in line.removesuffix(" …").strip("| ").split(" | ")]
-            for line in (self.header, *self.items)
-        ]
-        return rows if self.items and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows) else []
+        lines = (self.header, *self.items)
+        rows = [[cell.strip() for cell in _BETWEEN_CELLS.split(line.removesuffix(" …"))] for line in lines]
+        is_table = self.items and len(rows[0]) > 1 and any(len(row) > 1 for row in rows[1:])
+        return [row + [""] * (max(map(len, rows)) - len(row)) for row in rows] if is_table else []
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return self.lead.split("\n\n")
 
     @property
     def header(self) -> str:
@@ -89,7 +94,7 @@ def set_apart(sentence: Sentence) -> Quotation | None:
     frame, _, quotation = sentence.text.partition("“")
     lead, *items = (part.strip() for part in quotation.removesuffix("”").split("• "))
     if not sentence.quoted or not (
-        len(items) > 1 or (items and " | " in lead) or len(quotation.split()) > _LONGEST_INLINE
+        len(items) > 1 or (items and _BETWEEN_CELLS.search(lead)) or len(quotation.split()) > _LONGEST_INLINE
     ):
         return None
     return Quotation(frame.strip(), lead.removesuffix(" …") if items else lead, tuple(items))

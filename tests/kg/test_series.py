@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg import integrity
-from kg.belief import comparisons, rivalry
+from kg.belief import comparisons
 from kg.belief.beliefs import Dispute, When
 from kg.belief.decide import decide
 from kg.belief.runs import in_dispute, supersede
@@ -64,7 +64,7 @@ def _disputes_by_pairs(runs, rivalry):
 
 
 def decided_by_pairs(case):
-    with patch.object(rivalry, "replace", _replace_by_pairs), patch.object(rivalry, "disputes", _disputes_by_pairs):
+    with patch.multiple("kg.belief.decide", end_replaced=_replace_by_pairs, find_disputes=_disputes_by_pairs):
         return decide(case)
 
 

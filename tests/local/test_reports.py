@@ -79,7 +79,7 @@ def test_the_example_shows_a_change_and_a_dispute_and_is_remembered(knowhen, tmp
     values = re.findall(r"^\| (\w+ \d+) \|", section(report, "What changed"), re.MULTILINE)
     assert values == ["June 2024", "October 2026", "April 2027"]
     assert section(report, "In dispute").count("“Turbine noise") == 2
-    cited = re.findall(r"\[(\d+)", report.split("## Sources")[0])
+    cited = re.findall(r"\[(\d+)[] ]", report.split("## Sources")[0])
     assert cited and all(f"\n{source}. " in section(report, "Sources") for source in cited)
     corpus = " ".join(" ".join(path.read_text(encoding="utf-8").split()) for path in CORPUS.iterdir())
     assert all(evidence["quote"] in corpus for fact in done["facts"] for evidence in fact["evidence"])

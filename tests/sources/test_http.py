@@ -242,7 +242,7 @@ def test_requests_to_one_host_are_spaced_and_others_are_not_held_up(open_http, s
 
 def test_an_exclusive_service_is_spaced_across_processes(open_http, site, clock, tmp_path):
     program = (
-        "import sys, pathlib; from research.sources.http import *; from research.sources.pacing import Clock;"
+        "import sys, pathlib; from research.sources.http import *;"
         f"Clock.now = lambda _: {START - 1};"
         "Http(SourceSettings(), pathlib.Path(sys.argv[1])).call(Service('', sys.argv[2], exclusive=True), '/api', len)"
     )

@@ -59,10 +59,14 @@ def batches(excerpts: Sequence[Excerpt], room: int) -> list[list[Excerpt]]:
 def head(excerpt: Excerpt) -> Json:
     return sparse(
         title=clip(excerpt.title or excerpt.uri, 200),
-        site=clip(excerpt.uri.split("/")[2], 80) if excerpt.uri.startswith(("http://", "https://")) else "",
+        site=site(excerpt.uri),
         authors=clip(", ".join(excerpt.authors), 120),
         published=excerpt.passage.date,
     )
+
+
+def site(uri: str) -> str:
+    return clip(uri.split("/")[2], 80) if uri.startswith(("http://", "https://")) else ""
 
 
 def _body(excerpt: Excerpt, room: int) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from kg.records import Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
-from research.language.checks import is_label
+from research.language.checks import is_label, unbacked_names
 from research.minds.claude.asker import Asker
 from research.minds.claude.evidence import MOST_RIVALS, FactTable, successors
 from research.minds.claude.messages import Json, plain
@@ -14,6 +14,8 @@ from research.minds.protocol import Dossier
 
 EMPTY_CELL = Sentence(text="—")
 LONGEST_LABEL = 80
+MOST_REMARKS = 4
+"""In one section."""
 
 # "x[1]" is code and "(F1)" may be a score, so only square brackets that stand apart are taken for citations.
 _CITATION_MARK = re.compile(r"(?:(?<=[\s.,;。])|^)(?:\[\^?\d{1,3}\])+|\[F\d+(?:\s*[,;]\s*F\d+)*\]")
@@ -32,7 +34,23 @@ def sentence_text(text: str, sources: Iterable[str]) -> str:
     return "" if any(address not in known for address in _ADDRESS.findall(text)) else plain(text, 1_500)
 
 
-def blocks(asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: Mapping[str, Fact]) -> list[Block]:
+def blocks(
+    asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: Mapping[str, Fact], material: Json
+) -> list[Block]:
+    """`material` is what the request held besides the facts."""
+    shown = "\n".join(str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
+    given = "\n".join([shown, *(str(material.get(name, "")) for name in ("question", "today", "as_of", "library"))])
+    remarks: list[Sentence] = []
+
+    def sentence(item: Json) -> Sentence | None:
+        """A remark is about the sources and not the subject. It may bring in no name, figure or address."""
+        text = sentence_text(item["text"], ())
+        is_allowed = item["remark"] and not item["facts"] and asker.is_capable and len(remarks) < MOST_REMARKS
+        if not (is_allowed and text) or unbacked_figure(text, given) or unbacked_names(text, given):
+            return cited(item)
+        remarks.append(Sentence(text=text, remark=True))
+        return remarks[-1]
+
     def cited(item: Json) -> Sentence | None:
         ids = fact_table.resolve(item["facts"], asker)
         text = sentence_text(item["text"], (words for fact in ids for words in _wording(facts[fact])))
@@ -47,7 +65,6 @@ def blocks(asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: 
         if item["facts"]:
             return cited(item) or EMPTY_CELL
         text = unmarked(item["text"], LONGEST_LABEL)
-        shown = "\n".join(str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
         return Sentence(text=text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
 
     made: list[Block] = []
@@ -61,12 +78,12 @@ def blocks(asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: 
             body = [row + (EMPTY_CELL,) * (len(header) - len(row)) for row in body if any(cell.facts for cell in row)]
             made += [Block(kind="table", rows=(header, *body))] if body else []
             continue
-        kept = [sentences for row in rows if (sentences := tuple(filter(None, map(cited, row))))]
+        kept = [sentences for row in rows if (sentences := tuple(filter(None, map(sentence, row))))]
         if block["kind"] in ("list", "steps") and kept:
             made.append(Block(kind="list", rows=tuple(kept), numbered=block["kind"] == "steps"))
         else:
             made += [Block(kind="paragraph", rows=(row,)) for row in kept]
-    return made
+    return made if cited_in(made) else []
 
 
 def _placed(row: Sequence[Json]) -> Json:
@@ -124,7 +141,7 @@ def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list
 
     def marked(sentence: Sentence) -> str:
         labels = fact_table.shown(sentence.facts) if fact_table else []
-        marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful
+        marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful + " (remark)" * sentence.remark
         return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
 
     return [

@@ -1,5 +1,6 @@
 """Writing the report, reviewing it, and mending a sentence."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,7 +11,7 @@ from kg.text.words import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, UnansweredError, in_parallel
-from research.minds.claude.evidence import FactTable
+from research.minds.claude.evidence import FactTable, site
 from research.minds.claude.messages import Json, clip, fit, plain, size, sparse
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
@@ -20,6 +21,7 @@ ANSWER_FACTS = 30
 PARTS_A_SECTION = 2
 LISTED_FACTS = 8
 UNUSED_FACTS = 120
+MOST_SITES = 3
 AGREED = 0.7
 WORTH_MENDING = 5
 """A draft that scored less is written anew, from more findings."""
@@ -84,7 +86,7 @@ class Writer:
         unanswered = {asked[label] for label in reply["unanswered"] if label in asked}
 
         def section(heading: str, written: Json, served: Sequence[str]) -> Section:
-            blocks = prose.blocks(self._asker, written["blocks"], fact_table, dossier.facts)
+            blocks = prose.blocks(self._asker, written["blocks"], fact_table, dossier.facts, material)
             answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
             return Section(heading=heading, blocks=tuple(blocks), questions=answered)
 
@@ -180,7 +182,7 @@ class Writer:
                 raise
             fact_table = FactTable(self._dossier, facts, size(fact_table.cards()) * 3 // 4, quotes=True)
             reply = self._ask(material, fact_table, divisible=False)
-        text.blocks += prose.blocks(self._asker, reply["blocks"], fact_table, self._dossier.facts)
+        text.blocks += prose.blocks(self._asker, reply["blocks"], fact_table, self._dossier.facts, material)
         text.heading = text.heading or prose.unmarked(reply["heading"], 60)
         text.unanswered &= {asked[label] for label in reply["unanswered"] if label in asked}
         return fact_table.left_out
@@ -202,7 +204,7 @@ class Writer:
         dossier = self._dossier
         guidance = [dossier.guidance[topic.heading]] if topic.heading in dossier.guidance else []
         brief = dossier.brief.model_copy(update={"constraints": (*dossier.brief.constraints, *guidance)})
-        fixed = aim(brief, 2 * room) | sparse(part=part, heading=clip(topic.heading, 200)) | _when(dossier)
+        fixed = aim(brief, 2 * room) | sparse(part=part, heading=clip(topic.heading, 200)) | _setting(dossier)
         lists: dict[str, Sequence[object]] = {
             "questions": [{"id": label, "text": clip(question, 400)} for label, question in asked.items()],
             "hypotheses": [
@@ -242,8 +244,17 @@ def _unnamed(draft: Draft, review: Review) -> dict[str, Section]:
     return {_key(one, draft.sections): one for one in draft.sections if not any(one in some for some in named)}
 
 
-def _when(dossier: Dossier) -> Json:
-    return {"today": date.today().isoformat()} | sparse(as_of=dossier.as_of)
+def _setting(dossier: Dossier) -> Json:
+    """The day, and what the documents cover: a writer can then tell an old answer from a silent library."""
+    days = sorted(one.published for one in dossier.read_through if one.published)
+    sites = Counter(filter(None, (site(one.uri) for one in dossier.read_through or dossier.sources.values())))
+    library = sparse(
+        documents_read_in_full=len(dossier.read_through),
+        first=min(days, default=None),
+        last=max(days, default=None),
+        sites=[name for name, _ in sites.most_common(MOST_SITES)],
+    )
+    return {"today": date.today().isoformat()} | sparse(as_of=dossier.as_of, library=library)
 
 
 def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
@@ -257,7 +268,7 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
         "unknown": [clip(question, 400) for question in draft.unknown],
         "unused_facts": unused[:UNUSED_FACTS],
     }
-    material = fit(aim(dossier.brief, room) | _when(dossier), lists, room // 3)
+    material = fit(aim(dossier.brief, room) | _setting(dossier), lists, room // 3)
     reply = asker.ask("review", material | {"draft": _shown(draft.sections, None, room - size(material))})
     return Review(
         score=min(max(reply["score"], 1), 10),

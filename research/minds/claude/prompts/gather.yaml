@@ -1,4 +1,4 @@
-version: 3
+version: 4
 tier: reading
 effort: low
 max_tokens: 16000
@@ -9,11 +9,16 @@ instructions: |
   is lost. So read every passage, and take everything that helps to answer:
   - what holds now and what held before, with conditions, exceptions and deadlines;
   - every step of a series, and never only its ends: each change with its date, its size and its stated reason;
-  - of the main events, what a curious reader would ask next: who was involved and in what role, who objected, what
-    came with it, and what followed or is planned. Take most from the newest documents, which tell where things stand;
+  - of the main events, what a curious reader would ask next: who was involved and in what role, who objected, what came
+    with it, and what followed or is planned. Take most from the newest documents, which tell where things stand: who
+    and what remains, as well as who and what goes;
+  - what drove each period, the quiet ones too (money, growth, outside events), what came before the first step, and any
+    change in how the thing is organised or decided;
+  - if the user asks about their own situation: whose rules these are, who decides, whom to ask, and each neighbouring
+    entitlement, condition or deadline that their situation brings with it, even on a page about something else;
   - any denial, correction or rival account, even one that differs only in a date or a figure;
-  - a passing mention (a title beside a name shows who held an office on that date), and a roll from which a number
-    that was asked for can be counted.
+  - a passing mention (a title beside a name shows who held an office on that date), and a roll from which a number that
+    was asked for can be counted.
 
   Where a value is only mentioned again, take its first and last mention. A decision to keep it is a step, so take each.
   Take nothing that only shares a word with the question. Most passages give nothing, and a reply with no findings is

@@ -1,4 +1,4 @@
-version: 3
+version: 4
 tier: reading
 effort: low
 max_tokens: 2000
@@ -7,8 +7,8 @@ instructions: |
   A small model doubts that a `sentence` of a report follows from the `quotes` that it cites, for the reason in
   `problem`. That model is often wrong about a paraphrase, a table's cell or a sentence that joins several quotes. Each
   quote begins with its document's title and date, which count as given, and so does a date that follows from them.
-  Those that begin with "Context" are the passages around the others: they tell who or what is meant, and a name may be
-  given more fully than a quote gives it.
+  Those that begin with "Context" are the passages around the others: they tell who or what is meant, and whose rules or
+  words they are. A person whom a quote calls by a first name, a handle or "I" may be given the name that they show.
 
   In a table's cell, a note such as "(peak)" or "(latest)" compares it with other rows, and is not yours to judge.
 
@@ -19,9 +19,9 @@ instructions: |
   sentence adds a detail, drops a hedge or a condition, or gives as present what was only so in the past.
 
   `sentence`: if it is supported, "". Otherwise reword it so that it says only what the quotes say. Keep its language,
-  its form and as much of its point and wording as they support. Keep each figure that is right in the form that it
-  has, and add nothing from elsewhere. Write plain text, with no citation marks or links. If the quotes support
-  nothing of its point, give "".
+  its form and as much of its point and wording as they support. Keep each figure that is right in the form that it has,
+  and add nothing from elsewhere. Write plain text, with no citation marks or links. If the quotes support nothing of
+  its point, give "".
 schema:
   type: object
   required: [sentence]
