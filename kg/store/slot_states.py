@@ -69,6 +69,11 @@ class Filled:
         return (self.lead, *self.others) if self.lead else self.others
 
     @property
+    def is_guessed(self) -> bool:
+        """Whether only the local mind has read its values."""
+        return all(one.fill.score is not None for entry in self.entries for one in entry.sightings)
+
+    @property
     def companions(self) -> tuple[Entry, ...]:
         """Where there can be several values at once, those that hold beside the lead."""
         if self.slot.single or self.lead is None:

@@ -113,12 +113,17 @@ def document_name(excerpt: Excerpt) -> str:
     if excerpt.designation:
         return excerpt.designation
     title = " ".join((excerpt.title or "").split()).rstrip(".")
-    if not _PLAIN_TITLE_WORDS.issuperset(words(title)):
+    if not is_plain(title):
         return title
     address = re.sub(r"^https?://(?:www\.)?|[?#].*", "", unquote(excerpt.uri)).rstrip("/")
     if address.startswith("file:"):
         address = "/".join(address.split("/")[-2 if title else -1 :])
     return f"{title} ({address})" if title else address
+
+
+def is_plain(title: str) -> bool:
+    """Whether any document might have this title or heading."""
+    return _PLAIN_TITLE_WORDS.issuperset(words(title))
 
 
 def cited_name(excerpt: Excerpt) -> str:

@@ -120,9 +120,8 @@ def gaps(state: SessionState, brief: Brief) -> list[Gap]:
 
 def _gaps_of(filled: Filled, when: When) -> list[Gap]:
     """There is no hole between phrases that a small model cut from sentences, as there is between names or figures."""
-    is_guessed = any(one.fill.score is not None for entry in filled.entries for one in entry.sightings)
     phrases = sum(value.value.islower() and not any(map(str.isdigit, value.value)) for value in filled.run)
-    has_holes = not is_guessed or 2 * phrases < len(filled.run)
+    has_holes = not filled.is_guessed or 2 * phrases < len(filled.run)
     return [gap for gap in of_slot(filled, when) if has_holes or gap.kind != "hole"]
 
 

@@ -54,10 +54,9 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
 
 def _has_changed(filled: Filled) -> bool:
     """Phrases that the local reader cut from different sentences make no run of values, nor do its yes and no."""
-    is_guessed = all(one.fill.score is not None for entry in filled.entries for one in entry.sightings)
-    if is_guessed and filled.slot.shape == "yes_no":
+    if filled.is_guessed and filled.slot.shape == "yes_no":
         return False
-    phrases = sum(is_phrase(value.value) for value in filled.run) if is_guessed else 0
+    phrases = sum(is_phrase(value.value) for value in filled.run) if filled.is_guessed else 0
     if filled.slot.shape == "date" and all(_is_own_date(value.value, value.last_seen) for value in filled.run):
         return False
     return filled.slot.single and 2 * phrases < len(filled.run) and any(value.replaced_by for value in filled.run)

@@ -23,6 +23,7 @@ _BOTH = re.compile(
 )
 _OWNS_BOTH = re.compile(r"(?P<head>.*['’]s? )(?P<one>(?:\S+ ){1,3})and (?P<other>(?:\S+ ){0,2}\S+)(?P<tail>)")
 _PRONOUN = re.compile(r"\b(?:it|they|them)\b|(?P<owner>\b(?:its|their)\b)")
+_ASKS_PURPOSE = re.compile(r"^why\b|\b(?:for|on|of|with)\?$", re.IGNORECASE)
 _BROAD = re.compile(
     r"(?:why|how (?:do|does|did|is|are|was|were|can|could|should|would|to)(?! I\b)"
     r"|what (?:are|were|(?:kind|type|sort)s|\w+s (?:can|have|were|are))|(?:are|is) there|do we know"
@@ -63,6 +64,7 @@ def of_follow_up(clause: str, first: str, earlier: Sequence[str], topic: str, ha
     plain = _NOW.sub("", clause)
     asks_who = plain.lower().startswith("who")
     points_back = not has_own_topic or re.search(r"\b(?:those|these|that) \w+\?$", plain)
+    points_back = points_back and not _ASKS_PURPOSE.search(plain)
     if earlier and points_back and (not asks_who or earlier[0].lower().startswith("who")):
         return tuple(earlier)
     if _is_broad(plain):

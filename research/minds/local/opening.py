@@ -1,5 +1,6 @@
 """The opening of an extractive report: the answer to each part of the question, in at most 120 words."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 from kg.gaps import STALE_DAYS
@@ -13,12 +14,13 @@ from research.language.designations import Numbered
 from research.language.periods import start_of
 from research.language.questions import core
 from research.minds.local import briefing, quoting, succession
+from research.minds.local.best_lines import BestLines
 from research.minds.local.quoting import Line
 from research.minds.local.reader import announces
 from research.minds.local.selection import Quotable, Selection
 from research.minds.protocol import Dossier
 
-_WORDS, _LEAST = 120, 20
+_WORDS, _LEAST, _OF_A_VALUE = 120, 20, 60
 _CHARACTERS_A_WORD = 5.6
 _NEAR = 4.5
 _HEARD, _MOST_FACETS = 8, 3
@@ -27,9 +29,10 @@ _OLDER, _OLDER_FOR_THE_PRESENT = 0.4, 1.4
 """In points, what a document loses for its age beside the newest that comes near, by the logarithm of that age."""
 _OUTDATED = 3.0
 _A_CHANGE, _USED_DOCUMENT, _FIRST_PARAGRAPH = 0.5, 2.0, 1.5
-_RERANKER, _READER = 0.3, 0.25
-"""What a logit of each is worth in points."""
-_UNREAD, _NO_ANSWER, _NO_MATCH = -10.0, -13.0, -5.0
+_RERANKER = 0.3
+"""What a logit is worth in points."""
+_UNLIKELY, _AS_LIKELY = -3.0, 1.0
+"""Scores of `BestLines`: one that seldom answers, and how far behind the best a value's line may be."""
 _EARLIER = Sentence(text="Earlier, and more plainly:", remark=True)
 _NEAREST = Sentence(text="The nearest passage:", remark=True)
 _LEAD, _ANSWER_OF_A_SLOT, _USED, _UNFIT = 0.7, 2.5, 0.7, 1.0
@@ -41,6 +44,10 @@ class Opening:
     def __init__(self, dossier: Dossier, selection: Selection, numbered: Sequence[Numbered]) -> None:
         self._dossier, self._selection, self._numbered = dossier, selection, numbered
         self._questions = dossier.brief.questions
+        self._best = BestLines(dossier, selection)
+        self._is_about_time = any(
+            q.kind == "temporal" or briefing.is_about_the_present(q.text) for q in self._questions
+        )
         self.slots = {one.text: self._answering(one) for one in self._questions}
         """For each part, the slots whose values answer it."""
         self.lines: list[Line] = []
@@ -58,6 +65,8 @@ class Opening:
             room = (_WORDS - spent) // (len(wanted) - n)
             self._most = max(_WORDS - spent - _LEAST * (len(wanted) - n - 1), _LEAST)
             row = self._of_slot(filled, room) if filled else []
+            if row and filled and not (self._is_about_time or filled.rivals or question.hops):
+                row += self._besides(question, room - _length(row))
             if row := row or self._of_numbered(question, room) or self._of_lines(question, facet, room):
                 rows.setdefault(core(question.text) * is_titled, []).append(tuple(row))
             spent += _length(row)
@@ -68,6 +77,7 @@ class Opening:
         main, told = self._questions[0], set[str]()
         facets = briefing.facets(main.text) if main.kind == "temporal" and not self._numbered else []
         by_facet = facets[-_MOST_FACETS:] if not self.slots[main.text] else []
+        by_facet = self._sides_compared(main) if main.kind == "comparative" else by_facet
         for question in sorted(self._questions, key=lambda one: one.kind == "temporal"):
             yield from ((question, one, "") for one in self.slots[question.text] if one.slot.id not in told)
             told |= {one.slot.id for one in self.slots[question.text]}
@@ -75,6 +85,12 @@ class Opening:
                 yield from ((question, None, facet) for facet in by_facet)
             elif not self.slots[question.text] and not (by_facet and question.slots == main.slots):
                 yield question, None, ""
+
+    def _sides_compared(self, question: Question) -> list[str]:
+        """Its first two facets, if each has a document of its own."""
+        facets, ranked = briefing.facets(question.text)[:2], self._selection.ranked[question.text]
+        bests = {next((one.uri for one in ranked if facet in one.searches), None) for facet in facets}
+        return facets if len(bests - {None}) == 2 else []
 
     def asks_what_stands(self, question: Question) -> bool:
         return bool(self._numbered and question.topic) and briefing.is_about_the_present(question.text)
@@ -87,7 +103,17 @@ class Opening:
         filled = [one for one in slots if one.lead]
         if question.hops and len(slots) - len(question.slots) == len(question.hops):
             return filled[-len(question.hops) :][::-1]
-        return [one for one in filled if self._selection.has_a_value(one)]
+        return [one for one in filled if self._selection.has_a_value(one) and self._is_likely(one, question)]
+
+    def _is_likely(self, filled: Filled, question: Question) -> bool:
+        """A wrong value misleads more than a quote does, so the reader must be sure, and of one of the best lines."""
+        sightings = filled.entries[0].sightings
+        if self._is_about_time or filled.state in ("changed", "disputed") or not filled.is_guessed:
+            return True
+        scores = self._best.of(question)
+        least = max(scores.values(), default=0) - _AS_LIKELY
+        lines = [line for one in sightings if not one.fill.unsure for line in self._selection.of_sighting(one)]
+        return any(scores.get(line, -math.inf) >= least for line in lines)
 
     def _of_slot(self, filled: Filled, room: int) -> list[Sentence]:
         lead, rivals = filled.entries[0], filled.rivals
@@ -99,6 +125,7 @@ class Opening:
             lines = self._selection.of_sighting(lead.sightings[0])
             if not (sides := self._sides(lines)):
                 is_told = lines and set(lines) <= set(self.lines) and filled.slot.shape != "name"
+                room = room if self._is_about_time else min(room, _OF_A_VALUE)
                 return [] if is_told else [self._value(lead, _since(filled), room)]
             return sides
         if filled.slot.shape == "yes_no":
@@ -136,23 +163,38 @@ class Opening:
         return row
 
     def _of_lines(self, question: Question, facet: str, room: int) -> list[Sentence]:
-        """The best line of the best snippets, with its neighbours."""
-        is_present = any(q.kind == "temporal" or briefing.is_about_the_present(q.text) for q in self._questions)
+        """The lines that most likely answer it."""
+        if self._is_about_time:
+            return self._of_news(question, facet, room)
+        scores = self._best.of(question, facet)
+        if not (documents := self._best.chosen(scores, room, self.lines)):
+            return []
+        best = next(line for line in scores if line in documents[0])
+        remarks = [_NEAREST] if scores[best] < _UNLIKELY else []
+        self.unsure += [question] * len(remarks)
+        return self._sides([best]) or [*remarks, *(one for lines in documents for one in self._quoted(lines, room))]
+
+    def _besides(self, question: Question, room: int) -> list[Sentence]:
+        """After a value, any other lines that are as likely to answer."""
+        scores = self._best.of(question)
+        least = max(scores.values(), default=0) - 2 * _AS_LIKELY
+        likely = {line: score for line, score in scores.items() if score >= least and quoting.length([line]) < room}
+        return [one for lines in self._best.chosen(likely, room, self.lines) for one in self._quoted(lines, room)]
+
+    def _of_news(self, question: Question, facet: str, room: int) -> list[Sentence]:
+        """Where time matters: the best line of the best recent snippets, with its neighbours."""
         is_history = question.kind == "temporal" and bool(self.lines) and not facet
-        older = _OLDER_FOR_THE_PRESENT if is_present and not is_history else _OLDER
         options = []
-        for prior, one in self._heard(question, facet, older):
+        for prior, one in self._heard(question, facet, _OLDER if is_history else _OLDER_FOR_THE_PRESENT):
             lines = [line for line in one.lines if line.holds and line not in self.lines]
             if any(line.facts for line in lines):
-                options.append((prior, self._worth(lines, question, facet, room, is_present=is_present)))
+                options.append((prior, self._worth(lines, question, facet, room)))
         if not options:
             return []
         _, worth = max(options, key=lambda option: option[0] + max(option[1].values()))
         lines, best = list(worth), max(worth, key=worth.__getitem__)
-        chosen = quoting.window(lines, worth, room - len(_frame(lines, room).split()))
-        remarks = [_NEAREST] if not is_present and self._is_beside_the_point(chosen, core(question.text)) else []
-        self.unsure += [question] * len(remarks)
-        return self._sides([best]) or [*remarks, *self._quoted(chosen, room)]
+        chosen = quoting.window(lines, worth, room - len(self._frame(lines, room).split()))
+        return self._sides([best]) or self._quoted(chosen, room)
 
     def _heard(self, question: Question, facet: str, older: float) -> list[tuple[float, Quotable]]:
         """The best few snippets with their scores. Of two that are as good, the newer leads."""
@@ -173,31 +215,20 @@ class Opening:
 
         return sorted(((prior(one), one) for one in near), key=lambda pair: -pair[0])[:_HEARD]
 
-    def _worth(
-        self, lines: list[Line], question: Question, facet: str, room: int, *, is_present: bool
-    ) -> dict[Line, float]:
-        """The opening can afford to ask the models about the part's bare words, without the scene around them."""
-        selection, bare = self._selection, facet or core(question.text)
+    def _worth(self, lines: list[Line], question: Question, facet: str, room: int) -> dict[Line, float]:
+        selection = self._selection
         worth = selection.worth(lines, question)
         worth[lines[0]] += _LEAD
         for line in lines:
-            worth[line] += _A_CHANGE * (is_present and announces(line.text))
+            worth[line] += _A_CHANGE * announces(line.text)
             worth[line] -= _OUTDATED * any(fact.outdated_by for fact in line.facts)
             worth[line] -= _UNFIT * (quoting.length(quoting.understood(line, lines)) > room)
         entries = (entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries[::-1])
         for line, weight in {x: one.weight for one in entries for x in selection.of_sighting(one.sightings[0])}.items():
             worth |= {line: worth[line] + _ANSWER_OF_A_SLOT * weight} if line in worth else {}
-        if facet or (len(self._questions) > 1 and not is_present):
-            for line, logit in zip(lines, selection.logits(lines, bare), strict=True):
-                worth[line] += _RERANKER * logit
-        for line, margin in () if is_present else selection.read(lines, bare).items():
-            worth[line] += _READER * max(margin - _UNREAD, 0)
+        for line, logit in zip(lines, selection.logits(lines, facet), strict=True) if facet else ():
+            worth[line] += _RERANKER * logit
         return worth
-
-    def _is_beside_the_point(self, lines: Sequence[Line], bare: str) -> bool:
-        """Whether neither the reranker nor the reader takes these lines for an answer."""
-        margins = self._selection.read(lines, bare).values()
-        return max(self._selection.logits(lines, bare)) < _NO_MATCH and max(margins, default=_NO_ANSWER) <= _NO_ANSWER
 
     def _sides(self, lines: Sequence[Line]) -> list[Sentence]:
         """Both sides, if another source disputes one of these lines."""
@@ -208,16 +239,15 @@ class Opening:
     def _quoted(self, lines: Sequence[Line], room: int) -> list[Sentence]:
         """A sentence may take words from later parts, and is cut short only if it would leave them too few."""
         self.lines += lines
-        sentences = list(quoting.quoted(lines, frame := _frame(lines, room)))
+        sentences = list(quoting.quoted(lines, frame := self._frame(lines, room)))
         if len(sentences) == 1 and len(said := sentences[0].text.split()) > (most := self._most + len(frame.split())):
             return [sentences[0].model_copy(update={"text": f"{' '.join(said[:most])}…”"})]
         return sentences
 
-
-def _frame(lines: Sequence[Line], room: int) -> str:
-    """Where words are short, the citation alone tells the source."""
-    label = quoting.label(lines[0].excerpt)
-    return label if len(label.split()) * _WORDS_TO_A_LABEL <= room else ""
+    def _frame(self, lines: Sequence[Line], room: int) -> str:
+        """Where words are short, the citation alone tells the source."""
+        label = self._selection.label(lines[0].excerpt)
+        return label if len(label.split()) * _WORDS_TO_A_LABEL <= room else ""
 
 
 def _is_long_after(one: Entry, other: Entry) -> bool:

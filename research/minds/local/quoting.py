@@ -34,6 +34,19 @@ class Line:
     def leans_on_another(self) -> bool:
         return self.excerpt.passage.kind == "prose" and leans_on_another(self.text)
 
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.excerpt.position, self.start
+
+    @property
+    def is_past(self) -> bool:
+        """Whether a report will mark it as no longer holding."""
+        return any(fact.outdated_by or fact.status not in ("current", "disputed") for fact in self.facts)
+
+    def is_next_to(self, other: "Line") -> bool:
+        gap = max(self.start - other.end, other.start - self.end)
+        return self.excerpt == other.excerpt and 0 <= gap <= 2
+
 
 def blemishes(line: Line) -> float:
     """In logits, how much worse than a plain, whole sentence it would read alone."""
@@ -69,7 +82,7 @@ def understood(line: Line, lines: Sequence[Line]) -> list[Line]:
     """A line with the one that it leans on, or with the short list that it introduces or stands in."""
     passage = line.excerpt.passage
     own = [one for one in lines if one.excerpt == line.excerpt]
-    if passage.kind == "list" and len(passage.text) < _LONGEST:
+    if passage.kind in ("list", "table") and len(passage.text) < _LONGEST:
         return own
     if line.text.endswith(":"):
         after = (one for one in lines if one.excerpt.position == line.excerpt.position + 1)
@@ -99,8 +112,8 @@ def window(lines: Sequence[Line], worth: Mapping[Line, float], room: int) -> lis
 
 
 def with_whole_lists(chosen: Sequence[Line], lines: Sequence[Line]) -> list[Line]:
-    """A list of conditions or warnings misleads if an item is left out."""
-    lists = {line.excerpt for line in chosen if line.excerpt.passage.kind == "list"}
+    """A list of conditions or a table misleads if a line is left out."""
+    lists = {line.excerpt for line in chosen if line.excerpt.passage.kind in ("list", "table")}
     return [
         line
         for line in lines
@@ -112,7 +125,10 @@ def quoted(lines: Sequence[Line], frame: str = "") -> tuple[Sentence, ...]:
     """A sentence of the report for each passage. What introduces a list or a table goes with it, or not at all."""
     sentences: list[Sentence] = []
     leads = [line.excerpt.passage.lead for line in lines if len(line.excerpt.passage.lead) < _LONGEST]
-    for excerpt, some in groupby(lines, lambda line: line.excerpt):
+    # Prose that no longer holds stands apart, or its mark would be taken for that of its neighbours.
+    for (excerpt, _), some in groupby(
+        lines, lambda one: (one.excerpt, one.excerpt.passage.kind == "prose" and one.is_past)
+    ):
         own, passage = list(some), excerpt.passage
         if passage.kind == "prose" and (own[-1].text in leads or (own[-1].text.endswith(":") and len(lines) > 1)):
             own.pop()
@@ -129,7 +145,8 @@ def _words(lines: Sequence[Line], lead: str) -> str:
     passage, words = lines[0].excerpt.passage, lines[0].text
     for before, line in pairwise(lines):
         between = passage.text[before.end : line.start]
-        words += " …" * bool(between.strip()) + " •" * (passage.kind != "prose" and "\n" in between) + f" {line.text}"
+        words += " …" * bool(between.strip()) + " •" * (passage.kind != "prose" and "\n" in between)
+        words += ("\n\n" if passage.kind == "prose" and between == "\n\n" else " ") + line.text
     if passage.kind == "prose" or not (lead or " • " in words):
         return words
     skips, stops = (passage.kind == "list" and is_cut for is_cut in (lines[0].start, lines[-1].end < len(passage.text)))
@@ -141,13 +158,6 @@ def whose(source: Evidence | Excerpt) -> str:
     headings = source.section if isinstance(source, Evidence) else source.passage.section
     title = (source.title or next(iter(headings), "") or unquote(source.uri.rstrip("/").rsplit("/", 1)[-1])).split()
     return " ".join(title[:_TITLE_WORDS]).rstrip(".:,") + "…" * (len(title) > _TITLE_WORDS)
-
-
-def label(excerpt: Excerpt) -> str:
-    """What to put before a quote. A dated post is known by its title, and a part of a manual by its heading."""
-    heading = next(iter(excerpt.passage.section[-1:]), "").rstrip(".:,")
-    is_told_by_heading = heading and not excerpt.passage.date and len(heading.split()) <= _TITLE_WORDS
-    return excerpt.designation or (heading if is_told_by_heading else whose(excerpt))
 
 
 def where(excerpt: Excerpt) -> str:

@@ -16,6 +16,7 @@ from kg.text.dates import first_day
 from kg.text.words import words
 from kg.trail import Question
 from research.language import designations
+from research.language.context import is_plain
 from research.language.questions import core
 from research.language.quotations import units
 from research.language.short_values import LONGEST_VALUE, is_phrase, kind
@@ -51,7 +52,8 @@ _ASIDE, _LIKE_AN_ASIDE = 10.0, 0.25
 _HALF_A_YEAR = 183
 _ALIKE = 0.88
 _FAR_WORSE, _CERTAIN, _WELL_KNOWN = 3.5, 10.0, 1.5
-_LONGEST_MEASURE = 5
+_LONGEST_MEASURE, _LONGEST_LABEL = 5, 12
+_SPANS = 30
 _UNNOTED = 30
 _NEAR = 4.0
 
@@ -109,6 +111,7 @@ class Selection:
         self._heard = {id for scores in self._sure for ids in scores if _is_near(ids, scores, _BORNE_OUT) for id in ids}
         slots = (filled for some in dossier.slots.values() for filled in some)
         self._doubted = {e.fact.id for filled in slots for e in filled.entries if not self._is_sound(filled, e)}
+        self.prominence = self._prominence([scores for some in self._searches.values() for scores in some.values()])
         self._found = self._searched()
         self.ranked = {question.text: self._ranked(question) for question in dossier.brief.questions}
 
@@ -118,6 +121,21 @@ class Selection:
             excerpt = self._excerpts.get(passage)
             self._lines[passage] = self._split(excerpt) if excerpt and passage in self._read else []
         return self._lines[passage]
+
+    def around(self, line: Line) -> list[Line]:
+        """The lines of its passage and of the next, where that is at hand."""
+        own = line.excerpt
+        after = (one for one in self._excerpts.values() if (one.uri, one.position) == (own.uri, own.position + 1))
+        return [line for one in (own, *islice(after, 1)) for line in self.lines(one.id)]
+
+    def label(self, excerpt: Excerpt) -> str:
+        """What to put before a quote: a post's title, or a manual's heading unless it is one such as "Summary"."""
+        heading = next(iter(excerpt.passage.section[-1:]), "")
+        others = (one for one in self._excerpts.values() if one.uri != excerpt.uri)
+        is_telling = heading and not any(heading.lower() in map(str.lower, one.passage.section) for one in others)
+        if is_telling and not excerpt.passage.date and not is_plain(heading) and len(heading.split()) <= _LONGEST_LABEL:
+            return excerpt.designation or heading.rstrip(".:,")
+        return excerpt.designation or quoting.whose(excerpt)
 
     def of_fact(self, fact: Fact) -> list[Line]:
         evidence = fact.evidence[0]
@@ -173,11 +191,17 @@ class Selection:
         return Relevance(self._models).scores(wording, texts)
 
     def read(self, lines: Sequence[Line], wording: str) -> dict[Line, float]:
-        """The line in which the reader finds the answer, with its margin in logits over finding none."""
+        """The lines in which the reader may find the answer, each with its margin in logits over finding none."""
         heading = f"{quoting.where(lines[0].excerpt)}. "
         [tokens] = self._models.read(wording, [heading + " ".join(line.text for line in lines)])
         ends = list(accumulate((len(line.text) + 1 for line in lines), initial=len(heading)))[1:]
-        return {lines[bisect(ends, span.start)]: span.margin for span in islice(tokens.spans(len(heading)), 1)}
+        spans = list(islice(tokens.spans(len(heading)), _SPANS))
+        return {lines[bisect(ends, span.start)]: span.margin for span in reversed(spans)}
+
+    def nearness(self, lines: Sequence[Line], wording: str) -> dict[Line, float]:
+        """The cosine of each, under its title and heading."""
+        asked, *vectors = self._models.embed([wording, *(f"{quoting.where(one.excerpt)}. {one.text}" for one in lines)])
+        return {line: float(vector @ asked) for line, vector in zip(lines, vectors, strict=True)}
 
     def vectors(self, lines: Sequence[Line]) -> NDArray[np.float32]:
         return self._models.embed([line.text for line in lines])

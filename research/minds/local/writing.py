@@ -206,7 +206,7 @@ class _Writer:
     def _key_lines(self, snippets: Sequence[Quotable], question: Question, given: list[Line], room: int) -> list[Line]:
         """One document's best sentences, in their own order, each after any that it leans on."""
         merits = {line: one.merit for one in reversed(snippets) for line in one.lines}
-        lines = sorted(self._selection.fresh(list(merits)), key=_place)
+        lines = sorted(self._selection.fresh(list(merits)), key=lambda line: line.place)
         worth = self._selection.worth(lines, question)
         for n, line in enumerate(lines):
             is_lead = line.excerpt.position < 2 and n < 2
@@ -218,7 +218,7 @@ class _Writer:
             fits = quoting.length([*chosen, *needed]) <= room or not chosen
             if fits and line.facts and worth[line] >= max(worth.values()) - _AS_GOOD:
                 chosen += needed
-        return sorted(chosen, key=_place)
+        return sorted(chosen, key=lambda line: line.place)
 
     def _account(self, document: Numbered, room: int) -> Iterator[Block]:
         """What a numbered document set out to do, what became of it, and what it says that bears on the question."""
@@ -267,12 +267,8 @@ def _under_their_headings(quoted: Sequence[Sequence[Line]]) -> Iterator[Block]:
     """The best document first, and its passages in their own order."""
     documents = list(dict.fromkeys(lines[0].excerpt.uri for lines in quoted))
     last = ""
-    for lines in sorted(quoted, key=lambda lines: (documents.index(lines[0].excerpt.uri), _place(lines[0]))):
+    for lines in sorted(quoted, key=lambda lines: (documents.index(lines[0].excerpt.uri), lines[0].place)):
         if sentences := quoting.quoted(lines):
             title = quoting.where(lines[0].excerpt)
             yield Block(kind="paragraph", rows=tuple((one,) for one in sentences), title=title * (title != last))
             last = title
-
-
-def _place(line: Line) -> tuple[int, int]:
-    return line.excerpt.position, line.start

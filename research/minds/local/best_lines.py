@@ -1,0 +1,116 @@
+"""Which lines answer a part of the question outright. The opening quotes them.
+
+No small model finds them alone, so their votes are added up. A score is the logarithm of the odds that a line holds
+the answer. The weights were fitted on questions about a blog, a handbook and some papers.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from kg.text.words import stems
+from kg.trail import Question
+from research.language.questions import core
+from research.minds.local import quoting
+from research.minds.local.quoting import Line
+from research.minds.local.selection import Selection
+from research.minds.protocol import Dossier
+
+_WORTH, _DOCUMENT, _MEANING, _OF_A_SLOT, _RERANKER, _READER = 0.5, 0.35, 6.5, 1.5, 0.2, 0.11
+_SAME_WORDS = -4.0
+"""The other models overrate a line that has the question's words, as when "trial period" finds jury service."""
+_OLDER, _OUTDATED = 0.25, 3.0
+_OWN_SNIPPETS, _OTHER_SNIPPETS, _READ_CLOSELY, _PASSAGES_READ = 10, 4, 24, 8
+_NO_ANSWER = -20.0
+_AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR, _NEXT_ITEM = 2.5, 0.4, 0.4, 0.7, 1.0
+_MOST_PASSAGES = 3
+
+
+class BestLines:
+    def __init__(self, dossier: Dossier, selection: Selection) -> None:
+        self._dossier, self._selection = dossier, selection
+        self.of = cache(self._scored)
+        """The likeliest lines for a part, or for one facet of it, best first."""
+
+    def _scored(self, question: Question, facet: str = "") -> dict[Line, float]:
+        selection, whole = self._selection, self._dossier.brief.question
+        if not (ages := self._candidates(question, facet)):
+            return {}
+        lines = list(ages)
+        worth, nearness = selection.worth(lines, question), selection.nearness(lines, facet or whole)
+        entries = (entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries[::-1])
+        weights = {line: one.weight for one in entries for line in selection.of_sighting(one.sightings[0])}
+        scores = {
+            line: _WORTH * worth[line]
+            + _DOCUMENT * selection.prominence.get(line.excerpt.uri, 0)
+            + _MEANING * nearness[line]
+            + _OF_A_SLOT * weights.get(line, 0)
+            - _OLDER * ages[line]
+            - _OUTDATED * line.is_past
+            for line in lines
+        }
+        best = sorted(lines, key=lambda line: -scores[line])[:_READ_CLOSELY]
+        margins: dict[Line, float] = {}
+        for passage in list(dict.fromkeys(line.excerpt.id for line in best))[:_PASSAGES_READ]:
+            margins |= selection.read(selection.lines(passage), facet or core(question.text))
+        shared = _shared_words(whole, lines)
+        for line, logit in zip(best, selection.logits(best, whole), strict=True):
+            scores[line] += _RERANKER * logit + _SAME_WORDS * shared[line]
+            scores[line] += _READER * max(margins.get(line, _NO_ANSWER), _NO_ANSWER)
+        return {line: scores[line] for line in sorted(best, key=lambda line: -scores[line])}
+
+    def chosen(self, scores: dict[Line, float], room: int, said: Sequence[Line]) -> list[list[Line]]:
+        """The best line, and others that are nearly as likely while there is room, by document.
+
+        A line gains by standing next to one that is chosen, since scraps from all over are hard to read.
+        """
+        left = {line: score for line, score in scores.items() if line not in said}
+        chosen: list[Line] = []
+        least = max(left.values(), default=0) - _AS_LIKELY
+
+        def merit(line: Line) -> float:
+            if any(map(line.is_next_to, chosen)) or not chosen:
+                return left[line] + _NEIGHBOUR
+            is_new_passage = all(one.excerpt != line.excerpt for one in chosen)
+            is_new_document = all(one.excerpt.uri != line.excerpt.uri for one in chosen)
+            return left[line] - _ANOTHER_PASSAGE * is_new_passage - _ANOTHER_DOCUMENT * is_new_document
+
+        while left and merit(line := max(left, key=merit)) >= least:
+            score = left.pop(line)
+            around = [one for one in self._selection.around(line) if one.holds and one not in said]
+            wanted = list(dict.fromkeys([*chosen, *quoting.understood(line, around)]))
+            wanted = wanted if chosen or self._length(wanted) <= room else [line]
+            fits = self._length(wanted) <= room and len({one.excerpt for one in wanted}) <= _MOST_PASSAGES
+            if fits or not chosen:
+                chosen = wanted
+                # What follows an answer often completes it, though it has none of the question's words.
+                following = (one for one in around if one.facts and one.place > line.place and one.is_next_to(line))
+                left |= {one: max(left.get(one, -math.inf), score - _NEXT_ITEM - _NEIGHBOUR) for one in following}
+                left = {one: score for one, score in left.items() if one not in chosen}
+        uris = dict.fromkeys(line.excerpt.uri for line in chosen)
+        return [sorted((one for one in chosen if one.excerpt.uri == uri), key=lambda one: one.place) for uri in uris]
+
+    def _length(self, lines: Sequence[Line]) -> int:
+        """In words, with the label of each document and the lead of each list."""
+        labels = {line.excerpt.uri: self._selection.label(line.excerpt) for line in reversed(lines)}
+        leads = {line.excerpt.passage.lead for line in lines} - {line.text for line in lines}
+        return quoting.length(lines) + sum(len(text.split()) for text in (*labels.values(), *leads))
+
+    def _candidates(self, question: Question, facet: str) -> dict[Line, float]:
+        """Each with its document's age. A part may mean little alone, so the other parts' snippets are heard too."""
+        ranked = self._selection.ranked
+        snippets = [one for one in ranked[question.text] if not facet or facet in one.searches][:_OWN_SNIPPETS]
+        if not facet:
+            snippets += [one for some in ranked.values() for one in some[:_OTHER_SNIPPETS]]
+        newest = max((one.date for one in snippets), default="")
+        return {line: one.age(newest) for one in snippets for line in one.lines if line.facts and line.holds}
+
+
+def _shared_words(question: str, lines: Sequence[Line]) -> dict[Line, float]:
+    """For each line, its share of the question's words. A word that few of the lines have counts for more."""
+    asked = set(stems(question))
+    own = {line: asked.intersection(stems(line.text)) for line in lines}
+    counts = Counter(word for words in own.values() for word in words)
+    weights = {word: math.log(1 + len(lines) / (1 + count)) for word, count in counts.items()}
+    return {line: sum(map(weights.__getitem__, words)) / (sum(weights.values()) or 1) for line, words in own.items()}
