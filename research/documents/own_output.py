@@ -18,7 +18,7 @@ _HEAD_BYTES = 1 << 16
 _SIGNED = re.compile(r"Written (?:from what was known at \d{4}-\d\d-\d\dT|by knowhen in session [0-9a-f]{8})")
 _MARKED = re.compile(
     r"""(?:✓|⚠|(?<!\S)[~?]|\(past(?::\ \w+)?\)\*?)\ufe0f?\s?\[\d+\.\d+[\],]  # A tag and its citation.
-    | \[[\d,–\ \[\]]+·\ (?:undated|[\w–\ ]{0,11}\d{4})\]  # A dated citation.
+    | \[\d[\d,–\ ]*·\ (?:undated|[\w–\ ]{0,11}\d{4})\]  # A dated citation.
     | (?:\(|,\ )fact\ [0-9a-f]{8}\)  # A quote in a list of sources.
     | \b[0-9a-f]{8}\ ·\ (?:current|disputed|superseded|withdrawn|ended|retracted|out\ of)\b  # A fact in the terminal.
     | [✓⚠].{1,500}\ \[[0-9a-f]{8}\]  # A line of a timeline.""",

@@ -24,7 +24,7 @@ def sentence(facts: list[Fact], words: str, frame: str = "") -> Sentence:
     return Sentence(text=text, facts=tuple(fact.id for fact in facts), quoted=True)
 
 
-def around(sighting: Sighting, room: int) -> str:
+def around(sighting: Sighting, room: int, *, in_paragraph: bool = False) -> str:
     """The quote, with as many of its neighbours as fit. A row or a labelled line stands alone, after its lead."""
     fill, passage = sighting.fill, sighting.passage.excerpt.passage
     text, start, end = passage.text, fill.start, fill.end
@@ -33,9 +33,9 @@ def around(sighting: Sighting, room: int) -> str:
         return led if len(led) <= room else _cut(sighting, room)
     if end - start > room:
         return _cut(sighting, room)
-    spans = units(text)
+    spans = [(a, b) for a, b in units(text) if not (in_paragraph and "\n\n" in text[min(b, start) : max(a, end)])]
     before, after = [a for a, _ in spans if a < start], [b for _, b in spans if b > end]
-    after = after[:-1] if text.endswith(":") else after  # Its list is another passage.
+    after = after[:-1] if after and text[: after[-1]].endswith(":") else after  # Its list is another passage.
     while before or after:
         if after:
             end, after = (after[0], after[1:]) if after[0] - start <= room else (end, [])

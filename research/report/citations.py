@@ -1,6 +1,5 @@
-"""Citations in Markdown: the sources' numbers, which link to their pages, and the date of the newest."""
+"""Citations in Markdown: the sources' numbers and the date of the newest. In a table, a row's date is the link."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -31,18 +30,15 @@ class Citations:
         found = sorted(Citation(e.published or "", view.number(e.uri)) for s in sentences for e in view.evidence(s))
         return sorted({one.number: one for one in found}.values())
 
-    def text(self, cited: Sequence[Citation], beside: str = "") -> str:
-        """As in "[2 · Mar 2024]" or "[2, 5 · latest Jun 2025]". The date is left out if `beside` has its year."""
+    def text(self, cited: Sequence[Citation], *, dated: bool) -> str:
+        """As in "[2, 5]", or if `dated`, "[2 · Mar 2024]" and "[2, 5 · latest Jun 2025]"."""
         if not cited:
             return ""
-        numbers, newest = self.numbers(one.number for one in cited), cited[-1].date
-        if not self._view.is_dated or any(newest and one.when[:4] == newest[:4] for one in dates(beside)):
+        numbers, newest = ranges(one.number for one in cited), cited[-1].date
+        if not (dated and self._view.is_dated):
             return f"[{numbers}]"
-        return f"[{numbers} · {'latest ' * (cited[0].date[:7] != newest[:7])}{_month(newest) if newest else 'undated'}]"
-
-    def numbers(self, numbers: Iterable[int]) -> str:
-        """As in "1, 2, 5–8"."""
-        return re.sub(r"\d+", lambda number: self._link(int(number[0])), ranges(numbers))
+        latest = "latest " * (cited[0].date[:7] != newest[:7])
+        return f"[{numbers} · {latest}{_month(newest) if newest else 'undated'}]"
 
     def in_place(self, cells: Sequence[str], cited: Sequence[Citation]) -> list[str] | None:
         """A table's row in which each source's own date links to it. None unless it gives all those dates."""
@@ -51,20 +47,15 @@ class Citations:
             for date in reversed(dates(text.partition("`")[0])):
                 matching = [one for one in cited if "-" in date.when and one.date.startswith(date.when)]
                 if len(matching) == 1 and (one := matching[0]) in left and one.number in self._pages:
-                    link = f"[{text[date.start : date.end]}]{self._link(one.number)}"
+                    link = f"[{text[date.start : date.end]}][s{one.number}]"
                     linked[n] = linked[n][: date.start] + link + linked[n][date.end :]
                     left.remove(one)
+        self._linked |= set() if left else {one.number for one in cited}
         return None if left else linked
 
     def definitions(self) -> str:
         """Where the links lead."""
-        return "\n".join(f"[{n}]: {address(self._pages[n].uri)}" for n in sorted(self._linked))
-
-    def _link(self, number: int) -> str:
-        if number not in self._pages:
-            return str(number)
-        self._linked.add(number)
-        return f"[{number}]"
+        return "\n".join(f"[s{n}]: {address(self._pages[n].uri)}" for n in sorted(self._linked))
 
 
 def is_page(uri: str) -> bool:
@@ -76,6 +67,7 @@ def address(uri: str) -> str:
 
 
 def ranges(numbers: Iterable[int]) -> str:
+    """As in "1, 2, 5–8"."""
     runs = [[str(n) for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])]
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 

@@ -14,8 +14,9 @@ from kg.text.dates import spell_date
 from kg.text.values import dates
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
+from research.language.questions import is_past
 from research.report.annex import DISPUTED
-from research.report.citations import Citation, Citations, address, is_page
+from research.report.citations import Citation, Citations, address, is_page, ranges
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
@@ -141,7 +142,7 @@ class _Page:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
         date = spell_date(evidence.published) if evidence.published else "undated"
         caveats = [one for one in self._caveats(sentence, ()) if one != "disputed"]
-        cited = f"{_aside(caveats)} {self._numbers(self._view.cited(sentence))}".strip()
+        cited = f"{_aside(caveats)} [{ranges(self._view.cited(sentence))}]".strip()
         return f"- {escaped(evidence.title or evidence.uri)} ({date}): “{escaped(evidence.quote)}” {cited}"
 
     def _run(self, sentences: Sequence[Sentence], row: Sequence[Sentence] = ()) -> str:
@@ -151,7 +152,8 @@ class _Page:
             caveats, cited = _aside(self._caveats(group[0], row)), self._cited(group, sentences, row)
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else [escaped(one.text) for one in group]
-            after = f"{caveats} {self._citations.text(cited, _beside(group, text, row))}".strip()
+            citation = self._citations.text(cited, dated=_needs_date(group, cited, row or sentences, text))
+            after = f"{caveats} {citation}".strip()
             if group[0] is self._headline:
                 said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
             part = _block_quote(quotation, said[0], after) if quotation else " ".join([*said, after]).strip()
@@ -197,7 +199,7 @@ class _Page:
             for row in block.rows:
                 for one in (one for one in row if one.inference and one.facts):
                     label = f"{row[0].text}: " if block.kind == "table" and one is not row[0] else ""
-                    yield f"{escaped(label + one.text)} {self._numbers(self._view.cited(one))}"
+                    yield f"{escaped(label + one.text)} [{ranges(self._view.cited(one))}]"
 
     def _sources(self) -> tuple[str, list[str]]:
         """The list, in which a series of pages under one title takes one line; and a line for each of those pages."""
@@ -210,16 +212,13 @@ class _Page:
             return "\n".join(f"{view.number(one.uri)}. {self._source(one)}" for one in view.sources.values()), []
         pages = [one for run in series for one in run]
         lines = [
-            f"{self._numbers(view.number(one.uri) for one in run)} “{escaped(run[0].title or '')}”: "
+            f"[{ranges(view.number(one.uri) for one in run)}] “{escaped(run[0].title or '')}”: "
             f"{len(run)} documents from {_published(run[0])} to {_published(run[-1])}, listed with the evidence below"
             for run in series
         ]
-        entries = {uri: f"{self._numbers([view.number(uri)])} {self._source(one)}" for uri, one in view.sources.items()}
+        entries = {uri: f"[{view.number(uri)}] {self._source(one)}" for uri, one in view.sources.items()}
         folded = [entries.pop(one.uri) for one in pages]
         return "\n".join(f"- {line}" for line in (*lines, *entries.values())), folded
-
-    def _numbers(self, numbers: Iterable[int]) -> str:
-        return f"[{self._citations.numbers(numbers)}]"
 
     def _source(self, source: Source) -> str:
         return source_line(source) + "".join(f", also at {link(uri)}" for uri in self._view.also_at(source.uri))
@@ -241,7 +240,7 @@ class _Page:
                 said = [*said[:_OPENING_WORDS], *["…"] * (len(said) > _OPENING_WORDS)] if where else []
             if said:
                 place = f" ({escaped(', '.join(where))})" if where else ""
-                yield f"{self._numbers([view.number(source.uri)])} “{escaped(' '.join(said))}”{place}"
+                yield f"[{view.number(source.uri)}] “{escaped(' '.join(said))}”{place}"
 
     def _about(self) -> str:
         report = self._report
@@ -253,11 +252,15 @@ class _Page:
         return f"Searched: {searched}. {stopped} {weak}{written}"
 
 
-def _beside(group: Sequence[Sentence], before: str, row: Sequence[Sentence]) -> str:
-    """The text that may already date these sentences. A date within a quotation is not the date of its source."""
+def _needs_date(group: Sequence[Sentence], cited: Sequence[Citation], run: Sequence[Sentence], before: str) -> bool:
+    """A quotation does, unless its frame gives the year. A writer's own words do if they might be taken for today's.
+
+    `run` is their paragraph, item or row, and `before` is what has been written of it.
+    """
+    own = [one.text.partition("“")[0] if one.quoted else one.text for one in run if one in group or not one.quoted]
     if group[0].quoted:
-        return " ".join([group[0].text.partition("“")[0], *(one.text for one in row if not one.quoted)])
-    return " ".join([before, *(one.text for one in (*group, *row))])
+        return not any(date.when[:4] == one.date[:4] for date in dates(" ".join(own)) for one in cited[-1:])
+    return not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in group)
 
 
 def _linked(text: str, uri: str) -> str:

@@ -67,22 +67,24 @@ def blocks(
         text = unmarked(item["text"], LONGEST_LABEL)
         return Sentence(text=text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
 
-    made: list[Block] = []
-    for block in written:
-        rows = [row for row in block["rows"] if row]
-        if block["kind"] == "table" and rows:
+    def shaped(kind: str, rows: Sequence[Sequence[Json]]) -> list[Block]:
+        if kind == "table" and rows:
             header = tuple(map(label, rows[0]))
             body = [
                 (label(_placed(row)), *(cited(one) or EMPTY_CELL for one in row[1 : len(header)])) for row in rows[1:]
             ]
             body = [row + (EMPTY_CELL,) * (len(header) - len(row)) for row in body if any(cell.facts for cell in row)]
-            made += [Block(kind="table", rows=(header, *body))] if body else []
-            continue
+            return [Block(kind="table", rows=(header, *body))] if body else []
         kept = [sentences for row in rows if (sentences := tuple(filter(None, map(sentence, row))))]
-        if block["kind"] in ("list", "steps") and kept:
-            made.append(Block(kind="list", rows=tuple(kept), numbered=block["kind"] == "steps"))
-        else:
-            made += [Block(kind="paragraph", rows=(row,)) for row in kept]
+        if kind in ("list", "steps") and kept:
+            return [Block(kind="list", rows=tuple(kept), numbered=kind == "steps")]
+        return [Block(kind="paragraph", rows=(row,)) for row in kept]
+
+    made: list[Block] = []
+    for block in written:
+        some, title = shaped(block["kind"], list(filter(None, block["rows"]))), unmarked(block["title"], LONGEST_LABEL)
+        title = "" if unbacked_figure(title, given) else title
+        made += [one.model_copy(update={"title": "" if n else title}) for n, one in enumerate(some)]
     return made if cited_in(made) else []
 
 
@@ -144,12 +146,12 @@ def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list
         marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful + " (remark)" * sentence.remark
         return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
 
-    return [
-        (f"{n}. " if block.numbered else "- " * (block.kind == "list"))
-        + (" | " if block.kind == "table" else " ").join(map(marked, row))
-        for block in written
-        for n, row in enumerate(block.rows, 1)
-    ]
+    def line(block: Block, n: int, row: Sequence[Sentence]) -> str:
+        mark = f"{n}. " if block.numbered else "- " * (block.kind == "list")
+        title = f"Title: {block.title}\n" * (n == 1 and bool(block.title))
+        return title + mark + (" | " if block.kind == "table" else " ").join(map(marked, row))
+
+    return [line(block, n, row) for block in written for n, row in enumerate(block.rows, 1)]
 
 
 def _unlinked(text: str) -> str:

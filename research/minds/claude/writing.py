@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from kg.errors import BudgetError, ModelError, ReplyError
+from kg.text.dates import first_day
 from kg.text.figures import unbacked_figure
 from kg.text.words import name_key
 from kg.trail import Block, Draft, Review, Section
@@ -20,9 +21,10 @@ from research.minds.protocol import Dossier, best_first, in_turns
 ANSWER_FACTS = 30
 PARTS_A_SECTION = 2
 LISTED_FACTS = 8
-UNUSED_FACTS = 120
+UNUSED_FACTS = 160
 MOST_SITES = 3
 AGREED = 0.7
+_DAYS_A_MONTH = 30
 WORTH_MENDING = 5
 """A draft that scored less is written anew, from more findings."""
 
@@ -252,6 +254,7 @@ def _setting(dossier: Dossier) -> Json:
         documents_read_in_full=len(dossier.read_through),
         first=min(days, default=None),
         last=max(days, default=None),
+        months_since_last=days and (date.today() - first_day(days[-1])).days // _DAYS_A_MONTH,
         sites=[name for name, _ in sites.most_common(MOST_SITES)],
     )
     return {"today": date.today().isoformat()} | sparse(as_of=dossier.as_of, library=library)

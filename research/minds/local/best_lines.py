@@ -6,8 +6,9 @@ the answer. The weights were fitted on questions about a blog, a handbook and so
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import islice
 
 from kg.text.words import stems
 from kg.trail import Question
@@ -17,14 +18,16 @@ from research.minds.local.quoting import Line
 from research.minds.local.selection import Selection
 from research.minds.protocol import Dossier
 
-_WORTH, _DOCUMENT, _MEANING, _OF_A_SLOT, _RERANKER, _READER = 0.5, 0.35, 6.5, 1.5, 0.2, 0.11
+_WORTH, _SNIPPET, _DOCUMENT, _OF_A_SLOT, _RERANKER, _READER = 0.35, 0.1, 0.3, 1.6, 0.2, 0.11
+_LIKE_THE_WHOLE, _LIKE_THE_PART = 6.0, 3.0
 _SAME_WORDS = -4.0
 """The other models overrate a line that has the question's words, as when "trial period" finds jury service."""
 _OLDER, _OUTDATED = 0.25, 3.0
 _OWN_SNIPPETS, _OTHER_SNIPPETS, _READ_CLOSELY, _PASSAGES_READ = 10, 4, 24, 8
-_NO_ANSWER = -20.0
-_AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR, _NEXT_ITEM = 2.5, 0.4, 0.4, 0.7, 1.0
-_MOST_PASSAGES = 3
+_NO_ANSWER, _FAR_BEHIND = -20.0, -9.0
+_AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR = 2.0, 0.5, 0.3, 0.5
+_NEXT_SENTENCE, _NEXT_ITEM = 1.1, 0.5
+_MOST_SECTIONS = 3
 
 
 class BestLines:
@@ -35,76 +38,89 @@ class BestLines:
 
     def _scored(self, question: Question, facet: str = "") -> dict[Line, float]:
         selection, whole = self._selection, self._dossier.brief.question
-        if not (ages := self._candidates(question, facet)):
+        if not (priors := self._candidates(question, facet)):
             return {}
-        lines = list(ages)
-        worth, nearness = selection.worth(lines, question), selection.nearness(lines, facet or whole)
+        lines, bare = list(priors), facet or core(question.text)
+        worth = selection.worth(lines, question)
+        like_the_whole, like_the_part = selection.nearness(lines, facet or whole), selection.nearness(lines, bare)
         entries = (entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries[::-1])
         weights = {line: one.weight for one in entries for line in selection.of_sighting(one.sightings[0])}
         scores = {
-            line: _WORTH * worth[line]
+            line: priors[line]
+            + _WORTH * worth[line]
             + _DOCUMENT * selection.prominence.get(line.excerpt.uri, 0)
-            + _MEANING * nearness[line]
+            + _LIKE_THE_WHOLE * like_the_whole[line]
+            + _LIKE_THE_PART * like_the_part[line]
             + _OF_A_SLOT * weights.get(line, 0)
-            - _OLDER * ages[line]
             - _OUTDATED * line.is_past
             for line in lines
         }
         best = sorted(lines, key=lambda line: -scores[line])[:_READ_CLOSELY]
         margins: dict[Line, float] = {}
         for passage in list(dict.fromkeys(line.excerpt.id for line in best))[:_PASSAGES_READ]:
-            margins |= selection.read(selection.lines(passage), facet or core(question.text))
+            margins |= selection.read(selection.lines(passage), bare)
         shared = _shared_words(whole, lines)
-        for line, logit in zip(best, selection.logits(best, whole), strict=True):
+        for line, logit in zip(best, selection.logits(best, question.query), strict=True):
             scores[line] += _RERANKER * logit + _SAME_WORDS * shared[line]
             scores[line] += _READER * max(margins.get(line, _NO_ANSWER), _NO_ANSWER)
         return {line: scores[line] for line in sorted(best, key=lambda line: -scores[line])}
 
-    def chosen(self, scores: dict[Line, float], room: int, said: Sequence[Line]) -> list[list[Line]]:
+    def chosen(self, scores: Mapping[Line, float], room: int, said: Sequence[Line]) -> list[list[Line]]:
         """The best line, and others that are nearly as likely while there is room, by document.
 
         A line gains by standing next to one that is chosen, since scraps from all over are hard to read.
         """
-        left = {line: score for line, score in scores.items() if line not in said}
+        told = {line.text for line in said}
+        left = {line: score for line, score in scores.items() if line.text not in told}
         chosen: list[Line] = []
         least = max(left.values(), default=0) - _AS_LIKELY
 
         def merit(line: Line) -> float:
             if any(map(line.is_next_to, chosen)) or not chosen:
                 return left[line] + _NEIGHBOUR
-            is_new_passage = all(one.excerpt != line.excerpt for one in chosen)
+            is_new_section = all(_section(one) != _section(line) for one in chosen)
             is_new_document = all(one.excerpt.uri != line.excerpt.uri for one in chosen)
-            return left[line] - _ANOTHER_PASSAGE * is_new_passage - _ANOTHER_DOCUMENT * is_new_document
+            return left[line] - _ANOTHER_PASSAGE * is_new_section - _ANOTHER_DOCUMENT * is_new_document
 
         while left and merit(line := max(left, key=merit)) >= least:
             score = left.pop(line)
             around = [one for one in self._selection.around(line) if one.holds and one not in said]
             wanted = list(dict.fromkeys([*chosen, *quoting.understood(line, around)]))
             wanted = wanted if chosen or self._length(wanted) <= room else [line]
-            fits = self._length(wanted) <= room and len({one.excerpt for one in wanted}) <= _MOST_PASSAGES
-            if fits or not chosen:
+            if not chosen or (self._length(wanted) <= room and len(set(map(_section, wanted))) <= _MOST_SECTIONS):
                 chosen = wanted
+                told |= {one.text for one in chosen}
                 # What follows an answer often completes it, though it has none of the question's words.
-                following = (one for one in around if one.facts and one.place > line.place and one.is_next_to(line))
-                left |= {one: max(left.get(one, -math.inf), score - _NEXT_ITEM - _NEIGHBOUR) for one in following}
-                left = {one: score for one, score in left.items() if one not in chosen}
+                for after in islice((one for one in around if one.facts and one.place > line.place), 1):
+                    step = _NEXT_SENTENCE if after.excerpt.passage.kind == "prose" else _NEXT_ITEM
+                    left[after] = max(left.get(after, -math.inf), score - step)
+                left = {one: score for one, score in left.items() if one.text not in told}
         uris = dict.fromkeys(line.excerpt.uri for line in chosen)
         return [sorted((one for one in chosen if one.excerpt.uri == uri), key=lambda one: one.place) for uri in uris]
 
     def _length(self, lines: Sequence[Line]) -> int:
         """In words, with the label of each document and the lead of each list."""
-        labels = {line.excerpt.uri: self._selection.label(line.excerpt) for line in reversed(lines)}
+        labels = {line.excerpt.uri: self._selection.label([line]) for line in reversed(lines)}
         leads = {line.excerpt.passage.lead for line in lines} - {line.text for line in lines}
         return quoting.length(lines) + sum(len(text.split()) for text in (*labels.values(), *leads))
 
     def _candidates(self, question: Question, facet: str) -> dict[Line, float]:
-        """Each with its document's age. A part may mean little alone, so the other parts' snippets are heard too."""
+        """With what their snippets and ages add. A part may mean little alone, so the others' snippets count too."""
         ranked = self._selection.ranked
-        snippets = [one for one in ranked[question.text] if not facet or facet in one.searches][:_OWN_SNIPPETS]
-        if not facet:
-            snippets += [one for some in ranked.values() for one in some[:_OTHER_SNIPPETS]]
-        newest = max((one.date for one in snippets), default="")
-        return {line: one.age(newest) for one in snippets for line in one.lines if line.facts and line.holds}
+        own = [one for one in ranked[question.text] if not facet or facet in one.searches][:_OWN_SNIPPETS]
+        others = [] if facet else [one for some in ranked.values() for one in some[:_OTHER_SNIPPETS]]
+        newest = max((one.date for one in (*own, *others)), default="")
+        merits = [*((one, _FAR_BEHIND) for one in others), *((one, max(one.merit, _FAR_BEHIND)) for one in own[::-1])]
+        return {
+            line: _SNIPPET * merit - _OLDER * one.age(newest)
+            for one, merit in merits
+            for line in one.lines
+            if line.facts and line.holds
+        }
+
+
+def _section(line: Line) -> tuple[str, tuple[str, ...]]:
+    return line.excerpt.uri, line.excerpt.passage.section
 
 
 def _shared_words(question: str, lines: Sequence[Line]) -> dict[Line, float]:

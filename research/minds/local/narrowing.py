@@ -62,10 +62,9 @@ def asks_who_has_held(clause: str) -> bool:
 def of_follow_up(clause: str, first: str, earlier: Sequence[str], topic: str, has_own_topic: bool) -> tuple[str, ...]:
     """A later part may ask again for the slots before it, or lean on the first part for its subject."""
     plain = _NOW.sub("", clause)
-    asks_who = plain.lower().startswith("who")
     points_back = not has_own_topic or re.search(r"\b(?:those|these|that) \w+\?$", plain)
-    points_back = points_back and not _ASKS_PURPOSE.search(plain)
-    if earlier and points_back and (not asks_who or earlier[0].lower().startswith("who")):
+    asks_the_same = not _ASKS_PURPOSE.search(plain) and (not _asks_who(plain) or any(map(_asks_who, earlier[:1])))
+    if earlier and points_back and asks_the_same:
         return tuple(earlier)
     if _is_broad(plain):
         return ()
@@ -93,6 +92,10 @@ def hops(question: str) -> tuple[str, ...]:
         if name and plain.startswith(name, role.end()) and keywords(before) and keywords(after) and after.islower():
             return f"Who or what is {role[0]}{name}?", f"{before}{EARLIER_VALUE}{after}?"
     return ()
+
+
+def _asks_who(question: str) -> bool:
+    return question.lower().startswith("who")
 
 
 def _is_broad(clause: str) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from kg.gaps import STALE_DAYS
 from kg.records import Fact
@@ -13,6 +14,7 @@ from research.language import quotations
 from research.language.designations import Numbered
 from research.language.periods import start_of
 from research.language.questions import core
+from research.language.short_values import same_value
 from research.minds.local import briefing, quoting, succession
 from research.minds.local.best_lines import BestLines
 from research.minds.local.quoting import Line
@@ -103,12 +105,20 @@ class Opening:
         filled = [one for one in slots if one.lead]
         if question.hops and len(slots) - len(question.slots) == len(question.hops):
             return filled[-len(question.hops) :][::-1]
-        return [one for one in filled if self._selection.has_a_value(one) and self._is_likely(one, question)]
+        filled = [one for one in filled if self._selection.has_a_value(one) and self._is_likely(one, question)]
+        # "What is the leadership?" adds nothing to "Who leads?" but the reader's mistakes.
+        every = (one for some in self._dossier.slots.values() for one in some)
+        named = [one.lead.value.value for one in every if one.lead and one.slot.shape == "name"]
+        return [
+            one
+            for one in filled
+            if one.slot.shape != "text" or not any(same_value(one.entries[0].value.value, name) for name in named)
+        ]
 
     def _is_likely(self, filled: Filled, question: Question) -> bool:
         """A wrong value misleads more than a quote does, so the reader must be sure, and of one of the best lines."""
         sightings = filled.entries[0].sightings
-        if self._is_about_time or filled.state in ("changed", "disputed") or not filled.is_guessed:
+        if filled.state in ("changed", "disputed") or not filled.is_guessed:
             return True
         scores = self._best.of(question)
         least = max(scores.values(), default=0) - _AS_LIKELY
@@ -140,7 +150,9 @@ class Opening:
         """The value, since when, on whose word, and as much of the passage as there is room for."""
         shown, value = entry.sightings[0], entry.value.value
         frame = f"{value[0].upper()}{value[1:]}{since}, according to {quoting.whose(shown.passage.excerpt)}"
-        quote = _fitted(lambda characters: quotations.around(shown, characters), room - len(frame.split()))
+        quote = _fitted(
+            lambda characters: quotations.around(shown, characters, in_paragraph=True), room - len(frame.split())
+        )
         self.lines += [line for line in self._selection.lines(shown.passage.excerpt.id) if line.text in quote]
         return quotations.sentence([entry.fact], quote, frame).model_copy(update={"passage": shown.passage.excerpt.id})
 
@@ -166,7 +178,11 @@ class Opening:
         """The lines that most likely answer it."""
         if self._is_about_time:
             return self._of_news(question, facet, room)
-        scores = self._best.of(question, facet)
+        # The best line of a later part is left to that part.
+        later = self._questions[self._questions.index(question) + 1 :]
+        theirs = {line for one in later for line in islice(self._best.of(one), 1)}
+        ranked = enumerate(self._best.of(question, facet).items())
+        scores = {line: score for n, (line, score) in ranked if not n or line not in theirs}
         if not (documents := self._best.chosen(scores, room, self.lines)):
             return []
         best = next(line for line in scores if line in documents[0])
@@ -177,9 +193,10 @@ class Opening:
     def _besides(self, question: Question, room: int) -> list[Sentence]:
         """After a value, any other lines that are as likely to answer."""
         scores = self._best.of(question)
-        least = max(scores.values(), default=0) - 2 * _AS_LIKELY
+        least = max(scores.values(), default=0) - _AS_LIKELY
         likely = {line: score for line, score in scores.items() if score >= least and quoting.length([line]) < room}
-        return [one for lines in self._best.chosen(likely, room, self.lines) for one in self._quoted(lines, room)]
+        documents = self._best.chosen(likely, room, self.lines) if room >= _LEAST else []
+        return [one for lines in documents for one in self._quoted(lines, room)]
 
     def _of_news(self, question: Question, facet: str, room: int) -> list[Sentence]:
         """Where time matters: the best line of the best recent snippets, with its neighbours."""
@@ -246,7 +263,7 @@ class Opening:
 
     def _frame(self, lines: Sequence[Line], room: int) -> str:
         """Where words are short, the citation alone tells the source."""
-        label = self._selection.label(lines[0].excerpt)
+        label = self._selection.label(lines)
         return label if len(label.split()) * _WORDS_TO_A_LABEL <= room else ""
 
 

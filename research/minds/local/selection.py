@@ -54,6 +54,9 @@ _ALIKE = 0.88
 _FAR_WORSE, _CERTAIN, _WELL_KNOWN = 3.5, 10.0, 1.5
 _LONGEST_MEASURE, _LONGEST_LABEL = 5, 12
 _SPANS = 30
+_ANY_KIND = ("figure", "date", "name", "words")
+_KINDS = {"number": _ANY_KIND[:2], "date": _ANY_KIND[:2]}
+"""What a value of each shape may look like."""
 _UNNOTED = 30
 _NEAR = 4.0
 
@@ -123,14 +126,16 @@ class Selection:
         return self._lines[passage]
 
     def around(self, line: Line) -> list[Line]:
-        """The lines of its passage and of the next, where that is at hand."""
+        """The lines of its passage and of the next in its section, where that is at hand."""
         own = line.excerpt
         after = (one for one in self._excerpts.values() if (one.uri, one.position) == (own.uri, own.position + 1))
-        return [line for one in (own, *islice(after, 1)) for line in self.lines(one.id)]
+        same = [one for one in after if one.passage.section == own.passage.section][:1]
+        return [line for one in (own, *same) for line in self.lines(one.id)]
 
-    def label(self, excerpt: Excerpt) -> str:
+    def label(self, lines: Sequence[Line]) -> str:
         """What to put before a quote: a post's title, or a manual's heading unless it is one such as "Summary"."""
-        heading = next(iter(excerpt.passage.section[-1:]), "")
+        excerpt, sections = lines[0].excerpt, {line.excerpt.passage.section for line in lines}
+        heading = next(iter(excerpt.passage.section[-1:]), "") if len(sections) == 1 else ""
         others = (one for one in self._excerpts.values() if one.uri != excerpt.uri)
         is_telling = heading and not any(heading.lower() in map(str.lower, one.passage.section) for one in others)
         if is_telling and not excerpt.passage.date and not is_plain(heading) and len(heading.split()) <= _LONGEST_LABEL:
@@ -161,7 +166,9 @@ class Selection:
         """Whether its lead is short and borne out, and its values are of one kind, as those of a real run are."""
         lead = filled.entries[0]
         is_of_one_kind = len({kind(one.value) for one in filled.run}) < 2 or lead.sightings[0].fill.score is None
-        return len(words(lead.value.value)) <= LONGEST_VALUE and is_of_one_kind and self.is_borne_out(filled, lead)
+        is_misshapen = filled.is_guessed and kind(lead.value.value) not in _KINDS.get(filled.slot.shape, _ANY_KIND)
+        is_short = len(words(lead.value.value)) <= LONGEST_VALUE
+        return is_short and is_of_one_kind and not is_misshapen and self.is_borne_out(filled, lead)
 
     def _is_sound(self, filled: Filled, entry: Entry) -> bool:
         return self.has_a_value(filled) and self.is_borne_out(filled, entry)
