@@ -12,17 +12,20 @@ from itertools import islice
 
 from kg.text.words import stems
 from kg.trail import Question
+from research.language.periods import start_of
 from research.language.questions import core
-from research.minds.local import quoting
+from research.minds.local import briefing, quoting
 from research.minds.local.quoting import Line
+from research.minds.local.reader import announces
 from research.minds.local.selection import Selection
 from research.minds.protocol import Dossier
 
 _WORTH, _SNIPPET, _DOCUMENT, _OF_A_SLOT, _RERANKER, _READER = 0.35, 0.1, 0.3, 1.6, 0.2, 0.11
 _LIKE_THE_WHOLE, _LIKE_THE_PART = 6.0, 3.0
+_UNSURE = 0.6
 _SAME_WORDS = -4.0
 """The other models overrate a line that has the question's words, as when "trial period" finds jury service."""
-_OLDER, _OUTDATED = 0.25, 3.0
+_OLDER, _OLDER_IF_ASKED, _OUTDATED, _A_CHANGE = 0.25, 1.2, 3.0, 1.0
 _OWN_SNIPPETS, _OTHER_SNIPPETS, _READ_CLOSELY, _PASSAGES_READ = 10, 4, 24, 8
 _NO_ANSWER, _FAR_BEHIND = -20.0, -9.0
 _AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR = 2.0, 0.5, 0.3, 0.5
@@ -33,6 +36,8 @@ _MOST_SECTIONS = 3
 class BestLines:
     def __init__(self, dossier: Dossier, selection: Selection) -> None:
         self._dossier, self._selection = dossier, selection
+        parts = dossier.brief.questions
+        self.is_about_time = any(one.kind == "temporal" or briefing.is_about_the_present(one.text) for one in parts)
         self.of = cache(self._scored)
         """The likeliest lines for a part, or for one facet of it, best first."""
 
@@ -44,7 +49,11 @@ class BestLines:
         worth = selection.worth(lines, question)
         like_the_whole, like_the_part = selection.nearness(lines, facet or whole), selection.nearness(lines, bare)
         entries = (entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries[::-1])
-        weights = {line: one.weight for one in entries for line in selection.of_sighting(one.sightings[0])}
+        weights = {
+            line: one.weight * (_UNSURE if one.sightings[0].fill.unsure else 1)
+            for one in entries
+            for line in selection.of_sighting(one.sightings[0])
+        }
         scores = {
             line: priors[line]
             + _WORTH * worth[line]
@@ -53,6 +62,7 @@ class BestLines:
             + _LIKE_THE_PART * like_the_part[line]
             + _OF_A_SLOT * weights.get(line, 0)
             - _OUTDATED * line.is_past
+            + _A_CHANGE * (self.is_about_time and announces(line.text))
             for line in lines
         }
         best = sorted(lines, key=lambda line: -scores[line])[:_READ_CLOSELY]
@@ -106,13 +116,18 @@ class BestLines:
 
     def _candidates(self, question: Question, facet: str) -> dict[Line, float]:
         """With what their snippets and ages add. A part may mean little alone, so the others' snippets count too."""
-        ranked = self._selection.ranked
+        start = start_of(self._dossier.brief.questions[0].text)
+        ranked = {
+            text: [one for one in some if (one.date or "9") >= start] or some
+            for text, some in self._selection.ranked.items()
+        }
         own = [one for one in ranked[question.text] if not facet or facet in one.searches][:_OWN_SNIPPETS]
         others = [] if facet else [one for some in ranked.values() for one in some[:_OTHER_SNIPPETS]]
         newest = max((one.date for one in (*own, *others)), default="")
+        older = _OLDER_IF_ASKED if self.is_about_time else _OLDER
         merits = [*((one, _FAR_BEHIND) for one in others), *((one, max(one.merit, _FAR_BEHIND)) for one in own[::-1])]
         return {
-            line: _SNIPPET * merit - _OLDER * one.age(newest)
+            line: _SNIPPET * merit - older * one.age(newest)
             for one, merit in merits
             for line in one.lines
             if line.facts and line.holds

@@ -12,32 +12,21 @@ from kg.text.dates import first_day, spell_date
 from kg.trail import Block, Question, Sentence
 from research.language import quotations
 from research.language.designations import Numbered
-from research.language.periods import start_of
 from research.language.questions import core
 from research.language.short_values import same_value
 from research.minds.local import briefing, quoting, succession
 from research.minds.local.best_lines import BestLines
 from research.minds.local.quoting import Line
-from research.minds.local.reader import announces
-from research.minds.local.selection import Quotable, Selection
+from research.minds.local.selection import Selection
 from research.minds.protocol import Dossier
 
 _WORDS, _LEAST, _OF_A_VALUE = 120, 20, 60
 _CHARACTERS_A_WORD = 5.6
-_NEAR = 4.5
-_HEARD, _MOST_FACETS = 8, 3
-_SNIPPET = 0.7
-_OLDER, _OLDER_FOR_THE_PRESENT = 0.4, 1.4
-"""In points, what a document loses for its age beside the newest that comes near, by the logarithm of that age."""
-_OUTDATED = 3.0
-_A_CHANGE, _USED_DOCUMENT, _FIRST_PARAGRAPH = 0.5, 2.0, 1.5
-_RERANKER = 0.3
-"""What a logit is worth in points."""
+_MOST_FACETS = 3
 _UNLIKELY, _AS_LIKELY = -3.0, 1.0
 """Scores of `BestLines`: one that seldom answers, and how far behind the best a value's line may be."""
 _EARLIER = Sentence(text="Earlier, and more plainly:", remark=True)
 _NEAREST = Sentence(text="The nearest passage:", remark=True)
-_LEAD, _ANSWER_OF_A_SLOT, _USED, _UNFIT = 0.7, 2.5, 0.7, 1.0
 _WORDS_TO_A_LABEL = 5
 _DISAGREE = Sentence(text="The sources disagree.", remark=True)
 
@@ -47,9 +36,6 @@ class Opening:
         self._dossier, self._selection, self._numbered = dossier, selection, numbered
         self._questions = dossier.brief.questions
         self._best = BestLines(dossier, selection)
-        self._is_about_time = any(
-            q.kind == "temporal" or briefing.is_about_the_present(q.text) for q in self._questions
-        )
         self.slots = {one.text: self._answering(one) for one in self._questions}
         """For each part, the slots whose values answer it."""
         self.lines: list[Line] = []
@@ -67,7 +53,7 @@ class Opening:
             room = (_WORDS - spent) // (len(wanted) - n)
             self._most = max(_WORDS - spent - _LEAST * (len(wanted) - n - 1), _LEAST)
             row = self._of_slot(filled, room) if filled else []
-            if row and filled and not (self._is_about_time or filled.rivals or question.hops):
+            if row and filled and not (self._best.is_about_time or filled.rivals or question.hops):
                 row += self._besides(question, room - _length(row))
             if row := row or self._of_numbered(question, room) or self._of_lines(question, facet, room):
                 rows.setdefault(core(question.text) * is_titled, []).append(tuple(row))
@@ -135,7 +121,7 @@ class Opening:
             lines = self._selection.of_sighting(lead.sightings[0])
             if not (sides := self._sides(lines)):
                 is_told = lines and set(lines) <= set(self.lines) and filled.slot.shape != "name"
-                room = room if self._is_about_time else min(room, _OF_A_VALUE)
+                room = room if self._best.is_about_time else min(room, _OF_A_VALUE)
                 return [] if is_told else [self._value(lead, _since(filled), room)]
             return sides
         if filled.slot.shape == "yes_no":
@@ -176,13 +162,11 @@ class Opening:
 
     def _of_lines(self, question: Question, facet: str, room: int) -> list[Sentence]:
         """The lines that most likely answer it."""
-        if self._is_about_time:
-            return self._of_news(question, facet, room)
         # The best line of a later part is left to that part.
         later = self._questions[self._questions.index(question) + 1 :]
         theirs = {line for one in later for line in islice(self._best.of(one), 1)}
         ranked = enumerate(self._best.of(question, facet).items())
-        scores = {line: score for n, (line, score) in ranked if not n or line not in theirs}
+        scores = {line: score for n, (line, score) in ranked if not n or facet or line not in theirs}
         if not (documents := self._best.chosen(scores, room, self.lines)):
             return []
         best = next(line for line in scores if line in documents[0])
@@ -197,55 +181,6 @@ class Opening:
         likely = {line: score for line, score in scores.items() if score >= least and quoting.length([line]) < room}
         documents = self._best.chosen(likely, room, self.lines) if room >= _LEAST else []
         return [one for lines in documents for one in self._quoted(lines, room)]
-
-    def _of_news(self, question: Question, facet: str, room: int) -> list[Sentence]:
-        """Where time matters: the best line of the best recent snippets, with its neighbours."""
-        is_history = question.kind == "temporal" and bool(self.lines) and not facet
-        options = []
-        for prior, one in self._heard(question, facet, _OLDER if is_history else _OLDER_FOR_THE_PRESENT):
-            lines = [line for line in one.lines if line.holds and line not in self.lines]
-            if any(line.facts for line in lines):
-                options.append((prior, self._worth(lines, question, facet, room)))
-        if not options:
-            return []
-        _, worth = max(options, key=lambda option: option[0] + max(option[1].values()))
-        lines, best = list(worth), max(worth, key=worth.__getitem__)
-        chosen = quoting.window(lines, worth, room - len(self._frame(lines, room).split()))
-        return self._sides([best]) or self._quoted(chosen, room)
-
-    def _heard(self, question: Question, facet: str, older: float) -> list[tuple[float, Quotable]]:
-        """The best few snippets with their scores. Of two that are as good, the newer leads."""
-        start = start_of(self._questions[0].text)
-        ranked = self._selection.ranked[question.text]
-        ranked = [one for one in ranked if (one.date or "9") >= start] or ranked
-        near = [one for one in ranked if facet in one.searches] or [
-            one for one in ranked if one.merit >= ranked[0].merit - _NEAR
-        ]
-        newest = max((one.date for one in near), default="")
-
-        def prior(one: Quotable) -> float:
-            used = _USED * any(line in self.lines for line in one.lines)
-            if question.kind == "temporal":  # Each change is told by a document of its own, in its first paragraph.
-                used += _USED_DOCUMENT * any(line.excerpt.uri == one.uri for line in self.lines)
-                used -= _FIRST_PARAGRAPH * (one.excerpt.position == 0)
-            return _SNIPPET * one.merit - older * one.age(newest) - used
-
-        return sorted(((prior(one), one) for one in near), key=lambda pair: -pair[0])[:_HEARD]
-
-    def _worth(self, lines: list[Line], question: Question, facet: str, room: int) -> dict[Line, float]:
-        selection = self._selection
-        worth = selection.worth(lines, question)
-        worth[lines[0]] += _LEAD
-        for line in lines:
-            worth[line] += _A_CHANGE * announces(line.text)
-            worth[line] -= _OUTDATED * any(fact.outdated_by for fact in line.facts)
-            worth[line] -= _UNFIT * (quoting.length(quoting.understood(line, lines)) > room)
-        entries = (entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries[::-1])
-        for line, weight in {x: one.weight for one in entries for x in selection.of_sighting(one.sightings[0])}.items():
-            worth |= {line: worth[line] + _ANSWER_OF_A_SLOT * weight} if line in worth else {}
-        for line, logit in zip(lines, selection.logits(lines, facet), strict=True) if facet else ():
-            worth[line] += _RERANKER * logit
-        return worth
 
     def _sides(self, lines: Sequence[Line]) -> list[Sentence]:
         """Both sides, if another source disputes one of these lines."""
