@@ -47,8 +47,8 @@ class Coverage:
             by_hops = self._stated(hops[-1], question, sound) if hops and len(hops) == len(question.hops) else 0
             for key, filled in own.items():
                 credit = self._stated(filled, question, sound) if filled and filled.lead else unread
-                if filled and filled.lead and all(one.fill.unsure for one in filled.lead.sightings):
-                    credit = min(credit, _IN_PART)  # The reader itself would rather have given no answer.
+                if filled and not question.remit and self._is_a_guess(filled):
+                    credit = min(credit, _IN_PART)
                 if only_quotes and not credit:  # The writer doubted the value, and quoted the best passage.
                     credit = unread
                 credits[key] = max(credit, by_hops, credits.get(key, 0))
@@ -96,6 +96,15 @@ class Coverage:
         if filled.slot.shape in ("text", "yes_no") and shares_a_quote:
             return True
         return _names(claim, entry) and (shares_a_quote or topics.on_topic(self._claims[claim].values()) == 1)
+
+    def _is_a_guess(self, filled: Filled) -> bool:
+        """Whether a small model read the lead, and either doubted it or the report does not give it as the value."""
+        if filled.lead is None or not filled.is_guessed:
+            return False
+        is_doubted = filled.state != "changed" and all(one.fill.unsure for one in filled.lead.sightings)
+        opening = [claim for claim in self._claims if not claim.section]
+        is_cited = any(fact.id == filled.lead.fact.id for claim in opening for fact in self._cited(claim))
+        return is_doubted or (not is_cited and all(claim.sentence.quoted for claim in opening))
 
     def _is_stale(self, lead: Entry, filled: Filled) -> bool:
         """Whether the report's own sources go on for long after a value that can change was last seen."""

@@ -70,7 +70,10 @@ class Supervisor:
             )
         self._stages.lessons.note_searches(notes)
         stopped = reason in ("budget", "failures", "user")
-        return self._author.publish(self._author.draft(None if stopped else self._research_more), reason)
+        written = self._author.draft(None if stopped else self._research_more)
+        answered = {text for section in written.draft.sections for text in section.questions}
+        is_whole = all(one.text in answered for one in written.dossier.brief.questions)
+        return self._author.publish(written, "nothing_new" if reason == "complete" and not is_whole else reason)
 
     def _rounds(self) -> StopReason:
         reason: StopReason | None

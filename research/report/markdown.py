@@ -163,13 +163,16 @@ class _Page:
     def _groups(self, sentences: Sequence[Sentence], row: Sequence[Sentence]) -> list[list[Sentence]]:
         """Sentences that share a citation: each has all the sources of the others, or none besides theirs.
 
-        A quotation, or a sentence with a caveat, has its own.
+        A quotation shares only with others of the same source. One that is set apart, or has a caveat, has its own.
         """
         groups: list[list[Sentence]] = []
         shared = set[Citation]()
         for sentence in sentences:
-            own = set() if sentence.quoted or self._caveats(sentence, row) else set(self._citations.of([sentence]))
-            if own and shared and (own <= shared or shared <= own):
+            is_alone = self._caveats(sentence, row) or set_apart(sentence)
+            own = set() if is_alone else set(self._citations.of([sentence]))
+            last = groups[-1][-1] if groups else sentence
+            is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own
+            if own and shared and is_like and sentence.quoted == last.quoted:
                 groups[-1].append(sentence)
                 shared |= own
             else:
@@ -257,7 +260,7 @@ def _needs_date(group: Sequence[Sentence], cited: Sequence[Citation], run: Seque
 
     `run` is their paragraph, item or row, and `before` is what has been written of it.
     """
-    own = [one.text.partition("“")[0] if one.quoted else one.text for one in run if one in group or not one.quoted]
+    own = [one.text.partition("“")[0] if one.quoted else one.text for one in run]
     if group[0].quoted:
         return not any(date.when[:4] == one.date[:4] for date in dates(" ".join(own)) for one in cited[-1:])
     return not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in group)

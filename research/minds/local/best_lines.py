@@ -17,12 +17,12 @@ from research.language.questions import core
 from research.minds.local import briefing, quoting
 from research.minds.local.quoting import Line
 from research.minds.local.reader import announces
-from research.minds.local.selection import Selection
+from research.minds.local.selection import Quotable, Selection
 from research.minds.protocol import Dossier
 
 _WORTH, _SNIPPET, _DOCUMENT, _OF_A_SLOT, _RERANKER, _READER = 0.35, 0.1, 0.3, 1.6, 0.2, 0.11
 _LIKE_THE_WHOLE, _LIKE_THE_PART = 6.0, 3.0
-_UNSURE = 0.6
+_UNSURE, _FAULTS, _A_ROW = 0.6, 0.3, 1.0
 _SAME_WORDS = -4.0
 """The other models overrate a line that has the question's words, as when "trial period" finds jury service."""
 _OLDER, _OLDER_IF_ASKED, _OUTDATED, _A_CHANGE = 0.25, 1.2, 3.0, 1.0
@@ -31,6 +31,8 @@ _NO_ANSWER, _FAR_BEHIND = -20.0, -9.0
 _AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR = 2.0, 0.5, 0.3, 0.5
 _NEXT_SENTENCE, _NEXT_ITEM = 1.1, 0.5
 _MOST_SECTIONS = 3
+_POINTS = 1.5
+"""What a unit of these scores is worth in the points of a snippet."""
 
 
 class BestLines:
@@ -46,7 +48,7 @@ class BestLines:
         if not (priors := self._candidates(question, facet)):
             return {}
         lines, bare = list(priors), facet or core(question.text)
-        worth = selection.worth(lines, question)
+        worth, faults = selection.worth(lines, question), selection.faults(lines, whole)
         like_the_whole, like_the_part = selection.nearness(lines, facet or whole), selection.nearness(lines, bare)
         entries = (entry for filled in self._dossier.slots.get(question.text, ()) for entry in filled.entries[::-1])
         weights = {
@@ -62,6 +64,8 @@ class BestLines:
             + _LIKE_THE_PART * like_the_part[line]
             + _OF_A_SLOT * weights.get(line, 0)
             - _OUTDATED * line.is_past
+            - _FAULTS * faults[line]
+            - _A_ROW * (line.excerpt.passage.kind == "table")
             + _A_CHANGE * (self.is_about_time and announces(line.text))
             for line in lines
         }
@@ -74,6 +78,18 @@ class BestLines:
             scores[line] += _RERANKER * logit + _SAME_WORDS * shared[line]
             scores[line] += _READER * max(margins.get(line, _NO_ANSWER), _NO_ANSWER)
         return {line: scores[line] for line in sorted(best, key=lambda line: -scores[line])}
+
+    def ranked(self, question: Question) -> list[Quotable]:
+        """The part's snippets, best first, each raised as far as its best line warrants."""
+        scores, ranked = self.of(question), self._selection.ranked
+        top = max(scores.values(), default=0)
+        merits = {one.lines: -math.inf for some in ranked.values() for one in some}
+        merits |= {one.lines: one.merit for one in reversed(ranked[question.text])}
+        raised = [
+            Quotable(lines, max([merit, *(_POINTS * (scores[line] - top) for line in lines if line in scores)]))
+            for lines, merit in merits.items()
+        ]
+        return sorted((one for one in raised if one.merit > -math.inf), key=lambda one: -one.merit)
 
     def chosen(self, scores: Mapping[Line, float], room: int, said: Sequence[Line]) -> list[list[Line]]:
         """The best line, and others that are nearly as likely while there is room, by document.
@@ -103,7 +119,8 @@ class BestLines:
                 # What follows an answer often completes it, though it has none of the question's words.
                 for after in islice((one for one in around if one.facts and one.place > line.place), 1):
                     step = _NEXT_SENTENCE if after.excerpt.passage.kind == "prose" else _NEXT_ITEM
-                    left[after] = max(left.get(after, -math.inf), score - step)
+                    [fault] = self._selection.faults([after], self._dossier.brief.question).values()
+                    left[after] = max(left.get(after, -math.inf), score - step - _FAULTS * fault)
                 left = {one: score for one, score in left.items() if one.text not in told}
         uris = dict.fromkeys(line.excerpt.uri for line in chosen)
         return [sorted((one for one in chosen if one.excerpt.uri == uri), key=lambda one: one.place) for uri in uris]

@@ -22,6 +22,7 @@ _CLAUSE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _ASKS = re.compile(rf"(?:\w+ )?(?:{_WH})\b|(?:{_AUXILIARY})\b", re.IGNORECASE)
+_ASKS_ANYWHERE = re.compile(rf"\b(?:{_WH}|{_AUXILIARY}|explain|describe|compare|tell|give|list)\b", re.IGNORECASE)
 _BETWEEN_FACETS = re.compile(r"[,;()]\s*(?:and |or )?| (?:and|or|versus|vs\.?) ")
 _MOST_QUESTIONS = 5
 _LONGEST_WITH_FACETS = 30
@@ -46,6 +47,8 @@ _INTENTS = (
 
 def brief(question: str, constraints: Sequence[str]) -> Brief:
     clauses = [clause for part in _CLAUSE_BREAK.split(question) if keywords(clause := part.strip(" ,")) or part.strip()]
+    if clauses[1:] and not _ASKS_ANYWHERE.search(clauses[0]) and question.startswith(f"{clauses[0]}, "):
+        clauses[:2] = [f"{clauses[0]}, {clauses[1]}"]  # As in "For a new hire, what is the first step?"
     if not 1 < len(clauses) <= _MOST_QUESTIONS:
         clauses = [question]
     subject = topic(timeless(clauses[0])) or clauses[0]

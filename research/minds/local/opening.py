@@ -23,7 +23,7 @@ from research.minds.protocol import Dossier
 _WORDS, _LEAST, _OF_A_VALUE = 120, 20, 60
 _CHARACTERS_A_WORD = 5.6
 _MOST_FACETS = 3
-_UNLIKELY, _AS_LIKELY = -3.0, 1.0
+_UNLIKELY, _AS_LIKELY = 0.0, 1.0
 """Scores of `BestLines`: one that seldom answers, and how far behind the best a value's line may be."""
 _EARLIER = Sentence(text="Earlier, and more plainly:", remark=True)
 _NEAREST = Sentence(text="The nearest passage:", remark=True)
@@ -32,10 +32,10 @@ _DISAGREE = Sentence(text="The sources disagree.", remark=True)
 
 
 class Opening:
-    def __init__(self, dossier: Dossier, selection: Selection, numbered: Sequence[Numbered]) -> None:
+    def __init__(self, dossier: Dossier, selection: Selection, best: BestLines, numbered: Sequence[Numbered]) -> None:
         self._dossier, self._selection, self._numbered = dossier, selection, numbered
         self._questions = dossier.brief.questions
-        self._best = BestLines(dossier, selection)
+        self._best, self._last_frame = best, ""
         self.slots = {one.text: self._answering(one) for one in self._questions}
         """For each part, the slots whose values answer it."""
         self.lines: list[Line] = []
@@ -135,7 +135,8 @@ class Opening:
     def _value(self, entry: Entry, since: str, room: int) -> Sentence:
         """The value, since when, on whose word, and as much of the passage as there is room for."""
         shown, value = entry.sightings[0], entry.value.value
-        frame = f"{value[0].upper()}{value[1:]}{since}, according to {quoting.whose(shown.passage.excerpt)}"
+        self._last_frame = quoting.whose(shown.passage.excerpt)
+        frame = f"{value[0].upper()}{value[1:]}{since}, according to {self._last_frame}"
         quote = _fitted(
             lambda characters: quotations.around(shown, characters, in_paragraph=True), room - len(frame.split())
         )
@@ -197,9 +198,10 @@ class Opening:
         return sentences
 
     def _frame(self, lines: Sequence[Line], room: int) -> str:
-        """Where words are short, the citation alone tells the source."""
-        label = self._selection.label(lines)
-        return label if len(label.split()) * _WORDS_TO_A_LABEL <= room else ""
+        """Where words are short or the label was just given, the citation alone tells the source."""
+        last, self._last_frame = self._last_frame, self._selection.label(lines)
+        is_wanted = self._last_frame != last and len(self._last_frame.split()) * _WORDS_TO_A_LABEL <= room
+        return self._last_frame if is_wanted else ""
 
 
 def _is_long_after(one: Entry, other: Entry) -> bool:

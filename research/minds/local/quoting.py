@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from kg.records import Evidence, Excerpt, Fact, Passage
 from kg.trail import Sentence
-from research.language.context import leans_on_another, points_elsewhere
+from research.language.context import leans_on_another, points_elsewhere, short_title
 from research.language.quotations import sentence
 
 _SHORTEST, _LONGEST = 25, 480
@@ -60,10 +60,17 @@ def blemishes(line: Line) -> float:
         (3, text.rstrip().endswith((":", "?"))),
         (3, points_elsewhere(text)),
         (2, line.leans_on_another),
+        (4, line.excerpt.passage.kind == "prose" and _is_an_address(text)),
         (1 if len(text.split()) > 6 else 2, not re.search(r"[.!。”\"')%]$", text)),
         (2, code > 0.25 or "://" in text),
     )
     return float(sum(weight for weight, present in faults if present))
+
+
+def _is_an_address(text: str) -> bool:
+    """Nearly all names and commas, as an author's affiliation is."""
+    said = text.split()
+    return text.count(",") > 1 and 4 * sum(word.islower() for word in said) < len(said) and text[0].isdigit()
 
 
 def _is_a_menu(passage: Passage) -> bool:
@@ -124,6 +131,7 @@ def with_whole_lists(chosen: Sequence[Line], lines: Sequence[Line]) -> list[Line
 def quoted(lines: Sequence[Line], frame: str = "") -> tuple[Sentence, ...]:
     """A sentence of the report for each passage. What introduces a list or a table goes with it, or not at all."""
     sentences: list[Sentence] = []
+    given: list[str] = []
     leads = [line.excerpt.passage.lead for line in lines if len(line.excerpt.passage.lead) < _LONGEST]
     # Prose that no longer holds stands apart, or its mark would be taken for that of its neighbours.
     for (excerpt, _), some in groupby(
@@ -133,9 +141,9 @@ def quoted(lines: Sequence[Line], frame: str = "") -> tuple[Sentence, ...]:
         if passage.kind == "prose" and (own[-1].text in leads or (own[-1].text.endswith(":") and len(lines) > 1)):
             own.pop()
         if facts := list(dict.fromkeys(fact for line in own for fact in line.facts)):
-            said = sentence(
-                facts, _words(own, passage.lead if passage.lead in leads else ""), "" if sentences else frame
-            )
+            lead = passage.lead if passage.lead in leads and passage.lead not in given else ""
+            said = sentence(facts, _words(own, lead), "" if sentences else frame)
+            given.append(lead)
             sentences.append(said.model_copy(update={"passage": excerpt.id}))
     return tuple(sentences)
 
@@ -157,6 +165,7 @@ def whose(source: Evidence | Excerpt) -> str:
     """A short name for a source."""
     headings = source.section if isinstance(source, Evidence) else source.passage.section
     title = (source.title or next(iter(headings), "") or unquote(source.uri.rstrip("/").rsplit("/", 1)[-1])).split()
+    title = short_title(" ".join(title)).split() if len(title) > _TITLE_WORDS * 2 // 3 else title
     return " ".join(title[:_TITLE_WORDS]).rstrip(".:,") + "…" * (len(title) > _TITLE_WORDS)
 
 

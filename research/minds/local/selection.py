@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, islice
 
 import numpy as np
@@ -53,7 +54,7 @@ _HALF_A_YEAR = 183
 _ALIKE = 0.88
 _FAR_WORSE, _CERTAIN, _WELL_KNOWN = 3.5, 10.0, 1.5
 _LONGEST_MEASURE, _LONGEST_LABEL = 5, 12
-_SPANS = 30
+_SPANS, _LEAST_SHARE = 30, 0.4
 _ANY_KIND = ("figure", "date", "name", "words")
 _KINDS = {"number": _ANY_KIND[:2], "date": _ANY_KIND[:2]}
 """What a value of each shape may look like."""
@@ -142,6 +143,14 @@ class Selection:
             return excerpt.designation or heading.rstrip(".:,")
         return excerpt.designation or quoting.whose(excerpt)
 
+    @cached_property
+    def weak(self) -> set[str]:
+        """The documents whose best snippet scores only a small share of what the best of all does."""
+        scored = (pair for some in self._searches.values() for scores in some.values() for pair in scores.items())
+        bests = {self._excerpts[ids[0]].uri: score for ids, score in sorted(scored, key=lambda pair: pair[1])}
+        least = _LEAST_SHARE * max(bests.values(), default=0)
+        return {uri for uri, score in bests.items() if score < least} if least > 0 else set()
+
     def of_fact(self, fact: Fact) -> list[Line]:
         evidence = fact.evidence[0]
         return [one for one in self.lines(evidence.passage) if fact in one.facts]
@@ -183,14 +192,21 @@ class Selection:
         )
         # What all the parts share, such as the scene that the user sets, tells no line's part.
         asked = (whole + own) / 2 + _APART * (own - np.mean(parts, axis=0))
-        asides = self._models.embed(_ASIDES)
-        found = {}
+        found, faults = {}, self.faults(lines, wanted)
         for line, vector in zip(lines, self.vectors(lines), strict=True):
             rated = [scores[fact.id] for fact in line.facts if fact.id in scores and fact.id not in self.values]
             behind = max([*rated, best - _UNRATED]) - best
-            found[line] = _LOGIT * behind + _COSINE * float(vector @ asked) - _BLEMISH * quoting.blemishes(line)
-            found[line] -= _ASIDE * max(float((asides @ vector).max() - (asides @ whole).max().clip(_LIKE_AN_ASIDE)), 0)
+            found[line] = _LOGIT * behind + _COSINE * float(vector @ asked) - faults[line]
         return found
+
+    def faults(self, lines: Sequence[Line], asked: str) -> dict[Line, float]:
+        """In points, how badly each reads alone, and how like an aside it is, unless that is what was asked for."""
+        asides = self._models.embed(_ASIDES)
+        least = max(float((asides @ self._models.embed([asked])[0]).max()), _LIKE_AN_ASIDE)
+        return {
+            line: _BLEMISH * quoting.blemishes(line) + _ASIDE * max(float((asides @ vector).max()) - least, 0)
+            for line, vector in zip(lines, self.vectors(lines), strict=True)
+        }
 
     def logits(self, lines: Sequence[Line], wording: str) -> list[float]:
         """The reranker's, for words that the searches were never asked."""

@@ -15,6 +15,8 @@ from research.language.short_values import is_phrase
 from research.minds.protocol import Dossier
 
 _MOST_GAPS = 4
+_ON_THE_SUBJECT = 6.0
+"""The score of a snippet that is, even if it has few of the question's words."""
 _NOTHING = "No relevant evidence was found, so this report makes no claim and cites nothing."
 
 
@@ -26,6 +28,9 @@ def nothing_found(dossier: Dossier) -> Draft:
 def misses_the_subject(dossier: Dossier) -> bool:
     """A reranker finds something for nearly any question. Findings that lack most of its words are about another."""
     if any(one.lead and not one.lead.sightings[0].fill.unsure for some in dossier.slots.values() for one in some):
+        return False
+    searches = (scores for some in dossier.snippets.values() for scores in some.values())
+    if any(score >= _ON_THE_SUBJECT for scores in searches for score in scores.values()):
         return False
     asked = [word for question in dossier.brief.questions for word in themes.topic(question.text).split()]
     return len(_unmet(asked, dossier)) >= 0.6 * max(len(asked), 2) and all(word.isascii() for word in asked)
@@ -45,7 +50,7 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
         f"“{core(gap.text)}” {'The answer may be out of date: ' * (gap.kind == 'stale')}{gap.detail}"
         for one in filled
         for gap in gaps.of_slot(one, When(dossier.as_of))
-        if gap.kind in ("stale", "hole")
+        if gap.kind in ("stale", *["hole"] * any(q.kind == "temporal" for q in dossier.brief.questions))
         and one.slot.shape != "yes_no"
         and one.lead
         and not is_phrase(one.lead.value.value)

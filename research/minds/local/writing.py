@@ -12,6 +12,7 @@ from research.language.designations import Numbered
 from research.language.periods import start_of
 from research.language.questions import core
 from research.minds.local import briefing, quoting, succession, unknowns
+from research.minds.local.best_lines import BestLines
 from research.minds.local.opening import Opening
 from research.minds.local.quoting import Line
 from research.minds.local.reader import announces
@@ -23,12 +24,12 @@ ANSWER = "Answer"
 
 _WORDS, _WORDS_AFTER_A_VALUE = 850, 400
 _OF_A_SNIPPET, _LEAST_OF_A_DOCUMENT, _MOST_OF_AN_EVENT = 170, 50, 130
-_NEAR, _NEAR_THE_BEST, _NEAR_IN_A_SURVEY, _NEAR_IN_TIME = 4.5, 2.5, 8.5, 7.0
+_NEAR, _NEAR_THE_BEST, _NEAR_IN_A_SURVEY, _NEAR_IN_TIME = 4.5, 2.5, 10.0, 7.0
 """In points, how far behind the best a snippet may be."""
 _MANY, _MOST_DOCUMENTS, _MOST_EVENTS = 4, 12, 12
 _A_CHANGE, _A_LEAD, _AS_GOOD = 0.7, 1.0, 3.0
 _OLDER, _OLDER_ADVICE, _A_TITLE, _A_FIGURE = 0.3, 0.8, 1.0, 1.0
-_BESIDE_THE_POINT = 3.5
+_BESIDE_THE_POINT, _A_SCRAP, _OUTDATED = 3.5, 3.0, 2.0
 _NOTHING = Block(kind="paragraph", rows=((Sentence(text="Nothing found answers this.", remark=True),),))
 
 
@@ -42,9 +43,11 @@ class _Writer:
     def __init__(self, dossier: Dossier, models: Models) -> None:
         self._dossier, self._questions = dossier, dossier.brief.questions
         self._selection = Selection(dossier, models)
-        self._ranked = self._selection.ranked
+        self._ranked, best = self._selection.ranked, BestLines(dossier, self._selection)
         self._numbered = succession.central(dossier, self._ranked[self._questions[0].text], self._selection.values)
-        self._opening = Opening(dossier, self._selection, self._numbered)
+        self._opening = Opening(dossier, self._selection, best, self._numbered)
+        if not self._numbered:
+            self._ranked = {one.text: best.ranked(one) if self._ranked[one.text] else [] for one in self._questions}
 
     def draft(self) -> Draft:
         if not (blocks := self._opening.blocks()):
@@ -94,9 +97,9 @@ class _Writer:
         firsts = sorted({one.uri: one for one in reversed(ranked)}.values(), key=lambda one: -one.merit)
         if links:
             return self._survey(main, [*links, *(one for one in firsts if one.merit >= -_NEAR - 1)])
-        least = float(np.mean([one.merit for one in firsts[:3]] or [0])) - _NEAR_IN_A_SURVEY
-        heard = [one for one in firsts if one.merit >= least][:_MOST_DOCUMENTS]
-        best = list({one.excerpt: one for one in ranked if one.merit >= least}.values())[: 2 * _MANY]
+        near = [one for one in ranked if one.merit > -_NEAR_IN_A_SURVEY and one.uri not in self._selection.weak]
+        heard = [one for one in firsts if one in near][:_MOST_DOCUMENTS]
+        best = list({one.excerpt: one for one in near}.values())[: 2 * _MANY]
         spread = len({one.uri for one in best})
         if len(heard) >= _MANY and room == _WORDS and (spread > len(best) // 2 if is_alone else spread == len(best)):
             return self._survey(main, heard)
@@ -110,7 +113,7 @@ class _Writer:
             for q in questions
             if (ranked := self._ranked[q.text])
         ]
-        self._selection.say([line for line in self._opening.lines if line.excerpt.passage.kind == "prose"])
+        self._selection.say([line for line in self._opening.lines if self._is_told_in_full(line)])
         documents = {one.uri for some in wanted for _, one in some}
         most = min(max(room // max(len(documents), 1), _OF_A_SNIPPET // 2), _OF_A_SNIPPET)
         chosen = []
@@ -122,6 +125,11 @@ class _Writer:
                 self._selection.say(lines)
                 room -= quoting.length(lines)
         return list(_under_their_headings(chosen))
+
+    def _is_told_in_full(self, line: Line) -> bool:
+        """A list of which the opening gives only a part is given again."""
+        whole = self._selection.lines(line.excerpt.id)
+        return line.excerpt.passage.kind == "prose" or all(one in self._opening.lines for one in whole if one.facts)
 
     def _survey(self, question: Question, firsts: Sequence[Quotable]) -> list[Block]:
         """Many documents get a row each, sorted into themes."""
@@ -167,7 +175,8 @@ class _Writer:
             if key in documents:
                 given = quoting.length(lines)
                 share = min(int(room * shares[key] / sum(shares.values())), _MOST_OF_AN_EVENT * (1 + (key == latest)))
-                if any(worth[line] >= least for one in documents[key] for line in one.lines):
+                own = self._selection.fresh([line for one in documents[key] for line in one.lines])
+                if any(worth[line] >= least for line in own):
                     lines = self._key_lines(documents[key], question, lines, share + given)
                 room -= quoting.length(lines) - given
                 del shares[key]
@@ -211,7 +220,7 @@ class _Writer:
         for n, line in enumerate(lines):
             is_lead = line.excerpt.position < 2 and n < 2
             worth[line] += (merits[line] - snippets[0].merit) / 3 + _A_CHANGE * announces(line.text) + _A_LEAD * is_lead
-            worth[line] += _A_FIGURE * any(map(str.isdigit, line.text))
+            worth[line] += _A_FIGURE * any(map(str.isdigit, line.text)) - _OUTDATED * line.is_past
         chosen = list(given)
         for line in sorted(lines, key=lambda line: -worth[line]):
             needed = [one for one in quoting.understood(line, lines) if one not in chosen]
@@ -260,7 +269,8 @@ def _asks_no_more(question: Question, than: Question) -> bool:
 
 
 def _say_something(lines: Iterable[Line], told: Sequence[Line]) -> bool:
-    return any(line.facts and line not in told for line in lines)
+    """A scrap that only points to what was quoted before says nothing."""
+    return any(line.facts and line not in told and quoting.blemishes(line) < _A_SCRAP for line in lines)
 
 
 def _under_their_headings(quoted: Sequence[Sequence[Line]]) -> Iterator[Block]:
