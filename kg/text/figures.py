@@ -45,16 +45,19 @@ def same_figures(a: str, b: str) -> bool:
     )
 
 
-def unbacked_figure(claim: str, evidence: str) -> str | None:
+def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str | None:
     """The first number, date or identifier of the claim that the evidence does not give, as the claim writes it.
 
     A claim may be vaguer than its evidence, but not more precise. Between two languages, "4.300" may be "4,300", and
-    a unit counts only where both texts write one that is known.
+    a unit counts only where both texts write one that is known. With `loosely` that is so in one language too, and
+    words such as "at most" are ignored: what is then unbacked is wrong however the claim is read.
     """
     if not values(claim) and not any(map(str.isdigit, claim)):
         return None
+    if loosely:  # As in "a 0.25-point cut".
+        claim, evidence = (re.sub(r"(?<=\d)-(?=[a-z])", " ", text) for text in (claim, evidence))
     spoken = language(claim)
-    given = _Evidence.of(evidence, translated=spoken != language(evidence))
+    given = replace(_Evidence.of(evidence, translated=spoken != language(evidence)), loosely=loosely)
     unbacked = given.lacks(claim)
     if unbacked and given.translated and spoken != "english" and not given.lacks(_with_decimal_points(claim)):
         return None
@@ -80,6 +83,7 @@ class _Evidence:
     loose: set[str]
     """The words outside its quantities, such as the 19 of "COVID-19"."""
     translated: bool
+    loosely: bool = False
 
     @classmethod
     def of(cls, text: str, *, translated: bool) -> "_Evidence":
@@ -131,6 +135,10 @@ class _Evidence:
         return given(number) or (bool(number.upper) and all(map(given, _ends(number))))
 
     def _gives(self, number: Quantity, other: Quantity, written: str, counts: bool) -> bool:
+        if self.loosely and not number.upper and not other.upper:
+            a, b = (number, other) if number.dimension and other.dimension else (_bare(number), _bare(other))
+            if a.dimension == b.dimension and math.isclose(a.amount, b.amount):
+                return True
         if number.dimension and not other.dimension:
             # A table gives the unit once, in its header.
             unit = {word for word in words(written) if not word[0].isdigit()}

@@ -48,13 +48,11 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
         else [None] * len(open_)
     )
     answers = {s: s.model_copy(update={"text": text}) for s, text in zip(open_, texts, strict=True) if text}
-    # The model may overrule the entailment model, and redo a sum that code could not follow. It may never overrule
-    # code's word that a figure given as a source's is in no quote.
-    upheld = {s for s, answer in answers.items() if answer == s and (s.inference or not checker.wrong_figure(s))}
+    upheld = {s for s, answer in answers.items() if answer == s and checker.may_be_upheld(s)}
     rewritten = {s: answer for s, answer in answers.items() if answer != s}
     still = checker.problems(list(rewritten.values()))
     if reword:
-        again = [s for s in still if s.inference or not checker.wrong_figure(s)]
+        again = list(filter(checker.may_be_upheld, still))
         verdicts = side_by_side(
             lambda s: reword(s.text, checker.in_context(s), checker.placed(s, still[s])), again, _AT_ONCE
         )
@@ -115,6 +113,9 @@ class _Checker:
         ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
         self._people = sorted(filter(is_personal, {one for id in draft.cited() for one in names(self._facts[id].text)}))
+        newest = max(filter(None, (one.published for one in dossier.read_through)), default=None)
+        read = f"All {len(dossier.read_through)} documents were read, and only what bears on the question is cited."
+        self._library = [f"{read} The newest is of {spell_date(newest)}."] if newest else []
         self._values = {
             entry.fact.id: {one.fill.value for one in entry.sightings if not one.fill.inferred}
             for some in dossier.slots.values()
@@ -142,6 +143,7 @@ class _Checker:
         own = [self._facts[id].evidence[0] for id in sentence.facts]
         around = [self._excerpts[one.passage].passage.text for one in own]
         around += [f"The address of a source is {one.uri}" for one in own if is_page(one.uri)]
+        around += self._library * sentence.inference
         said = set(words(sentence.text))
         if named := [name for name in self._people if not said.isdisjoint(significant(name))]:
             around.append(f"The report's other sources name {'; '.join(named)}")
@@ -150,7 +152,7 @@ class _Checker:
     def placed(self, sentence: Sentence, problem: str) -> str:
         if sentence.inference:
             problem = f"{problem}; it is an inference, made on {spell_date(self._now[0])}"
-        elif self.wrong_figure(sentence):
+        elif not self.may_be_upheld(sentence):
             problem = f"{problem}, so it cannot stand as it is: mend that figure or leave it out"
         if sentence not in self._labels:
             return problem
@@ -159,6 +161,13 @@ class _Checker:
     def wrong_figure(self, sentence: Sentence) -> str | None:
         """An inference may bring in a figure only if it can be worked out from the premises."""
         return self._unbacked_figure(sentence, worked_out=sentence.inference)
+
+    def may_be_upheld(self, sentence: Sentence) -> bool:
+        """Claude may overrule the entailment model, redo a sum, and tell that "0.25-point" is "1/4 percentage point".
+
+        It may never overrule code's word that a number given as a source's is in no quote.
+        """
+        return sentence.inference or not self._unbacked_figure(sentence, worked_out=False, loosely=True)
 
     def is_worked_out(self, sentence: Sentence) -> bool:
         """Whether it gives a correct count or sum that no quote states, and nothing else that they lack."""
@@ -198,15 +207,19 @@ class _Checker:
         title = " ".join(filter(None, [evidence.title, day]))
         return self._headed(evidence, title, with_dates(evidence.quote, evidence.published))
 
-    def _unbacked_figure(self, sentence: Sentence, *, worked_out: bool) -> str | None:
+    def _unbacked_figure(self, sentence: Sentence, *, worked_out: bool, loosely: bool = False) -> str | None:
         """A fact's own words count too, since their figures were found in its passage when it was read."""
         facts = [self._facts[id] for id in sentence.facts]
         claim = self._timeless(sentence.text)
         given = [*self.dated(sentence), *(fact.text for fact in facts), *[self._question] * sentence.inference]
         premises = [fact.evidence[0].quote for fact in facts if fact.evidence]
         days = [spell_date(day) for fact in facts for day in (fact.valid_from, fact.evidence[0].published) if day]
-        while (figure := unbacked_figure(claim, "\n".join([*given, *days]))) and worked_out and figure not in given:
-            if not follows(figure, claim, premises, [*given, *days], self._now[-1]):
+        while figure := unbacked_figure(claim, "\n".join([*given, *days]), loosely=loosely):
+            if (
+                not worked_out
+                or figure in given
+                or not follows(figure, claim, premises, [*given, *days], self._now[-1])
+            ):
                 break
             given.append(figure)
         return figure

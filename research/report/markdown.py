@@ -37,7 +37,7 @@ _CAVEATS: dict[Past, str] = {
     "withdrawn": "since withdrawn",
     "retracted": "retracted",
 }
-_SHORTEST_SERIES, _MOST_LISTED = 5, 3
+_SHORTEST_SERIES = 5
 _OPENING_WORDS = 6
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
@@ -75,8 +75,6 @@ class _Page:
     def __init__(self, view: View) -> None:
         self._view, self._report = view, view.report
         self._headline = _headline(view.report.draft)
-        tables = [one for section in view.report.draft.sections for one in section.blocks if one.kind == "table"]
-        self._tabled = {n for one in tables for row in one.rows for cell in row for n in view.cited(cell)}
         self._citations = Citations(view)
 
     def parts(self, scores: Scores) -> Iterator[str]:
@@ -120,7 +118,7 @@ class _Page:
         if section.heading == DISPUTED:
             return "\n".join(self._side(row[0]) for row in block.rows)
         texts = [self._run(row).lstrip() for row in block.rows]
-        if all(_LABEL.match(text) and not row[0].quoted for text, row in zip(texts, block.rows, strict=True)):
+        if 2 * sum(bool(_LABEL.match(text)) for text in texts) > len(texts) and not block.rows[0][0].quoted:
             texts = [_LABEL.sub(r"**\1** ", text) for text in texts]
         marks = [f"{n}. " if block.numbered else "- " for n in range(1, len(texts) + 1)]
         items = [mark + indent(text, " " * len(mark)).lstrip() for mark, text in zip(marks, texts, strict=True)]
@@ -128,7 +126,7 @@ class _Page:
 
     def _cells(self, block: Block) -> list[list[str]]:
         """A table that is cited by the row needs no column for that if each row's own date can be the link."""
-        header, *body = cited_by_row(block, premises=False).rows
+        header, *body = cited_by_row(block, self._view).rows
         rows = [[self._run([cell], row) for cell in row] for row in (header, *body)]
         if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
             return rows
@@ -149,7 +147,7 @@ class _Page:
         """`row` is the row of a table in which they are a cell."""
         text = ""
         for group in self._groups(sentences, row):
-            caveats, cited = _aside(self._caveats(group[0], row)), self._cited(group, sentences, row)
+            caveats, cited = _aside(self._caveats(group[0], row)), self._citations.of(group)
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else [escaped(one.text) for one in group]
             citation = self._citations.text(cited, dated=_needs_date(group, cited, row or sentences, text))
@@ -179,13 +177,6 @@ class _Page:
                 groups.append([sentence])
                 shared = own
         return groups
-
-    def _cited(self, group: Sequence[Sentence], run: Sequence[Sentence], row: Sequence[Sentence]) -> list[Citation]:
-        """What names its period and sums up many rows of a table leaves the citing to the table."""
-        cited = self._citations.of(group)
-        is_summary = len(cited) > _MOST_LISTED and any(one.inference for one in group) and not row
-        is_tabled = self._tabled.issuperset(one.number for one in cited) and group[0] is not self._headline
-        return [] if is_summary and is_tabled and any(dates(one.text) for one in run) else cited
 
     def _caveats(self, sentence: Sentence, row: Sequence[Sentence]) -> list[str]:
         notes = notes_of(self._view, sentence, row)

@@ -100,15 +100,17 @@ def set_apart(sentence: Sentence) -> Quotation | None:
     return Quotation(frame.strip(), lead.removesuffix(" …") if items else lead, tuple(items))
 
 
-def cited_by_row(block: Block, *, premises: bool = True) -> Block:
+def cited_by_row(block: Block, view: View | None = None) -> Block:
     """A table whose rows are dated, or each rest on the same facts throughout, is cited once a row.
 
-    Any other block is as it was. Without `premises`, a row that states something cites only that.
+    Any other block is as it was. Markdown cites sources and not facts, so it gives its `view`: then it is enough that
+    most rows rest on one source, and a row that states something does not cite its premises.
     """
-    body = block.rows[1:] if block.kind == "table" else ()
-    cited = [[frozenset(cell.facts) for cell in row if cell.facts] for row in body]
+    body, premises = block.rows[1:] if block.kind == "table" else (), view is None
+    cited = [[frozenset(view.cited(cell) if view else cell.facts) for cell in row if cell.facts] for row in body]
     is_chronology = len(body) >= _LEAST_CHRONOLOGY and 2 * sum(map(_is_dated, body)) > len(body)
-    is_uniform = all(len(set(row)) <= 1 for row in cited) and any(len(row) > 1 for row in cited)
+    mixed = sum(len(set(row)) > 1 for row in cited)
+    is_uniform = (2 * mixed < len(body) if view else not mixed) and any(len(row) > 1 for row in cited)
     if not any(cited) or not (is_chronology or is_uniform):
         return block
     header = block.rows[0] if block.rows[0][-1].text == _SOURCE else (*block.rows[0], Sentence(text=_SOURCE))

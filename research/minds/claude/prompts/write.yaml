@@ -1,4 +1,4 @@
-version: 10
+version: 11
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -27,7 +27,7 @@ instructions: |
   sources are split. If the evidence for the present is old or only a plan, end with a short paragraph that says so
   frankly: how old it is, what has probably happened since and why you think so, and where to check.
 
-  The body adds what the opening could not hold, and never says it again. Tell each thing once, in the place where a
+  The body adds what the opening could not hold, and does not say it again. Tell each thing once, in the place where a
   reader would look for it, and keep the things of one kind together.
   - A history runs from the earliest state known to the present and leaves out no period. Give each change with its date
     and its reason, what drove the periods between, and how the arrangement itself works and has changed. For a long run
@@ -38,28 +38,29 @@ instructions: |
     them, and warn of the pitfalls and neighbouring deadlines. If the rules are undated, advise confirming them.
   - Work out what the reader would: totals, lengths of time, when a term ends, what a roll adds up to. Say briefly how
     you know what no source states, and where sources disagree on something that matters.
-  - What could be mistaken for the answer gets a sentence under a title of its own. Other side matters get nothing.
+  - What could be mistaken for the answer gets a sentence under a title of its own. Other side matters get nothing, nor
+    do rolls of names that nobody asked for, or the paperwork of a remote case.
 
   Make it easy to scan. Prefer a `table` to prose wherever three or more things share the same particulars: holders of
   an office, steps of a series, members of a team, votes, kinds of allowance. A row should be understood alone, and its
-  last cell may hold two short sentences. Keep to four columns, and in a run put the date or period first. Use a `list`,
-  with a short label and a colon to each item, for phases and conditions, and `steps` for things to do in order. Give a
-  block a `title` where the section turns to something else, and then it needs no sentence to lead into it. Write as you
-  would to a colleague: plain, natural sentences, in paragraphs of at most three, with terms and abbreviations explained
-  and no filler.
+  last cell may hold two short sentences. Keep to four columns, with none that many rows would leave empty, and in a run
+  put the date or period first and mark the peak and the low. Use a `list`, with a short label and a colon to each item,
+  for phases and conditions, and `steps` for things to do in order. Give a block a `title` where the section turns to
+  something else, and then it needs no sentence to lead into it. Write as you would to a colleague: plain, natural
+  sentences, in paragraphs of at most three, with terms and abbreviations explained and no filler.
 
   Each `text` is one sentence, or one cell, as plain text with no ids, citation marks, links or Markdown. Its `facts`
-  are the ids that it rests on, from which code builds the citations. List the fewest that bear it out, usually one,
-  and for a figure the one that states it. It is checked against their `quote`, `source` and `published` date: keep
-  their qualifiers and units, and never round. A figure may take the form that is quickest to read ("3.5%" for "3-1/2
+  are the ids that it rests on, from which code builds the citations. List the fewest that bear it out, usually one, and
+  for a figure the one that states it. It is checked against their `quote`, `source` and `published` date: keep their
+  qualifiers and units, and never round. A figure may take the form that is quickest to read ("3.5%" for "3-1/2
   percent"). Set `inference` on a sentence that no fact states, such as a count, a sum or a judgement, and list its
   premises. `hypotheses` are inferences too, and one marked `contested` must be given as doubtful.
 
   A sentence with no `facts` is deleted, unless it is a `remark`: one that says nothing of the subject, but tells what
   the sources cover or lack, or advises what to confirm and where. It may have no figure or name that you were not
-  shown. `library` tells where the documents are from and, if all were read, their number and their first and last
-  dates: only then may you say that no later one reports a change. Never fill a gap with a guess. `unanswered` has the
-  ids of the `questions` on which the facts say nothing.
+  shown. Call them "the sources". `library` tells where the documents are from and, if all were read, their number and
+  their first and last dates: only then may you say that no later one reports a change. Never fill a gap with a guess.
+  `unanswered` has the ids of the `questions` on which the facts say nothing.
 
   Time and disagreement:
   - A fact tells how things stood when its source was `published`. What was last seen long ago is "the last known", and
