@@ -1,6 +1,5 @@
 """RACE and FACT scores of a report, computed from the graph."""
 
-from evaluation.race import score
-from evaluation.scores import EXCELLENT, GOOD, MINIMUM, TARGETS, WEIGHTS, FactScores, RaceScores, Scores
+from evaluation.race import EXCELLENT, GOOD, MINIMUM, TARGETS, WEIGHTS, FactScores, RaceScores, Scores, score
 
 __all__ = ["EXCELLENT", "GOOD", "MINIMUM", "TARGETS", "WEIGHTS", "FactScores", "RaceScores", "Scores", "score"]

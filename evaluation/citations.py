@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evaluation.claims import Claim
-from evaluation.terms import denies, roots
+from evaluation.claims import Claim, denies, roots
 from kg.records import Fact
 from kg.store.works import Provenance
 from kg.text.figures import unbacked_figure
@@ -23,7 +22,7 @@ _TERM = re.compile(r"[A-Za-z][A-Za-z0-9_+#]+")
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Credit:
     credit: float
     """1 for a claim that is verified, 0.5 for one that is so in part, and 0 for one that is not."""
     right_citations: int
@@ -49,14 +48,14 @@ class Backing:
         self._grounds = {id: _ground(fact, sources) for id, fact in facts.items()}
         self._spread = Counter(root for ground in self._grounds.values() for root in ground.roots)
 
-    def judge(self, claim: Claim) -> Judgement:
+    def judge(self, claim: Claim) -> Credit:
         sentence = claim.sentence
         cited = [id for id in dict.fromkeys(sentence.facts) if id in self._facts]
         grounds = [self._grounds[id] for id in cited]
         if not cited or sentence.doubtful or any(_reverses(sentence.text, self._facts[id].text) for id in cited):
-            return Judgement(0, 0)
+            return Credit(0, 0)
         if sentence.quoted:  # The citation check found its words in the passage.
-            return Judgement(min(self._credit(self._facts[id]) for id in cited), len(cited))
+            return Credit(min(self._credit(self._facts[id]) for id in cited), len(cited))
         spoken = language(f"{claim.labels} {sentence.text}")
         foreign = [ground for ground in grounds if ground.language != spoken]
         least = _INFERRED if sentence.inference else _STATED
@@ -64,10 +63,10 @@ class Backing:
             sentence.text, "\n".join(part for one in grounds for part in (one.text, *one.dates))
         )
         if not (exact or sentence.inference) or not (self._checked or self._is_worded_from(claim, grounds, least)):
-            return Judgement(0, 0)
+            return Credit(0, 0)
         said = roots(f"{claim.labels} {sentence.text}")
         right = sum(len(grounds) == 1 or ground in foreign or bool(said & ground.roots) for ground in grounds)
-        return Judgement(min(1 if exact else 0.5, *(self._credit(self._facts[id]) for id in cited)), right)
+        return Credit(min(1 if exact else 0.5, *(self._credit(self._facts[id]) for id in cited)), right)
 
     def _is_worded_from(self, claim: Claim, grounds: Sequence[_Ground], least: float) -> bool:
         text, labelled = claim.sentence.text, f"{claim.labels} {claim.sentence.text}"

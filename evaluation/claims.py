@@ -1,11 +1,11 @@
-"""The sentences of a draft that claim something."""
+"""The sentences of a draft that claim something, and the words by which they are compared without a model."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kg.text.values import dates
-from kg.text.words import keywords
+from kg.text.words import COMMON_WORDS, keywords, language, stem
 from kg.trail import Block, Report, Sentence
 
 _LEADS_ON = (":", "：", "?", "？")
@@ -78,3 +78,16 @@ def _states(text: str) -> bool:
         return False
     count = len(keywords(text))
     return count >= _FEWEST_WORDS or (count > 1 and text.endswith(_FULL_STOPS))
+
+
+_DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
+
+
+def roots(text: str) -> set[str]:
+    """The stems of the words that carry meaning in the text's own language."""
+    common = COMMON_WORDS.get(language(text), frozenset())
+    return {stem(word) for word in keywords(text) if word not in common}
+
+
+def denies(text: str) -> bool:
+    return len(_DENIAL.findall(text)) % 2 == 1

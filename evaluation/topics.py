@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from evaluation.claims import Claim
-from evaluation.terms import roots
+from evaluation.claims import Claim, roots
 from kg.graph import Graph
 from kg.journal import Journal
 from kg.records import Fact

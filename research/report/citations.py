@@ -18,7 +18,7 @@ class Citation:
     number: int
 
 
-class Citations:
+class Citer:
     def __init__(self, view: View) -> None:
         self._view = view
         self._pages = {n: one for n, one in enumerate(view.sources.values(), 1) if is_page(one.uri)}

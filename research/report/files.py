@@ -28,7 +28,7 @@ from kg.store.entities import Embed
 from kg.store.facts import why_past
 from kg.trail import Action, Hypothesis, Report, Round, Search
 from research.documents.own_output import FOLDER_PAGES
-from research.report import experiments, markdown
+from research.report import experiments, exports, markdown
 from research.report.markdown import escaped
 from research.report.view import view_of
 from research.ui import harmless
@@ -132,24 +132,16 @@ def render(graph: Graph, report: Report, embed: Embed, format: Format, *, full_p
 def _rendered(graph: Graph, report: Report, embed: Embed, format: Format) -> str:
     view = view_of(graph, report)
     if format == "bibtex":
-        from research.report import bibtex
-
-        return bibtex.render(view)
+        return exports.as_bibtex(view)
     if format == "csv":
-        from research.report import spreadsheet
-
-        return spreadsheet.render(view)
+        return exports.as_csv(view)
     scores = evaluation.score(graph, report, embed)
     if format == "html":
         from research.report import html
 
         return html.render(view, scores, graph)
     if format == "json":
-        import json
-
-        from research.report.data import as_data
-
-        return json.dumps(as_data(view, scores), indent=2) + "\n"
+        return json.dumps(exports.as_data(view, scores), indent=2) + "\n"
     return markdown.render(view, scores)
 
 

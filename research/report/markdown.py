@@ -16,7 +16,7 @@ from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.language.questions import is_past
 from research.report.annex import DISPUTED
-from research.report.citations import Citation, Citations, address, is_page, ranges
+from research.report.citations import Citation, Citer, address, is_page, ranges
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
@@ -75,7 +75,7 @@ class _Page:
     def __init__(self, view: View) -> None:
         self._view, self._report = view, view.report
         self._headline = _headline(view.report.draft)
-        self._citations = Citations(view)
+        self._citer = Citer(view)
 
     def parts(self, scores: Scores) -> Iterator[str]:
         report, view = self._report, self._view
@@ -106,7 +106,7 @@ class _Page:
         worked_out = dict.fromkeys(self._inferences())
         yield from _listed("Worked out from the quotes, and stated by no source", worked_out)
         yield from ("## About this report", self._about(), _scores(scores), "</details>")
-        yield from filter(None, [self._citations.definitions()])
+        yield from filter(None, [self._citer.definitions()])
 
     def _block(self, block: Block, section: Section) -> str:
         if block.kind == "table":
@@ -131,8 +131,7 @@ class _Page:
         if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
             return rows
         linked = [
-            self._citations.in_place(cells[:-1], self._citations.of(row))
-            for row, cells in zip(body, rows[1:], strict=True)
+            self._citer.in_place(cells[:-1], self._citer.of(row)) for row, cells in zip(body, rows[1:], strict=True)
         ]
         return [rows[0][:-1], *filter(None, linked)] if all(linked) else rows
 
@@ -147,10 +146,10 @@ class _Page:
         """`row` is the row of a table in which they are a cell."""
         text = ""
         for group in self._groups(sentences, row):
-            caveats, cited = _aside(self._caveats(group[0], row)), self._citations.of(group)
+            caveats, cited = _aside(self._caveats(group[0], row)), self._citer.of(group)
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else [escaped(one.text) for one in group]
-            citation = self._citations.text(cited, dated=_needs_date(group, cited, row or sentences, text))
+            citation = self._citer.text(cited, dated=_needs_date(group, cited, row or sentences, text))
             after = f"{caveats} {citation}".strip()
             if group[0] is self._headline:
                 said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
@@ -167,7 +166,7 @@ class _Page:
         shared = set[Citation]()
         for sentence in sentences:
             is_alone = self._caveats(sentence, row) or set_apart(sentence)
-            own = set() if is_alone else set(self._citations.of([sentence]))
+            own = set() if is_alone else set(self._citer.of([sentence]))
             last = groups[-1][-1] if groups else sentence
             is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own
             if own and shared and is_like and sentence.quoted == last.quoted:

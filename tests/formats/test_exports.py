@@ -7,8 +7,7 @@ from pathlib import Path
 
 from evaluation import score
 from kg.records import Source
-from research.report import bibtex
-from research.report.data import as_data
+from research.report.exports import as_bibtex, as_data
 from research.report.view import View, view_of
 from tests.evaluation import library as ferry
 
@@ -19,7 +18,7 @@ PAPER = Source(
 
 
 def entries(report, *sources):
-    return bibtex.render(View(report.model_copy(update={"known_at": "2025-03-01T10"}), {}, {s.uri: s for s in sources}))
+    return as_bibtex(View(report.model_copy(update={"known_at": "2025-03-01T10"}), {}, {s.uri: s for s in sources}))
 
 
 def test_an_entry_has_what_is_known_of_its_source(report):
