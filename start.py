@@ -16,6 +16,12 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 QUESTION = "When will Skarra Tidal open, and why was it delayed?"
+DOWNLOAD_MODELS = """
+from research.config import load
+from research.models.loading import download_defaults
+download_defaults(load({}).cache)
+"""
+"""Run beside the example, which would otherwise wait for Neo4j and then for each model in turn."""
 LEFT_OUT = {"sentence-transformers", "torch", "transformers", "playwright", "matplotlib"}
 """Of the light install. They serve other models, rendered pages and plots, and each feature says what to install."""
 
@@ -57,9 +63,9 @@ def main() -> int:
         sys.exit(f"knowhen needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     if sys.argv[1:] == ["example"]:
         install("light", light_requirements(), ["--no-deps", "--editable", "."])
-        return run(
-            "knowhen", "research", QUESTION, "--docs", "examples/corpus", "--graph", "example", "--mind", "local"
-        )
+        with subprocess.Popen([PROGRAMS / "python", "-c", DOWNLOAD_MODELS], cwd=ROOT, stderr=subprocess.DEVNULL):
+            options = ["--docs", "examples/corpus", "--graph", "example", "--mind", "local"]
+            return run("knowhen", "research", QUESTION, *options)
     if sys.argv[1:2] == ["test"]:
         install("all", ["--editable", ".[dev]"])
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each command that a test starts compiles every import.

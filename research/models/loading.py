@@ -9,6 +9,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -82,6 +83,15 @@ def reader(folder: Path, say: Callable[[str], None]) -> "OnnxReader":
     from research.models.onnx_networks import OnnxReader
 
     return OnnxReader(_converted(READER, folder, say), _CONVERTED_GRAPH, _PAIR_TOKENS)
+
+
+def download_defaults(cache: Path) -> None:
+    """Get the three larger default models at once, ahead of their use. One that fails is tried again when it is needed."""
+    folder = cache / "models"
+    folder.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor() as pool:
+        for name in (DEFAULT_ENTAILER, READER, DEFAULT_RERANKER):
+            pool.submit(_converted, name, folder, lambda _: None)
 
 
 def _converted(name: str, folder: Path, say: Callable[[str], None]) -> Path:
