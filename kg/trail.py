@@ -272,6 +272,8 @@ class Sentence(Record):
     """The citation check could not confirm it."""
     remark: bool = False
     """No claim on the subject, so no source backs it: an assumption, a sum, or a word on what the sources lack."""
+    bold: str = ""
+    """The stretch of `text` that a skimming reader should see."""
     quoted: bool = False
     """Code put it together from a value, its dates and a stretch of a cited passage, which stands last, in “ ”."""
     passage: str = ""

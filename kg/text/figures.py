@@ -50,7 +50,7 @@ def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str 
 
     A claim may be vaguer than its evidence, but not more precise. Between two languages, "4.300" may be "4,300", and
     a unit counts only where both texts write one that is known. With `loosely` that is so in one language too, and
-    words such as "at most" are ignored: what is then unbacked is wrong however the claim is read.
+    signs and words such as "at most" are ignored: what is then unbacked is wrong however the claim is read.
     """
     if not values(claim) and not any(map(str.isdigit, claim)):
         return None
@@ -137,7 +137,7 @@ class _Evidence:
     def _gives(self, number: Quantity, other: Quantity, written: str, counts: bool) -> bool:
         if self.loosely and not number.upper and not other.upper:
             a, b = (number, other) if number.dimension and other.dimension else (_bare(number), _bare(other))
-            if a.dimension == b.dimension and math.isclose(a.amount, b.amount):
+            if a.dimension == b.dimension and math.isclose(abs(a.amount), abs(b.amount)):
                 return True
         if number.dimension and not other.dimension:
             # A table gives the unit once, in its header.

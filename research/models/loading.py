@@ -86,7 +86,7 @@ def reader(folder: Path, say: Callable[[str], None]) -> "OnnxReader":
 
 
 def download_defaults(cache: Path) -> None:
-    """Get the three larger default models at once, ahead of their use. One that fails is tried again when it is needed."""
+    """Get the three larger default models at once. One that fails is tried again when it is needed."""
     folder = cache / "models"
     folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor() as pool:

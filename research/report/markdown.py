@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from evaluation import Scores
+from kg.gaps import STALE_DAYS
 from kg.records import Source
 from kg.store.facts import Past
-from kg.text.dates import spell_date
+from kg.text.dates import last_day, spell_date
 from kg.text.values import dates
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
@@ -41,7 +42,7 @@ _SHORTEST_SERIES = 5
 _OPENING_WORDS = 6
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
-_BLOCK_MARK = re.compile(r"^(?:[#+=-]|\d+[.)](?= ))")
+_BLOCK_MARK = re.compile(r"^(?:[#=]|[+-](?!\d)|\d+[.)](?= ))")
 _LABEL = re.compile(r"\A((?:[^:*`\[\n]|\[[^:*\]]+\]){1,60}:) ")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
@@ -148,8 +149,9 @@ class _Page:
         for group in self._groups(sentences, row):
             caveats, cited = _aside(self._caveats(group[0], row)), self._citer.of(group)
             quotation = None if row else set_apart(group[0])
-            said = [escaped(quotation.frame.removesuffix(":"))] if quotation else [escaped(one.text) for one in group]
-            citation = self._citer.text(cited, dated=_needs_date(group, cited, row or sentences, text))
+            said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(_emphasised, group))
+            dated = _needs_date(group, cited, row or sentences, text, self._view.when.day)
+            citation = self._citer.text(cited, dated=dated)
             after = f"{caveats} {citation}".strip()
             if group[0] is self._headline:
                 said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
@@ -245,15 +247,23 @@ class _Page:
         return f"Searched: {searched}. {stopped} {weak}{written}"
 
 
-def _needs_date(group: Sequence[Sentence], cited: Sequence[Citation], run: Sequence[Sentence], before: str) -> bool:
-    """A quotation does, unless its frame gives the year. A writer's own words do if they might be taken for today's.
+def _needs_date(
+    group: Sequence[Sentence], cited: Sequence[Citation], run: Sequence[Sentence], before: str, day: int
+) -> bool:
+    """A quotation does, unless its frame gives the year. A writer's words do if they are old but read as today's.
 
     `run` is their paragraph, item or row, and `before` is what has been written of it.
     """
     own = [one.text.partition("“")[0] if one.quoted else one.text for one in run]
     if group[0].quoted:
         return not any(date.when[:4] == one.date[:4] for date in dates(" ".join(own)) for one in cited[-1:])
-    return not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in group)
+    is_old = any(one.date and day - last_day(one.date).toordinal() > STALE_DAYS for one in cited[-1:])
+    return is_old and not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in group)
+
+
+def _emphasised(sentence: Sentence) -> str:
+    text, bold = escaped(sentence.text), escaped(sentence.bold)
+    return text.replace(bold, f"**{bold}**", 1) if bold and "`" not in text else text
 
 
 def _linked(text: str, uri: str) -> str:
@@ -273,7 +283,10 @@ def _headline(draft: Draft) -> Sentence | None:
     first = [
         block.rows[0][0] for section in draft.sections[:1] for block in section.blocks[:1] if block.kind == "paragraph"
     ]
-    return next((one for one in first if one.facts and not one.quoted and len(one.text) <= _LONGEST_HEADLINE), None)
+    return next(
+        (one for one in first if one.facts and not (one.quoted or one.bold) and len(one.text) <= _LONGEST_HEADLINE),
+        None,
+    )
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:

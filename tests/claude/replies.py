@@ -128,8 +128,8 @@ def outline(data: Json) -> Json:
     return {"sections": sections[: data["max_sections"]]}
 
 
-def sentence(text: str, *facts: str, inference: bool = False) -> Json:
-    return {"facts": list(facts), "inference": inference, "text": text}
+def sentence(text: str, *facts: str, inference: bool = False, remark: bool = False) -> Json:
+    return {"facts": list(facts), "inference": inference, "remark": remark, "text": text, "bold": ""}
 
 
 def gather(data: Json) -> Json:
@@ -220,7 +220,12 @@ def write(data: Json) -> Json:
     if data["part"] == "section" and len(facts) > 1:
         row.append(sentence("This suggests that these are linked.", facts[0]["id"], facts[1]["id"], inference=True))
     heading = "Answer" if data["part"] == "answer" else ""
-    return {"sections": [], "heading": heading, "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []}
+    return {
+        "sections": [],
+        "heading": heading,
+        "blocks": [{"title": "", "kind": "paragraph", "rows": [row]}],
+        "unanswered": [],
+    }
 
 
 def specialise(data: Json) -> Json:

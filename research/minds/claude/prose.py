@@ -43,8 +43,8 @@ def blocks(
     remarks: list[Sentence] = []
 
     def sentence(item: Json) -> Sentence | None:
-        """A remark is about the sources and not the subject. It may bring in no name, figure or address."""
-        text = sentence_text(item["text"], ())
+        """A remark is about the sources and not the subject. It may bring in no name, figure or address of its own."""
+        text = sentence_text(item["text"], material.get("library", {}).get("sites", ()))
         is_allowed = item["remark"] and not item["facts"] and asker.is_capable and len(remarks) < MOST_REMARKS
         if not (is_allowed and text) or unbacked_figure(text, given) or unbacked_names(text, given):
             return cited(item)
@@ -55,7 +55,8 @@ def blocks(
         ids = fact_table.resolve(item["facts"], asker)
         text = sentence_text(item["text"], (words for fact in ids for words in _wording(facts[fact])))
         if ids and text:
-            return Sentence(text=text, facts=ids, inference=item["inference"])
+            bold = item["bold"] if len(item["bold"]) <= LONGEST_LABEL and item["bold"] in text else ""
+            return Sentence(text=text, facts=ids, inference=item["inference"], bold=bold.strip())
         if item["text"].strip(" -–—"):
             asker.drop("invented links" if ids else "uncited sentences")
         return None
@@ -144,6 +145,7 @@ def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list
     def marked(sentence: Sentence) -> str:
         labels = fact_table.shown(sentence.facts) if fact_table else []
         marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful + " (remark)" * sentence.remark
+        marks += f" (bold: {sentence.bold})" * bool(sentence.bold and fact_table)
         return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
 
     def line(block: Block, n: int, row: Sequence[Sentence]) -> str:

@@ -1,5 +1,6 @@
 """A finding as a sentence of a report: its source's own words, with enough around them to be understood alone."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -98,8 +99,8 @@ def understood(line: Line, lines: Sequence[Line]) -> list[Line]:
     return [*before, line] if line.leans_on_another else [line]
 
 
-def window(lines: Sequence[Line], worth: Mapping[Line, float], room: int) -> list[Line]:
-    """The best line, and as many of its neighbours as fit. What it leans on, or introduces, comes first."""
+def window(lines: Sequence[Line], worth: Mapping[Line, float], room: int, least: float = -math.inf) -> list[Line]:
+    """The best line, and as many of its neighbours as fit and are worth `least`. What it needs comes first."""
     first = last = max(range(len(lines)), key=lambda n: worth[lines[n]])
 
     def need(n: int) -> tuple[bool, float]:
@@ -110,7 +111,9 @@ def window(lines: Sequence[Line], worth: Mapping[Line, float], room: int) -> lis
     while fitting := [
         n
         for n in (first - 1, last + 1)
-        if 0 <= n < len(lines) and length(lines[min(first, n) : max(last, n) + 1]) <= room
+        if 0 <= n < len(lines)
+        and length(lines[min(first, n) : max(last, n) + 1]) <= room
+        and (need(n)[0] or worth[lines[n]] >= least)
     ]:
         first, last = min(first, chosen := max(fitting, key=need)), max(last, chosen)
     while last > first and lines[last].text.endswith(":"):  # What it introduces is not there.

@@ -26,6 +26,8 @@ _WORDS, _WORDS_AFTER_A_VALUE = 850, 400
 _OF_A_SNIPPET, _LEAST_OF_A_DOCUMENT, _MOST_OF_AN_EVENT = 170, 50, 130
 _NEAR, _NEAR_THE_BEST, _NEAR_IN_A_SURVEY, _NEAR_IN_TIME = 4.5, 2.5, 10.0, 7.0
 """In points, how far behind the best a snippet may be."""
+_OFF_THE_POINT, _A_NEIGHBOUR = 6.0, 1.5
+"""How far behind the best a passage's best line may be, and how much further those around it."""
 _MANY, _MOST_DOCUMENTS, _MOST_EVENTS = 4, 12, 12
 _A_CHANGE, _A_LEAD, _AS_GOOD = 0.7, 1.0, 3.0
 _OLDER, _OLDER_ADVICE, _A_TITLE, _A_FIGURE = 0.3, 0.8, 1.0, 1.0
@@ -116,11 +118,19 @@ class _Writer:
         self._selection.say([line for line in self._opening.lines if self._is_told_in_full(line)])
         documents = {one.uri for some in wanted for _, one in some}
         most = min(max(room // max(len(documents), 1), _OF_A_SNIPPET // 2), _OF_A_SNIPPET)
+        best_worth = {
+            q: max(self._selection.worth([line for _, one in some for line in one.lines], q).values())
+            for some in wanted
+            for q, _ in some[:1]
+        }
         chosen = []
         for question, one in in_turns(wanted):
             lines = self._selection.fresh(holding := [line for line in one.lines if line.holds])
-            if room >= _LEAST_OF_A_DOCUMENT // 2 and _say_something(lines, self._opening.lines):
-                best = quoting.window(lines, self._selection.worth(lines, question), min(room, most))
+            worth = self._selection.worth(list(one.lines), question)
+            least = best_worth[question] - _OFF_THE_POINT
+            is_wanted = _say_something((line for line in lines if worth[line] >= least), self._opening.lines)
+            if room >= _LEAST_OF_A_DOCUMENT // 2 and is_wanted:
+                best = quoting.window(lines, worth, min(room, most), least - _A_NEIGHBOUR)
                 chosen.append(lines := quoting.with_whole_lists(best, holding))
                 self._selection.say(lines)
                 room -= quoting.length(lines)

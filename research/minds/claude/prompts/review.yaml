@@ -1,4 +1,4 @@
-version: 6
+version: 7
 tier: writing
 effort: low
 max_tokens: 3000
@@ -16,7 +16,8 @@ instructions: |
   plans, and disputes with both sides. No inference outruns its premises, and no two dates or figures seem to clash.
 
   Then, is it complete? Go through `unused_facts` for any that this user would be sorry to have missed: a condition on
-  something that the draft offers them, the date of a main event, a period, a cause, or a part of the present picture.
+  something that the draft offers them, the date of a main event, a period, or a part of the present picture.
+  Most are rightly unused, and each addition costs the reader time, so ask for few, and for nothing past 800 words.
 
   Then, is it quick to take in? Anything said twice, things of one kind scattered over several places, prose that would
   be clearer as a table, a sentence that must be read twice and a side matter are each a fault. Give the better wording.
