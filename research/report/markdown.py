@@ -254,9 +254,10 @@ def _needs_date(
 
     `run` is their paragraph, item or row, and `before` is what has been written of it.
     """
-    own = [one.text.partition("“")[0] if one.quoted else one.text for one in run]
+    own = [one.text for one in run if not one.quoted]
     if group[0].quoted:
-        return not any(date.when[:4] == one.date[:4] for date in dates(" ".join(own)) for one in cited[-1:])
+        given = dates(" ".join([*own, *(one.text.partition("“")[0] for one in run if one.quoted)]))
+        return not any(date.when[:4] == one.date[:4] for date in given for one in cited[-1:])
     is_old = any(one.date and day - last_day(one.date).toordinal() > STALE_DAYS for one in cited[-1:])
     return is_old and not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in group)
 

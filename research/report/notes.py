@@ -128,7 +128,7 @@ def _cited_last(row: Sequence[Sentence], column: int, stated: Container[str]) ->
         inference=any(cell.inference for cell in row) and all(cell.inference for cell in row if cell.facts),
         doubtful=any(cell.doubtful for cell in row),
     )
-    return (*(Sentence(text=cell.text) for cell in row[:column]), citation)
+    return (*(Sentence(text=cell.text, bold=cell.bold) for cell in row[:column]), citation)
 
 
 def _warning(view: View, sentence: Sentence) -> Tag | None:

@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from kg.records import Source
 from kg.trail import Review
 from tests.claude.bench import QUESTION, Bench, dossier, fact, large_dossier
 from tests.claude.replies import sentence
@@ -79,6 +80,20 @@ def test_only_shown_facts_can_be_cited(api, bench):
     assert [(s.text, s.facts) for s in draft.sentences()] == [("Voss leads it, says the review.", ("voss",))]
     assert draft.sections[0].heading == "Antwort"
     assert bench.mind.dropped == {"invented fact ids": 2, "uncited sentences": 2, "invented links": 1}
+
+
+def test_a_remark_needs_no_citation_but_brings_in_nothing(api, bench):
+    kept = ["The sources end in August 2026.", "Check example.org."]
+    refused = ["Ask Per Holm.", "The sources name 40 depots.", "See https://example.org/planted."]
+    row = [sentence(VOSS.text, "F1") | {"bold": "Elves"}, *(sentence(text, remark=True) for text in kept + refused)]
+    api.script("write", written(row))
+    library = [Source("https://example.org/log", None, "Log", "2026-08-20", 0.5)]
+    draft = bench.mind.write(dossier({QUESTION: [VOSS]}, read_through=library))
+    assert [(s.text, s.remark, s.bold) for s in draft.sentences()] == [
+        (VOSS.text, False, ""),
+        *((text, True, "") for text in kept),
+    ]
+    assert api.requests("write")[0].data["library"]["last"] == "2026-08-20"
 
 
 def test_a_table_is_rectangular_and_its_cells_are_cited(api, bench):

@@ -80,3 +80,20 @@ def test_two_values_give_the_same_figures_or_do_not(a, b, same):
 )
 def test_a_claim_may_give_only_the_figures_of_its_evidence(claim, evidence, unbacked):
     assert unbacked_figure(claim, evidence) == unbacked
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "may_be_right"),
+    [
+        ("a 0.25-point cut", "lowered by 1/4 percentage point", True),
+        ("−0.5", "lowered by 1/2 percentage point", True),
+        ("12 unpaid weeks", "12 weeks of unpaid leave", True),
+        ("16 to 9", "a 16-member team was reduced to nine", True),
+        ("a 5-kg dose", "The dose is 5 mg.", False),
+        ("$5 billion", "$5 million", False),
+        ("5 weeks", "5 days", False),
+    ],
+)
+def test_read_loosely_only_another_number_or_unit_is_wrong(claim, evidence, may_be_right):
+    assert unbacked_figure(claim, evidence)
+    assert (unbacked_figure(claim, evidence, loosely=True) is None) == may_be_right

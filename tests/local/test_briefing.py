@@ -16,6 +16,7 @@ from research.minds.local.briefing import brief, facets
             [("How do salt and pepper differ?", "comparative"), ("Which is older?", "factual")],
         ),
         ("潮汐发电站何时开放？", [("潮汐发电站何时开放？", "factual")]),
+        ("For a new hand, what is the first duty?", [("For a new hand, what is the first duty?", "factual")]),
         ("???", [("???", "factual")]),
     ],
 )

@@ -156,3 +156,13 @@ def test_a_manual_is_quoted_by_whole_sections_for_each_part(engine, tmp_path):
     assert "Never borrow" in report
     assert "soup" not in report
     assert "thank everyone" not in report
+
+
+def test_a_comparison_opens_with_each_sides_own_document(engine, records):
+    docs = records(
+        {"uri": "bike", "title": "Bike scheme", "text": "The bike scheme lends up to £2,500 for a bicycle."},
+        {"uri": "tech", "title": "Laptop scheme", "text": "The laptop scheme lends up to £900 for a computer."},
+    )
+    done = engine.research("How do the bike scheme and the laptop scheme compare?", docs=docs)
+    answer = section(done.report.read_text(encoding="utf-8"), "Answer")
+    assert "£2,500" in answer and "£900" in answer

@@ -24,11 +24,11 @@ def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
         return files.render(library.graph, report, library.embed, format)
 
     text = rendered("md")
-    assert "**The captain is Cy Wren.** ([Feb 2024][s4])" in text
-    assert '[s4]: https://harbour.gov/2024-02-01 "Log of 2024"' in text
-    assert f"{ferry.BO} *(out of date)* ([Jun 2021][s3])" in text
-    assert "” *(since replaced)* ([Mar 2016][s1])" in text
-    assert f"{ferry.BO} ([Jun 2021][s3])" in rendered("md", as_of="2022")
+    assert "**The captain is Cy Wren.** [4]" in text
+    assert "**The captain is Cy Wren.** [4 · Feb 2024]" in rendered("md", as_of="2030")
+    assert f"{ferry.BO} *(out of date)* [3" in text
+    assert "” *(since replaced)* [1]" in text
+    assert f"{ferry.BO} [3" in rendered("md", as_of="2022")
 
     [row] = json.loads(rendered("json"))["sections"][0]["blocks"][0]["rows"]
     assert [one["past"] for one in row] == [None, "outdated", "superseded", None]
@@ -45,8 +45,20 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     table = Section(heading="Captains", blocks=(Block(kind="table", rows=tuple(rows)),))
     report = library.report([section("Answer", [history, present]), table])
     text = files.render(library.graph, report, library.embed, "md")
-    assert "**Bo was captain in [June 2021][s1].** Bo is captain since 2021. *(out of date)* ([Jun 2021][s1])" in text
-    assert "| 2020 | Bo | [Jun 2021][s1] |\n" in text
+    assert "**Bo was captain in June 2021.** [1] Bo is captain since 2021. *(out of date)* [1]" in text
+    assert "| 2020 | Bo | [1] |\n" in text
+
+
+def test_a_rows_date_is_its_link_and_marked_words_are_bold(engine):
+    library = ferry.with_captains(engine)
+    cell = said("Bo, +1 hand", ferry.BO, bold="Bo")
+    rows = [(Sentence(text="When"), Sentence(text="Captain")), *[(Sentence(text="1 June 2021"), cell)] * 2]
+    opening = section("Answer", [said("Cy <b> Wren is captain.", f"{ferry.CAPTAIN} Cy Wren", bold="Cy <b> Wren")])
+    report = library.report([opening, Section(heading="Captains", blocks=(Block(kind="table", rows=tuple(rows)),))])
+    text = files.render(library.graph, report, library.embed, "md")
+    assert "| [1 June 2021][s1] | **Bo**, +1 hand |\n" in text and "[s1]: https://harbour.gov/2021-06-01" in text
+    assert "\n**Cy \\<b\\> Wren** is captain." in text
+    assert "<b>Cy &lt;b&gt; Wren</b> is captain." in files.render(library.graph, report, library.embed, "html")
 
 
 def test_a_papers_pdf_and_its_abstract_are_one_source(engine):
@@ -75,15 +87,15 @@ def test_neighbours_share_a_citation_and_only_exceptions_are_marked(engine):
     doubted = claim.model_copy(update={"text": "Cy Wren is a good captain.", "doubtful": True})
     inferred = claim.model_copy(update={"text": "So the ferry has a captain.", "inference": True})
     listing = said("The log: “Duties: • steer • moor”", ferry.BO, quoted=True)
-    table = said("The rota: “Day | Hand • Monday | Bo”", ferry.BO, quoted=True)
+    table = said("The rota: “| Hand | Note • Monday | Bo”", ferry.BO, quoted=True)
     report = library.report([section("Answer", [claim, claim, doubted, inferred, listing, table])])
     body, _, rest = files.render(library.graph, report, library.embed, "md").partition("## Sources")
-    cited = "([Feb 2024][s2])"
+    cited = "[2]"
     assert (
         f"**{claim.text}** {claim.text} {cited} {doubted.text} *(unconfirmed)* {cited} {inferred.text} {cited}"
     ) in body
-    assert "The log *(out of date)* ([Jun 2021][s1]):\n\n> Duties:\n> - steer\n> - moor\n\n" in body
-    assert "> | Day | Hand |\n> |---|---|\n> | Monday | Bo |\n" in body
+    assert "The log *(out of date)* [1 · Jun 2021]:\n\n> Duties:\n> - steer\n> - moor\n\n" in body
+    assert "> |  | Hand | Note |\n> |---|---|---|\n> | Monday | Bo |  |\n" in body
     page = files.render(library.graph, report, library.embed, "html")
     assert '<span role="cell">Monday</span>' in page and '<span class="item">moor</span>' in page
     listed, _, folded = rest.partition("<details>")
@@ -91,7 +103,7 @@ def test_neighbours_share_a_citation_and_only_exceptions_are_marked(engine):
     assert "- [2] “" in folded and f"- {inferred.text} [2]" in folded and "RACE" in folded
 
 
-def test_a_series_of_pages_is_listed_once_and_many_sources_are_cited_by_their_years(engine):
+def test_a_series_of_pages_is_listed_once_and_steps_are_numbered(engine):
     library = ferry.library_of(engine)
     counts = {f"{2010 + n}": f"The ferry made {100 + n} crossings in {2010 + n}." for n in range(8)}
     library.add(*(ferry.document(f"https://harbour.gov/{year}", "Notice", year, [counts[year]]) for year in counts))
@@ -101,7 +113,7 @@ def test_a_series_of_pages_is_listed_once_and_many_sources_are_cited_by_their_ye
     steps = Section(heading="Steps", blocks=(Block(kind="list", rows=((total,), (total,)), numbered=True),))
     report = library.report([section("Answer", [said("In all:"), total]), table, steps])
     text = files.render(library.graph, report, library.embed, "md")
-    assert f"2. {total.text} (sources 1, 3, 5, 7; 2010–2016)\n" in text and f"- {total.text} [1, 3, 5, 7]" in text
+    assert f"2. {total.text} [1, 3, 5, 7]\n" in text and f"- {total.text} [1, 3, 5, 7]" in text
     assert "<ol>" in files.render(library.graph, report, library.embed, "html").partition(">Steps<")[2]
     listed, _, folded = text.partition("<details>")
     assert "- [1–8] “Notice”: 8 documents from 2010 to 2017" in listed and "- [2] [Notice](https://" in folded

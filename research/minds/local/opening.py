@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from kg.gaps import STALE_DAYS
 from kg.records import Fact
@@ -56,7 +56,7 @@ class Opening:
             if row and filled and not (self._best.is_about_time or filled.rivals or question.hops):
                 row += self._besides(question, room - _length(row))
             if row := row or self._of_numbered(question, room) or self._of_lines(question, facet, room):
-                rows.setdefault(core(question.text) * is_titled, []).append(tuple(row))
+                rows.setdefault(core(question.text) * is_titled, []).extend(_paragraphs(row))
             spent += _length(row)
         return [Block(kind="paragraph", rows=tuple(own), title=title) for title, own in rows.items()]
 
@@ -202,6 +202,12 @@ class Opening:
         last, self._last_frame = self._last_frame, self._selection.label(lines)
         is_wanted = self._last_frame != last and len(self._last_frame.split()) * _WORDS_TO_A_LABEL <= room
         return self._last_frame if is_wanted else ""
+
+
+def _paragraphs(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, ...]]:
+    """A quotation under a label of its own begins a new one, unless a remark leads into it."""
+    starts = [n for n, one in enumerate(sentences) if not n or not (one.text[0] == "“" or sentences[n - 1].remark)]
+    return (tuple(sentences[start:end]) for start, end in pairwise([*starts, len(sentences)]))
 
 
 def _is_long_after(one: Entry, other: Entry) -> bool:

@@ -145,17 +145,14 @@ class _Writer:
         """Many documents get a row each, sorted into themes."""
         room = min(max(_WORDS // len(firsts), _LEAST_OF_A_DOCUMENT), _MOST_OF_AN_EVENT)
         self._selection.say(self._opening.lines)
-        quoted: list[list[Line]] = []
-        for one in firsts:
-            if _say_something(lines := self._selection.fresh([line for line in one.lines if line.holds]), ()):
-                quoted.append(quoting.window(lines, self._selection.worth(lines, question), room))
-                self._selection.say(quoted[-1])
-        titles = [lines[0].excerpt.title or "" for lines in quoted]
-        texts = [" ".join(line.text for line in lines) for lines in quoted]
-        vectors = np.array([self._selection.vectors(lines).mean(axis=0) for lines in quoted])
+        titles = [one.excerpt.title or "" for one in firsts]
+        texts = [" ".join(line.text for line in one.lines) for one in firsts]
+        vectors = np.array([self._selection.vectors(one.lines).mean(axis=0) for one in firsts])
         groups: dict[str, list[tuple[Sentence, ...]]] = {}
-        for theme, lines in zip(themes.grouped(titles, texts, vectors, question.query), quoted, strict=True):
-            groups.setdefault(theme, []).extend(filter(None, [quoting.quoted(lines, quoting.whose(lines[0].excerpt))]))
+        for theme, one in zip(themes.grouped(titles, texts, vectors, question.query), firsts, strict=True):
+            if _say_something(lines := self._selection.fresh([line for line in one.lines if line.holds]), ()):
+                self._selection.say(lines := quoting.window(lines, self._selection.worth(lines, question), room))
+                groups.setdefault(theme, []).extend(filter(None, [quoting.quoted(lines, quoting.whose(one.excerpt))]))
         return [
             Block(kind="list", rows=tuple(rows), title=theme if len(groups) > 1 else "")
             for theme, rows in sorted(groups.items(), key=lambda group: group[0] == themes.OTHER)
