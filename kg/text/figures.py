@@ -55,7 +55,7 @@ def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str 
     if not values(claim) and not any(map(str.isdigit, claim)):
         return None
     if loosely:  # As in "a 0.25-point cut".
-        claim, evidence = (re.sub(r"(?<=\d)-(?=[a-z])", " ", text) for text in (claim, evidence))
+        claim, evidence = (re.sub(r"(?<=\d)-(?=[a-z])|(?<=[a-z])/(?=\d)", " ", text) for text in (claim, evidence))
     spoken = language(claim)
     given = replace(_Evidence.of(evidence, translated=spoken != language(evidence)), loosely=loosely)
     unbacked = given.lacks(claim)

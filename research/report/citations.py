@@ -1,4 +1,4 @@
-"""Citations in Markdown: the sources' numbers and the date of the newest. In a table, a row's date is the link."""
+"""Citations in Markdown: the sources' numbers, and a date where one is needed. In a table, a row's date is the link."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from kg.text.dates import spell_date
 from kg.text.values import dates
 from kg.trail import Sentence
 from research.report.view import View
+
+_MOST_RANGES = 4
 
 
 @dataclass(frozen=True, order=True)
@@ -31,14 +33,13 @@ class Citer:
         return sorted({one.number: one for one in found}.values())
 
     def text(self, cited: Sequence[Citation], *, dated: bool) -> str:
-        """As in "[2, 5]", or if `dated`, "[2 · Mar 2024]" and "[2, 5 · latest Jun 2025]"."""
-        if not cited:
-            return ""
-        numbers, newest = ranges(one.number for one in cited), cited[-1].date
-        if not (dated and self._view.is_dated):
-            return f"[{numbers}]"
-        latest = "latest " * (cited[0].date[:7] != newest[:7])
-        return f"[{numbers} · {latest}{_month(newest) if newest else 'undated'}]"
+        """As in "[2, 5]", or for one source if `dated`, "[2 · Mar 2024]". A long string of numbers is only counted."""
+        numbers = ranges(one.number for one in cited)
+        if numbers.count(",") >= _MOST_RANGES:
+            return f"[{len(cited)} sources]"
+        if dated and self._view.is_dated and len(cited) == 1:
+            return f"[{numbers} · {_month(cited[0].date) if cited[0].date else 'undated'}]"
+        return f"[{numbers}]" if cited else ""
 
     def in_place(self, cells: Sequence[str], cited: Sequence[Citation]) -> list[str] | None:
         """A table's row in which each source's own date links to it. None unless it gives all those dates."""

@@ -17,6 +17,7 @@ from research.minds.claude.messages import Json, clip, fit, plain, size, sparse
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
 from research.minds.protocol import Dossier, best_first, in_turns
+from research.ui import counted
 
 ANSWER_FACTS = 30
 PARTS_A_SECTION = 2
@@ -254,7 +255,7 @@ def _setting(dossier: Dossier) -> Json:
         documents_read_in_full=len(dossier.read_through),
         first=min(days, default=None),
         last=max(days, default=None),
-        months_since_last=days and (date.today() - first_day(days[-1])).days // _DAYS_A_MONTH,
+        age_of_last=days and counted((date.today() - first_day(days[-1])).days // _DAYS_A_MONTH, "month"),
         sites=[name for name, _ in sites.most_common(MOST_SITES)],
     )
     return {"today": date.today().isoformat()} | sparse(as_of=dossier.as_of, library=library)

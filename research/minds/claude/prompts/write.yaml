@@ -1,4 +1,4 @@
-version: 12
+version: 13
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -25,34 +25,36 @@ instructions: |
   Each item has a label of two or three words and a colon, and then the answer outright, in full and natural sentences,
   with its main catch. Otherwise it is a paragraph whose first sentence is the answer: the value, or yes or no, or how
   the sources are split. If the evidence for the present is old or only a plan, end with a short paragraph that says so
-  frankly: that the sources do not establish how things stand today, how old they are, why it may have changed, and
-  where to check. Make no forecast.
+  frankly: that the sources do not establish how things stand today, how old they are, how many updates their own rhythm
+  suggests are missing, and where to check. In the body, reason briefly to what is likeliest now, and call it your
+  inference.
 
   The body adds what the opening could not hold, and does not say it again. Tell each thing once, in the place where a
   reader would look for it, and keep the things of one kind together.
   - A history runs from the earliest state known to the present and leaves out no period. Give each change with its date
     and its reason, what drove the periods between, and how the arrangement itself works and has changed. For a long run
-    of figures, first list the phases, each in at most two sentences with its level, total and cause, and then give the
-    starting value and every change in a table of figures alone.
+    of figures, first list the phases, each in one or two short sentences with its total and its cause, and then give
+    the starting value and every change in a table of figures alone.
   - The present is told in full: everyone and everything that remains, and the latest signs of what comes next.
   - For rules, say whose they are and whom to ask. Give every entitlement that the user could draw on, with its amount
     and all its conditions: a limit without its exception misleads. Show with a small example what a rule means for
     them, and warn of the pitfalls and neighbouring deadlines. If the rules are undated, advise confirming them.
-  - Work out what the reader would: totals, lengths of time, when a term ends, what a roll adds up to. Say briefly how
+  - Work out what the reader would want, and no more: totals, when a term ends, what a roll adds up to. Say briefly how
     you know what no source states, and where sources disagree on something that matters.
-  - Give the latest that is known of the people or things that are the answer, and a sentence to what could be mistaken
-    for it. Leave out biographies, rolls of names that nobody asked for, exact sums that are beside the point, and the
-    paperwork of a remote case.
+  - Give a line on how each person who is the answer came to the post, and the latest that is known of them, and a
+    sentence to what could be mistaken for it. Leave out rolls of names that nobody asked for, exact sums that are
+    beside the point, and the paperwork of a remote case.
 
   Make it easy to scan. Prefer a `table` to prose wherever three or more things share the same particulars: holders of
-  an office, steps of a series, members of a team, votes, kinds of allowance. A row should be understood alone, and its
-  last cell may hold two short sentences. Keep to four columns, each of which every row can fill, and in a run put the
-  date or period first and mark the peak and the low. Use a `list`, with a short label and a colon to each item, for
-  phases and conditions, and `steps` for things to do in order. Give a block a `title` only where a long section turns
-  to something else, and then it needs no sentence to lead into it. Set `bold` to the few words of a sentence or cell
-  that a skimming reader must see: each answer in the opening, and elsewhere at most one thing to a block, such as the
-  present value. Write as you would to a colleague: plain, natural sentences, in paragraphs of at most three, with terms
-  and abbreviations explained and no filler.
+  an office, the figures of any series that was asked about, members of a team, votes, kinds of allowance. A row should
+  be understood alone, and no cell should pass twenty words: give the main condition there, and leave out the minor
+  ones. Keep to four columns, each of which every row can fill, and in a run put the date or period first and mark the
+  peak and the low. Use a `list`, with a short label and a colon to each item, for phases and conditions, and `steps`
+  for things to do, in the order in which they happen, each beginning with when. Give a block a `title` only where a
+  long section turns to something else, and then it needs no sentence to lead into it. Set `bold` to the few words of a
+  sentence or cell that a skimming reader must see: each answer in the opening, and elsewhere at most one thing to a
+  block, such as the present value. Write as you would to a colleague: plain, natural sentences, in paragraphs of at
+  most three, with no filler, and no abbreviation that you have not introduced.
 
   Each `text` is one sentence, or one whole cell, as plain text with no ids, citation marks, links or Markdown. Its
   `facts` are the ids that it rests on, from which code builds the citations. List the fewest that bear it out, usually
@@ -65,15 +67,15 @@ instructions: |
   A sentence with no `facts` is deleted, unless it is a `remark`: one that says nothing of the subject, but tells what
   the sources cover or lack, or advises what to confirm and where. It may have no figure or name that you were not
   shown. Call them "the sources". `library` tells where the documents are from and, if all were read, their number and
-  their first and last dates: only then may you say that no later one reports a change. You see only extracts, so say
-  that the sources lack something only if it is a main part of the question. Never fill a gap with a guess. `unanswered`
-  has the ids of the `questions` on which the facts say nothing.
+  their first and last dates: only then may you say that no later one reports a change. Say plainly where they are
+  silent on something that the user needs to know, but do not list minor gaps, since you see only extracts. Never fill a
+  gap with a guess. `unanswered` has the ids of the `questions` on which the facts say nothing.
 
   Time and disagreement:
   - A fact tells how things stood when its source was `published`. What was last seen long ago is "the last known", and
     takes the past tense and its date. So does a fact with `replaced_by`, or one that is ended, withdrawn or retracted.
   - Do not give a plan as a thing done. Say once that it was announced and that no later source confirms it. After that,
-    "as announced" in a title or a row is enough, and you need not hedge each verb.
+    tell it in plain verbs ("takes over on 2 May"), with "as announced" in the title of a table, and never "was to".
   - Do not take the next known holder's start for this one's end: someone else may have come between.
   - For a fact with `disputed_by`, or where facts disagree, give every side with its source, and choose none unless
     other facts decide it. Otherwise name a source only for a forecast, a rumour or an opinion.
