@@ -25,7 +25,7 @@ _LIKE_THE_WHOLE, _LIKE_THE_PART = 6.0, 3.0
 _UNSURE, _FAULTS, _A_ROW = 0.6, 0.3, 1.0
 _SAME_WORDS = -4.0
 """The other models overrate a line that has the question's words, as when "trial period" finds jury service."""
-_OLDER, _OLDER_IF_ASKED, _OUTDATED, _A_CHANGE = 0.25, 1.2, 3.0, 1.0
+_OLDER, _OLDER_IF_CHANGING, _OUTDATED, _A_CHANGE = 0.25, 1.2, 3.0, 1.0
 _OWN_SNIPPETS, _OTHER_SNIPPETS, _READ_CLOSELY, _PASSAGES_READ = 10, 4, 24, 8
 _NO_ANSWER, _FAR_BEHIND = -20.0, -9.0
 _AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR = 2.0, 0.5, 0.3, 0.5
@@ -141,7 +141,8 @@ class BestLines:
         own = [one for one in ranked[question.text] if not facet or facet in one.searches][:_OWN_SNIPPETS]
         others = [] if facet else [one for some in ranked.values() for one in some[:_OTHER_SNIPPETS]]
         newest = max((one.date for one in (*own, *others)), default="")
-        older = _OLDER_IF_ASKED if self.is_about_time else _OLDER
+        can_change = any(one.slot.changeable for some in self._dossier.slots.values() for one in some)
+        older = _OLDER_IF_CHANGING if self.is_about_time or can_change else _OLDER
         merits = [*((one, _FAR_BEHIND) for one in others), *((one, max(one.merit, _FAR_BEHIND)) for one in own[::-1])]
         return {
             line: _SNIPPET * merit - older * one.age(newest)

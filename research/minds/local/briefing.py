@@ -29,7 +29,7 @@ _LONGEST_WITH_FACETS = 30
 
 _CHANGE = re.compile(
     r"\b(?:evol\w+|over (?:time|the years)|history|timeline|attempts|originally|(?:how|what|since)\b.*\bchanged"
-    r"|how did\b.*\b(?:change|develop|come)|how\b.*\bha(?:s|ve)\b.*\b(?:developed|grown|moved))\b",
+    r"|how did\b.*\b(?:change|develop|come|get (?:t?here|to\b))|how\b.*\bha(?:s|ve)\b.*\b(?:developed|grown|moved))\b",
     re.IGNORECASE,
 )
 _PRESENT = re.compile(r"\b(?:today|now|nowadays|current(?:ly)?|still|latest|present|in force|stands?)\b", re.IGNORECASE)

@@ -56,6 +56,7 @@ def blemishes(line: Line) -> float:
     faults = (
         (4, not line.facts),
         (6, _is_a_menu(line.excerpt.passage)),
+        (4, _is_front_matter(line.excerpt)),
         (4, text.isascii() and len(text) < _SHORTEST),
         (2, len(text) > _LONGEST),
         (3, text.rstrip().endswith((":", "?"))),
@@ -66,6 +67,11 @@ def blemishes(line: Line) -> float:
         (2, code > 0.25 or "://" in text),
     )
     return float(sum(weight for weight, present in faults if present))
+
+
+def _is_front_matter(excerpt: Excerpt) -> bool:
+    """That of a numbered document says what became of it, and is worth quoting."""
+    return excerpt.passage.kind == "fields" and not (excerpt.passage.section or excerpt.designation)
 
 
 def _is_an_address(text: str) -> bool:
