@@ -176,7 +176,8 @@ def _bare(number: Quantity) -> Quantity:
 def _is_version(number: Quantity, text: str) -> bool:
     """Whether the number is a version, which must match exactly: Python 3.1 is not Python 3.10."""
     plain = re.fullmatch(r"\d+\.\d+", text[number.start : number.end])
-    return bool(plain and _NAMES_A_VERSION.search(text, max(number.start - 30, 0), number.start))
+    name = _NAMES_A_VERSION.search(text, max(number.start - 30, 0), number.start)
+    return bool(plain and name and name[0].strip().lower() not in STOP_WORDS)
 
 
 def _is_vaguer(number: Quantity, other: Quantity) -> bool:

@@ -85,7 +85,7 @@ def test_a_claim_may_give_only_the_figures_of_its_evidence(claim, evidence, unba
 @pytest.mark.parametrize(
     ("claim", "evidence", "may_be_right"),
     [
-        ("a 0.25-point cut", "lowered by 1/4 percentage point", True),
+        ("A 0.25-point cut", "lowered by 1/4 percentage point", True),
         ("−0.5", "lowered by 1/2 percentage point", True),
         ("12 unpaid weeks", "12 weeks of unpaid leave", True),
         ("16 to 9", "a 16-member team was reduced to nine", True),
