@@ -11,7 +11,7 @@ from kg.records import Fact
 from kg.store.slot_states import Entry, Filled, slot_questions
 from kg.store.slots import question_key
 from kg.text.dates import first_day, last_day
-from kg.text.figures import unbacked_figure
+from kg.text.figures import figures, unbacked_figure
 from kg.text.words import name_key
 from kg.trail import Question, Report
 
@@ -118,8 +118,9 @@ class Coverage:
 
 
 def _names(claim: Claim, entry: Entry) -> bool:
-    """In the same words, or by the same figures, as "3.75%" gives "3-3/4 percent"."""
-    if any(map(str.isdigit, entry.value.value)) and not unbacked_figure(entry.value.value, claim.sentence.text):
+    """In the same words, or by the same figures, as "3.75%" gives "3-3/4 percent". A gloss in brackets is ignored."""
+    plain = entry.value.value.partition(" (")[0]
+    if (figures(plain) or any(map(str.isdigit, plain))) and not unbacked_figure(plain, claim.sentence.text):
         return True
-    value = name_key(entry.value.value)
+    value = name_key(plain)
     return value not in ("", "yes", "no") and f" {value} " in f" {name_key(claim.sentence.text)} "
