@@ -17,11 +17,14 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 QUESTION = "When will Skarra Tidal open, and why was it delayed?"
 DOWNLOAD_MODELS = """
+import os
+if hasattr(os, "nice"):
+    os.nice(10)
 from research.config import load
 from research.models.loading import download_defaults
 download_defaults(load({}).cache)
 """
-"""Run beside the example, which would otherwise wait for Neo4j and then for each model in turn."""
+"""Run at low priority beside the example, which would otherwise wait for Neo4j and then for each model in turn."""
 LEFT_OUT = {"sentence-transformers", "torch", "transformers", "playwright", "matplotlib"}
 """Of the light install. They serve other models, rendered pages and plots, and each feature says what to install."""
 
