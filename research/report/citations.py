@@ -33,12 +33,12 @@ class Citer:
         return sorted({one.number: one for one in found}.values())
 
     def text(self, cited: Sequence[Citation], *, dated: bool) -> str:
-        """As in "[2, 5]", or for one source if `dated`, "[2 · Mar 2024]". A long string of numbers is only counted."""
+        """As in "[2, 5]", or if `dated` "[2, 5 · Mar 2024]", with the newest date. A long string is only counted."""
         numbers = ranges(one.number for one in cited)
         if numbers.count(",") >= _MOST_RANGES:
             return f"[{len(cited)} sources]"
-        if dated and self._view.is_dated and len(cited) == 1:
-            return f"[{numbers} · {_month(cited[0].date) if cited[0].date else 'undated'}]"
+        if dated and self._view.is_dated and cited:
+            return f"[{numbers} · {_month(cited[-1].date) if cited[-1].date else 'undated'}]"
         return f"[{numbers}]" if cited else ""
 
     def in_place(self, cells: Sequence[str], cited: Sequence[Citation]) -> list[str] | None:

@@ -7,7 +7,6 @@ the answer. The weights were fitted on questions about a blog, a handbook and so
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import islice
 
 from kg.text.words import stems
@@ -28,7 +27,7 @@ _SAME_WORDS = -4.0
 _OLDER, _OLDER_IF_CHANGING, _OUTDATED, _A_CHANGE = 0.25, 1.2, 3.0, 1.0
 _OWN_SNIPPETS, _OTHER_SNIPPETS, _READ_CLOSELY, _PASSAGES_READ = 10, 4, 24, 8
 _NO_ANSWER, _FAR_BEHIND = -20.0, -9.0
-_AS_LIKELY, _ANOTHER_PASSAGE, _ANOTHER_DOCUMENT, _NEIGHBOUR = 2.0, 0.5, 0.3, 0.5
+_AS_LIKELY, _ANOTHER_SECTION, _ANOTHER_DOCUMENT, _NEIGHBOUR = 2.0, 0.5, 0.3, 0.5
 _NEXT_SENTENCE, _NEXT_ITEM = 1.1, 0.5
 _MOST_SECTIONS = 3
 _POINTS = 1.5
@@ -40,10 +39,15 @@ class BestLines:
         self._dossier, self._selection = dossier, selection
         parts = dossier.brief.questions
         self.is_about_time = any(one.kind == "temporal" or briefing.is_about_the_present(one.text) for one in parts)
-        self.of = cache(self._scored)
-        """The likeliest lines for a part, or for one facet of it, best first."""
+        self._scores: dict[tuple[str, str], dict[Line, float]] = {}
 
-    def _scored(self, question: Question, facet: str = "") -> dict[Line, float]:
+    def of(self, question: Question, facet: str = "") -> dict[Line, float]:
+        """The likeliest lines for a part, or for one facet of it, best first."""
+        if (key := (question.text, facet)) not in self._scores:
+            self._scores[key] = self._scored(question, facet)
+        return self._scores[key]
+
+    def _scored(self, question: Question, facet: str) -> dict[Line, float]:
         selection, whole = self._selection, self._dossier.brief.question
         if not (priors := self._candidates(question, facet)):
             return {}
@@ -106,7 +110,7 @@ class BestLines:
                 return left[line] + _NEIGHBOUR
             is_new_section = all(_section(one) != _section(line) for one in chosen)
             is_new_document = all(one.excerpt.uri != line.excerpt.uri for one in chosen)
-            return left[line] - _ANOTHER_PASSAGE * is_new_section - _ANOTHER_DOCUMENT * is_new_document
+            return left[line] - _ANOTHER_SECTION * is_new_section - _ANOTHER_DOCUMENT * is_new_document
 
         while left and merit(line := max(left, key=merit)) >= least:
             score = left.pop(line)
