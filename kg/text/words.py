@@ -128,3 +128,7 @@ def mostly_not_english(texts: Sequence[str]) -> bool:
     """Whether most of this text, by its size in bytes, is not English."""
     sizes = [len(text.encode(errors="replace")) for text in texts]
     return 2 * sum(size for size, text in zip(sizes, texts, strict=True) if language(text) != "english") > sum(sizes)
+
+
+def is_web(uri: str) -> bool:
+    return uri.strip().lower().startswith(("http://", "https://"))

@@ -11,6 +11,7 @@ from kg.errors import BudgetError, ModelError, SourceError, UsageError
 from kg.graph import Graph
 from kg.records import Fact
 from kg.store import facts, sources
+from kg.text.words import is_web
 from kg.trail import Experiment, Report, Run, Search, Sentence, Task
 from research.answers import out_of_scope, upkeep
 from research.experiments import results
@@ -26,7 +27,6 @@ from research.loop.search import Outside, SearchResults, spread_retractions
 from research.loop.state import SessionState, changed_since
 from research.loop.supervisor import Stages
 from research.report.annex import ANNEXES
-from research.sources.uris import is_web
 from research.threads import side_by_side
 from research.types import Edit
 

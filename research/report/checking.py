@@ -9,7 +9,7 @@ from kg.store import passages
 from kg.text.dates import spell_date
 from kg.text.figures import unbacked_figure
 from kg.text.values import dates
-from kg.text.words import keywords, script, words
+from kg.text.words import is_web, keywords, script, words
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.ingest import Memory
@@ -18,7 +18,6 @@ from research.language.periods import with_dates
 from research.language.proper_names import is_personal, names
 from research.language.vocabulary import PREPOSITIONS, verb
 from research.minds.protocol import Dossier
-from research.report.citations import is_page
 from research.threads import side_by_side
 
 Reword = Callable[[str, Sequence[str], str], str | None]
@@ -142,7 +141,7 @@ class _Checker:
         """The same, then the passages in which they stand, their addresses, and the full names of those named."""
         own = [self._facts[id].evidence[0] for id in sentence.facts]
         around = [self._excerpts[one.passage].passage.text for one in own]
-        around += [f"The address of a source is {one.uri}" for one in own if is_page(one.uri)]
+        around += [f"The address of a source is {one.uri}" for one in own if is_web(one.uri)]
         around += self._library * sentence.inference
         said = set(words(sentence.text))
         if named := [name for name in self._people if not said.isdisjoint(significant(name))]:

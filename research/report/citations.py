@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from kg.text.dates import spell_date
 from kg.text.values import dates
+from kg.text.words import is_web
 from kg.trail import Sentence
 from research.report.view import View
 
@@ -23,7 +24,7 @@ class Citation:
 class Citer:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._pages = {n: one for n, one in enumerate(view.sources.values(), 1) if is_page(one.uri)}
+        self._pages = {n: one for n, one in enumerate(view.sources.values(), 1) if is_web(one.uri)}
         self._linked: set[int] = set()
 
     def of(self, sentences: Iterable[Sentence]) -> list[Citation]:
@@ -57,10 +58,6 @@ class Citer:
     def definitions(self) -> str:
         """Where the links lead."""
         return "\n".join(f"[s{n}]: {address(self._pages[n].uri)}" for n in sorted(self._linked))
-
-
-def is_page(uri: str) -> bool:
-    return uri.lower().startswith(("http://", "https://"))
 
 
 def address(uri: str) -> str:

@@ -13,11 +13,12 @@ from kg.records import Source
 from kg.store.facts import Past
 from kg.text.dates import last_day, spell_date
 from kg.text.values import dates
+from kg.text.words import is_web
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.language.questions import is_past
 from research.report.annex import DISPUTED
-from research.report.citations import Citation, Citer, address, is_page, ranges
+from research.report.citations import Citation, Citer, address, ranges
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
@@ -62,7 +63,7 @@ def link(uri: str) -> str:
 def source_line(source: Source) -> str:
     authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
     title = escaped((source.title or "").rstrip("."))
-    is_linked = bool(title) and is_page(source.uri)
+    is_linked = bool(title) and is_web(source.uri)
     described = [_linked(title, source.uri) if is_linked else title, escaped(authors.rstrip(".")), _published(source)]
     *parts, last = filter(None, [*described, "" if is_linked else link(source.uri)])
     return " ".join([*(part + "." * (not part.endswith(("?", "!"))) for part in parts), last])

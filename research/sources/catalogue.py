@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kg.errors import DocumentError, KnowhenError, SourceError, UsageError
 from kg.records import Document
+from kg.text.words import is_web
 from research.sources.errors import BlockedError, FinalError, QueryRefusedError
 from research.sources.hits import completed, date_of, described, text_document
 from research.sources.http import Http
@@ -19,7 +20,7 @@ from research.sources.network import Reply, Transport, one_line
 from research.sources.protocol import Citations, Fetcher, Hit, Provider, Query, Retractions
 from research.sources.scholarly import Arxiv, OpenAlex, SemanticScholar
 from research.sources.settings import SourceSettings
-from research.sources.uris import canonical, is_web, web_url, within
+from research.sources.uris import canonical, web_url, within
 from research.sources.web import Searxng, Tavily, Wikipedia
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from urllib.parse import quote
 from kg.errors import UsageError
 from kg.records import Document
 from kg.text.dates import parse_date
-from kg.text.words import STOP_WORDS, words
+from kg.text.words import STOP_WORDS, is_web, words
 from research.sources.errors import QueryRefusedError
 from research.sources.protocol import Hit
-from research.sources.uris import ids_of, is_web
+from research.sources.uris import ids_of
 
 _TAG = re.compile(r"</?(?:span|b|i|em|strong|sub|sup|scp|mark|p|br)\b[^<>]*>", re.IGNORECASE)
 

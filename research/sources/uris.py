@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import httpx
 
-from kg.text.words import DOI
+from kg.text.words import DOI, is_web
 from research.sources.errors import FinalError
 
 _TRACKING = re.compile(
@@ -20,10 +20,6 @@ _ARXIV_PATH = re.compile(rf"/(abs|pdf)/{_ARXIV_ID}(?:\.pdf)?/?")
 _ARXIV_DOI = re.compile(rf"10\.48550/arxiv\.{_ARXIV_ID}")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|[\da-f.]*:[\da-f:.]+")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def is_web(uri: str) -> bool:
-    return uri.strip().lower().startswith(("http://", "https://"))
 
 
 def web_url(text: str) -> httpx.URL:

@@ -46,11 +46,12 @@ def of(dossier: Dossier, draft: Draft, central: Sequence[Numbered]) -> tuple[str
     answered = {text for section in draft.sections for text in section.questions}
     found = [f"Nothing found answers “{q.text}”" for q in dossier.brief.questions if q.text not in answered]
     filled = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
+    wants_history = any(question.kind == "temporal" for question in dossier.brief.questions)
     found += [
         f"“{core(gap.text)}” {'The answer may be out of date: ' * (gap.kind == 'stale')}{gap.detail}"
         for one in filled
         for gap in gaps.of_slot(one, When(dossier.as_of))
-        if gap.kind in ("stale", *["hole"] * any(q.kind == "temporal" for q in dossier.brief.questions))
+        if (gap.kind == "stale" or (gap.kind == "hole" and wants_history))
         and one.slot.shape != "yes_no"
         and one.lead
         and not is_phrase(one.lead.value.value)

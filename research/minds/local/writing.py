@@ -118,16 +118,16 @@ class _Writer:
         self._selection.say([line for line in self._opening.lines if self._is_told_in_full(line)])
         documents = {one.uri for some in wanted for _, one in some}
         most = min(max(room // max(len(documents), 1), _OF_A_SNIPPET // 2), _OF_A_SNIPPET)
-        best_worth = {
-            q: max(self._selection.worth([line for _, one in some for line in one.lines], q).values())
+        worths = {
+            q: self._selection.worth([line for _, one in some for line in one.lines], q)
             for some in wanted
             for q, _ in some[:1]
         }
         chosen = []
         for question, one in in_turns(wanted):
             lines = self._selection.fresh(holding := [line for line in one.lines if line.holds])
-            worth = self._selection.worth(list(one.lines), question)
-            least = best_worth[question] - _OFF_THE_POINT
+            worth = worths[question]
+            least = max(worth.values()) - _OFF_THE_POINT
             is_wanted = _say_something((line for line in lines if worth[line] >= least), self._opening.lines)
             if room >= _LEAST_OF_A_DOCUMENT // 2 and is_wanted:
                 best = quoting.window(lines, worth, min(room, most), least - _A_NEIGHBOUR)
