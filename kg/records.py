@@ -4,7 +4,7 @@ Dates are text that keeps its precision (see `kg.text.dates`). Recorded times ar
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 PassageKind = Literal["prose", "list", "table", "fields", "code", "references", "boilerplate"]
 Status = Literal["current", "disputed", "superseded", "withdrawn", "ended", "retracted"]
@@ -20,6 +20,11 @@ TAG_MARKS: dict[Tag, str] = {"verified": "✓✓", "high": "✓", "likely": "~",
 
 ANSWERS = "answers"
 """The attribute of every value of a slot."""
+
+
+class Hyperlink(NamedTuple):
+    words: str
+    address: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +43,8 @@ class Passage:
     """The sentence that introduces a list, or the header row of a table."""
     date: str | None = None
     """The date of its section, in a log or changelog. Read from the graph, any other has that of its first version."""
+    links: tuple[Hyperlink, ...] = field(default=(), compare=False)
+    """Those of its words that lead to a web page."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -274,6 +274,8 @@ class Sentence(Record):
     """No claim on the subject, so no source backs it: an assumption, a sum, or a word on what the sources lack."""
     bold: str = ""
     """The stretch of `text` that a skimming reader should see."""
+    links: tuple[tuple[str, str], ...] = ()
+    """Stretches of `text`, each with the address to which a source links."""
     quoted: bool = False
     """Code put it together from a value, its dates and a stretch of a cited passage, which stands last, in “ ”."""
     passage: str = ""

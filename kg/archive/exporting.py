@@ -37,7 +37,7 @@ _QUERIES: dict[type[format.ExportRecord], str] = {
     format.PassageRecord: _each("Source")
     + f"""CALL (n) {{ MATCH (n)-[:HAS_PASSAGE]->(p) RETURN p ORDER BY p.position, p.id }}
         RETURN p {{.id, .uri, text: p.content, .kind, .lead, .date, .section, .page, .position, {_DESCRIBED}, .read_at,
-        published: head(COLLECT {{ MATCH (v)-[:CONTAINS]->(p) RETURN v.published ORDER BY v.number LIMIT 1 }}),
+        .links, published: head(COLLECT {{ MATCH (v)-[:CONTAINS]->(p) RETURN v.published ORDER BY v.number LIMIT 1 }}),
         indexed: p.embedding IS NOT NULL,
         mentions: COLLECT {{ MATCH (p)-[:MENTIONS]->(e) RETURN e.id ORDER BY e.id }}}} AS record""",
     format.VersionRecord: _each("Version", "n.fetched, n.uuid")

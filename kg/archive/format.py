@@ -107,6 +107,8 @@ class PassageRecord(StateRecord):
     indexed: bool
     mentions: list[Id]
     date: DateText | None = None
+    links: list[Annotated[str, Field(pattern=r"^.+ (?i:https?)://\S+$")]] | None = None
+    """Each is the linked words, a space and the address."""
 
 
 class VersionRecord(ExportRecord):

@@ -158,9 +158,9 @@ def search(graph: Graph, query: SearchQuery, when: When | None, k: int, mode: Mo
     return [PassageHit(excerpt(finder.rows[id]), score) for id, score in list(scores.items())[:k]]
 
 
-def usable(graph: Graph, ids: Sequence[str]) -> list[Excerpt]:
-    """Those of these passages whose source is neither retracted nor gone."""
-    finder = _PassageFinder(graph, SearchQuery(""), None, graph.narrowed())
+def usable(graph: Graph, ids: Sequence[str], when: When | None = None) -> list[Excerpt]:
+    """Those of these passages whose source is neither retracted nor gone. With `when`, only of the version in force."""
+    finder = _PassageFinder(graph, SearchQuery(""), when, graph.narrowed())
     return [excerpt(finder.rows[id]) for id in finder.in_force(ids, len(ids))]
 
 

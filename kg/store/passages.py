@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kg.graph import Graph, Row
-from kg.records import Excerpt, Passage
+from kg.records import Excerpt, Hyperlink, Passage
 from kg.store import entities
 from kg.store.entities import Vector
 from kg.store.sources import UNSETTLE_FACTS_OF_SOURCE, source_id
 from kg.text.words import name_key
 
-EXCERPT = """p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors, .position,
+EXCERPT = """p {.id, .content, .section, .page, .kind, .lead, .uri, .title, .designation, .authors, .position, .links,
     section_date: p.date,
     date: coalesce(p.date, reduce(first = null, day IN [(edition)-[:CONTAINS]->(p) | edition.published]
         | CASE WHEN first IS NULL OR day < first THEN day ELSE first END))}"""
@@ -34,7 +34,8 @@ class Indexed:
 
 
 def excerpt(row: Row) -> Excerpt:
-    passage = Passage(row["content"], tuple(row["section"]), row["page"], row["kind"], row["lead"], row["date"])
+    links = tuple(Hyperlink(*link.rsplit(" ", 1)) for link in row["links"] or ())
+    passage = Passage(row["content"], tuple(row["section"]), row["page"], row["kind"], row["lead"], row["date"], links)
     described = row["title"], row["designation"], tuple(row["authors"])
     return Excerpt(row["id"], passage, row["uri"], *described, row["section_date"], row["position"])
 

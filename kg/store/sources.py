@@ -53,14 +53,22 @@ def store(graph: Graph, documents: Sequence[Document], trust: Mapping[str, float
     with graph.write() as tx:
         known = _versions(tx, [source_id(document.uri) for document in documents])
         batch = _Batch()
+        relinked: dict[str, list[str] | None] = {}
         for document in documents:
             versions = known.setdefault(source_id(document.uri), [])
             document = _in_order(document, versions)
+            if versions and all((document.published or "9") >= (one["published"] or "") for one in versions):
+                relinked |= {_passage_id(document, passage): _links(passage) for passage in document.passages}
             content = digest(*(_passage_id(document, passage) for passage in document.passages))
             if _is_new(document, content, versions):
                 _add_version(batch, document, content, versions, tx.now, trust)
         if batch.versions:
             _write(tx, batch)
+        if relinked:  # A link may be mended while its words, and so its passage, stay the same.
+            tx.run(
+                "UNWIND $rows AS row MATCH (p:Episodic {uuid: $prefix + row[0]}) SET p.links = row[1]",
+                rows=list(map(list, relinked.items())),
+            )
     return StoreCounts(added=len(batch.versions), unchanged=len(documents) - len(batch.versions))
 
 
@@ -240,8 +248,13 @@ def _passage_row(id: str, position: int, passage: Passage, document: Document) -
             "lead": passage.lead,
             "date": passage.date,
             "position": position,
+            "links": _links(passage),
         },
     }
+
+
+def _links(passage: Passage) -> list[str] | None:
+    return [f"{words} {address}" for words, address in passage.links] or None
 
 
 def save_passages(tx: Transaction, rows: Sequence[Row]) -> None:

@@ -3,13 +3,14 @@
 import html
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from lxml import etree
 from lxml.html import Element, HtmlElement, HTMLParser, document_fromstring
 
 from kg.errors import DocumentError
+from kg.records import Hyperlink
 from research.documents import limits
 from research.documents.formulas import formula_text, raised, settle_raised
 from research.documents.outline import BlockKind, TextBlock
@@ -110,6 +111,7 @@ class _HtmlWalker:
         self.blocks: list[TextBlock] = []
         self.pending: list[str] = []
         self.notes: list[TextBlock] = []
+        self.links: list[Hyperlink] = []
 
     def flush(self, kind: BlockKind) -> None:
         text = settle_raised("".join(self.pending))
@@ -117,7 +119,8 @@ class _HtmlWalker:
             return
         self.pending.clear()
         if text.strip():
-            self.blocks.append(TextBlock(kind, " ".join(text.split())))
+            self.blocks.append(TextBlock(kind, " ".join(text.split()), links=tuple(self.links)))
+        self.links.clear()
         self.blocks += self.notes
         self.notes.clear()
 
@@ -146,6 +149,8 @@ class _HtmlWalker:
         elif "footnote" in names and tag == "span":
             self.notes.append(TextBlock("note", self.inner_text(element)))
         else:
+            if tag == "a" and (address := element.get("href")):
+                self.links.append(Hyperlink(element.text_content(), address))
             self._children(element, kind)
 
     def inner_text(self, element: HtmlElement) -> str:
@@ -205,7 +210,9 @@ class _HtmlWalker:
         depth = next((n for n, row in enumerate(rows) if not _is_header_row(row)), 1)
         names_rows = len(rows) > 1 and all(row.find("th") is not None and len(row) <= 2 for row in rows[:3])
         header: Header = "none" if names_rows and not _is_header_row(rows[0], 2) else "marked" if depth else "unknown"
-        return table_blocks(lines, header, depth=max(depth, 1), caption=caption)
+        links = tuple(Hyperlink(one.text_content(), one.get("href")) for one in table.iterfind(".//a[@href]"))
+        blocks = table_blocks(lines, header, depth=max(depth, 1), caption=caption)
+        return [replace(block, links=links) for block in blocks]
 
 
 def _names(element: HtmlElement) -> set[str]:

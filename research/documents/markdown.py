@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from kg.errors import DocumentError
+from kg.records import Hyperlink
 from research.documents import limits
 from research.documents.charsets import clean
 from research.documents.formulas import raised, settle_raised
@@ -115,6 +116,8 @@ class _MarkdownReader:
         self.links: dict[str, object] = {}
         self.footnotes = footnotes
         self.cited: list[str] = []
+        self.linked: list[Hyperlink] = []
+        """Those met since the last block was made."""
 
     def read(self, text: str) -> list[TextBlock]:
         tokens: list[Token] = []
@@ -127,6 +130,7 @@ class _MarkdownReader:
         """The depth of the unticked task whose details are being read."""
         for n, token in enumerate(tokens):
             limits.check_nesting(token.level // 2)
+            done = len(blocks)
             match token.type:
                 case "list_item_open" | "list_item_close":
                     items += token.nesting
@@ -160,6 +164,10 @@ class _MarkdownReader:
                     rows = []
             while self.cited:
                 blocks.append(TextBlock("note", unwrap(self.plain(self.cited.pop(0)).split("\n"))))
+            if self.linked and blocks[done:]:
+                for block in blocks[done:]:
+                    block.links += tuple(self.linked)
+                self.linked.clear()
         return blocks
 
     def plain(self, source: str) -> str:
@@ -172,10 +180,14 @@ class _MarkdownReader:
         for piece in _pieces(source):
             tokens: list[Token] = []
             parser.inline.parse(piece, parser, self.links, tokens)
-            struck = 0
+            struck, opened, address = 0, 0, ""
             for token in tokens:
                 struck += token.nesting * (token.tag == "s")
                 parts.append("" if struck else _token_text(token))
+                if token.type == "link_open":
+                    opened, address = len(parts), str(token.attrs["href"])
+                elif token.type == "link_close":
+                    self.linked.append(Hyperlink("".join(parts[opened:]), address))
         return settle_raised("".join(parts))
 
     def _cite(self, mark: re.Match[str]) -> str:

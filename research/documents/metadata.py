@@ -16,6 +16,7 @@ from kg.records import DateOrigin, Document
 from kg.text.dates import clearly_before, first_day, parse_date
 from kg.text.words import DOI, words
 from research.documents.charsets import one_line
+from research.documents.links import with_links
 from research.documents.outline import Outline, TextBlock, field_blocks
 from research.documents.packing import pack
 from research.language.designations import designate
@@ -83,7 +84,8 @@ def build_document(outline: Outline, uri: str) -> Document:
     stated = one_line(outline.title or "") or _first(fields, TITLE_KEYS)
     title, blocks = _take_title(outline.blocks, stated) if outline.has_title_heading else (stated, outline.blocks)
     blocks = date_sections(blocks)
-    passages = pack(blocks) or pack([TextBlock("prose", block.text) for block in outline.blocks])
+    passages = with_links(pack(blocks), blocks, uri)
+    passages = passages or pack([TextBlock("prose", block.text) for block in outline.blocks])
     if not passages and any(re.search(r"\w", block.text) for block in outline.blocks):  # Such as only open tasks.
         passages = pack([TextBlock("boilerplate", block.text) for block in outline.blocks])
     if not passages:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
-from kg.records import DateOrigin, PassageKind
+from kg.records import DateOrigin, Hyperlink, PassageKind
 
 BlockKind = PassageKind | Literal["heading", "note"]
 
@@ -31,6 +31,8 @@ class TextBlock:
     """Both of a table."""
     date: str | None = None
     """Of a heading: when its section was written."""
+    links: tuple[Hyperlink, ...] = ()
+    """Their addresses are as the file gives them."""
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from kg.store import sources
 from kg.trail import Block, Draft, Question, Report, Review, Section, Sentence
 from research.answers import out_of_scope
 from research.ingest import Memory
-from research.loop import findings
+from research.loop import findings, surroundings
 from research.loop.actions import Actions, Attempt, DeclinedError, GaveUpError
 from research.loop.options import Bounds
 from research.loop.researcher import EVERYTHING
@@ -139,7 +139,7 @@ class Author:
     ) -> None:
         limit = self._state.options.limits.reviews
         self._begin_report()
-        dossier, known_at = self._dossier()
+        dossier, known_at = self._surrounded()
         revising: tuple[Draft, Review] | None = None
         for attempt in range(limit + 1):
             if not any(dossier.findings.values()):
@@ -149,6 +149,10 @@ class Author:
                 return
             drafts.append(Written(dossier, draft, known_at, extractive=not self._mind.generative))
             if not limit or drafts[-1].extractive:  # Rules cannot judge a draft better than its scores do.
+                return
+            if revising and attempt == limit and revising[1].score >= _WORTH_REVISING:
+                # It only mends what the review named, and no more notes could be acted on.
+                drafts[-1] = replace(drafts[-1], score=revising[1].score)
                 return
             review = self._writer.review(dossier, draft)
             reviews.append(review)
@@ -161,7 +165,7 @@ class Author:
                 researched = research_more(review.missing)
                 self._begin_report()
                 if researched:
-                    dossier, known_at = self._dossier()
+                    dossier, known_at = self._surrounded()
 
     def _begin_report(self) -> None:
         """Release the report's share of the budget, and with it decide what the rounds could not pay to compare."""
@@ -175,6 +179,8 @@ class Author:
             settle.settle(self._state.graph)
 
     def _checked(self, written: Written) -> Written:
+        if stored := surroundings.with_cited(self._memory, written.dossier, written.draft.cited()):
+            written = replace(written, dossier=stored[0], known_at=stored[1])
         reword = None if written.extractive else self._mind.reword
         draft, counts = checking.check(written.draft, written.dossier, self._memory, reword)
         if isinstance(self._local, Editor):
@@ -189,6 +195,13 @@ class Author:
         if sweeps and not any(one.failures for one in sweeps.values()):
             own = sources.listing(self._state.graph, sorted(self._state.own_uris))
             dossier = replace(dossier, read_through=[one for one in own if self._bounds.admits(one.uri, one.published)])
+        return dossier, known_at
+
+    def _surrounded(self) -> tuple[Dossier, str]:
+        dossier, known_at = self._dossier()
+        if self._mind.reads_whole_passages and not self._state.options.playbook:
+            around = surroundings.of(self._state.graph, dossier, When(dossier.as_of, known_at), self._bounds)
+            dossier = replace(dossier, surroundings=around)
         return dossier, known_at
 
     def _report(self, written: Written, stop_reason: str) -> Report:

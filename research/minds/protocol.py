@@ -46,6 +46,16 @@ class Situation:
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """The passages in and near which the findings stand. A sentence of theirs becomes a fact if a draft cites it."""
+
+    sentences: Mapping[Excerpt, Mapping[str, Reading]] = field(default_factory=dict)
+    """The passages that matter most come first. Each sentence is under the id that its fact would have."""
+    lengths: Mapping[str, int] = field(default_factory=dict)
+    """By URI, how many passages a document has in all."""
+
+
+@dataclass(frozen=True)
 class Dossier:
     """What a writer may use."""
 
@@ -75,6 +85,7 @@ class Dossier:
     """For each question's text and each wording that it was searched by, runs of passages with their scores."""
     read_through: Sequence[Source] = ()
     """The documents of which every passage was read, cited or not. Only then does their silence mean anything."""
+    surroundings: Surroundings = field(default_factory=Surroundings)
 
 
 @dataclass(frozen=True)

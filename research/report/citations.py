@@ -1,5 +1,6 @@
 """Citations in Markdown: the sources' numbers, and a date where one is needed. In a table, a row's date is the link."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -46,7 +47,7 @@ class Citer:
         """A table's row in which each source's own date links to it. None unless it gives all those dates."""
         linked, left = list(cells), list(cited)
         for n, text in enumerate(cells):
-            for date in reversed(dates(text.partition("`")[0])):
+            for date in reversed(dates(re.split(r"[`\[]", text)[0])):
                 matching = [one for one in cited if "-" in date.when and one.date.startswith(date.when)]
                 if len(matching) == 1 and (one := matching[0]) in left and one.number in self._pages:
                     link = f"[{text[date.start : date.end]}][s{one.number}]"

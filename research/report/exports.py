@@ -68,7 +68,7 @@ def _sentence(sentence: Sentence, view: View) -> Data:
         "tag": view.tag(sentence),
         "dates": view.dates(sentence),
         "past": view.past(sentence),
-    }
+    } | ({"links": dict(sentence.links)} if sentence.links else {})
 
 
 def _hypothesis(hypothesis: Hypothesis) -> Data:

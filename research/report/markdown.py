@@ -20,7 +20,7 @@ from research.language.questions import is_past
 from research.report.annex import DISPUTED
 from research.report.citations import Citation, Citer, address, ranges
 from research.report.diagram import mermaid
-from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
+from research.report.notes import Quotation, cited_by_row, notes_of, set_apart, spans
 from research.report.view import LEAST_AGREEMENT, View
 
 STOP_REASONS = {
@@ -41,6 +41,7 @@ _CAVEATS: dict[Past, str] = {
 }
 _SHORTEST_SERIES = 5
 _OPENING_WORDS = 6
+_ROWS_FOR_EACH_UNLINKED = 4
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#=]|[+-](?!\d)|\d+[.)](?= ))")
@@ -50,9 +51,15 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 def escaped(text: str) -> str:
     """Inline code stays code, and nothing else is markup."""
-    parts = _CODE.split(" ".join(text.split()))
-    plain = "".join(part if n % 2 else _MARKUP.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
-    return _BLOCK_MARK.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", plain)
+    return _unblocked(_inline(" ".join(text.split())))
+
+
+def _inline(text: str) -> str:
+    return "".join(part if n % 2 else _MARKUP.sub(r"\\\g<0>", part) for n, part in enumerate(_CODE.split(text)))
+
+
+def _unblocked(text: str) -> str:
+    return _BLOCK_MARK.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text)
 
 
 def link(uri: str) -> str:
@@ -127,7 +134,7 @@ class _Page:
         return ("\n\n" if any("\n" in item for item in items) else "\n").join(items)
 
     def _cells(self, block: Block) -> list[list[str]]:
-        """A table that is cited by the row needs no column for that if each row's own date can be the link."""
+        """A table that is cited by the row needs no column for that if most rows' own dates can be the link."""
         header, *body = cited_by_row(block, self._view).rows
         rows = [[self._run([cell], row) for cell in row] for row in (header, *body)]
         if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
@@ -135,7 +142,10 @@ class _Page:
         linked = [
             self._citer.in_place(cells[:-1], self._citer.of(row)) for row, cells in zip(body, rows[1:], strict=True)
         ]
-        return [rows[0][:-1], *filter(None, linked)] if all(linked) else rows
+        if _ROWS_FOR_EACH_UNLINKED * linked.count(None) > len(linked):
+            return rows
+        others = ([*cells[:-2], f"{cells[-2]} {cells[-1]}".strip()] for cells in rows[1:])
+        return [rows[0][:-1], *(cells or other for cells, other in zip(linked, others, strict=True))]
 
     def _side(self, sentence: Sentence) -> str:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
@@ -264,8 +274,12 @@ def _needs_date(
 
 
 def _emphasised(sentence: Sentence) -> str:
-    text, bold = escaped(sentence.text), escaped(sentence.bold)
-    return text.replace(bold, f"**{bold}**", 1) if bold and "`" not in text else text
+    text = ""
+    for span in spans(sentence.model_copy(update={"text": " ".join(sentence.text.split())})):
+        part = _linked(_inline(span.text), span.address) if is_web(span.address) else _inline(span.text)
+        text = re.sub("!$", r"\\!", text) if span.address else text  # It would make the link a picture.
+        text += f"**{part}**" if span.bold else part
+    return _unblocked(text)
 
 
 def _linked(text: str, uri: str) -> str:

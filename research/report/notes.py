@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kg.records import Tag
 from kg.store.facts import Past
@@ -100,6 +101,25 @@ def set_apart(sentence: Sentence) -> Quotation | None:
     return Quotation(frame.strip(), lead.removesuffix(" …") if items else lead, tuple(items))
 
 
+class Span(NamedTuple):
+    text: str
+    bold: bool = False
+    address: str = ""
+
+
+def spans(sentence: Sentence) -> list[Span]:
+    """Its text, cut where a link or the bold begins and ends. Bold that meets a link gives way; code takes neither."""
+    found = [Span(sentence.text)]
+    marked = [*(Span(words, words == sentence.bold, to) for words, to in sentence.links), Span(sentence.bold, True)]
+    for mark in filter(lambda one: one.text and not one.text.count("`") % 2, marked):
+        for n, span in enumerate(found):
+            before, met, after = span.text.partition(mark.text)
+            if met and not (span.bold or span.address or before.count("`") % 2):
+                found[n : n + 1] = Span(before), mark, Span(after)
+                break
+    return [span for span in found if span.text]
+
+
 def cited_by_row(block: Block, view: View | None = None) -> Block:
     """A table whose rows are dated, or each rest on the same facts throughout, is cited once a row.
 
@@ -128,7 +148,7 @@ def _cited_last(row: Sequence[Sentence], column: int, stated: Container[str]) ->
         inference=any(cell.inference for cell in row) and all(cell.inference for cell in row if cell.facts),
         doubtful=any(cell.doubtful for cell in row),
     )
-    return (*(Sentence(text=cell.text, bold=cell.bold) for cell in row[:column]), citation)
+    return (*(Sentence(text=cell.text, bold=cell.bold, links=cell.links) for cell in row[:column]), citation)
 
 
 def _warning(view: View, sentence: Sentence) -> Tag | None:

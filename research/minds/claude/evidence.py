@@ -101,6 +101,10 @@ class FactTable:
         self.left_out = [fact_id for fact_id in self.left_out if fact_id not in self.labels]
         self._ids = {label: fact_id for fact_id, label in self.labels.items()}
 
+    def admit(self, labels: Mapping[str, str]) -> None:
+        """Let these be cited too. The request shows them in some other way than as cards."""
+        self._ids |= {label: fact_id for fact_id, label in labels.items()}
+
     def cards(self) -> list[Json]:
         return [
             {"id": label}
@@ -111,7 +115,8 @@ class FactTable:
 
     def shown(self, fact_ids: Iterable[str]) -> list[str]:
         """The short ids of those facts that are here."""
-        return [self.labels[fact_id] for fact_id in fact_ids if fact_id in self.labels]
+        labels = {fact_id: label for label, fact_id in reversed(self._ids.items())}
+        return [labels[fact_id] for fact_id in fact_ids if fact_id in labels]
 
     def resolve(self, labels: Sequence[str], asker: Asker) -> tuple[str, ...]:
         """The facts that a reply names. Any other id is dropped and counted."""

@@ -8,17 +8,20 @@ from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
 from research.language.checks import is_label, unbacked_names
 from research.minds.claude.asker import Asker
+from research.minds.claude.documents import DocumentTable
 from research.minds.claude.evidence import MOST_RIVALS, FactTable, successors
 from research.minds.claude.messages import Json, plain
 from research.minds.protocol import Dossier
 
 EMPTY_CELL = Sentence(text="—")
 LONGEST_LABEL = 80
+LONGEST_BOLD = 120
 MOST_REMARKS = 4
 """In one section."""
 
 # "x[1]" is code and "(F1)" may be a score, so only square brackets that stand apart are taken for citations.
-_CITATION_MARK = re.compile(r"(?:(?<=[\s.,;。])|^)(?:\[\^?\d{1,3}\])+|\[F\d+(?:\s*[,;]\s*F\d+)*\]")
+_CITATION_MARK = re.compile(r"(?:(?<=[\s.,;。])|^)(?:\[\^?\d{1,3}\])+|\[[FS]\d+(?:\s*[,;]\s*[FS]\d+)*\]")
+_LINKED = re.compile(r"\[([^\[\]]+)\]\((L\d+|link)\)")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\]]*)\]\(\w+:[^)]*\)")
 _ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[!-~]*[A-Za-z0-9/]", re.IGNORECASE)
 
@@ -35,12 +38,24 @@ def sentence_text(text: str, sources: Iterable[str]) -> str:
 
 
 def blocks(
-    asker: Asker, written: Sequence[Json], fact_table: FactTable, facts: Mapping[str, Fact], material: Json
+    asker: Asker,
+    written: Sequence[Json],
+    fact_table: FactTable,
+    facts: Mapping[str, Fact],
+    material: Json,
+    around: DocumentTable | None = None,
 ) -> list[Block]:
-    """`material` is what the request held besides the facts."""
+    """`material` is what the request held besides the facts and the documents `around` them."""
+    wording, addresses = (around.wording, around.addresses) if around else ({}, {})
     shown = "\n".join(str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
+    shown = "\n".join([shown, *wording.values()])
     given = "\n".join([shown, *(str(material.get(name, "")) for name in ("question", "today", "as_of", "library"))])
     remarks: list[Sentence] = []
+
+    def made(item: Json, text: str) -> Sentence:
+        bold = item["bold"] if len(item["bold"]) <= LONGEST_BOLD and item["bold"] in text else ""
+        linked = [(words, addresses.get(label)) for words, label in _LINKED.findall(item["text"])]
+        return Sentence(text=text, bold=bold.strip(), links=tuple((w, to) for w, to in linked if to and w in text))
 
     def sentence(item: Json) -> Sentence | None:
         """A remark is about the sources and not the subject. It may bring in no name, figure or address of its own."""
@@ -48,15 +63,15 @@ def blocks(
         is_allowed = item["remark"] and not item["facts"] and asker.is_capable and len(remarks) < MOST_REMARKS
         if not (is_allowed and text) or unbacked_figure(text, given) or unbacked_names(text, given):
             return cited(item)
-        remarks.append(Sentence(text=text, remark=True))
+        remarks.append(made(item, text).model_copy(update={"remark": True}))
         return remarks[-1]
 
     def cited(item: Json) -> Sentence | None:
         ids = fact_table.resolve(item["facts"], asker)
-        text = sentence_text(item["text"], (words for fact in ids for words in _wording(facts[fact])))
+        said = (words for id in ids for words in (_wording(facts[id]) if id in facts else [wording[id]]))
+        text = sentence_text(item["text"], said)
         if ids and text:
-            bold = item["bold"] if len(item["bold"]) <= LONGEST_LABEL and item["bold"] in text else ""
-            return Sentence(text=text, facts=ids, inference=item["inference"], bold=bold.strip())
+            return made(item, text).model_copy(update={"facts": ids, "inference": item["inference"]})
         if item["text"].strip(" -–—"):
             asker.drop("invented links" if ids else "uncited sentences")
         return None
@@ -81,12 +96,12 @@ def blocks(
             return [Block(kind="list", rows=tuple(kept), numbered=kind == "steps")]
         return [Block(kind="paragraph", rows=(row,)) for row in kept]
 
-    made: list[Block] = []
+    built: list[Block] = []
     for block in written:
         some, title = shaped(block["kind"], list(filter(None, block["rows"]))), unmarked(block["title"], LONGEST_LABEL)
         title = "" if unbacked_figure(title, given) else title
-        made += [one.model_copy(update={"title": "" if n else title}) for n, one in enumerate(some)]
-    return made if cited_in(made) else []
+        built += [one.model_copy(update={"title": "" if n else title}) for n, one in enumerate(some)]
+    return built if cited_in(built) else []
 
 
 def _placed(row: Sequence[Json]) -> Json:
@@ -139,14 +154,20 @@ def _values(dossier: Dossier) -> set[str]:
     return {entry.fact.id for some in dossier.slots.values() for filled in some for entry in filled.entries}
 
 
-def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list[str]:
+def lines(
+    written: Iterable[Block], fact_table: FactTable | None = None, addresses: Mapping[str, str] | None = None
+) -> list[str]:
     """Blocks as a reviewer or a reviser sees them: a paragraph, an item or a row to a line."""
+    links = {address: label for label, address in (addresses or {}).items()}
 
     def marked(sentence: Sentence) -> str:
         labels = fact_table.shown(sentence.facts) if fact_table else []
         marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful + " (remark)" * sentence.remark
         marks += f" (bold: {sentence.bold})" * bool(sentence.bold and fact_table)
-        return sentence.text + marks + f" [{','.join(labels)}]" * bool(labels)
+        text = sentence.text
+        for words, address in sentence.links:
+            text = text.replace(words, f"[{words}]({links.get(address, 'link')})", 1)
+        return text + marks + f" [{','.join(labels)}]" * bool(labels)
 
     def line(block: Block, n: int, row: Sequence[Sentence]) -> str:
         mark = f"{n}. " if block.numbered else "- " * (block.kind == "list")
@@ -157,7 +178,7 @@ def lines(written: Iterable[Block], fact_table: FactTable | None = None) -> list
 
 
 def _unlinked(text: str) -> str:
-    text = _CITATION_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", text[:3_000]))
+    text = _CITATION_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", _LINKED.sub(r"\1", text[:3_000])))
     return re.sub(r" +([.,;])(?=\s|$)", r"\1", text)
 
 

@@ -12,6 +12,7 @@ from kg.text.words import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, UnansweredError, in_parallel
+from research.minds.claude.documents import DocumentTable
 from research.minds.claude.evidence import FactTable, site
 from research.minds.claude.messages import Json, clip, fit, plain, size, sparse
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
@@ -24,6 +25,7 @@ PARTS_A_SECTION = 2
 LISTED_FACTS = 8
 UNUSED_FACTS = 160
 MOST_SITES = 3
+DOCUMENT_BYTES = 100_000
 AGREED = 0.7
 _DAYS_A_MONTH = 30
 WORTH_MENDING = 5
@@ -75,21 +77,27 @@ class Writer:
         fact_table = FactTable(dossier, best_first(dossier), self._room * 3 // 4, quotes=True)
         if fact_table.left_out:
             return None
+        shared: Json = {"facts": fact_table.cards()}
+        around = DocumentTable(dossier, min(self._room * 3 // 4 - size(shared), DOCUMENT_BYTES), fact_table.labels)
+        fact_table.admit(around.labels)
+        shared |= sparse(documents=around.documents)
         earlier = self._revising[0].sections if self._revising else ()
-        lists: dict[str, Sequence[object]] = {"report": _shown(earlier, fact_table, self._room // 6)} if earlier else {}
+        lists: dict[str, Sequence[object]] = sparse(
+            report=_shown(earlier, fact_table, self._room // 6, around.addresses)
+        )
         if self._kept:
             lists["rewrite"] = [section.heading for section in earlier if _key(section, earlier) not in self._kept]
         material = self._material(
             Topic("", self._found), "report", asked, list(fact_table.labels), lists, self._room // 4
         )
         try:
-            reply = self._asker.ask("write", material, shared={"facts": fact_table.cards()}, divisible=True)
+            reply = self._asker.ask("write", material, shared=shared, divisible=True)
         except (BudgetError, ReplyError):
             return None
         unanswered = {asked[label] for label in reply["unanswered"] if label in asked}
 
         def section(heading: str, written: Json, served: Sequence[str]) -> Section:
-            blocks = prose.blocks(self._asker, written["blocks"], fact_table, dossier.facts, material)
+            blocks = prose.blocks(self._asker, written["blocks"], fact_table, dossier.facts, material, around)
             answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
             return Section(heading=heading, blocks=tuple(blocks), questions=answered)
 
@@ -273,7 +281,9 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
         "unused_facts": unused[:UNUSED_FACTS],
     }
     material = fit(aim(dossier.brief, room) | _setting(dossier), lists, room // 3)
-    reply = asker.ask("review", material | {"draft": _shown(draft.sections, None, room - size(material))})
+    shown = _shown(draft.sections, None, room - size(material))
+    around = DocumentTable(dossier, min(room - size(material) - size(shown) - 100, DOCUMENT_BYTES))
+    reply = asker.ask("review", material | sparse(documents=around.documents) | {"draft": shown})
     return Review(
         score=min(max(reply["score"], 1), 10),
         notes=tuple(filter(None, (plain(note, 600) for note in reply["notes"][:6]))),
@@ -296,10 +306,14 @@ def reword(asker: Asker, sentence: str, quotes: Sequence[str], problem: str) -> 
     return text if text and text != sentence and not unbacked_figure(text, "\n".join([sentence, *quotes])) else None
 
 
-def _shown(sections: Sequence[Section], fact_table: FactTable | None, room: int) -> list[Json]:
+def _shown(
+    sections: Sequence[Section], fact_table: FactTable | None, room: int, addresses: Mapping[str, str] | None = None
+) -> list[Json]:
     """The sections whole if they fit, and otherwise the opening lines of each. With a table, their citations too."""
     headings = [clip(section.heading, 200) for section in sections]
-    written = [[clip(line, room // 4) for line in prose.lines(section.blocks, fact_table)] for section in sections]
+    written = [
+        [clip(line, room // 4) for line in prose.lines(section.blocks, fact_table, addresses)] for section in sections
+    ]
     shown: list[Json] = []
     for number, heading in enumerate(headings):
         entry = {"heading": heading, "lines": [], "lines_not_shown": len(written[number])}

@@ -1,23 +1,24 @@
-version: 7
+version: 8
 tier: writing
 effort: low
 max_tokens: 3000
-max_bytes: 90000
+max_bytes: 150000
 instructions: |
   Review a draft research report against the user's question and constraints, as the demanding reader who asked it.
   `draft` holds its sections in order, and the first is the direct answer. A section with `lines_not_shown` was
   shortened for you alone, so do not fault it for that. Citations are checked by code and are not shown. A sentence
   marked (inference) is the writer's reasoning, and one marked (doubtful) failed that check. One marked (remark) has no
   citation, so it may only tell what the sources cover or lack, or give advice. `unknown` is what the report admits that
-  it could not find out. `unused_facts` were found but not used.
+  it could not find out. `unused_facts` were found but not used, and `documents` are the sources that matter most.
 
-  First, is it right? The opening answers every part in at most 120 words, agrees with the rest, and is frank about old
+  First, is it right? Check it against the `documents`: a dropped condition or hedge, or a cause that they do not give,
+  is an error. The opening answers every part in at most 130 words, agrees with the rest, and is frank about old
   evidence. Every constraint is kept, and it is in the language of the question. Old facts are told as old, plans as
   plans, and disputes with both sides. No inference outruns its premises, and no two dates or figures seem to clash.
 
-  Then, is it complete? Go through `unused_facts` for any that this user would be sorry to have missed: a condition on
+  Then, is it complete? Go through `unused_facts` and the `documents` for anything that this user would be sorry to have missed: a condition on
   something that the draft offers them, the date of a main event, a period, or a part of the present picture.
-  Most are rightly unused, and each addition costs the reader time, so ask for few, and for nothing past 800 words.
+  Most are rightly unused, and each addition costs the reader time, so ask for few, and for nothing past 950 words.
 
   Then, is it quick to take in? Anything said twice, things of one kind scattered over several places, prose that would
   be clearer as a table, a sentence that must be read twice and a side matter are each a fault. Give the better wording.
