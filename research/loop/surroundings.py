@@ -71,8 +71,8 @@ def with_cited(memory: Memory, dossier: Dossier, cited: Sequence[str]) -> tuple[
 
 def _latest_mentions(graph: Graph, dossier: Dossier, when: When, bounds: Bounds) -> list[Excerpt]:
     """The last that is heard of those who are the answer. It may be on some other subject, and so be no finding."""
-    slots = [filled for some in dossier.slots.values() for filled in some]
-    leads = [one.lead.value.value for one in slots if one.lead and one.slot.shape == "name" and one.slot.changeable]
+    slots = [one for some in dossier.slots.values() for one in some if one.slot.shape == "name" and one.slot.changeable]
+    leads = [entry.value.value for one in slots for entry in one.entries if entry.holds]
     found: list[Excerpt] = []
     for name in list(dict.fromkeys(name for value in leads for name in names(value)))[:_MOST_NAMES]:
         hits = passage_search.usable(graph, list(passage_search.by_keyword(graph, name, _NAME_DEPTH)), when)

@@ -8,7 +8,7 @@ from kg.records import Evidence, Excerpt
 from kg.store import passages
 from kg.text.dates import spell_date
 from kg.text.figures import unbacked_figure
-from kg.text.values import dates
+from kg.text.values import dates, quantities
 from kg.text.words import is_web, keywords, script, words
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
@@ -34,6 +34,10 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
     `reword` is given when a model wrote the draft. Then nothing but a table's labels may stand without a citation.
     """
     checker = _Checker(dossier, memory, draft)
+    if reword:
+        tallies = {s: s.model_copy(update={"inference": True}) for s in draft.sentences() if checker.is_tally(s)}
+        draft = draft.model_copy(update={"sections": tuple(_mended(section, tallies) for section in draft.sections)})
+        checker = _Checker(dossier, memory, draft) if tallies else checker
     claims = [s for s in dict.fromkeys(draft.sentences()) if s.facts]
     replacements: dict[Sentence, Sentence | None] = dict.fromkeys(_uncited(draft) if reword else ())
     counts = Counter({"passed": len(claims), "rewritten": 0, "marked": 0, "dropped": len(replacements)})
@@ -167,6 +171,12 @@ class _Checker:
         It may never overrule code's word that a number given as a source's is in no quote.
         """
         return sentence.inference or not self._unbacked_figure(sentence, worked_out=False, loosely=True)
+
+    def is_tally(self, sentence: Sentence) -> bool:
+        """Whether what its quotes lack is a count in words, as in "four directors". That is checked as an inference."""
+        figure = sentence.facts and self.wrong_figure(sentence)
+        counts = quantities(figure) if figure and figure.isalpha() else []
+        return any(not one.dimension for one in counts)
 
     def is_worked_out(self, sentence: Sentence) -> bool:
         """Whether it gives a correct count or sum that no quote states, and nothing else that they lack."""

@@ -13,6 +13,8 @@ from kg.trail import Sentence
 from research.report.view import View
 
 _MOST_RANGES = 4
+_NAMED_OF_MANY = 2
+_ROWS_FOR_EACH_CITED = 6
 
 
 @dataclass(frozen=True, order=True)
@@ -35,26 +37,44 @@ class Citer:
         return sorted({one.number: one for one in found}.values())
 
     def text(self, cited: Sequence[Citation], *, dated: bool) -> str:
-        """As in "[2, 5]", or if `dated` "[2, 5 · Mar 2024]", with the newest date. A long string is only counted."""
+        """As in "[2, 5]", or if `dated` "[2, 5 · Mar 2024]", with the newest date. A long string is cut short."""
         numbers = ranges(one.number for one in cited)
         if numbers.count(",") >= _MOST_RANGES:
-            return f"[{len(cited)} sources]"
+            first = sorted(one.number for one in cited)[:_NAMED_OF_MANY]
+            return f"[{ranges(first)} and {len(cited) - len(first)} more]"
         if dated and self._view.is_dated and cited:
             return f"[{numbers} · {_month(cited[-1].date) if cited[-1].date else 'undated'}]"
         return f"[{numbers}]" if cited else ""
 
-    def in_place(self, cells: Sequence[str], cited: Sequence[Citation]) -> list[str] | None:
-        """A table's row in which each source's own date links to it. None unless it gives all those dates."""
-        linked, left = list(cells), list(cited)
+    def in_place(self, rows: Sequence[Sequence[str]], cited: Sequence[Sequence[Citation]]) -> list[list[str]] | None:
+        """A table's rows, in which each source's own date links to it. None if too few rows have such a date.
+
+        A source that is linked in no row is cited in the last cell of its own.
+        """
+        linked = [self._dates_linked(cells, own) for cells, own in zip(rows, cited, strict=True)]
+        numbers = {number for _, some in linked for number in some}
+        left = [
+            [one for one in own if not some or one.number not in numbers]
+            for (_, some), own in zip(linked, cited, strict=True)
+        ]
+        if _ROWS_FOR_EACH_CITED * sum(map(bool, left)) > len(rows):
+            return None
+        self._linked |= numbers
+        return [
+            [*cells[:-1], f"{cells[-1]} {self.text(own, dated=False)}".strip()]
+            for (cells, _), own in zip(linked, left, strict=True)
+        ]
+
+    def _dates_linked(self, cells: Sequence[str], cited: Sequence[Citation]) -> tuple[list[str], set[int]]:
+        linked, numbers = list(cells), set[int]()
         for n, text in enumerate(cells):
             for date in reversed(dates(re.split(r"[`\[]", text)[0])):
-                matching = [one for one in cited if "-" in date.when and one.date.startswith(date.when)]
-                if len(matching) == 1 and (one := matching[0]) in left and one.number in self._pages:
-                    link = f"[{text[date.start : date.end]}][s{one.number}]"
+                matching = [one.number for one in cited if "-" in date.when and one.date.startswith(date.when)]
+                if len(matching) == 1 and (number := matching[0]) not in numbers and number in self._pages:
+                    link = f"[{text[date.start : date.end]}][s{number}]"
                     linked[n] = linked[n][: date.start] + link + linked[n][date.end :]
-                    left.remove(one)
-        self._linked |= set() if left else {one.number for one in cited}
-        return None if left else linked
+                    numbers.add(number)
+        return linked, numbers
 
     def definitions(self) -> str:
         """Where the links lead."""

@@ -41,7 +41,7 @@ _CAVEATS: dict[Past, str] = {
 }
 _SHORTEST_SERIES = 5
 _OPENING_WORDS = 6
-_ROWS_FOR_EACH_UNLINKED = 4
+_MOST_POOLED = 4
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#=]|[+-](?!\d)|\d+[.)](?= ))")
@@ -119,7 +119,7 @@ class _Page:
 
     def _block(self, block: Block, section: Section) -> str:
         if block.kind == "table":
-            return "\n".join(_table(self._cells(block)))
+            return self._cited_table(block)
         if block.kind == "diagram":
             return f"```mermaid\n{mermaid(block)}\n```"
         if block.kind == "paragraph":
@@ -133,19 +133,17 @@ class _Page:
         items = [mark + indent(text, " " * len(mark)).lstrip() for mark, text in zip(marks, texts, strict=True)]
         return ("\n\n" if any("\n" in item for item in items) else "\n").join(items)
 
-    def _cells(self, block: Block) -> list[list[str]]:
-        """A table that is cited by the row needs no column for that if most rows' own dates can be the link."""
+    def _cited_table(self, block: Block) -> str:
+        """One that is cited by the row needs no column for that if the rows' dates can be links, or all cite alike."""
         header, *body = cited_by_row(block, self._view).rows
         rows = [[self._run([cell], row) for cell in row] for row in (header, *body)]
         if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
-            return rows
-        linked = [
-            self._citer.in_place(cells[:-1], self._citer.of(row)) for row, cells in zip(body, rows[1:], strict=True)
-        ]
-        if _ROWS_FOR_EACH_UNLINKED * linked.count(None) > len(linked):
-            return rows
-        others = ([*cells[:-2], f"{cells[-2]} {cells[-1]}".strip()] for cells in rows[1:])
-        return [rows[0][:-1], *(cells or other for cells, other in zip(linked, others, strict=True))]
+            return "\n".join(_table(rows))
+        bare = [cells[:-1] for cells in rows]
+        if len(body) > 1 and len({cells[-1] for cells in rows[1:]}) == 1:
+            return "\n".join([*_table(bare), "", f"{rows[0][-1]}: {rows[1][-1]}"])
+        linked = self._citer.in_place(bare[1:], [self._citer.of(row) for row in body])
+        return "\n".join(_table([bare[0], *linked] if linked else rows))
 
     def _side(self, sentence: Sentence) -> str:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
@@ -173,6 +171,7 @@ class _Page:
     def _groups(self, sentences: Sequence[Sentence], row: Sequence[Sentence]) -> list[list[Sentence]]:
         """Sentences that share a citation: each has all the sources of the others, or none besides theirs.
 
+        A writer's own sentences also share one of a few sources, unless that would hide the age of one of them.
         A quotation shares only with others of the same source. One that is set apart, or has a caveat, has its own.
         """
         groups: list[list[Sentence]] = []
@@ -182,6 +181,11 @@ class _Page:
             own = set() if is_alone else set(self._citer.of([sentence]))
             last = groups[-1][-1] if groups else sentence
             is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own
+            if own and shared and not (is_like or sentence.quoted) and len(own | shared) <= _MOST_POOLED:
+                is_like = not any(
+                    _needs_date([one], self._citer.of([one]), sentences, "", self._view.when.day)
+                    for one in (*groups[-1], sentence)
+                )
             if own and shared and is_like and sentence.quoted == last.quoted:
                 groups[-1].append(sentence)
                 shared |= own

@@ -124,12 +124,12 @@ def cited_by_row(block: Block, view: View | None = None) -> Block:
     """A table whose rows are dated, or each rest on the same facts throughout, is cited once a row.
 
     Any other block is as it was. Markdown cites sources and not facts, so it gives its `view`: then it is enough that
-    most rows rest on one source, and a row that states something does not cite its premises.
+    most rows have a cell that cites all their sources, and a row that states something does not cite its premises.
     """
     body, premises = block.rows[1:] if block.kind == "table" else (), view is None
     cited = [[frozenset(view.cited(cell) if view else cell.facts) for cell in row if cell.facts] for row in body]
     is_chronology = len(body) >= _LEAST_CHRONOLOGY and 2 * sum(map(_is_dated, body)) > len(body)
-    mixed = sum(len(set(row)) > 1 for row in cited)
+    mixed = sum(frozenset().union(*row) not in row if view else len(set(row)) > 1 for row in cited if row)
     is_uniform = (2 * mixed < len(body) if view else not mixed) and any(len(row) > 1 for row in cited)
     if not any(cited) or not (is_chronology or is_uniform):
         return block

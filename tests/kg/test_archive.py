@@ -7,9 +7,11 @@ import pytest
 from kg import archive, integrity, journal
 from kg.archive.file import os, read_records
 from kg.archive.restoring import Storer
+from kg.belief.trust import DEFAULT_TRUST
 from kg.errors import FormatError, NotFoundError, UsageError
-from kg.store import slots
+from kg.store import passages, slots, sources
 from kg.trail import Lesson
+from research.documents import read_text
 from research.ui import Progress
 from tests.kg.sample import GHENT, HOSTILE, LILLE, RATE, A, B, C
 from tests.kg.stories import Teller, ceo, doc
@@ -35,6 +37,16 @@ def test_a_copy_is_exact_under_another_name_and_another_embedder(sample, exporte
     assert copy.engine.changes("2000") == sample.engine.changes("2000")
     assert integrity.check(copy.graph) == []
     assert b"embedding" not in exported.read_bytes()
+
+
+def test_a_link_is_mended_by_a_newer_copy_and_survives_an_export(teller, new_teller, tmp_path):
+    for address, year in (("old", "2020"), ("new", "2022"), ("older", "2018")):
+        text = f"# Forms\n\nSend [the form](/{address}) today."
+        sources.store(teller.graph, [read_text(text, "https://example.org/a", published=year)], DEFAULT_TRUST)
+    copy = new_teller()
+    copy.engine.import_(teller.engine.export(tmp_path / "graph.jsonl").path)
+    [stored] = passages.by_id(copy.graph, passages.of_sources(copy.graph, ["https://example.org/a"]))
+    assert stored.passage.links == (("the form", "https://example.org/new"),)
 
 
 @pytest.mark.slow

@@ -39,13 +39,15 @@ def numbered(n):
     return writing((COST, "budget", False), (f"This suggests draft {'abcd'[n]}.", "budget", True))
 
 
-@pytest.mark.parametrize(("scores", "kept"), [([9], "a"), ([6, 9], "b"), ([7, 8, 5, 6], "b")])
+@pytest.mark.parametrize(
+    ("scores", "kept"), [([9], "a"), ([6, 9], "b"), ([7, 8, 5], "b"), ([5, 6, 7], "d"), ([4, 4, 4, 3], "c")]
+)
 def test_a_draft_is_revised_until_it_passes_and_the_best_is_kept(scores, kept, api, claude, docs):
     api.script("write", *map(numbered, range(4)))
     api.script("review", *map(scored, scores))
     done = claude.research(BUDGET, docs=docs, preset="deep", max_rounds=1, constraints=["Be brief."])
     notes = [request.data.get("review_notes") for request in api.requests("write")]
-    assert notes == [None, *([f"Mend fault {score}."] for score in scores[:-1])]
+    assert notes == [None, *([f"Mend fault {score}."] for score in scores[:3] if score < 9)]
     assert api.requests("review")[0].data["constraints"] == "Be brief."
     assert f"draft {kept}." in claude.report()
     assert [review.score for review in trail(claude, done.session, Report)[-1].reviews] == scores

@@ -61,6 +61,24 @@ def test_a_rows_date_is_its_link_and_marked_words_are_bold(engine):
     assert "<b>Cy &lt;b&gt; Wren</b> is captain." in files.render(library.graph, report, library.embed, "html")
 
 
+def test_a_link_stays_a_link_beside_bold_code_and_an_exclamation_mark(engine):
+    library = ferry.with_captains(engine)
+    links = (("the log", "https://example.org/a(1)"), ("Bo", "javascript:go()"), ("sail", "https://example.org/b"))
+    one = said("Ask Bo!the log has `sail` times.", ferry.BO, bold="log has", links=links)
+    report = library.report([section("Answer", [one])])
+    text = files.render(library.graph, report, library.embed, "md")
+    assert "Ask Bo\\![the log](https://example.org/a%281%29) has `sail` times." in text
+    assert "javascript:go" not in files.render(library.graph, report, library.embed, "html")
+
+
+def test_sentences_pool_their_citations_unless_that_hides_an_old_source(engine):
+    library = ferry.library_of(engine)
+    rows = [said("It took on 85 sailors.", ferry.CREW), said("It carried 1.2 million.", ferry.RIDERS)]
+    report = library.report([section("Answer", [*rows, said("Tidewater Lines runs it.", ferry.OPERATOR)])])
+    text = files.render(library.graph, report, library.embed, "md")
+    assert "sailors.** It carried 1.2 million. [2, 3] Tidewater Lines runs it. [1 · May 2021]" in text
+
+
 def test_a_papers_pdf_and_its_abstract_are_one_source(engine):
     library, title = ferry.library_of(engine), "An Electric Ferry in Daily Service"
     pdf = Document("https://host.example/a.pdf", (Passage(f"Intro.\n\n{ferry.SPEED}", page=2),), title.upper())

@@ -71,7 +71,8 @@ def blocks(
         said = (words for id in ids for words in (_wording(facts[id]) if id in facts else [wording[id]]))
         text = sentence_text(item["text"], said)
         if ids and text:
-            return made(item, text).model_copy(update={"facts": ids, "inference": item["inference"]})
+            # A remark that cites is about what its sources lack, which none of them states.
+            return made(item, text).model_copy(update={"facts": ids, "inference": item["inference"] or item["remark"]})
         if item["text"].strip(" -–—"):
             asker.drop("invented links" if ids else "uncited sentences")
         return None
@@ -81,7 +82,7 @@ def blocks(
         if item["facts"]:
             return cited(item) or EMPTY_CELL
         text = unmarked(item["text"], LONGEST_LABEL)
-        return Sentence(text=text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
+        return made(item, text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
 
     def shaped(kind: str, rows: Sequence[Sequence[Json]]) -> list[Block]:
         if kind == "table" and rows:

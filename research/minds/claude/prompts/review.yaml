@@ -1,4 +1,4 @@
-version: 8
+version: 9
 tier: writing
 effort: low
 max_tokens: 3000
@@ -16,12 +16,14 @@ instructions: |
   evidence. Every constraint is kept, and it is in the language of the question. Old facts are told as old, plans as
   plans, and disputes with both sides. No inference outruns its premises, and no two dates or figures seem to clash.
 
-  Then, is it complete? Go through `unused_facts` and the `documents` for anything that this user would be sorry to have missed: a condition on
-  something that the draft offers them, the date of a main event, a period, or a part of the present picture.
-  Most are rightly unused, and each addition costs the reader time, so ask for few, and for nothing past 950 words.
+  Then, is it complete? Go through `unused_facts` and the `documents` for anything that this user would be sorry to have
+  missed: a condition that decides their case, the date of a main event, a period, the latest word on someone who is the
+  answer. Nearly all are rightly unused, and each addition costs the reader time, so ask for few or none.
 
-  Then, is it quick to take in? Anything said twice, things of one kind scattered over several places, prose that would
-  be clearer as a table, a sentence that must be read twice and a side matter are each a fault. Give the better wording.
+  Then, is it quick to take in? Read it as an editor who would like it a fifth shorter. A section that begins by
+  repeating the opening, anything else said twice, a side matter that stands before the main one or takes more than a
+  sentence, a detail or a column that the asker would skip, and a sentence that must be read twice are each a fault. Say
+  what to cut or move, and give the better wording.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
   the exact heading of the one section to change and a colon, and say what to do. Only the sections so named are written

@@ -1,0 +1,65 @@
+"""The documents that Claude is shown around the findings, and the sentences and links that it takes from them."""
+
+import json
+import re
+
+from tests.claude.replies import sentence
+from tests.loop.world import BUDGET, COST
+from tests.standins.anthropic_api import reply
+
+FORM = "https://example.org/forms/claim"
+ASIDE, UNUSED = "Islanders can object on the claim form.", "The canteen opens at noon."
+PAGE = f"# Money\n\n{COST}\n\n## Objections\n\nIslanders can object on [the claim form](../forms/claim). {UNUSED}"
+
+
+def page(text, published="2023-09-04", name="money"):
+    return {"uri": f"https://example.org/news/{name}", "text": text, "published": published}
+
+
+def shown(request):
+    return " ".join(passage["text"] for document in request.data["documents"] for passage in document["passages"])
+
+
+def test_a_sentence_that_no_reader_took_becomes_a_fact_once_it_is_cited(api, new_engine, records):
+    def write(request):
+        [document] = request.data["documents"]
+        [link] = document["passages"][1]["links"]
+        [cost, aside, _] = re.findall(r"\[(\w+)\]", shown(request))
+        row = [
+            sentence(COST, cost),
+            sentence(f"Islanders can [object](L9) on [the claim form]({link}).", aside),
+            sentence("Elves object.", "S9"),
+        ]
+        return reply({"heading": "Answer", "blocks": [{"kind": "paragraph", "rows": [row]}]})
+
+    api.script("write", write)
+    engine = new_engine(read_all=True)
+    done = engine.research(BUDGET, docs=records(page(PAGE)))
+    assert sorted(fact.evidence[0].quote for fact in engine.facts()) == [ASIDE, COST]
+    assert done.checked["passed"] == 2 and done.dropped == {"invented fact ids": 1, "uncited sentences": 1}
+    assert f"Islanders can object on [the claim form]({FORM}). [1" in engine.report()
+    assert f'<a href="{FORM}" rel="noopener noreferrer">the claim form</a>' in engine.report(format="html")
+    [row] = json.loads(engine.report(format="json"))["sections"][0]["blocks"][0]["rows"]
+    assert row[1]["links"] == {"the claim form": FORM}
+    assert api.requests("write")[0].data["documents"][0]["whole"]
+    assert UNUSED in shown(api.requests("review")[0])
+
+
+def test_only_the_version_in_force_is_shown(api, new_engine, records):
+    docs = records(page(PAGE, "2020-01-01"), page(PAGE.replace("noon", "one")))
+    new_engine(read_all=True).research(BUDGET, docs=docs)
+    new_engine(read_all=True).research(BUDGET, docs=docs, as_of="2021")
+    now, then = map(shown, api.requests("write"))
+    assert ("at one" in now, "at noon" in now, "at one" in then, "at noon" in then) == (True, False, False, True)
+
+
+def test_the_last_that_is_heard_of_the_person_who_is_the_answer_is_shown(api, new_engine, records):
+    later, other = "Ida Voss won a rowing cup.", "Per Holm won a sailing cup."
+    docs = records(
+        page("The chair of Norland Rail is Ida Voss.", "2020-01-01"),
+        page(later, name="rowing"),
+        page(other, name="sailing"),
+    )
+    new_engine(read_all=True).research("Who is the chair of Norland Rail?", docs=docs)
+    text = shown(api.requests("write")[0])
+    assert later in text and other not in text
