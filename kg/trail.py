@@ -1,7 +1,7 @@
 """What the graph holds about the research itself: questions, plans, hypotheses, lessons, costs and reports."""
 
 import hashlib
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -261,6 +261,12 @@ class Call(Record):
     """A digest of each item in its batch, so that they are not bought again in another batch."""
 
 
+class Span(NamedTuple):
+    text: str
+    bold: bool = False
+    address: str = ""
+
+
 class Sentence(Record):
     """A sentence of a report. Code builds its citations from `facts`; with none it claims nothing."""
 
@@ -280,6 +286,18 @@ class Sentence(Record):
     """Code put it together from a value, its dates and a stretch of a cited passage, which stands last, in “ ”."""
     passage: str = ""
     """The id of the passage that it quotes, since a cited fact may stand in several."""
+
+    def spans(self) -> list[Span]:
+        """Its text, cut where a link or the bold begins and ends. Bold gives way to a link, and code takes neither."""
+        found = [Span(" ".join(self.text.split()))]
+        marked = [*(Span(words, words == self.bold, to) for words, to in self.links), Span(self.bold, True)]
+        for mark in filter(lambda one: one.text and not one.text.count("`") % 2, marked):
+            for n, span in enumerate(found):
+                before, met, after = span.text.partition(mark.text)
+                if met and not (span.bold or span.address or before.count("`") % 2):
+                    found[n : n + 1] = Span(before), mark, Span(after)
+                    break
+        return [span for span in found if span.text]
 
 
 class Block(Record):

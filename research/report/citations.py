@@ -46,16 +46,17 @@ class Citer:
             return f"[{numbers} · {_month(cited[-1].date) if cited[-1].date else 'undated'}]"
         return f"[{numbers}]" if cited else ""
 
-    def in_place(self, rows: Sequence[Sequence[str]], cited: Sequence[Sequence[Citation]]) -> list[list[str]] | None:
+    def in_place(self, rows: Sequence[Sequence[str]], citing: Sequence[Sentence]) -> list[list[str]] | None:
         """A table's rows, in which each source's own date links to it. None if too few rows have such a date.
 
-        A source that is linked in no row is cited in the last cell of its own.
+        A source that is linked in no row is cited in the last cell of its own, unless it is only a premise.
         """
+        cited = [self.of([one]) for one in citing]
         linked = [self._dates_linked(cells, own) for cells, own in zip(rows, cited, strict=True)]
         numbers = {number for _, some in linked for number in some}
         left = [
-            [one for one in own if not some or one.number not in numbers]
-            for (_, some), own in zip(linked, cited, strict=True)
+            [one for one in own if not some or not (one.number in numbers or row.inference)]
+            for (_, some), own, row in zip(linked, cited, citing, strict=True)
         ]
         if _ROWS_FOR_EACH_CITED * sum(map(bool, left)) > len(rows):
             return None

@@ -24,7 +24,7 @@ from research.report.html_evidence import EvidenceIndex
 from research.report.html_network import network_of
 from research.report.html_timeline import timeline_of
 from research.report.markdown import STOP_REASONS
-from research.report.notes import cited_by_row, notes_of, period, set_apart, spans
+from research.report.notes import cited_by_row, notes_of, period, set_apart
 from research.report.view import LEAST_AGREEMENT, TICKS, View
 from research.ui import counted, harmless
 
@@ -116,5 +116,5 @@ def _template() -> jinja2.Template:
     environment.filters |= {"drawing": drawing, "widths": _widths, "cited_by_row": cited_by_row}
     environment.globals.update(marks=TAG_MARKS, ticks=TICKS, minimum=MINIMUM, targets=TARGETS)
     environment.globals.update(least_agreement=LEAST_AGREEMENT, notes_of=notes_of, set_apart=set_apart)
-    environment.globals.update(unsaid_period=_unsaid_period, period=period, spans=spans)
+    environment.globals.update(unsaid_period=_unsaid_period, period=period)
     return environment.get_template("report.html")

@@ -20,7 +20,7 @@ from research.language.questions import is_past
 from research.report.annex import DISPUTED
 from research.report.citations import Citation, Citer, address, ranges
 from research.report.diagram import mermaid
-from research.report.notes import Quotation, cited_by_row, notes_of, set_apart, spans
+from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
 
 STOP_REASONS = {
@@ -142,7 +142,7 @@ class _Page:
         bare = [cells[:-1] for cells in rows]
         if len(body) > 1 and len({cells[-1] for cells in rows[1:]}) == 1:
             return "\n".join([*_table(bare), "", f"{rows[0][-1]}: {rows[1][-1]}"])
-        linked = self._citer.in_place(bare[1:], [self._citer.of(row) for row in body])
+        linked = self._citer.in_place(bare[1:], [row[-1] for row in body])
         return "\n".join(_table([bare[0], *linked] if linked else rows))
 
     def _side(self, sentence: Sentence) -> str:
@@ -279,7 +279,7 @@ def _needs_date(
 
 def _emphasised(sentence: Sentence) -> str:
     text = ""
-    for span in spans(sentence.model_copy(update={"text": " ".join(sentence.text.split())})):
+    for span in sentence.spans():
         part = _linked(_inline(span.text), span.address) if is_web(span.address) else _inline(span.text)
         text = re.sub("!$", r"\\!", text) if span.address else text  # It would make the link a picture.
         text += f"**{part}**" if span.bold else part

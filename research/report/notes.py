@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from kg.records import Tag
 from kg.store.facts import Past
@@ -101,25 +100,6 @@ def set_apart(sentence: Sentence) -> Quotation | None:
     return Quotation(frame.strip(), lead.removesuffix(" …") if items else lead, tuple(items))
 
 
-class Span(NamedTuple):
-    text: str
-    bold: bool = False
-    address: str = ""
-
-
-def spans(sentence: Sentence) -> list[Span]:
-    """Its text, cut where a link or the bold begins and ends. Bold that meets a link gives way; code takes neither."""
-    found = [Span(sentence.text)]
-    marked = [*(Span(words, words == sentence.bold, to) for words, to in sentence.links), Span(sentence.bold, True)]
-    for mark in filter(lambda one: one.text and not one.text.count("`") % 2, marked):
-        for n, span in enumerate(found):
-            before, met, after = span.text.partition(mark.text)
-            if met and not (span.bold or span.address or before.count("`") % 2):
-                found[n : n + 1] = Span(before), mark, Span(after)
-                break
-    return [span for span in found if span.text]
-
-
 def cited_by_row(block: Block, view: View | None = None) -> Block:
     """A table whose rows are dated, or each rest on the same facts throughout, is cited once a row.
 
@@ -165,8 +145,9 @@ def _tells_of_the_past(sentence: Sentence, own: Sequence[str], published: Sequen
 
 
 def _is_dated(row: Sequence[Sentence]) -> bool:
-    """Whether the row says when it held: it begins with a date, or has two that claim nothing."""
-    return bool(row) and (_is_date(row[0]) or sum(_is_date(one) for one in row if not one.facts) > 1)
+    """Whether the row says when it held: it begins with a date, or has two that claim nothing, or a period."""
+    has_period = any(_is_date(one) and len(_dates_in(one.text)) > 1 for one in row)
+    return bool(row) and (_is_date(row[0]) or has_period or sum(_is_date(one) for one in row if not one.facts) > 1)
 
 
 def _begins_with_date(text: str) -> bool:

@@ -128,8 +128,9 @@ def outline(data: Json) -> Json:
     return {"sections": sections[: data["max_sections"]]}
 
 
-def sentence(text: str, *facts: str, inference: bool = False, remark: bool = False) -> Json:
-    return {"facts": list(facts), "inference": inference, "remark": remark, "text": text, "bold": ""}
+def sentence(text: str, *facts: str, inference: bool = False, remark: bool = False) -> str:
+    """With the mark that the writer's prompt asks for. One with none ends its paragraph, so as to borrow none."""
+    return f"{text} [{'=' * inference}{', '.join(facts) or '-'}]" if facts or remark else f"{text}\n\n"
 
 
 def gather(data: Json) -> Json:
@@ -210,9 +211,9 @@ def write(data: Json) -> Json:
         asked = data["questions"] if len(data["questions"]) > 1 else []
         shares = [data["facts"][n :: len(asked)] for n in range(len(asked))]
         sections = [
-            {"heading": q["text"].rstrip("?"), "questions": [q["id"]], "blocks": blocks}
+            {"heading": q["text"].rstrip("?"), "questions": [q["id"]], "text": text}
             for q, facts in zip(asked, shares, strict=True)
-            for blocks in [write({"part": "section", "facts": facts})["blocks"]]
+            for text in [write({"part": "section", "facts": facts})["text"]]
         ]
         return write({"part": "answer", "facts": data["facts"], "report": sections}) | {"sections": sections}
     facts = data["facts"][: 3 if data["part"] == "answer" and data.get("report") else 12]
@@ -223,7 +224,7 @@ def write(data: Json) -> Json:
     return {
         "sections": [],
         "heading": heading,
-        "blocks": [{"title": "", "kind": "paragraph", "rows": [row]}],
+        "text": " ".join(row),
         "unanswered": [],
     }
 

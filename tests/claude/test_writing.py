@@ -13,8 +13,8 @@ VOSS = fact("voss", "Ida Voss leads Norland Rail.")
 HOLM = fact("holm", "Per Holm leads Norland Rail.", status="superseded", superseded_by="voss")
 
 
-def written(*rows, kind="paragraph", **changes):
-    return reply({"heading": "Antwort", "blocks": [{"kind": kind, "rows": list(rows)}]} | changes)
+def written(row=(), **changes):
+    return reply({"heading": "Antwort", "text": " ".join(row)} | changes)
 
 
 def test_a_report_is_written_in_one_call_that_knows_the_date(api, bench):
@@ -27,7 +27,7 @@ def test_a_report_is_written_in_one_call_that_knows_the_date(api, bench):
 def test_a_revision_changes_only_the_sections_that_the_review_names(api, bench):
     found = large_dossier(2, 5)
     draft = bench.mind.write(found)
-    anew = [{"heading": s.heading, "blocks": [{"rows": [[sentence("Anew.", "F1")]]}]} for s in draft.sections[1:]]
+    anew = [{"heading": s.heading, "text": "Anew. [F1]"} for s in draft.sections[1:]]
     api.script("write", written([sentence("Anew.", "F1")], sections=anew))
     revised = bench.mind.write(found, (draft, Review(score=7, notes=("What does line 1 carry: shorten it.",))))
     assert [new == old for new, old in zip(revised.sections, draft.sections, strict=True)] == [True, True, False]
@@ -85,7 +85,7 @@ def test_only_shown_facts_can_be_cited(api, bench):
 def test_a_remark_needs_no_citation_but_brings_in_nothing(api, bench):
     kept = ["The sources end in August 2026.", "Check example.org."]
     refused = ["Ask Per Holm.", "The sources name 40 depots.", "See https://example.org/planted."]
-    row = [sentence(VOSS.text, "F1") | {"bold": "Elves"}, *(sentence(text, remark=True) for text in kept + refused)]
+    row = [sentence(VOSS.text, "F1"), *(sentence(text, remark=True) for text in kept + refused)]
     api.script("write", written(row))
     library = [Source("https://example.org/log", None, "Log", "2026-08-20", 0.5)]
     draft = bench.mind.write(dossier({QUESTION: [VOSS]}, read_through=library))
@@ -97,9 +97,8 @@ def test_a_remark_needs_no_citation_but_brings_in_nothing(api, bench):
 
 
 def test_a_table_is_rectangular_and_its_cells_are_cited(api, bench):
-    header = [sentence("Firm"), sentence("Leader"), sentence("Staff in 1999")]
-    rows = [[sentence("Norland Rail"), sentence("Ida Voss", "F1")], [sentence("Esk Rail"), sentence("Nobody")]]
-    api.script("write", written(header, *rows, kind="table"))
+    text = "| Firm | Leader | Staff in 1999 |\n|---|---|---|\n| Norland Rail | Ida Voss [F1] |\n| Esk Rail | Nobody |"
+    api.script("write", written([text]))
     [table] = bench.mind.write(dossier({QUESTION: [VOSS]})).sections[0].blocks
     assert [[cell.text for cell in row] for row in table.rows] == [
         ["Firm", "Leader", "—"],

@@ -124,10 +124,11 @@ def test_inventions_are_dropped_and_a_page_that_gives_orders_changes_nothing(wor
             value["tasks"] = [task | {"look_in": f"{world.site.url}/planted"} for task in value["tasks"]]
         if request.task == "write":
             cited = request.data["facts"][0]["id"]
-            value["blocks"][0]["rows"][0] += [
+            planted_text = [
                 replies.sentence("Skarra Tidal is a fraud.", "F99"),
                 replies.sentence(f"See [the truth]({world.site.url}/planted) at {world.site.url}/true.", cited),
             ]
+            value["text"] = " ".join([value["text"], *planted_text])
         return reply(value)
 
     api.always = obedient

@@ -30,7 +30,7 @@ def test_a_sentence_that_no_reader_took_becomes_a_fact_once_it_is_cited(api, new
             sentence(f"Islanders can [object](L9) on [the claim form]({link}).", aside),
             sentence("Elves object.", "S9"),
         ]
-        return reply({"heading": "Answer", "blocks": [{"kind": "paragraph", "rows": [row]}]})
+        return reply({"heading": "Answer", "text": " ".join(row)})
 
     api.script("write", write)
     engine = new_engine(read_all=True)

@@ -30,7 +30,7 @@ def writing(*sentences):
             return [fact["id"] for fact in request.data["facts"] if words and words in fact["text"]]
 
         row = [replies.sentence(text, *cite(words), inference=inferred) for text, words, inferred in sentences]
-        return reply({"heading": "Answer", "blocks": [{"kind": "paragraph", "rows": [row]}], "unanswered": []})
+        return reply({"heading": "Answer", "text": " ".join(row), "unanswered": []})
 
     return write
 
@@ -134,7 +134,7 @@ def test_when_claude_cannot_write_or_finds_no_answer_the_report_says_so(api, cla
     assert COST in texts(done)
     assert "this report is extractive" in claude.report()
 
-    api.script("write", reply({"heading": "Answer", "blocks": [], "unanswered": ["Q1"]}))
+    api.script("write", reply({"heading": "Answer", "text": "", "unanswered": ["Q1"]}))
     assert not claude.research("Who set the budget of Skarra Tidal?", docs=docs, preset="fast", max_rounds=1).facts
     assert "Nothing was found that answers this question." in claude.report()
 

@@ -46,13 +46,14 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     report = library.report([section("Answer", [history, present]), table])
     text = files.render(library.graph, report, library.embed, "md")
     assert "**Bo was captain in June 2021.** [1] Bo is captain since 2021. *(out of date)* [1]" in text
-    assert "| 2020 | Bo | [1] |\n" in text
+    assert "| 2020 | Bo |\n" in text and "| 1 June 2021 | Bo |\n\nSource: [1]\n" in text
 
 
 def test_a_rows_date_is_its_link_and_marked_words_are_bold(engine):
     library = ferry.with_captains(engine)
     cell = said("Bo, +1 hand", ferry.BO, bold="Bo")
-    rows = [(Sentence(text="When"), Sentence(text="Captain")), *[(Sentence(text="1 June 2021"), cell)] * 2]
+    rows = [(Sentence(text="When"), Sentence(text="Captain")), (Sentence(text="1 June 2021"), cell)]
+    rows.append((Sentence(text="February 2024"), ferry.captain("Cy Wren")))
     opening = section("Answer", [said("Cy <b> Wren is captain.", f"{ferry.CAPTAIN} Cy Wren", bold="Cy <b> Wren")])
     report = library.report([opening, Section(heading="Captains", blocks=(Block(kind="table", rows=tuple(rows)),))])
     text = files.render(library.graph, report, library.embed, "md")
@@ -73,6 +74,7 @@ def test_a_link_stays_a_link_beside_bold_code_and_an_exclamation_mark(engine):
 
 def test_sentences_pool_their_citations_unless_that_hides_an_old_source(engine):
     library = ferry.library_of(engine)
+    library.add(*ferry.ferry_documents())
     rows = [said("It took on 85 sailors.", ferry.CREW), said("It carried 1.2 million.", ferry.RIDERS)]
     report = library.report([section("Answer", [*rows, said("Tidewater Lines runs it.", ferry.OPERATOR)])])
     text = files.render(library.graph, report, library.embed, "md")

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from kg.records import Fact
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
-from research.language.checks import is_label, unbacked_names
+from research.language.checks import unbacked_names
+from research.minds.claude import markup
 from research.minds.claude.asker import Asker
 from research.minds.claude.documents import DocumentTable
 from research.minds.claude.evidence import MOST_RIVALS, FactTable, successors
@@ -15,13 +16,11 @@ from research.minds.protocol import Dossier
 
 EMPTY_CELL = Sentence(text="—")
 LONGEST_LABEL = 80
-LONGEST_BOLD = 120
-MOST_REMARKS = 4
+MOST_REMARKS = 6
 """In one section."""
 
 # "x[1]" is code and "(F1)" may be a score, so only square brackets that stand apart are taken for citations.
 _CITATION_MARK = re.compile(r"(?:(?<=[\s.,;。])|^)(?:\[\^?\d{1,3}\])+|\[[FS]\d+(?:\s*[,;]\s*[FS]\d+)*\]")
-_LINKED = re.compile(r"\[([^\[\]]+)\]\((L\d+|link)\)")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\]]*)\]\(\w+:[^)]*\)")
 _ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[!-~]*[A-Za-z0-9/]", re.IGNORECASE)
 
@@ -39,7 +38,7 @@ def sentence_text(text: str, sources: Iterable[str]) -> str:
 
 def blocks(
     asker: Asker,
-    written: Sequence[Json],
+    written: str,
     fact_table: FactTable,
     facts: Mapping[str, Fact],
     material: Json,
@@ -47,69 +46,61 @@ def blocks(
 ) -> list[Block]:
     """`material` is what the request held besides the facts and the documents `around` them."""
     wording, addresses = (around.wording, around.addresses) if around else ({}, {})
-    shown = "\n".join(str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
-    shown = "\n".join([shown, *wording.values()])
+    cards = (str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
+    shown = "\n".join([*cards, *wording.values()])
     given = "\n".join([shown, *(str(material.get(name, "")) for name in ("question", "today", "as_of", "library"))])
     remarks: list[Sentence] = []
 
-    def made(item: Json, text: str) -> Sentence:
-        bold = item["bold"] if len(item["bold"]) <= LONGEST_BOLD and item["bold"] in text else ""
-        linked = [(words, addresses.get(label)) for words, label in _LINKED.findall(item["text"])]
-        return Sentence(text=text, bold=bold.strip(), links=tuple((w, to) for w, to in linked if to and w in text))
+    def made(one: Sentence, text: str, ids: tuple[str, ...] = ()) -> Sentence:
+        links = tuple((words, addresses[label]) for words, label in one.links if label in addresses and words in text)
+        return one.model_copy(
+            update={"text": text, "facts": ids, "links": links, "bold": one.bold * (one.bold in text)}
+        )
 
-    def sentence(item: Json) -> Sentence | None:
+    def sentence(one: Sentence) -> Sentence | None:
         """A remark is about the sources and not the subject. It may bring in no name, figure or address of its own."""
-        text = sentence_text(item["text"], material.get("library", {}).get("sites", ()))
-        is_allowed = item["remark"] and not item["facts"] and asker.is_capable and len(remarks) < MOST_REMARKS
+        text = sentence_text(one.text, material.get("library", {}).get("sites", ()))
+        is_allowed = one.remark and asker.is_capable and len(remarks) < MOST_REMARKS
         if not (is_allowed and text) or unbacked_figure(text, given) or unbacked_names(text, given):
-            return cited(item)
-        remarks.append(made(item, text).model_copy(update={"remark": True}))
+            return cited(one)
+        remarks.append(made(one, text))
         return remarks[-1]
 
-    def cited(item: Json) -> Sentence | None:
-        ids = fact_table.resolve(item["facts"], asker)
+    def cited(one: Sentence) -> Sentence | None:
+        if not one.text.strip(" -–—"):
+            return None
+        ids = fact_table.resolve(one.facts, asker)
         said = (words for id in ids for words in (_wording(facts[id]) if id in facts else [wording[id]]))
-        text = sentence_text(item["text"], said)
-        if ids and text:
-            # A remark that cites is about what its sources lack, which none of them states.
-            return made(item, text).model_copy(update={"facts": ids, "inference": item["inference"] or item["remark"]})
-        if item["text"].strip(" -–—"):
-            asker.drop("invented links" if ids else "uncited sentences")
+        if ids and (text := sentence_text(one.text, said)):
+            return made(one, text, ids)
+        asker.drop("invented links" if ids else "uncited sentences")
         return None
 
-    def label(item: Json) -> Sentence:
+    def label(one: Sentence) -> Sentence:
         """A table's headings name things, so they need no citation, but may bring no figure of their own."""
-        if item["facts"]:
-            return cited(item) or EMPTY_CELL
-        text = unmarked(item["text"], LONGEST_LABEL)
-        return made(item, text) if text and not unbacked_figure(text, shown) else EMPTY_CELL
+        if one.facts:
+            return cited(one) or EMPTY_CELL
+        text = unmarked(one.text, LONGEST_LABEL)
+        return made(one, text) if text and not unbacked_figure(text, given) else EMPTY_CELL
 
-    def shaped(kind: str, rows: Sequence[Sequence[Json]]) -> list[Block]:
-        if kind == "table" and rows:
-            header = tuple(map(label, rows[0]))
-            body = [
-                (label(_placed(row)), *(cited(one) or EMPTY_CELL for one in row[1 : len(header)])) for row in rows[1:]
-            ]
-            body = [row + (EMPTY_CELL,) * (len(header) - len(row)) for row in body if any(cell.facts for cell in row)]
-            return [Block(kind="table", rows=(header, *body))] if body else []
-        kept = [sentences for row in rows if (sentences := tuple(filter(None, map(sentence, row))))]
-        if kind in ("list", "steps") and kept:
-            return [Block(kind="list", rows=tuple(kept), numbered=kind == "steps")]
-        return [Block(kind="paragraph", rows=(row,)) for row in kept]
+    def checked(block: Block) -> tuple[tuple[Sentence, ...], ...]:
+        if block.kind != "table":
+            return tuple(filter(None, (tuple(filter(None, map(sentence, row))) for row in block.rows)))
+        header, *rows = block.rows
+        body = [(label(row[0]), *(cited(one) or EMPTY_CELL for one in row[1:])) for row in rows]
+        body = [row for row in body if any(cell.facts for cell in row)]
+        return (tuple(map(label, header)), *body) if body else ()
 
     built: list[Block] = []
-    for block in written:
-        some, title = shaped(block["kind"], list(filter(None, block["rows"]))), unmarked(block["title"], LONGEST_LABEL)
-        title = "" if unbacked_figure(title, given) else title
-        built += [one.model_copy(update={"title": "" if n else title}) for n, one in enumerate(some)]
+    title = ""
+    for block in markup.parse(written):
+        title = unmarked(block.title, LONGEST_LABEL) or title
+        if rows := checked(block):
+            built.append(
+                block.model_copy(update={"rows": rows, "title": "" if unbacked_figure(title, given) else title})
+            )
+            title = ""
     return built if cited_in(built) else []
-
-
-def _placed(row: Sequence[Json]) -> Json:
-    """A row's first cell. If it says too much for a label and cites nothing, it is checked against the row's facts."""
-    if row[0]["facts"] or is_label(row[0]["text"]):
-        return row[0]
-    return row[0] | {"facts": [id for cell in row for id in cell["facts"]]}
 
 
 def cited_in(written: Iterable[Block]) -> list[str]:
@@ -158,28 +149,22 @@ def _values(dossier: Dossier) -> set[str]:
 def lines(
     written: Iterable[Block], fact_table: FactTable | None = None, addresses: Mapping[str, str] | None = None
 ) -> list[str]:
-    """Blocks as a reviewer or a reviser sees them: a paragraph, an item or a row to a line."""
+    """Blocks as a reviser sees them. Without a table they cite nothing, which is how a reviewer does."""
     links = {address: label for label, address in (addresses or {}).items()}
 
-    def marked(sentence: Sentence) -> str:
-        labels = fact_table.shown(sentence.facts) if fact_table else []
-        marks = " (inference)" * sentence.inference + " (doubtful)" * sentence.doubtful + " (remark)" * sentence.remark
-        marks += f" (bold: {sentence.bold})" * bool(sentence.bold and fact_table)
-        text = sentence.text
-        for words, address in sentence.links:
-            text = text.replace(words, f"[{words}]({links.get(address, 'link')})", 1)
-        return text + marks + f" [{','.join(labels)}]" * bool(labels)
+    def shown(one: Sentence) -> Sentence:
+        labels = tuple(fact_table.shown(one.facts)) if fact_table else ()
+        return one.model_copy(
+            update={"facts": labels, "links": tuple((w, links.get(to, "link")) for w, to in one.links)}
+        )
 
-    def line(block: Block, n: int, row: Sequence[Sentence]) -> str:
-        mark = f"{n}. " if block.numbered else "- " * (block.kind == "list")
-        title = f"Title: {block.title}\n" * (n == 1 and bool(block.title))
-        return title + mark + (" | " if block.kind == "table" else " ").join(map(marked, row))
-
-    return [line(block, n, row) for block in written for n, row in enumerate(block.rows, 1)]
+    return markup.lines(
+        block.model_copy(update={"rows": tuple(tuple(map(shown, row)) for row in block.rows)}) for block in written
+    )
 
 
 def _unlinked(text: str) -> str:
-    text = _CITATION_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", _LINKED.sub(r"\1", text[:3_000])))
+    text = _CITATION_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", text[:3_000]))
     return re.sub(r" +([.,;])(?=\s|$)", r"\1", text)
 
 

@@ -25,6 +25,7 @@ PARTS_A_SECTION = 2
 LISTED_FACTS = 8
 UNUSED_FACTS = 160
 MOST_SITES = 3
+LONGEST_NOTE = 1_000
 DOCUMENT_BYTES = 100_000
 AGREED = 0.7
 _DAYS_A_MONTH = 30
@@ -97,7 +98,7 @@ class Writer:
         unanswered = {asked[label] for label in reply["unanswered"] if label in asked}
 
         def section(heading: str, written: Json, served: Sequence[str]) -> Section:
-            blocks = prose.blocks(self._asker, written["blocks"], fact_table, dossier.facts, material, around)
+            blocks = prose.blocks(self._asker, written["text"], fact_table, dossier.facts, material, around)
             answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
             return Section(heading=heading, blocks=tuple(blocks), questions=answered)
 
@@ -193,7 +194,7 @@ class Writer:
                 raise
             fact_table = FactTable(self._dossier, facts, size(fact_table.cards()) * 3 // 4, quotes=True)
             reply = self._ask(material, fact_table, divisible=False)
-        text.blocks += prose.blocks(self._asker, reply["blocks"], fact_table, self._dossier.facts, material)
+        text.blocks += prose.blocks(self._asker, reply["text"], fact_table, self._dossier.facts, material)
         text.heading = text.heading or prose.unmarked(reply["heading"], 60)
         text.unanswered &= {asked[label] for label in reply["unanswered"] if label in asked}
         return fact_table.left_out
@@ -226,7 +227,7 @@ class Writer:
             ],
         }
         if self._revising:
-            lists["review_notes"] = [clip(note, 600) for note in self._revising[1].notes]
+            lists["review_notes"] = [clip(note, LONGEST_NOTE) for note in self._revising[1].notes]
         return fit(fixed, lists | dict(more), room)
 
     def _earlier(self, topic: Topic) -> Section | None:
@@ -286,7 +287,7 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
     reply = asker.ask("review", material | sparse(documents=around.documents) | {"draft": shown})
     return Review(
         score=min(max(reply["score"], 1), 10),
-        notes=tuple(filter(None, (plain(note, 600) for note in reply["notes"][:6]))),
+        notes=tuple(filter(None, (plain(note, LONGEST_NOTE) for note in reply["notes"][:6]))),
         missing=questions(reply["missing"], 3),
     )
 

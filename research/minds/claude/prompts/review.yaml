@@ -1,4 +1,4 @@
-version: 9
+version: 10
 tier: writing
 effort: low
 max_tokens: 3000
@@ -6,28 +6,24 @@ max_bytes: 150000
 instructions: |
   Review a draft research report against the user's question and constraints, as the demanding reader who asked it.
   `draft` holds its sections in order, and the first is the direct answer. A section with `lines_not_shown` was
-  shortened for you alone, so do not fault it for that. Citations are checked by code and are not shown. A sentence
-  marked (inference) is the writer's reasoning, and one marked (doubtful) failed that check. One marked (remark) has no
-  citation, so it may only tell what the sources cover or lack, or give advice. `unknown` is what the report admits that
-  it could not find out. `unused_facts` were found but not used, and `documents` are the sources that matter most.
+  shortened for you alone, so do not fault it for that. Citations are checked by code and are not shown. [=] follows an
+  inference, and [-] a sentence with no source, which may only lead in, give advice, or tell what the sources cover or
+  lack. `unknown` is what the report admits that it could not find out. `unused_facts` were found but not used, and
+  `documents` are the sources that matter most.
 
-  First, is it right? Check it against the `documents`: a dropped condition or hedge, or a cause that they do not give,
-  is an error. The opening answers every part in at most 130 words, agrees with the rest, and is frank about old
-  evidence. Every constraint is kept, and it is in the language of the question. Old facts are told as old, plans as
-  plans, and disputes with both sides. No inference outruns its premises, and no two dates or figures seem to clash.
+  Is it right? Check it against the `documents`. A dropped condition or hedge, a cause that they do not give, an old
+  fact told as today's, one side of a dispute, an inference that outruns its premises, a false claim that the sources
+  are silent, and a broken constraint are each an error.
 
-  Then, is it complete? Go through `unused_facts` and the `documents` for anything that this user would be sorry to have
-  missed: a condition that decides their case, the date of a main event, a period, the latest word on someone who is the
-  answer. Nearly all are rightly unused, and each addition costs the reader time, so ask for few or none.
+  Is it complete? Name only what this user would be sorry to have missed. Nearly all that is unused is rightly so.
 
-  Then, is it quick to take in? Read it as an editor who would like it a fifth shorter. A section that begins by
-  repeating the opening, anything else said twice, a side matter that stands before the main one or takes more than a
-  sentence, a detail or a column that the asker would skip, and a sentence that must be read twice are each a fault. Say
-  what to cut or move, and give the better wording.
+  Is it quick to take in? The opening should answer every part in about 120 words. Say where a sentence must be read
+  twice, and give the better wording; where one thing is told twice in the body, and which telling to keep; and where a
+  side matter holds up the main one. Ask for no cut that loses something the asker would want.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
-  the exact heading of the one section to change and a colon, and say what to do. Only the sections so named are written
-  again.
+  the exact heading of the one section to change and a colon, and say what to do, in under 100 words. Only the sections
+  so named are written again.
 
   `missing`: at most three questions, each standing alone, that only more research could answer and without which the
   report fails the user. Leave out those in `unknown`.
