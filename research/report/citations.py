@@ -39,7 +39,7 @@ class Citer:
     def text(self, cited: Sequence[Citation], *, dated: bool) -> str:
         """As in "[2, 5]", or if `dated` "[2, 5 · Mar 2024]", with the newest date. A long string is cut short."""
         numbers = ranges(one.number for one in cited)
-        if numbers.count(",") >= _MOST_RANGES:
+        if not is_brief(cited):
             first = sorted(one.number for one in cited)[:_NAMED_OF_MANY]
             return f"[{ranges(first)} and {len(cited) - len(first)} more]"
         if dated and self._view.is_dated and cited:
@@ -80,6 +80,10 @@ class Citer:
     def definitions(self) -> str:
         """Where the links lead."""
         return "\n".join(f"[s{n}]: {address(self._pages[n].uri)}" for n in sorted(self._linked))
+
+
+def is_brief(cited: Iterable[Citation]) -> bool:
+    return ranges({one.number for one in cited}).count(",") < _MOST_RANGES
 
 
 def address(uri: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from textwrap import indent
 from typing import Any
 from urllib.parse import quote
@@ -18,7 +19,7 @@ from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.language.questions import is_past
 from research.report.annex import DISPUTED
-from research.report.citations import Citation, Citer, address, ranges
+from research.report.citations import Citation, Citer, address, is_brief, ranges
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
@@ -41,7 +42,6 @@ _CAVEATS: dict[Past, str] = {
 }
 _SHORTEST_SERIES = 5
 _OPENING_WORDS = 6
-_MOST_POOLED = 4
 _LONGEST_HEADLINE = 240
 _CODE = re.compile(r"(`[^`\n]+`)")
 _BLOCK_MARK = re.compile(r"^(?:[#=]|[+-](?!\d)|\d+[.)](?= ))")
@@ -171,7 +171,7 @@ class _Page:
     def _groups(self, sentences: Sequence[Sentence], row: Sequence[Sentence]) -> list[list[Sentence]]:
         """Sentences that share a citation: each has all the sources of the others, or none besides theirs.
 
-        A writer's own sentences also share one of a few sources, unless that would hide the age of one of them.
+        A writer's own sentences also share one that stays brief, unless that would hide the age of one of them.
         A quotation shares only with others of the same source. One that is set apart, or has a caveat, has its own.
         """
         groups: list[list[Sentence]] = []
@@ -181,7 +181,7 @@ class _Page:
             own = set() if is_alone else set(self._citer.of([sentence]))
             last = groups[-1][-1] if groups else sentence
             is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own
-            if own and shared and not (is_like or sentence.quoted) and len(own | shared) <= _MOST_POOLED:
+            if own and shared and not (is_like or sentence.quoted) and is_brief(own | shared):
                 is_like = not any(
                     _needs_date([one], self._citer.of([one]), sentences, "", self._view.when.day)
                     for one in (*groups[-1], sentence)
@@ -204,12 +204,15 @@ class _Page:
         return list(filter(None, caveats))
 
     def _inferences(self) -> Iterator[str]:
-        """Each with its premises. A cell is named by its row."""
+        """Each with its premises. The cells of a row that share theirs take one line, named by the row."""
         for block in (block for section in self._report.draft.sections for block in section.blocks):
             for row in block.rows:
-                for one in (one for one in row if one.inference and one.facts):
-                    label = f"{row[0].text}: " if block.kind == "table" and one is not row[0] else ""
-                    yield f"{escaped(label + one.text)} [{ranges(self._view.cited(one))}]"
+                inferred = (one for one in row if one.inference and one.facts)
+                for _, alike in groupby(inferred, lambda one: one.facts if block.kind == "table" else one):
+                    first, *rest = alike
+                    label = f"{row[0].text}: " if block.kind == "table" and first is not row[0] else ""
+                    text = label + "; ".join(one.text for one in (first, *rest))
+                    yield f"{escaped(text)} [{ranges(self._view.cited(first))}]"
 
     def _sources(self) -> tuple[str, list[str]]:
         """The list, in which a series of pages under one title takes one line; and a line for each of those pages."""

@@ -145,8 +145,11 @@ def _tells_of_the_past(sentence: Sentence, own: Sequence[str], published: Sequen
 
 
 def _is_dated(row: Sequence[Sentence]) -> bool:
-    """Whether the row says when it held: it begins with a date, or has two that claim nothing, or a period."""
-    has_period = any(_is_date(one) and len(_dates_in(one.text)) > 1 for one in row)
+    """Whether the row says when it held: it begins with a date, has two that claim nothing, or gives a period.
+
+    A date after the row's label is its period if the whole row rests on the same facts, as a comparison's does not.
+    """
+    has_period = len(row) > 2 and _is_date(row[1]) and len({one.facts for one in row if one.facts}) == 1
     return bool(row) and (_is_date(row[0]) or has_period or sum(_is_date(one) for one in row if not one.facts) > 1)
 
 

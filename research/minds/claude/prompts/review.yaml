@@ -1,4 +1,4 @@
-version: 10
+version: 11
 tier: writing
 effort: low
 max_tokens: 3000
@@ -12,14 +12,16 @@ instructions: |
   `documents` are the sources that matter most.
 
   Is it right? Check it against the `documents`. A dropped condition or hedge, a cause that they do not give, an old
-  fact told as today's, one side of a dispute, an inference that outruns its premises, a false claim that the sources
-  are silent, and a broken constraint are each an error.
+  fact told as today's, one side of a dispute, an inference that outruns its premises, and a broken constraint are each
+  an error. So is saying that the sources are silent on a lesser matter, since only part of them was shown.
 
-  Is it complete? Name only what this user would be sorry to have missed. Nearly all that is unused is rightly so.
+  Is it complete? Name only a part of the answer itself that this user would be sorry to have missed: a change, a date,
+  an amount or a condition. Ask for no background.
 
   Is it quick to take in? The opening should answer every part in about 120 words. Say where a sentence must be read
-  twice, and give the better wording; where one thing is told twice in the body, and which telling to keep; and where a
-  side matter holds up the main one. Ask for no cut that loses something the asker would want.
+  twice, and give the better wording; where a dense paragraph should be split or made a list; where one thing is told
+  twice in the body, and which telling to keep; and where a side matter holds up the main one, or is of no use to the
+  asker. Ask for no cut that loses something the asker would want.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
   the exact heading of the one section to change and a colon, and say what to do, in under 100 words. Only the sections

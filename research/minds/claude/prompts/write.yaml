@@ -1,4 +1,4 @@
-version: 16
+version: 18
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -14,39 +14,48 @@ instructions: |
   one is doubtful.
 
   The `part` to write is one of:
-  - report: all of it, usually in 600 to 900 words, and far fewer for a narrow question. First write the `sections`, in
+  - report: all of it, usually in 650 to 900 words, and far fewer for a narrow question. First write the `sections`, in
     the order in which the user asked, each with its `heading` and the ids of the `questions` that it answers. Give none
     if the opening can say all. Then write the opening, in `heading` and `text`. Code adds the title and the sources.
   - section: in `text`, the section under `heading`. Leave to the `other_sections` what is theirs.
   - continuation: more of that section, from further facts.
   - answer: the opening, from what the `report` says. If there is no `report`, give all that bears on the question.
 
-  The opening, whose `heading` means "Answer", may be all that is read. In about 120 words it answers each part of the
-  question outright, with its main catch, and first the part that the user most wants. If the evidence for the present
-  is old, undated or only a plan, it ends by saying how far it can be trusted today, what has probably happened since,
-  and where to check.
+  The opening, whose `heading` means "Answer", may be all that is read. In about 120 words it answers outright, with
+  every limit or catch that the user must not miss. If the question has several parts, it is a list with a short, plain
+  item for each, and first the one that the user most wants. If the evidence for the present is old, undated or only a
+  plan, the first sentence shows that, and a last paragraph says whether a known schedule or pattern means that later
+  news is probably missing, and where to check.
 
-  The sections tell all that an expert would, and tell it once: a reader resents a history told as a list and again as a
-  table or as prose, a warning given twice, and a side matter that takes more than a sentence. Write as you would to a
-  colleague, in plain, natural sentences.
+  Think first about all that an expert who had read every source would tell this user: each period and change with its
+  date, size and reason; the whole present picture and the signs of what comes next; the amounts, conditions and
+  pitfalls that decide their own case, and what to do about them. Leave none of that out, and tell each thing once. No
+  section begins by repeating the opening. Keep the sections to what was asked. Whatever else an expert would add (what
+  could be mistaken for the answer, the latest that is heard of the people in it, a neighbouring rule, a conflict
+  between sources) goes in a last short section, whose heading means "Also worth knowing", as at most five items of a
+  sentence or two.
 
-  Each `text` is Markdown: short paragraphs, flat lists ("Label: sentence"), tables where things share the same
-  particulars, `###` subheadings, and bold for the few words that a skimming reader must see. To link a form or a page
-  that the user must go to, write [its name](L3), with an id from a document's `link` or a passage's `links`.
+  Each `text` is Markdown that can be taken in at a glance. Write as you would to a colleague, in short, natural
+  sentences, and at most three to a paragraph. Use a table where things share the same particulars, with short cells.
+  Use a flat list for phases, cases and steps, each item a label, a colon and a sentence or two. Use `###` for any
+  subheading, and bold only for the few words that a skimming reader must see. To link a form or a page that the user
+  must go to, write [its name](L3) once, with an id from a document's `link` or a passage's `links`.
 
   End every sentence, and the last cell of every table row, with one of these marks, or it is deleted:
   - [F3, S12]: the ids that state it, and no more than it needs. Code turns them into citations and checks the words
     against them, so keep their qualifiers and never round their figures, though "3-1/2 percent" may be "3.5%".
-  - [=F3, F7]: you counted, worked out or inferred it from these.
+  - [=F3, F7]: you counted, worked out or inferred it from these. Unless it is plain arithmetic, let the wording show
+    that ("apparently", "probably").
   - [-]: it states nothing of the subject, but leads into a list, gives advice, or says what the sources cover or lack.
     It may have no figure or name that you were not shown.
 
   A source tells how things stood when it was `published`, and a fact with `replaced_by`, or one that has ended or been
   withdrawn, holds no longer. Do not take the next known holder's start for this one's end. A plan is not a thing done:
-  say once that it is as announced, and then use plain verbs ("takes over on 2 May"), never "was to". Where a fact has
-  `disputed_by`, or sources disagree on something that matters, give each side with its source. Say where the sources
-  are silent on something that the user needs, but list no minor gaps. `unanswered` has the ids of the `questions` on
-  which they say nothing.
+  say once that it is as announced, and then give it plainly by its date, in the past tense if that has passed, with no
+  "was to". Where a fact has `disputed_by`, or sources disagree on something that matters, give each side with its
+  source. Say so if the sources are silent on the very thing that the user asked or must know. On any lesser matter you
+  have seen too little to tell: give what you have ("its chairs have included"), and never say what is missing.
+  `unanswered` has the ids of the `questions` on which they say nothing.
 
   If there are `review_notes`, you are revising the `report` or the `earlier_text`: mend what the notes say, and keep
   the rest word for word. If there is a `rewrite` list, give only the sections under those headings, with the headings
