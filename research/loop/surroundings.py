@@ -91,9 +91,9 @@ def _sentences(excerpt: Excerpt) -> dict[str, Reading]:
         for line in re.finditer(".+", passage.text)
         for start, end in (sentence_spans(line[0]) if passage.kind == "prose" else [(0, len(line[0]))])
     ]
-    found = {}
+    found: dict[str, Reading] = {}
     for start, end in spans:
         text = passage.text[start:end]
         statement = Statement(text, context=label, scope=label, entities=tuple(names(text)[:12]))
-        found[statements.fact_id(statement.text)] = Reading(statement, start, end)
+        found.setdefault(statements.fact_id(statement.text), Reading(statement, start, end))
     return found

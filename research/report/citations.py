@@ -12,7 +12,7 @@ from kg.text.words import is_web
 from kg.trail import Sentence
 from research.report.view import View
 
-_MOST_RANGES = 4
+_MOST_RANGES = 6
 _NAMED_OF_MANY = 2
 _ROWS_FOR_EACH_CITED = 6
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
+from operator import attrgetter
 from textwrap import indent
 from typing import Any
 from urllib.parse import quote
@@ -208,7 +209,7 @@ class _Page:
         for block in (block for section in self._report.draft.sections for block in section.blocks):
             for row in block.rows:
                 inferred = (one for one in row if one.inference and one.facts)
-                for _, alike in groupby(inferred, lambda one: one.facts if block.kind == "table" else one):
+                for _, alike in groupby(inferred, attrgetter("facts" if block.kind == "table" else "text")):
                     first, *rest = alike
                     label = f"{row[0].text}: " if block.kind == "table" and first is not row[0] else ""
                     text = label + "; ".join(one.text for one in (first, *rest))

@@ -139,8 +139,10 @@ def _warning(view: View, sentence: Sentence) -> Tag | None:
 
 
 def _tells_of_the_past(sentence: Sentence, own: Sequence[str], published: Sequence[str]) -> bool:
-    """By its tense, or by naming the month of its source, as in "A post of May 2021 says"."""
+    """By its tense, or by naming the month of its source, as in "A post of May 2021 says", or the years of several."""
+    years = {day[:4] for day in published}
     names_its_time = any(sentence.inference or ("-" in one and day.startswith(one)) for one in own for day in published)
+    names_its_time |= len(years) > 1 and years <= {one[:4] for one in own}
     return is_past(sentence.text) or (names_its_time and "since" not in words(sentence.text))
 
 

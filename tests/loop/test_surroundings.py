@@ -42,7 +42,6 @@ def test_a_sentence_that_no_reader_took_becomes_a_fact_once_it_is_cited(api, new
     [row] = json.loads(engine.report(format="json"))["sections"][0]["blocks"][0]["rows"]
     assert row[1]["links"] == {"the claim form": FORM}
     assert api.requests("write")[0].data["documents"][0]["whole"]
-    assert UNUSED in shown(api.requests("review")[0])
 
 
 def test_only_the_version_in_force_is_shown(api, new_engine, records):

@@ -14,9 +14,9 @@ _ID_BYTES = 8
 
 
 class DocumentTable:
-    """Takes passages in order while there is room. Without the `labels` of the facts shown, it gives no ids."""
+    """Takes passages in order while there is room. `labels` are those of the facts that are shown."""
 
-    def __init__(self, dossier: Dossier, room: int, labels: Mapping[str, str] | None = None) -> None:
+    def __init__(self, dossier: Dossier, room: int, labels: Mapping[str, str]) -> None:
         self._dossier, self._facts = dossier, labels
         self.labels: dict[str, str] = {}
         """Those of the sentences that are no facts yet, by the id that each would have."""
@@ -24,7 +24,7 @@ class DocumentTable:
         self.addresses: dict[str, str] = {}
         """By label."""
         self._quoted: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-        for id in labels or ():
+        for id in labels:
             for evidence in dossier.facts[id].evidence:
                 self._quoted[evidence.passage].append((id, evidence.quote))
         taken: list[Excerpt] = []
@@ -33,7 +33,7 @@ class DocumentTable:
             passage = excerpt.passage
             cost = size([passage.section[-2:], passage.lead, passage.text]) + _ID_BYTES * (len(sentences) + 4)
             cost += (size(head(excerpt)) + 8 * _ID_BYTES) * opens
-            cost += sum(size([words, site(to)]) + _ID_BYTES for words, to in passage.links if labels is not None)
+            cost += sum(size([words, site(to)]) + _ID_BYTES for words, to in passage.links)
             if cost <= room:
                 taken.append(excerpt)
                 room -= cost
@@ -53,10 +53,9 @@ class DocumentTable:
         passage = excerpt.passage
         text, at = "", 0
         for id, reading in self._dossier.surroundings.sentences[excerpt].items():
-            if self._facts is not None and reading.start >= at:
-                text += f"{passage.text[at : reading.start]}[{self._label(id, reading, excerpt, self._facts)}] "
-                at = reading.start
-        links = {label: f"{words} ({site(to)})" for words, to in passage.links if (label := self._link(to))}
+            text += f"{passage.text[at : reading.start]}[{self._label(id, reading, excerpt)}] "
+            at = reading.start
+        links = {self._link(to): f"{words} ({site(to)})" for words, to in passage.links}
         return sparse(
             section=" > ".join(passage.section[-2:]),
             dated=passage.date != first.passage.date and passage.date,
@@ -65,20 +64,18 @@ class DocumentTable:
             links=links,
         )
 
-    def _label(self, id: str, reading: Reading, excerpt: Excerpt, shown: Mapping[str, str]) -> str:
+    def _label(self, id: str, reading: Reading, excerpt: Excerpt) -> str:
         """A sentence goes by a fact's id if that quotes just it, or if citing it must bring in a dispute."""
         sentence = reading.statement.sentence
         for other, quote in self._quoted[excerpt.id]:
             fact = self._dossier.facts[other]
             is_same = quote == sentence and len(fact.evidence) == 1
             if other == id or is_same or (fact.disputed_by and (quote in sentence or sentence in quote)):
-                return shown[other]
+                return self._facts[other]
         self.wording[id] = sentence
         return self.labels.setdefault(id, f"S{len(self.labels) + 1}")
 
     def _link(self, address: str) -> str:
-        if self._facts is None:
-            return ""
         label = next((label for label, to in self.addresses.items() if to == address), f"L{len(self.addresses) + 1}")
         self.addresses[label] = address
         return label

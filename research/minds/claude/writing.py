@@ -282,9 +282,7 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
         "unused_facts": unused[:UNUSED_FACTS],
     }
     material = fit(aim(dossier.brief, room) | _setting(dossier), lists, room // 3)
-    shown = _shown(draft.sections, None, room - size(material))
-    around = DocumentTable(dossier, min(room - size(material) - size(shown) - 100, DOCUMENT_BYTES))
-    reply = asker.ask("review", material | sparse(documents=around.documents) | {"draft": shown})
+    reply = asker.ask("review", material | {"draft": _shown(draft.sections, None, room - size(material))})
     return Review(
         score=min(max(reply["score"], 1), 10),
         notes=tuple(filter(None, (plain(note, LONGEST_NOTE) for note in reply["notes"][:6]))),

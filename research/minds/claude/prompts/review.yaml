@@ -1,27 +1,26 @@
-version: 11
+version: 12
 tier: writing
 effort: low
 max_tokens: 3000
-max_bytes: 150000
+max_bytes: 90000
 instructions: |
   Review a draft research report against the user's question and constraints, as the demanding reader who asked it.
   `draft` holds its sections in order, and the first is the direct answer. A section with `lines_not_shown` was
   shortened for you alone, so do not fault it for that. Citations are checked by code and are not shown. [=] follows an
   inference, and [-] a sentence with no source, which may only lead in, give advice, or tell what the sources cover or
-  lack. `unknown` is what the report admits that it could not find out. `unused_facts` were found but not used, and
-  `documents` are the sources that matter most.
+  lack. `unknown` is what the report admits that it could not find out. `unused_facts` were found but not used.
 
-  Is it right? Check it against the `documents`. A dropped condition or hedge, a cause that they do not give, an old
-  fact told as today's, one side of a dispute, an inference that outruns its premises, and a broken constraint are each
-  an error. So is saying that the sources are silent on a lesser matter, since only part of them was shown.
+  Read it once, quickly, knowing nothing of the subject. Is it easy? Note each sentence that you had to read twice or
+  that has an unexplained term, and give the plain wording. Note what you skipped because you had read it already or did
+  not need it, a dense paragraph or item that should be split or shortened, and a point that is left without its
+  conclusion. The opening should answer every part in about 120 words.
 
-  Is it complete? Name only a part of the answer itself that this user would be sorry to have missed: a change, a date,
-  an amount or a condition. Ask for no background.
+  Is it right? An old fact told as today's, a plan told as done with no word that it was only announced, one side of a
+  dispute, an inference that outruns its premises, two figures that clash and a broken constraint are each an error. So
+  is saying that the sources are silent on a lesser matter, since only part of them was shown.
 
-  Is it quick to take in? The opening should answer every part in about 120 words. Say where a sentence must be read
-  twice, and give the better wording; where a dense paragraph should be split or made a list; where one thing is told
-  twice in the body, and which telling to keep; and where a side matter holds up the main one, or is of no use to the
-  asker. Ask for no cut that loses something the asker would want.
+  Is it complete? Name from `unused_facts` only a part of the answer itself that you would be sorry to have missed: a
+  period, a change, a date or an amount. Ask for no background, and for no cut that loses such a part.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
   the exact heading of the one section to change and a colon, and say what to do, in under 100 words. Only the sections

@@ -1,4 +1,4 @@
-version: 18
+version: 19
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -30,20 +30,23 @@ instructions: |
   Think first about all that an expert who had read every source would tell this user: each period and change with its
   date, size and reason; the whole present picture and the signs of what comes next; the amounts, conditions and
   pitfalls that decide their own case, and what to do about them. Leave none of that out, and tell each thing once. No
-  section begins by repeating the opening. Keep the sections to what was asked. Whatever else an expert would add (what
-  could be mistaken for the answer, the latest that is heard of the people in it, a neighbouring rule, a conflict
-  between sources) goes in a last short section, whose heading means "Also worth knowing", as at most five items of a
-  sentence or two.
+  section begins by repeating the opening. Keep the sections to what was asked. If the asker would thank you for
+  something more (what could be mistaken for the answer, the latest that is heard of whoever is the answer, a
+  neighbouring deadline), give it in a last section of at most three short items, whose heading means "Also worth
+  knowing". That a thing is in the sources is no reason to tell it.
 
-  Each `text` is Markdown that can be taken in at a glance. Write as you would to a colleague, in short, natural
-  sentences, and at most three to a paragraph. Use a table where things share the same particulars, with short cells.
-  Use a flat list for phases, cases and steps, each item a label, a colon and a sentence or two. Use `###` for any
-  subheading, and bold only for the few words that a skimming reader must see. To link a form or a page that the user
-  must go to, write [its name](L3) once, with an id from a document's `link` or a passage's `links`.
+  Each `text` is Markdown that can be taken in at a glance. Explain it as you would to a bright friend: in your own
+  everyday words and not in the sources' phrases, in short, full sentences of one idea each, and at most three to a
+  paragraph. Give the point and what follows from it for the reader, and not every particular that the source attaches.
+  Use a table where things share the same particulars, with short cells. Use a flat list for phases, cases and steps,
+  each item a label, a colon and a sentence or two. Use `###` for any subheading, and bold only for the few words that a
+  skimming reader must see. To link a form or a page that the user must go to, write [its name](L3) once, with an id
+  from a document's `link` or a passage's `links`.
 
   End every sentence, and the last cell of every table row, with one of these marks, or it is deleted:
-  - [F3, S12]: the ids that state it, and no more than it needs. Code turns them into citations and checks the words
-    against them, so keep their qualifiers and never round their figures, though "3-1/2 percent" may be "3.5%".
+  - [F3, S12]: the ids that state it, and no more than it needs. Code turns them into citations, and what you say is
+    checked against them. Paraphrase freely, but keep their meaning and never round their figures. "3-1/2 percent" may
+    be "3.50%".
   - [=F3, F7]: you counted, worked out or inferred it from these. Unless it is plain arithmetic, let the wording show
     that ("apparently", "probably").
   - [-]: it states nothing of the subject, but leads into a list, gives advice, or says what the sources cover or lack.
