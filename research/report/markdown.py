@@ -86,6 +86,7 @@ class _Page:
         self._view, self._report = view, view.report
         self._headline = _headline(view.report.draft)
         self._citer = Citer(view)
+        self._opening = {one for s in view.report.draft.sections[:1] for b in s.blocks for row in b.rows for one in row}
 
     def parts(self, scores: Scores) -> Iterator[str]:
         report, view = self._report, self._view
@@ -160,7 +161,7 @@ class _Page:
             caveats, cited = _aside(self._caveats(group[0], row)), self._citer.of(group)
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(_emphasised, group))
-            dated = _needs_date(group, cited, row or sentences, text, self._view.when.day)
+            dated = self._needs_date(group, row or sentences, text)
             citation = self._citer.text(cited, dated=dated)
             after = f"{caveats} {citation}".strip()
             if group[0] is self._headline:
@@ -183,10 +184,7 @@ class _Page:
             last = groups[-1][-1] if groups else sentence
             is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own
             if own and shared and not (is_like or sentence.quoted) and is_brief(own | shared):
-                is_like = not any(
-                    _needs_date([one], self._citer.of([one]), sentences, "", self._view.when.day)
-                    for one in (*groups[-1], sentence)
-                )
+                is_like = not any(self._needs_date([one], sentences, "") for one in (*groups[-1], sentence))
             if own and shared and is_like and sentence.quoted == last.quoted:
                 groups[-1].append(sentence)
                 shared |= own
@@ -194,6 +192,21 @@ class _Page:
                 groups.append([sentence])
                 shared = own
         return groups
+
+    def _needs_date(self, group: Sequence[Sentence], run: Sequence[Sentence], before: str) -> bool:
+        """A quotation does, unless its frame gives the year. A writer's words do if they are old but read as today's.
+
+        An inference is the writer's own, and was made today, so it is dated only in the opening. `run` is their
+        paragraph, item or row, and `before` is what has been written of it.
+        """
+        own, newest = [one.text for one in run if not one.quoted], self._citer.of(group)[-1:]
+        if group[0].quoted:
+            given = dates(" ".join([*own, *(one.text.partition("“")[0] for one in run if one.quoted)]))
+            return not any(date.when[:4] == one.date[:4] for date in given for one in newest)
+        day = self._view.when.day
+        is_old = any(one.date and day - last_day(one.date).toordinal() > STALE_DAYS for one in newest)
+        told = [one for one in group if not one.inference or one in self._opening]
+        return is_old and not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in told)
 
     def _caveats(self, sentence: Sentence, row: Sequence[Sentence]) -> list[str]:
         notes = notes_of(self._view, sentence, row)
@@ -264,21 +277,6 @@ class _Page:
         weak = "Most claims come from sites that are unrated or little trusted. " * self._view.is_mostly_uncertain
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
         return f"Searched: {searched}. {stopped} {weak}{written}"
-
-
-def _needs_date(
-    group: Sequence[Sentence], cited: Sequence[Citation], run: Sequence[Sentence], before: str, day: int
-) -> bool:
-    """A quotation does, unless its frame gives the year. A writer's words do if they are old but read as today's.
-
-    `run` is their paragraph, item or row, and `before` is what has been written of it.
-    """
-    own = [one.text for one in run if not one.quoted]
-    if group[0].quoted:
-        given = dates(" ".join([*own, *(one.text.partition("“")[0] for one in run if one.quoted)]))
-        return not any(date.when[:4] == one.date[:4] for date in given for one in cited[-1:])
-    is_old = any(one.date and day - last_day(one.date).toordinal() > STALE_DAYS for one in cited[-1:])
-    return is_old and not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in group)
 
 
 def _emphasised(sentence: Sentence) -> str:

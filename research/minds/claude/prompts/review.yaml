@@ -1,4 +1,4 @@
-version: 13
+version: 14
 tier: writing
 effort: low
 max_tokens: 3000
@@ -11,17 +11,18 @@ instructions: |
   lack. `unknown` is what the report admits that it could not find out. `unused_facts` were found but not used.
 
   Read it once, quickly, knowing nothing of the subject. Is it easy? Note each sentence that you had to read twice or
-  that has an unexplained term, and give the plain wording. Note what you skipped because you had read it already, a
-  dense paragraph or item that should be split or shortened, and a point that is left without its conclusion. The
-  opening should answer every part in about 120 words.
+  that has an unexplained term, and give the plain wording. Note what you skipped because you had read it already or did
+  not need it, a dense paragraph or item that should be split or shortened, and a point that is left without its
+  conclusion. The opening should answer every part in about 120 words.
 
   Is it right? An old fact told as today's, a plan told as done with no word that it was only announced, one side of a
   dispute, an inference that outruns its premises, two figures that clash and a broken constraint are each an error. So
   is saying that the sources are silent on a lesser matter, since only part of them was shown.
 
-  Is it complete? Name what you would be sorry to have missed, from `unused_facts` or by working it out: a period, a
-  change, a date, an amount, a condition, or what they imply for you or for today. Ask for no mere background. When you
-  ask for plainer words, lose no fact, condition or hedged inference that the draft has: it may move, but not go.
+  Is it complete? Name from `unused_facts` only a part of the answer itself that you would be sorry to have missed: a
+  period, a change, a date, an amount or a deciding condition, and say how a few words could give it. Ask for no
+  background. A cut must lose no such part, and no hedged warning of what is overdue. The report should come out no
+  longer.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
   the exact heading of the one section to change and a colon, and say what to do, in under 100 words. Only the sections
