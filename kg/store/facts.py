@@ -368,12 +368,20 @@ Past = Literal["superseded", "withdrawn", "ended", "retracted", "outdated"]
 def why_past(cited: Sequence[str], facts: Mapping[str, Fact], when: When) -> Past | None:
     """Why a sentence that cites these facts no longer holds on the day asked about.
 
-    One that also cites what replaced them tells of the change, and holds. `facts` must have the successors.
+    One that also cites what replaced them, or the other source that did, tells of the change, and holds. `facts` must
+    have the successors.
     """
     own = [facts[id] for id in cited if id in facts]
     holding = {fact.id for fact in own if not _ending(fact, when)}
-    unreplaced = (fact for fact in own if fact.id not in holding and holding.isdisjoint(_successors(fact, facts)))
-    return next((_ending(fact, when) for fact in unreplaced), None)
+
+    def uris(ids: Iterable[str]) -> set[str]:
+        return {one.uri for id in ids for one in facts[id].evidence}
+
+    def is_told(fact: Fact) -> bool:
+        later = _successors(fact, facts)
+        return bool(holding & later or (uris(holding) & uris(later)) - uris([fact.id]))
+
+    return next((_ending(fact, when) for fact in own if fact.id not in holding and not is_told(fact)), None)
 
 
 def _ending(fact: Fact, when: When) -> Past | None:

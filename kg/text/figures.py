@@ -45,6 +45,9 @@ def same_figures(a: str, b: str) -> bool:
     )
 
 
+_JOINED = re.compile(r"(?<=\d)-(?=[a-z])|(?<=[a-z])/(?=\d)|(?<=\d)x\b")
+
+
 def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str | None:
     """The first number, date or identifier of the claim that the evidence does not give, as the claim writes it.
 
@@ -54,8 +57,8 @@ def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str 
     """
     if not values(claim) and not any(map(str.isdigit, claim)):
         return None
-    if loosely:  # As in "a 0.25-point cut".
-        claim, evidence = (re.sub(r"(?<=\d)-(?=[a-z])|(?<=[a-z])/(?=\d)", " ", text) for text in (claim, evidence))
+    if loosely:  # As in "a 0.25-point cut" and "7x faster".
+        claim, evidence = (_JOINED.sub(" ", text) for text in (claim, evidence))
     spoken = language(claim)
     given = replace(_Evidence.of(evidence, translated=spoken != language(evidence)), loosely=loosely)
     unbacked = given.lacks(claim)
@@ -125,7 +128,7 @@ class _Evidence:
         if written.lower() == "one" or written.lower() in self.loose:  # "One" is mostly a pronoun.
             return True
         if _is_version(number, claim):
-            return written in self.words
+            return written in self.words or f"{written}.0" in self.words
         after = _NEXT_WORD.match(claim, number.end)
         counts = bool(after and after[1] not in STOP_WORDS)
 

@@ -35,13 +35,14 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
     told = {one.quote for filled in runs for value in filled.run for one in value.facts[0].evidence}
     runs = runs if early else [one for one in runs if not _is_told(one, draft, cited)]
     sentences = [fact for fact in cited if fact.id not in values and fact.evidence[0].quote not in told]
+    tables = (_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs)
     changed, disputed = (
         (Section(heading=heading, blocks=blocks),) if blocks else ()
         for heading, blocks in (
             (
                 CHANGED,
                 (
-                    *(_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs),
+                    *(one for one in tables if early or len(one.rows) > 2),
                     *_of_sentences(sentences, dossier),
                 ),
             ),

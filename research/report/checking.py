@@ -1,7 +1,7 @@
 """The citation check of a draft. A sentence that its quotes do not bear out is rewritten, marked or dropped."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 
 from kg.records import Evidence, Excerpt
@@ -14,6 +14,7 @@ from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.ingest import Memory
 from research.language.checks import follows, is_extract, is_label, is_quotation, significant, unbacked_names
+from research.language.grammar import main_clause
 from research.language.periods import with_dates
 from research.language.proper_names import is_personal, names
 from research.language.vocabulary import PREPOSITIONS, verb
@@ -24,6 +25,7 @@ Reword = Callable[[str, Sequence[str], str], str | None]
 
 _GAP = Sentence(text="—")
 _AT_ONCE = 8
+_LONGEST_HEADING = 10
 _AS_OF = "as of "
 _DIRECTIONS = frozenset({"up", "down", "plus", "minus", "cut"})
 
@@ -35,9 +37,10 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
     """
     checker = _Checker(dossier, memory, draft)
     if reword:
-        tallies = {s: s.model_copy(update={"inference": True}) for s in draft.sentences() if checker.is_tally(s)}
-        draft = draft.model_copy(update={"sections": tuple(_mended(section, tallies) for section in draft.sections)})
-        checker = _Checker(dossier, memory, draft) if tallies else checker
+        better = {s: s.model_copy(update={"inference": True}) for s in draft.sentences() if checker.is_tally(s)}
+        better |= {s: dated for s, near in _neighbours(draft) if (dated := checker.with_date(s, near))}
+        draft = draft.model_copy(update={"sections": tuple(_mended(section, better) for section in draft.sections)})
+        checker = _Checker(dossier, memory, draft) if better else checker
     claims = [s for s in dict.fromkeys(draft.sentences()) if s.facts]
     replacements: dict[Sentence, Sentence | None] = dict.fromkeys(_uncited(draft) if reword else ())
     counts = Counter({"passed": len(claims), "rewritten": 0, "marked": 0, "dropped": len(replacements)})
@@ -79,6 +82,13 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
     return Draft(sections=tuple(kept), unknown=tuple(dict.fromkeys([*draft.unknown, *lost]))), dict(counts)
 
 
+def _neighbours(draft: Draft) -> Iterator[tuple[Sentence, list[str]]]:
+    """The first sentence of each item of a list, with the facts of that item and the next."""
+    for rows in (block.rows for section in draft.sections for block in section.blocks if block.kind == "list"):
+        for n, row in enumerate(rows):
+            yield row[0], [id for near in rows[n : n + 2] for one in near for id in one.facts]
+
+
 def _uncited(draft: Draft) -> list[Sentence]:
     """What states something and cites nothing. A table's label may name a thing, but not make a claim of it."""
     return [
@@ -90,7 +100,13 @@ def _uncited(draft: Draft) -> list[Sentence]:
         if not (sentence.facts or sentence.remark)
         and keywords(sentence.text)
         and not (block.kind == "table" and not (r and c) and is_label(sentence.text))
+        and not (block.kind == "table" and not r and _is_heading(sentence.text))
     ]
+
+
+def _is_heading(text: str) -> bool:
+    """A column's name may be long, as long as it is no clause."""
+    return len(text.split()) <= _LONGEST_HEADING and not text.endswith((".", "!", "。")) and not main_clause(text)
 
 
 def _mended(section: Section, replacements: Mapping[Sentence, Sentence | None]) -> Section:
@@ -171,6 +187,15 @@ class _Checker:
         It may never overrule code's word that a number given as a source's is in no quote.
         """
         return sentence.inference or not self._unbacked_figure(sentence, worked_out=False, loosely=True)
+
+    def with_date(self, sentence: Sentence, near: Sequence[str]) -> Sentence | None:
+        """A label such as "2019 to 2021:" speaks for its whole item. It also cites a nearby fact that dates its end."""
+        label, colon, _ = sentence.text.partition(": ")
+        figure = colon and sentence.facts and self.wrong_figure(sentence)
+        if not figure or figure not in label or not dates(figure):
+            return None
+        fuller = (sentence.model_copy(update={"facts": (*sentence.facts, id)}) for id in near)
+        return next((one for one in fuller if self.wrong_figure(one) != figure), None)
 
     def is_tally(self, sentence: Sentence) -> bool:
         """Whether what its quotes lack is a count in words, as in "four directors". That is checked as an inference."""

@@ -15,6 +15,7 @@ from research.report.view import View
 
 _SOURCE = "Source"
 _BETWEEN_CELLS = re.compile(r"(?<!\S)\|(?!\S)")
+_RELATIVE_CLAUSE = re.compile(r", wh(?:ich|o|ose) [^,]*")
 _LEAST_CHRONOLOGY = 2
 _LONGEST_INLINE = 40
 """Words in a quotation."""
@@ -45,7 +46,7 @@ def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> No
     """`row` is the row of a table in which it is a cell."""
     own = _dates_in(sentence.text.partition("“")[0] if sentence.quoted else sentence.text)
     beside = [date for cell in row if _is_date(cell) for date in _dates_in(cell.text)]
-    is_entry = _is_dated(row) or (not sentence.quoted and _begins_with_date(sentence.text))
+    is_entry = _is_dated(row) or (not sentence.quoted and _begins_with_date(view.first_of_item(sentence).text))
     published = view.dates(sentence)
     is_history = is_entry or (not sentence.quoted and _tells_of_the_past(sentence, own, published))
     is_given = any(newest.startswith(date) for newest in published[-1:] for date in own + beside)
@@ -143,7 +144,7 @@ def _tells_of_the_past(sentence: Sentence, own: Sequence[str], published: Sequen
     years = {day[:4] for day in published}
     names_its_time = any(sentence.inference or ("-" in one and day.startswith(one)) for one in own for day in published)
     names_its_time |= len(years) > 1 and years <= {one[:4] for one in own}
-    return is_past(sentence.text) or (names_its_time and "since" not in words(sentence.text))
+    return is_past(_RELATIVE_CLAUSE.sub("", sentence.text)) or (names_its_time and "since" not in words(sentence.text))
 
 
 def _is_dated(row: Sequence[Sentence]) -> bool:

@@ -100,6 +100,16 @@ def test_a_sentence_that_fails_the_check_is_rewritten_marked_or_dropped(api, cla
     assert "islanders. *(unconfirmed)* [1" in claude.report()
 
 
+def test_a_count_in_words_that_no_quote_gives_is_published_as_an_inference(api, claude, docs):
+    tally = "Skarra Tidal's budget has been given in two sources."
+    api.script("write", writing((tally, "budget", False)))
+    api.script("reword", reply({"working": "1 + 1", "supported": True, "sentence": ""}))
+    done = claude.research(BUDGET, docs=docs, preset="fast", max_rounds=1)
+    [published] = trail(claude, done.session, Report)[-1].draft.sentences()
+    assert (published.text, published.inference, published.doubtful) == (tally, True, False)
+    assert "it is an inference" in api.requests("reword")[0].data["problem"]
+
+
 def test_a_table_keeps_its_shape_and_its_labels_claim_nothing(local, docs):
     local.add(docs)
     facts = {fact.id: fact for fact in local.facts()}

@@ -49,6 +49,22 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     assert "| 2020 | Bo |\n" in text and "| 1 June 2021 | Bo |\n\nSource: [1]\n" in text
 
 
+def test_a_row_with_its_period_and_a_sentence_with_its_years_are_history(engine):
+    library = ferry.with_captains(engine)
+    header = tuple(Sentence(text=text) for text in ("Captain", "Period", "Note"))
+    row = (Sentence(text="Bo"), said("From 2021", ferry.BO), said("A steady hand", ferry.BO))
+    items = [
+        (said("June 2021: Bo took over.", ferry.BO), said("He set the course.", ferry.BO)),
+        (said("Bo steered the ferry, which is electric.", ferry.BO),),
+    ]
+    table = Section(
+        heading="Captains", blocks=(Block(kind="table", rows=(header, row)), Block(kind="list", rows=items))
+    )
+    years = said("The ferry's captains included Ada (2016) and Bo (2021).", ferry.ADA, ferry.BO)
+    text = files.render(library.graph, library.report([section("Answer", [years]), table]), library.embed, "md")
+    assert "| Bo | From 2021 | A steady hand |" in text and "out of date" not in text
+
+
 def test_a_rows_date_is_its_link_and_marked_words_are_bold(engine):
     library = ferry.with_captains(engine)
     cell = said("Bo, +1 hand", ferry.BO, bold="Bo")

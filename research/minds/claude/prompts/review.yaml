@@ -1,4 +1,4 @@
-version: 14
+version: 15
 tier: writing
 effort: low
 max_tokens: 3000
@@ -21,8 +21,7 @@ instructions: |
 
   Is it complete? Name from `unused_facts` only a part of the answer itself that you would be sorry to have missed: a
   period, a change, a date, an amount or a deciding condition, and say how a few words could give it. Ask for no
-  background. A cut must lose no such part, and no hedged warning of what is overdue. The report should come out no
-  longer.
+  background. Cut only what is said twice: plainer wording must keep every fact, figure, condition and warning.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
   the exact heading of the one section to change and a colon, and say what to do, in under 100 words. Only the sections
