@@ -276,6 +276,8 @@ class Sentence(Record):
     """Reasoned from `facts`, and not stated by them."""
     doubtful: bool = False
     """The citation check could not confirm it."""
+    history: bool = False
+    """Its facts no longer hold, but the check found that it does not pass them off as today's."""
     remark: bool = False
     """No claim on the subject, so no source backs it: an assumption, a sum, or a word on what the sources lack."""
     bold: str = ""

@@ -19,6 +19,7 @@ _SIGNED = re.compile(r"Written (?:from what was known at \d{4}-\d\d-\d\dT|by kno
 _MARKED = re.compile(
     r"""(?:✓|⚠|(?<!\S)[~?]|\(past(?::\ \w+)?\)\*?)\ufe0f?\s?\[\d+\.\d+[\],]  # A tag and its citation.
     | \[\d[\d,–\ ]*·\ (?:undated|[\w–\ ]{0,11}\d{4})\]  # A dated citation.
+    | source\ dated\ [\w\ ]{0,10}\d{4}\)\*?\ \[\d  # The same after a writer's own words.
     | (?:\(|,\ )fact\ [0-9a-f]{8}\)  # A quote in a list of sources.
     | \b[0-9a-f]{8}\ ·\ (?:current|disputed|superseded|withdrawn|ended|retracted|out\ of)\b  # A fact in the terminal.
     | [✓⚠].{1,500}\ \[[0-9a-f]{8}\]  # A line of a timeline.""",

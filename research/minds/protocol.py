@@ -167,6 +167,9 @@ class Noticed:
     """The first wording of its value."""
 
 
+Reword = Callable[[str, Sequence[str], str], str | None]
+"""A mind's `reword`."""
+
 Nearby = Callable[[Sequence[Excerpt]], Sequence[Slot]]
 """The graph's slots that some passages may bear on, nearest first."""
 

@@ -1,13 +1,13 @@
 """The citation check of a draft. A sentence that its quotes do not bear out is rewritten, marked or dropped."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from kg.records import Evidence, Excerpt
 from kg.store import passages
 from kg.text.dates import spell_date
-from kg.text.figures import unbacked_figure
+from kg.text.figures import unbacked_date, unbacked_figure
 from kg.text.values import dates, quantities
 from kg.text.words import is_web, keywords, script, words
 from kg.trail import Block, Draft, Section, Sentence
@@ -18,10 +18,9 @@ from research.language.grammar import main_clause
 from research.language.periods import with_dates
 from research.language.proper_names import is_personal, names
 from research.language.vocabulary import PREPOSITIONS, verb
-from research.minds.protocol import Dossier
+from research.minds.protocol import Dossier, Reword
+from research.report import staleness
 from research.threads import side_by_side
-
-Reword = Callable[[str, Sequence[str], str], str | None]
 
 _GAP = Sentence(text="—")
 _AT_ONCE = 8
@@ -36,17 +35,21 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
     `reword` is given when a model wrote the draft. Then nothing but a table's labels may stand without a citation.
     """
     checker = _Checker(dossier, memory, draft)
+    dated: dict[Sentence, Sentence] = {}
     if reword:
-        better = {s: s.model_copy(update={"inference": True}) for s in draft.sentences() if checker.is_tally(s)}
-        better |= {s: dated for s, near in _neighbours(draft) if (dated := checker.with_date(s, near))}
+        dated = {s: fuller for s in draft.sentences() if (fuller := checker.backed(s))}
+        better = {s: s.model_copy(update={"inference": True}) for s in draft.sentences() if checker.is_tally(s)} | dated
         draft = draft.model_copy(update={"sections": tuple(_mended(section, better) for section in draft.sections)})
         checker = _Checker(dossier, memory, draft) if better else checker
     claims = [s for s in dict.fromkeys(draft.sentences()) if s.facts]
     replacements: dict[Sentence, Sentence | None] = dict.fromkeys(_uncited(draft) if reword else ())
     counts = Counter({"passed": len(claims), "rewritten": 0, "marked": 0, "dropped": len(replacements)})
-    worked_out = [s for s in claims if reword and not s.inference and checker.is_worked_out(s)]
+    worked_out = [
+        s for s in claims if reword and not s.inference and s not in dated.values() and checker.is_worked_out(s)
+    ]
     replacements |= {s: s.model_copy(update={"inference": True}) for s in worked_out}
     problems = checker.problems([s for s in claims if s not in worked_out])
+    problems |= {s: "its date was found in another quote" for s in dated.values() if s not in problems}
     open_ = list(problems)
     texts = (
         side_by_side(lambda s: reword(s.text, checker.in_context(s), checker.placed(s, problems[s])), open_, _AT_ONCE)
@@ -76,17 +79,13 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
         counts[outcome] += 1
         counts["passed"] -= 1
     sections = [_mended(section, replacements) for section in draft.sections]
+    if reword:
+        told = staleness.histories(Draft(sections=tuple(sections)), dossier, reword)
+        sections = [_mended(one, {s: s.model_copy(update={"history": True}) for s in told}) for one in sections]
     kept = [new for old, new in zip(draft.sections, sections, strict=True) if new.blocks or not old.blocks]
     answered = {question for section in kept for question in section.questions}
     lost = [question for section in sections for question in section.questions if question not in answered]
     return Draft(sections=tuple(kept), unknown=tuple(dict.fromkeys([*draft.unknown, *lost]))), dict(counts)
-
-
-def _neighbours(draft: Draft) -> Iterator[tuple[Sentence, list[str]]]:
-    """The first sentence of each item of a list, with the facts of that item and the next."""
-    for rows in (block.rows for section in draft.sections for block in section.blocks if block.kind == "list"):
-        for n, row in enumerate(rows):
-            yield row[0], [id for near in rows[n : n + 2] for one in near for id in one.facts]
 
 
 def _uncited(draft: Draft) -> list[Sentence]:
@@ -128,6 +127,7 @@ def _cites(block: Block) -> bool:
 class _Checker:
     def __init__(self, dossier: Dossier, memory: Memory, draft: Draft) -> None:
         self._facts, self._models, self._question = dossier.facts, memory.models, dossier.brief.question
+        self._cited = draft.cited()
         self._now = [date.today().isoformat(), *filter(None, [dossier.as_of])]
         ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
@@ -188,14 +188,21 @@ class _Checker:
         """
         return sentence.inference or not self._unbacked_figure(sentence, worked_out=False, loosely=True)
 
-    def with_date(self, sentence: Sentence, near: Sequence[str]) -> Sentence | None:
-        """A label such as "2019 to 2021:" speaks for its whole item. It also cites a nearby fact that dates its end."""
-        label, colon, _ = sentence.text.partition(": ")
-        figure = colon and sentence.facts and self.wrong_figure(sentence)
-        if not figure or figure not in label or not dates(figure):
+    def backed(self, sentence: Sentence) -> Sentence | None:
+        """It with the facts that give the dates which its own lack, if the report cites such facts elsewhere.
+
+        A writer seldom cites the ends of a period. Of several facts, that with most of the sentence's words is taken.
+        """
+        figure = sentence.facts and self.wrong_figure(sentence)
+        if not figure or not dates(figure):
             return None
-        fuller = (sentence.model_copy(update={"facts": (*sentence.facts, id)}) for id in near)
-        return next((one for one in fuller if self.wrong_figure(one) != figure), None)
+        said = set(keywords(sentence.text))
+        giving = (id for id in self._cited if not unbacked_date(figure, self._dated(self._facts[id].evidence[0])))
+        best = max(giving, key=lambda id: len(said.intersection(keywords(self._facts[id].text))), default=None)
+        if best is None or best in sentence.facts:
+            return None
+        fuller = sentence.model_copy(update={"facts": (*sentence.facts, best)})
+        return self.backed(fuller) or fuller
 
     def is_tally(self, sentence: Sentence) -> bool:
         """Whether what its quotes lack is a count in words, as in "four directors". That is checked as an inference."""

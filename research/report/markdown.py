@@ -86,7 +86,10 @@ class _Page:
         self._view, self._report = view, view.report
         self._headline = _headline(view.report.draft)
         self._citer = Citer(view)
-        self._opening = {one for s in view.report.draft.sections[:1] for b in s.blocks for row in b.rows for one in row}
+        self._dated: set[Citation] = set()
+        """Those whose date a writer's sentence has been given in this section."""
+        opening = Draft(sections=view.report.draft.sections[:1]).sentences()
+        self._undated_opening = () if any(dates(one.text) for one in opening) else opening
 
     def parts(self, scores: Scores) -> Iterator[str]:
         report, view = self._report, self._view
@@ -95,6 +98,7 @@ class _Page:
             yield f"*As of {spell_date(report.as_of)}.*"
         for section in report.draft.sections:
             yield f"## {escaped(section.heading)}"
+            self._dated.clear()
             for block in section.blocks:
                 if block.title:
                     yield f"### {escaped(block.title)}"
@@ -162,6 +166,10 @@ class _Page:
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(_emphasised, group))
             dated = self._needs_date(group, row or sentences, text)
+            if dated and not (group[0].quoted or row):
+                self._dated.add(cited[-1])
+                caveats = _aside([*self._caveats(group[0], row), f"source dated {spell_date(cited[-1].date[:7])}"])
+                dated = False
             citation = self._citer.text(cited, dated=dated)
             after = f"{caveats} {citation}".strip()
             if group[0] is self._headline:
@@ -196,8 +204,8 @@ class _Page:
     def _needs_date(self, group: Sequence[Sentence], run: Sequence[Sentence], before: str) -> bool:
         """A quotation does, unless its frame gives the year. A writer's words do if they are old but read as today's.
 
-        An inference is the writer's own, and was made today, so it is dated only in the opening. `run` is their
-        paragraph, item or row, and `before` is what has been written of it.
+        That is said once a section. An inference was made today, so it is dated only in an opening with no date.
+        `run` is their paragraph, item or row, and `before` is what has been written of it.
         """
         own, newest = [one.text for one in run if not one.quoted], self._citer.of(group)[-1:]
         if group[0].quoted:
@@ -205,7 +213,8 @@ class _Page:
             return not any(date.when[:4] == one.date[:4] for date in given for one in newest)
         day = self._view.when.day
         is_old = any(one.date and day - last_day(one.date).toordinal() > STALE_DAYS for one in newest)
-        told = [one for one in group if not one.inference or one in self._opening]
+        is_old &= self._dated.isdisjoint(newest)
+        told = [one for one in group if not one.inference or one in self._undated_opening]
         return is_old and not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in told)
 
     def _caveats(self, sentence: Sentence, row: Sequence[Sentence]) -> list[str]:

@@ -15,7 +15,6 @@ from research.report.view import View
 
 _SOURCE = "Source"
 _BETWEEN_CELLS = re.compile(r"(?<!\S)\|(?!\S)")
-_RELATIVE_CLAUSE = re.compile(r", wh(?:ich|o|ose) [^,]*")
 _LEAST_CHRONOLOGY = 2
 _LONGEST_INLINE = 40
 """Words in a quotation."""
@@ -46,9 +45,9 @@ def notes_of(view: View, sentence: Sentence, row: Sequence[Sentence] = ()) -> No
     """`row` is the row of a table in which it is a cell."""
     own = _dates_in(sentence.text.partition("“")[0] if sentence.quoted else sentence.text)
     beside = [date for cell in row if _is_date(cell) for date in _dates_in(cell.text)]
-    is_entry = _is_dated(row) or (not sentence.quoted and _begins_with_date(view.first_of_item(sentence).text))
+    is_entry = is_dated(row) or (not sentence.quoted and _begins_with_date(sentence.text))
     published = view.dates(sentence)
-    is_history = is_entry or (not sentence.quoted and _tells_of_the_past(sentence, own, published))
+    is_history = sentence.history or is_entry or (not sentence.quoted and _tells_of_the_past(sentence, own, published))
     is_given = any(newest.startswith(date) for newest in published[-1:] for date in own + beside)
     past = view.past(sentence)
     if sentence.inference and not all(view.past(Sentence(text="", facts=(id,))) for id in sentence.facts):
@@ -109,7 +108,7 @@ def cited_by_row(block: Block, view: View | None = None) -> Block:
     """
     body, premises = block.rows[1:] if block.kind == "table" else (), view is None
     cited = [[frozenset(view.cited(cell) if view else cell.facts) for cell in row if cell.facts] for row in body]
-    is_chronology = len(body) >= _LEAST_CHRONOLOGY and 2 * sum(map(_is_dated, body)) > len(body)
+    is_chronology = len(body) >= _LEAST_CHRONOLOGY and 2 * sum(map(is_dated, body)) > len(body)
     mixed = sum(frozenset().union(*row) not in row if view else len(set(row)) > 1 for row in cited if row)
     is_uniform = (2 * mixed < len(body) if view else not mixed) and any(len(row) > 1 for row in cited)
     if not any(cited) or not (is_chronology or is_uniform):
@@ -128,6 +127,7 @@ def _cited_last(row: Sequence[Sentence], column: int, stated: Container[str]) ->
         facts=tuple(dict.fromkeys(facts or [id for cell in row for id in cell.facts])),
         inference=any(cell.inference for cell in row) and all(cell.inference for cell in row if cell.facts),
         doubtful=any(cell.doubtful for cell in row),
+        history=any(cell.history for cell in row),
     )
     return (*(Sentence(text=cell.text, bold=cell.bold, links=cell.links) for cell in row[:column]), citation)
 
@@ -140,20 +140,14 @@ def _warning(view: View, sentence: Sentence) -> Tag | None:
 
 
 def _tells_of_the_past(sentence: Sentence, own: Sequence[str], published: Sequence[str]) -> bool:
-    """By its tense, or by naming the month of its source, as in "A post of May 2021 says", or the years of several."""
-    years = {day[:4] for day in published}
+    """By its tense, or by naming the month of its source, as in "A post of May 2021 says"."""
     names_its_time = any(sentence.inference or ("-" in one and day.startswith(one)) for one in own for day in published)
-    names_its_time |= len(years) > 1 and years <= {one[:4] for one in own}
-    return is_past(_RELATIVE_CLAUSE.sub("", sentence.text)) or (names_its_time and "since" not in words(sentence.text))
+    return is_past(sentence.text) or (names_its_time and "since" not in words(sentence.text))
 
 
-def _is_dated(row: Sequence[Sentence]) -> bool:
-    """Whether the row says when it held: it begins with a date, has two that claim nothing, or gives a period.
-
-    A date after the row's label is its period if the whole row rests on the same facts, as a comparison's does not.
-    """
-    has_period = len(row) > 2 and _is_date(row[1]) and len({one.facts for one in row if one.facts}) == 1
-    return bool(row) and (_is_date(row[0]) or has_period or sum(_is_date(one) for one in row if not one.facts) > 1)
+def is_dated(row: Sequence[Sentence]) -> bool:
+    """Whether the row says when it held: it begins with a date, or has two that claim nothing."""
+    return bool(row) and (_is_date(row[0]) or sum(_is_date(one) for one in row if not one.facts) > 1)
 
 
 def _begins_with_date(text: str) -> bool:

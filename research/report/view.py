@@ -68,15 +68,6 @@ class View:
         """The dates of the sources behind a sentence, oldest first."""
         return sorted({one.published for one in self.evidence(sentence) if one.published})
 
-    def first_of_item(self, sentence: Sentence) -> Sentence:
-        """The first sentence of its item in a list, whose label speaks for all of them; or else itself."""
-        return self._firsts.get(sentence, sentence)
-
-    @cached_property
-    def _firsts(self) -> dict[Sentence, Sentence]:
-        lists = (block for section in self.report.draft.sections for block in section.blocks if block.kind == "list")
-        return {one: row[0] for block in lists for row in block.rows for one in row}
-
     @cached_property
     def is_dated(self) -> bool:
         """Whether any source that it cites has a date."""

@@ -110,6 +110,42 @@ def test_a_count_in_words_that_no_quote_gives_is_published_as_an_inference(api, 
     assert "it is an inference" in api.requests("reword")[0].data["problem"]
 
 
+@pytest.mark.parametrize(("upheld", "mark"), [(True, ""), (False, " *(out of date)*")])
+def test_the_model_says_whether_a_replaced_value_reads_as_todays(upheld, mark, api, new_engine, records):
+    old, new = "The chair of Norland Rail is Per Holm.", "The chair of Norland Rail is Ida Voss."
+    docs = records({"uri": "a", "text": old, "published": "2020"}, {"uri": "b", "text": new, "published": "2024"})
+
+    def answer(request):
+        if request.task == "write":
+            ids = {fact["text"]: fact["id"] for fact in request.data["facts"]}
+            return reply({"heading": "Answer", "text": f"{new} [{ids[new]}]\n\n{old} [{ids[old]}]"})
+        return reply({"supported": upheld, "sentence": ""}) if request.task == "reword" else None
+
+    api.always = answer
+    engine = new_engine(read_all=True)
+    engine.research("Who is the chair of Norland Rail?", docs=docs, preset="fast")
+    [asked] = api.requests("reword")
+    assert asked.data["sentence"] == old and "Ida Voss" in asked.data["quotes"][-1]
+    assert f"{old}{mark} [1" in engine.report()
+
+
+def test_a_periods_label_is_dated_by_another_citation_and_a_long_heading_stands(local, records):
+    rise, fall = "Fares rose in March 2020.", "Fares fell in June 2022."
+    local.add(records({"uri": "rise", "text": rise}, {"uri": "fall", "text": fall}))
+    facts = {fact.id: fact for fact in local.facts()}
+    first, second = (next(id for id in facts if facts[id].evidence[0].quote == text) for text in (rise, fall))
+    labelled = Sentence(text="March 2020 to June 2022: Fares rose.", facts=(first,), inference=True)
+    items = ((labelled,), (Sentence(text=fall, facts=(second,)),))
+    header = (Sentence(text="Fare"), Sentence(text="Monthly adult rail and harbour ferry fare trend"))
+    blocks = (Block(kind="list", rows=items), Block(kind="table", rows=(header, (header[0], items[1][0]))))
+    dossier = Dossier(Brief(question="How have fares moved?", questions=()), {}, facts, {})
+    draft = Draft(sections=(Section(heading="Answer", blocks=blocks),))
+    refused, _ = checking.check(draft, dossier, local._memory, lambda *_: None)
+    checked, counts = checking.check(draft, dossier, local._memory, lambda text, *_: text)
+    assert refused.sentences()[0].doubtful
+    assert (checked.sentences()[0].facts, counts["marked"], counts["dropped"]) == ((first, second), 0, 0)
+
+
 def test_a_table_keeps_its_shape_and_its_labels_claim_nothing(local, docs):
     local.add(docs)
     facts = {fact.id: fact for fact in local.facts()}

@@ -25,7 +25,7 @@ def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
 
     text = rendered("md")
     assert "**The captain is Cy Wren.** [4]" in text
-    assert "**The captain is Cy Wren.** [4 · Feb 2024]" in rendered("md", as_of="2030")
+    assert "**The captain is Cy Wren.** *(source dated February 2024)* [4]" in rendered("md", as_of="2030")
     assert f"{ferry.BO} *(out of date)* [3" in text
     assert "” *(since replaced)* [1]" in text
     assert f"{ferry.BO} [3" in rendered("md", as_of="2022")
@@ -47,22 +47,6 @@ def test_prose_that_dates_itself_is_not_dated_and_marked_again(engine):
     text = files.render(library.graph, report, library.embed, "md")
     assert "**Bo was captain in June 2021.** [1] Bo is captain since 2021. *(out of date)* [1]" in text
     assert "| 2020 | Bo |\n" in text and "| 1 June 2021 | Bo |\n\nSource: [1]\n" in text
-
-
-def test_a_row_with_its_period_and_a_sentence_with_its_years_are_history(engine):
-    library = ferry.with_captains(engine)
-    header = tuple(Sentence(text=text) for text in ("Captain", "Period", "Note"))
-    row = (Sentence(text="Bo"), said("From 2021", ferry.BO), said("A steady hand", ferry.BO))
-    items = [
-        (said("June 2021: Bo took over.", ferry.BO), said("He set the course.", ferry.BO)),
-        (said("Bo steered the ferry, which is electric.", ferry.BO),),
-    ]
-    table = Section(
-        heading="Captains", blocks=(Block(kind="table", rows=(header, row)), Block(kind="list", rows=items))
-    )
-    years = said("The ferry's captains included Ada (2016) and Bo (2021).", ferry.ADA, ferry.BO)
-    text = files.render(library.graph, library.report([section("Answer", [years]), table]), library.embed, "md")
-    assert "| Bo | From 2021 | A steady hand |" in text and "out of date" not in text
 
 
 def test_a_rows_date_is_its_link_and_marked_words_are_bold(engine):
@@ -94,7 +78,7 @@ def test_sentences_pool_their_citations_unless_that_hides_an_old_source(engine):
     rows = [said("It took on 85 sailors.", ferry.CREW), said("It carried 1.2 million.", ferry.RIDERS)]
     report = library.report([section("Answer", [*rows, said("Tidewater Lines runs it.", ferry.OPERATOR)])])
     text = files.render(library.graph, report, library.embed, "md")
-    assert "sailors.** It carried 1.2 million. [2, 3] Tidewater Lines runs it. [1 · May 2021]" in text
+    assert "sailors.** It carried 1.2 million. [2, 3] Tidewater Lines runs it. *(source dated May 2021)* [1]" in text
 
 
 def test_a_papers_pdf_and_its_abstract_are_one_source(engine):

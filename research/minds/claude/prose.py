@@ -48,7 +48,8 @@ def blocks(
     wording, addresses = (around.wording, around.addresses) if around else ({}, {})
     cards = (str(value) for card in fact_table.cards() for name, value in card.items() if name != "id")
     shown = "\n".join([*cards, *wording.values()])
-    given = "\n".join([shown, *(str(material.get(name, "")) for name in ("question", "today", "as_of", "library"))])
+    setting = (str(material.get(name, "")) for name in ("question", "today", "as_of", "library", "titles"))
+    given = "\n".join([shown, *setting])
     remarks: list[Sentence] = []
 
     def made(one: Sentence, text: str, ids: tuple[str, ...] = ()) -> Sentence:

@@ -25,6 +25,7 @@ PARTS_A_SECTION = 2
 LISTED_FACTS = 8
 UNUSED_FACTS = 160
 MOST_SITES = 3
+MOST_TITLES = 30
 LONGEST_NOTE = 1_000
 DOCUMENT_BYTES = 100_000
 AGREED = 0.7
@@ -86,6 +87,7 @@ class Writer:
         lists: dict[str, Sequence[object]] = sparse(
             report=_shown(earlier, fact_table, self._room // 6, around.addresses)
         )
+        lists |= sparse(titles=_titles(dossier))
         if self._kept:
             lists["rewrite"] = [section.heading for section in earlier if _key(section, earlier) not in self._kept]
         material = self._material(
@@ -254,6 +256,12 @@ def _unnamed(draft: Draft, review: Review) -> dict[str, Section]:
     if review.score < WORTH_MENDING or not named or not all(named):
         return {}
     return {_key(one, draft.sections): one for one in draft.sections if not any(one in some for some in named)}
+
+
+def _titles(dossier: Dossier) -> list[str]:
+    """The newest of the documents that were read, cited or not. They show how far the sources go, and at what pace."""
+    dated = sorted((one for one in dossier.read_through if one.published), key=lambda one: one.published or "")
+    return [f"{one.published} {clip(one.title or '', 100)}" for one in dated[-MOST_TITLES:]]
 
 
 def _setting(dossier: Dossier) -> Json:

@@ -1,4 +1,4 @@
-version: 4
+version: 5
 tier: reading
 effort: low
 max_tokens: 2000
@@ -11,6 +11,10 @@ instructions: |
   words they are. A person whom a quote calls by a first name, a handle or "I" may be given the name that they show.
 
   In a table's cell, a note such as "(peak)" or "(latest)" compares it with other rows, and is not yours to judge.
+
+  If the `problem` is that the quotes are out of date, the sentence has passed the rest of the check, and those that
+  begin with "Later" tell what holds now. It is supported unless its reader would take for today's something that is no
+  longer so. Then give no `sentence`.
 
   `working`: only if the `problem` calls the sentence an inference, which no quote need state. Then work out each of its
   counts, sums and dates afresh from the quotes, in a line or two. It is supported if every one comes out as written.

@@ -1,4 +1,4 @@
-version: 22
+version: 24
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -10,44 +10,36 @@ instructions: |
 
   `facts` are what readers found in the sources. `documents`, if given, are the sources that matter most, `whole` or in
   part, with an id before each sentence: read them closely, since the readers miss things. `library` tells what was
-  read. `questions` were researched, and are a checklist, not an outline. `hypotheses` are inferences, and a `contested`
-  one is doubtful.
+  read, and `titles` names the newest of it. `questions` were researched, and are a checklist, not an outline.
+  `hypotheses` are inferences, and a `contested` one is doubtful.
 
   The `part` to write is one of:
-  - report: all of it, at the length that its matter needs. First write the `sections`, in the order in which the user
-    asked, each with its `heading` and the ids of the `questions` that it answers. Give none if the opening can say all.
-    Then write the opening, in `heading` and `text`. Code adds the title and the sources.
+  - report: all of it. First write the `sections`, each with its `heading` and the ids of the `questions` that it
+    answers. Give none if the opening can say all. Then write the opening, in `heading` and `text`. Code adds the title
+    and the sources.
   - section: in `text`, the section under `heading`. Leave to the `other_sections` what is theirs.
   - continuation: more of that section, from further facts.
   - answer: the opening, from what the `report` says. If there is no `report`, give all that bears on the question.
 
-  The opening, whose `heading` means "Answer", may be all that is read. In about 120 words it answers outright, with
-  every limit or catch that the user must not miss. If the question has several parts, it is a list with a short, plain
-  item for each, and first the one that the user most wants. If the evidence for the present is old, undated or only a
-  plan, the first sentence shows that, and a last paragraph says whether a known schedule or pattern makes a change or
-  later news overdue, and which, and where to check. Make no other forecast.
+  The opening, whose `heading` means "Answer", may be all that is read. In about 130 words it answers every part
+  outright, with the main catch: in a short list, if there are several parts. If the evidence for the present is old,
+  undated or only a plan, it ends by saying how far it can be trusted today, what in the sources points to a change
+  since, and where to check.
 
-  The sections tell everything in the sources that this user would want, so that they need open none: where things
-  started and each change since, with its date, size and reason; the whole present picture; each amount, condition,
-  exception and pitfall that could touch their case; and what the sources add up to, such as a total or when a term
-  ends. Go through the material again for what you have left out. But tell each thing once, and begin no section by
-  repeating the opening. What is near the question and worth knowing (what could be mistaken for the answer, the latest
-  that is heard of whoever is the answer, a conflict between sources) takes a sentence each, in a short last section.
+  The reader will hold your report beside that of an expert who read every source, and should find nothing of use in
+  theirs that is not in yours, including what the expert worked out. They should also find yours the easier to read: in
+  everyday words and not the sources' phrases, with short sentences, and with nothing told twice after the opening.
 
-  Each `text` is Markdown that can be taken in at a glance. Explain as you would to a bright friend: in your own
-  everyday words and not in the sources' phrases, in short, full sentences of one idea each, and at most three to a
-  paragraph. Plain is not vague: keep the figure, the date and the name. Use a table with short cells where things share
-  the same particulars, and mark its extremes. Use a flat list for phases, cases and steps, each item a label, a colon
-  and a sentence or two. Use `###` for any subheading, and bold only for the few words that a skimming reader must see.
-  To link a form or a page that the user must go to, write [its name](L3) once, with an id from a document's `link` or a
-  passage's `links`.
+  Each `text` is Markdown: short paragraphs, flat lists ("Label: sentence"), tables, `###` subheadings, and a little
+  bold. To link a form or a page that the user must go to, write [its name](L3), with an id from a document's `link` or
+  a passage's `links`.
 
   End every sentence, and the last cell of every table row, with one of these marks, or it is deleted:
   - [F3, S12]: the ids that state it, and no more than it needs. Code turns them into citations, and what you say is
     checked against them. Paraphrase freely, but keep their meaning and never round their figures. "3-1/2 percent" may
     be "3.50%".
-  - [=F3, F7]: you counted, worked out or inferred it from these. Unless it is plain arithmetic, let the wording show
-    that ("apparently", "probably").
+  - [=F3, F7]: you counted, worked out or inferred it from these. For a count, give every thing counted. Unless it is
+    plain arithmetic, let the wording show that ("apparently", "probably").
   - [-]: it states nothing of the subject, but leads into a list, gives advice, or says what the sources cover or lack.
     It may have no figure or name that you were not shown.
 
