@@ -45,6 +45,7 @@ def same_figures(a: str, b: str) -> bool:
     )
 
 
+_SHORT_YEARS = re.compile(r"\b(19|20)(\d\d)–(\d\d)\b(?![–-]\d)")
 _JOINED = re.compile(r"(?<=\d)-(?=[a-z])|(?<=[a-z])/(?=\d)|(?<=\d)x\b")
 
 
@@ -57,6 +58,8 @@ def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str 
     """
     if not values(claim) and not any(map(str.isdigit, claim)):
         return None
+    if _SHORT_YEARS.search(claim):
+        claim, evidence = (_SHORT_YEARS.sub(r"\1\2–\1\3", text) for text in (claim, evidence))
     if loosely:  # As in "a 0.25-point cut" and "7x faster".
         claim, evidence = (_JOINED.sub(" ", text) for text in (claim, evidence))
     spoken = language(claim)

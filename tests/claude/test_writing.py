@@ -116,6 +116,11 @@ def test_the_writer_sees_what_was_replaced_and_cannot_tell_one_side_alone(api, b
     assert draft.cited() == ["holm", "early", "voss", "late"]
 
 
+def test_an_opening_that_tells_an_old_fact_as_past_is_left_as_it_is(api, bench):
+    api.script("write", written([sentence("Holm led it.", "F2")]))
+    assert bench.mind.write(dossier({QUESTION: [VOSS]}, [HOLM])).cited() == ["holm"]
+
+
 def test_facts_that_answer_nothing_leave_the_question_unknown(api, bench):
     api.script("write", written(unanswered=["Q1"]))
     for findings in ([VOSS], []):

@@ -64,6 +64,8 @@ def test_two_values_give_the_same_figures_or_do_not(a, b, same):
         ("It opened on 5 March 2024.", "Opened: 2024-03-05", None),
         ("It opened in May 2024.", "It may open in 2024.", "May 2024"),
         ("它有12台涡轮机。", "It has twelve turbines.", None),
+        ("It cut in 2024–25.", "It cut in September 2024 and in October 2025.", None),
+        ("It cut in 2024–25.", "It cut in 2024–25.", None),
         ("It came in Rust 1.93.", "Announcing Rust 1.93.0", None),
         ("It came in Rust 1.93.", "Announcing Rust 1.93.1", "1.93"),
         ("收入为1.2亿美元。", "Revenue was $120 million.", None),

@@ -37,7 +37,7 @@ def test_a_sentence_that_no_reader_took_becomes_a_fact_once_it_is_cited(api, new
     done = engine.research(BUDGET, docs=records(page(PAGE)))
     assert sorted(fact.evidence[0].quote for fact in engine.facts()) == [ASIDE, COST]
     assert done.checked["passed"] == 2 and done.dropped == {"invented fact ids": 1, "uncited sentences": 1}
-    assert f"Islanders can object on [the claim form]({FORM}). [1" in engine.report()
+    assert f"Islanders can object on [the claim form]({FORM}). " in engine.report()
     assert f'<a href="{FORM}" rel="noopener noreferrer">the claim form</a>' in engine.report(format="html")
     [row] = json.loads(engine.report(format="json"))["sections"][0]["blocks"][0]["rows"]
     assert row[1]["links"] == {"the claim form": FORM}

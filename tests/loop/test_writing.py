@@ -110,7 +110,7 @@ def test_a_count_in_words_that_no_quote_gives_is_published_as_an_inference(api, 
     assert "it is an inference" in api.requests("reword")[0].data["problem"]
 
 
-@pytest.mark.parametrize(("upheld", "mark"), [(True, ""), (False, " *(out of date)*")])
+@pytest.mark.parametrize(("upheld", "mark"), [(True, "source dated 2020"), (False, "out of date, source dated 2020")])
 def test_the_model_says_whether_a_replaced_value_reads_as_todays(upheld, mark, api, new_engine, records):
     old, new = "The chair of Norland Rail is Per Holm.", "The chair of Norland Rail is Ida Voss."
     docs = records({"uri": "a", "text": old, "published": "2020"}, {"uri": "b", "text": new, "published": "2024"})
@@ -126,7 +126,7 @@ def test_the_model_says_whether_a_replaced_value_reads_as_todays(upheld, mark, a
     engine.research("Who is the chair of Norland Rail?", docs=docs, preset="fast")
     [asked] = api.requests("reword")
     assert asked.data["sentence"] == old and "Ida Voss" in asked.data["quotes"][-1]
-    assert f"{old}{mark} [1" in engine.report()
+    assert f"{old} *({mark})* [1]" in engine.report()
 
 
 def test_a_periods_label_is_dated_by_another_citation_and_a_long_heading_stands(local, records):

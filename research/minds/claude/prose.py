@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from kg.records import Fact
+from kg.store.slot_states import Entry
 from kg.text.figures import unbacked_figure
 from kg.trail import Block, Section, Sentence
 from research.language.checks import unbacked_names
+from research.language.questions import is_past
 from research.minds.claude import markup
 from research.minds.claude.asker import Asker
 from research.minds.claude.documents import DocumentTable
@@ -111,7 +113,7 @@ def cited_in(written: Iterable[Block]) -> list[str]:
 def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Section]:
     """The sections, with any side of a dispute or any successor of an old fact that the report left out.
 
-    The opening may be read alone, so it must have its own.
+    The opening may be read alone, so it must have its own, unless it tells of the old fact in the past tense.
     """
     facts, values = dossier.facts, _values(dossier)
     whole: list[Section] = []
@@ -119,10 +121,12 @@ def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Sect
         read_with = [block for one in ([*whole, *sections[number:]] if number else [section]) for block in one.blocks]
         told = cited_in(read_with)
         passages = {evidence.passage for id in told if id in facts for evidence in facts[id].evidence}
+        sentences = (one for block in section.blocks for row in block.rows for one in row)
+        present = {id for one in sentences if number or not is_past(one.text) for id in one.facts}
         owed = (
             other
             for fact in (facts[fact_id] for fact_id in cited_in(section.blocks) if fact_id in facts)
-            for other in (*fact.disputed_by[:MOST_RIVALS], *successors(fact, facts)[-1:])
+            for other in (*fact.disputed_by[:MOST_RIVALS], *successors(fact, facts)[-1:] * (fact.id in present))
         )
         missing = [
             other
@@ -136,15 +140,16 @@ def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Sect
 
 
 def listed(fact_ids: Sequence[str], dossier: Dossier) -> list[Block]:
-    """Facts in their own words, and a slot's values in those of their quotes."""
-    values, facts = _values(dossier), dossier.facts
+    """Facts in their own words, and a slot's values in those of their quotes, unless those are only premises."""
+    facts = dossier.facts
+    values = {id for id, entry in _values(dossier).items() if not entry.sightings[0].fill.inferred}
     texts = (plain(facts[id].evidence[0].quote, 1_500) if id in values else facts[id].text for id in fact_ids)
     rows = tuple((Sentence(text=text, facts=(id,)),) for id, text in zip(fact_ids, texts, strict=True))
     return [Block(kind="list" if len(rows) > 1 else "paragraph", rows=rows)] if rows else []
 
 
-def _values(dossier: Dossier) -> set[str]:
-    return {entry.fact.id for some in dossier.slots.values() for filled in some for entry in filled.entries}
+def _values(dossier: Dossier) -> dict[str, Entry]:
+    return {entry.fact.id: entry for some in dossier.slots.values() for filled in some for entry in filled.entries}
 
 
 def lines(

@@ -1,4 +1,4 @@
-version: 15
+version: 17
 tier: writing
 effort: low
 max_tokens: 3000
@@ -20,8 +20,8 @@ instructions: |
   is saying that the sources are silent on a lesser matter, since only part of them was shown.
 
   Is it complete? Name from `unused_facts` only a part of the answer itself that you would be sorry to have missed: a
-  period, a change, a date, an amount or a deciding condition, and say how a few words could give it. Ask for no
-  background. Cut only what is said twice: plainer wording must keep every fact, figure, condition and warning.
+  period, a change, a date or an amount. Ask for no background, and for no cut that loses such a part, a condition, or a
+  hedged warning of what is overdue.
 
   `notes`: at most six changes that a writer could make with the facts at hand, the most valuable first. Begin each with
   the exact heading of the one section to change and a colon, and say what to do, in under 100 words. Only the sections

@@ -1,4 +1,4 @@
-version: 24
+version: 26
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -14,25 +14,36 @@ instructions: |
   `hypotheses` are inferences, and a `contested` one is doubtful.
 
   The `part` to write is one of:
-  - report: all of it. First write the `sections`, each with its `heading` and the ids of the `questions` that it
-    answers. Give none if the opening can say all. Then write the opening, in `heading` and `text`. Code adds the title
-    and the sources.
+  - report: all of it, usually in 650 to 900 words: up to 1,300 for a long procedure or many strands, and far fewer for
+    a narrow question. First write the `sections`, in the order in which the user asked, each with its `heading` and the
+    ids of the `questions` that it answers. Give none if the opening can say all. Then write the opening, in `heading`
+    and `text`. Code adds the title and the sources.
   - section: in `text`, the section under `heading`. Leave to the `other_sections` what is theirs.
   - continuation: more of that section, from further facts.
   - answer: the opening, from what the `report` says. If there is no `report`, give all that bears on the question.
 
-  The opening, whose `heading` means "Answer", may be all that is read. In about 130 words it answers every part
-  outright, with the main catch: in a short list, if there are several parts. If the evidence for the present is old,
-  undated or only a plan, it ends by saying how far it can be trusted today, what in the sources points to a change
-  since, and where to check.
+  The opening, whose `heading` means "Answer", may be all that is read. In about 120 words it answers outright, with
+  every limit or catch that the user must not miss. If the question has several parts, it is a list with a short, plain
+  item for each, and first the one that the user most wants. If the evidence for the present is old, undated or only a
+  plan, the first sentence shows that, and a last paragraph says whether a known schedule or pattern means that later
+  news is probably missing, and where to check.
 
-  The reader will hold your report beside that of an expert who read every source, and should find nothing of use in
-  theirs that is not in yours, including what the expert worked out. They should also find yours the easier to read: in
-  everyday words and not the sources' phrases, with short sentences, and with nothing told twice after the opening.
+  Think first about all that an expert who had read every source would tell this user: each period and change with its
+  date, size and reason; the whole present picture and the signs of what comes next; the amounts, conditions and
+  pitfalls that decide their own case, and what to do about them; and what follows in a few words, such as a total, when
+  a term ends, or who is next in turn. Leave none of that out, and tell each thing once. No section begins by repeating
+  the opening. Keep the sections to what was asked. If the asker would thank you for something more (what could be
+  mistaken for the answer, the latest that is heard of whoever is the answer, a neighbouring deadline), give it in a
+  last section of at most three short items, whose heading means "Also worth knowing". That a thing is in the sources is
+  no reason to tell it.
 
-  Each `text` is Markdown: short paragraphs, flat lists ("Label: sentence"), tables, `###` subheadings, and a little
-  bold. To link a form or a page that the user must go to, write [its name](L3), with an id from a document's `link` or
-  a passage's `links`.
+  Each `text` is Markdown that can be taken in at a glance. Explain it as you would to a bright friend: in your own
+  everyday words and not in the sources' phrases, in short, full sentences of one idea each, and at most three to a
+  paragraph. Give the point and what follows from it for the reader, and not every particular that the source attaches.
+  Use a table where things share the same particulars, with short cells. Use a flat list for phases, cases and steps,
+  each item a label, a colon and a sentence or two. Use `###` for any subheading, and bold only for the few words that a
+  skimming reader must see. To link a form or a page that the user must go to, write [its name](L3) once, with an id
+  from a document's `link` or a passage's `links`.
 
   End every sentence, and the last cell of every table row, with one of these marks, or it is deleted:
   - [F3, S12]: the ids that state it, and no more than it needs. Code turns them into citations, and what you say is
