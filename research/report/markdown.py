@@ -162,16 +162,16 @@ class _Page:
         """`row` is the row of a table in which they are a cell."""
         text = ""
         for group in self._groups(sentences, row):
-            caveats, cited = _aside(self._caveats(group[0], row)), self._citer.of(group)
+            caveats, cited = self._caveats(group[0], row), self._citer.of(group)
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(_emphasised, group))
             dated = self._needs_date(group, row or sentences, text)
             if dated and not (group[0].quoted or row):
                 self._dated.add(cited[-1])
-                caveats = _aside([*self._caveats(group[0], row), f"source dated {spell_date(cited[-1].date[:7])}"])
-                dated = False
-            citation = self._citer.text(cited, dated=dated)
-            after = f"{caveats} {citation}".strip()
+                age = f"source dated {spell_date(cited[-1].date[:7])}"
+                after = f"{_aside([*caveats, age])} {self._citer.text(cited, dated=False)}"
+            else:
+                after = f"{_aside(caveats)} {self._citer.text(cited, dated=dated)}".strip()
             if group[0] is self._headline:
                 said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
             part = _block_quote(quotation, said[0], after) if quotation else " ".join([*said, after]).strip()
