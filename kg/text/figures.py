@@ -121,6 +121,8 @@ class _Evidence:
             if (date.when, date.until) == (other.when, other.until):
                 return True
         year, *rest = date.when.split("-")
+        if self.loosely and len(rest) == 1 and year in self.words and int(rest[0]) in map(MONTHS.get, self.words):
+            return True  # As "early March" is in a statement of January 2022.
         if self.translated and not any(other.when.startswith(f"{year}-") for other in self.dates):
             # The month is a word of the other language.
             return self.words.issuperset([year, *(day.lstrip("0") for day in rest[1:])])

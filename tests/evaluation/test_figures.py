@@ -101,3 +101,14 @@ def test_a_claim_may_give_only_the_figures_of_its_evidence(claim, evidence, unba
 def test_read_loosely_only_another_number_or_unit_is_wrong(claim, evidence, may_be_right):
     assert unbacked_figure(claim, evidence)
     assert (unbacked_figure(claim, evidence, loosely=True) is None) == may_be_right
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("Buying ends in March 2022.", "Statement (26 January 2022): Buying ends in early March."),
+        ("It links 7 times faster.", "It links 7x faster."),
+    ],
+)
+def test_what_a_model_may_uphold_is_backed_only_loosely(claim, evidence):
+    assert unbacked_figure(claim, evidence) and not unbacked_figure(claim, evidence, loosely=True)
