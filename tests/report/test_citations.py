@@ -26,7 +26,7 @@ def test_each_sentence_is_dated_and_a_retired_value_has_no_tick(engine):
     text = rendered("md")
     assert "**The captain is Cy Wren.** [4]" in text
     assert "**The captain is Cy Wren.** *(source dated February 2024)* [4]" in rendered("md", as_of="2030")
-    assert f"{ferry.BO} *(out of date)* [3" in text
+    assert f"{ferry.BO} *(out of date, source dated June 2021)* [3]" in text
     assert "” *(since replaced)* [1]" in text
     assert f"{ferry.BO} [3" in rendered("md", as_of="2022")
 
