@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from urllib.parse import quote
 
 from Stemmer import Stemmer
 
@@ -132,3 +133,8 @@ def mostly_not_english(texts: Sequence[str]) -> bool:
 
 def is_web(uri: str) -> bool:
     return uri.strip().lower().startswith(("http://", "https://"))
+
+
+def link_target(uri: str) -> str:
+    """The address with no space or bracket in it, so that it can stand in a Markdown link."""
+    return quote(uri, safe="%/:?#@!$&*+,;=")

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote, urldefrag, urljoin
+from urllib.parse import urldefrag, urljoin
 
 from kg.records import Hyperlink, Passage
-from kg.text.words import is_web
+from kg.text.words import is_web, link_target
 from research.documents.charsets import one_line
 from research.documents.outline import TextBlock
 
@@ -37,7 +37,7 @@ def _resolved(link: Hyperlink, uri: str) -> Hyperlink | None:
     """None unless it has words, and leads to another page of the web."""
     words = one_line(link.words)
     with suppress(ValueError):
-        address = quote(urljoin(uri, link.address.strip()), safe="%/:?#@!$&*+,;=")
+        address = link_target(urljoin(uri, link.address.strip()))
         is_brief = len(words) <= _LONGEST_WORDS and len(address) <= _LONGEST_ADDRESS
         if is_brief and re.search(r"\w", words) and is_web(address) and urldefrag(address).url != urldefrag(uri).url:
             return Hyperlink(words, address)

@@ -80,7 +80,7 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
         counts["passed"] -= 1
     sections = [_mended(section, replacements) for section in draft.sections]
     if reword:
-        told = staleness.histories(Draft(sections=tuple(sections)), dossier, reword)
+        told = staleness.histories(Draft(sections=tuple(sections)), dossier, reword, _AT_ONCE)
         sections = [_mended(one, {s: s.model_copy(update={"history": True}) for s in told}) for one in sections]
     kept = [new for old, new in zip(draft.sections, sections, strict=True) if new.blocks or not old.blocks]
     answered = {question for section in kept for question in section.questions}

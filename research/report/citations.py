@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from urllib.parse import quote
 
 from kg.text.dates import spell_date
 from kg.text.values import dates
-from kg.text.words import is_web
+from kg.text.words import is_web, link_target
 from kg.trail import Sentence
 from research.report.view import View
 
@@ -79,15 +78,11 @@ class Citer:
 
     def definitions(self) -> str:
         """Where the links lead."""
-        return "\n".join(f"[s{n}]: {address(self._pages[n].uri)}" for n in sorted(self._linked))
+        return "\n".join(f"[s{n}]: {link_target(self._pages[n].uri)}" for n in sorted(self._linked))
 
 
 def is_brief(cited: Iterable[Citation]) -> bool:
     return ranges({one.number for one in cited}).count(",") < _MOST_RANGES
-
-
-def address(uri: str) -> str:
-    return quote(uri, safe="%/:?#@!$&*+,;=")
 
 
 def ranges(numbers: Iterable[int]) -> str:

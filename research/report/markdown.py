@@ -15,12 +15,12 @@ from kg.records import Source
 from kg.store.facts import Past
 from kg.text.dates import last_day, spell_date
 from kg.text.values import dates
-from kg.text.words import is_web
+from kg.text.words import is_web, link_target
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.language.questions import is_past
 from research.report.annex import DISPUTED
-from research.report.citations import Citation, Citer, address, is_brief, ranges
+from research.report.citations import Citation, Citer, is_brief, ranges
 from research.report.diagram import mermaid
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
@@ -298,7 +298,7 @@ def _emphasised(sentence: Sentence) -> str:
 
 
 def _linked(text: str, uri: str) -> str:
-    return f"[{text}]({address(uri)})"
+    return f"[{text}]({link_target(uri)})"
 
 
 def _published(source: Source) -> str:

@@ -13,10 +13,8 @@ from research.minds.protocol import Dossier, Reword
 from research.report.notes import is_dated
 from research.threads import side_by_side
 
-_AT_ONCE = 8
 
-
-def histories(draft: Draft, dossier: Dossier, reword: Reword) -> set[Sentence]:
+def histories(draft: Draft, dossier: Dossier, reword: Reword, at_once: int) -> set[Sentence]:
     """The sentences that need no mark, though what they cite no longer holds."""
     facts, when = dossier.facts, When(dossier.as_of)
     doubted = {
@@ -32,7 +30,7 @@ def histories(draft: Draft, dossier: Dossier, reword: Reword) -> set[Sentence]:
         quotes = [*(one.evidence[0].quote for one in cited), f"Context: {around}", *(f"Later: {one}" for one in later)]
         return reword(text, list(dict.fromkeys(quotes)), "the quotes are out of date") == text
 
-    verdicts = side_by_side(stands, list(doubted), _AT_ONCE)
+    verdicts = side_by_side(stands, list(doubted), at_once)
     return {one for (stale, _), verdict in zip(doubted.values(), verdicts, strict=True) if verdict for one in stale}
 
 

@@ -100,10 +100,12 @@ class FactTable:
                 self.labels[member] = f"F{len(self.labels) + 1}"
         self.left_out = [fact_id for fact_id in self.left_out if fact_id not in self.labels]
         self._ids = {label: fact_id for fact_id, label in self.labels.items()}
+        self._citable = self.labels
 
     def admit(self, labels: Mapping[str, str]) -> None:
         """Let these be cited too. The request shows them in some other way than as cards."""
         self._ids |= {label: fact_id for fact_id, label in labels.items()}
+        self._citable = {**labels, **self._citable}
 
     def cards(self) -> list[Json]:
         return [
@@ -115,8 +117,7 @@ class FactTable:
 
     def shown(self, fact_ids: Iterable[str]) -> list[str]:
         """The short ids of those facts that are here."""
-        labels = {fact_id: label for label, fact_id in reversed(self._ids.items())}
-        return [labels[fact_id] for fact_id in fact_ids if fact_id in labels]
+        return [self._citable[fact_id] for fact_id in fact_ids if fact_id in self._citable]
 
     def resolve(self, labels: Sequence[str], asker: Asker) -> tuple[str, ...]:
         """The facts that a reply names. Any other id is dropped and counted."""
