@@ -11,7 +11,7 @@ from kg.journal import Journal
 from kg.store import entities, facts, slot_states, slots
 from kg.store.slot_states import Filled
 from kg.text.dates import first_day, last_day, spell_date
-from kg.text.words import name_key
+from kg.text.words import mentions, name_key
 from kg.trail import Gap, GapKind, Hypothesis, Question, Search, Task
 
 _RECENT_SESSIONS = 10
@@ -150,7 +150,7 @@ def _unexplored(
 
 
 def _named(name: str, queries: Sequence[str]) -> bool:
-    return any(f" {name_key(name)} " in f" {name_key(query)} " for query in queries)
+    return any(mentions(query, name) for query in queries)
 
 
 def _of_slots(graph: Graph, limit: int) -> list[Gap]:

@@ -67,6 +67,10 @@ def name_key(name: str) -> str:
     return " ".join(parts)
 
 
+def mentions(text: str, name: str) -> bool:
+    return f" {name_key(name)} " in f" {name_key(text)} "
+
+
 def keywords(text: str) -> list[str]:
     """The words worth searching for. Korean, Chinese and Japanese runs become overlapping pairs of characters."""
     if text.isascii():

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from kg.records import Fact, Source
-from kg.text.words import name_key
+from kg.text.words import mentions
 
 # In a title, only the name of a series of documents counts: "COVID-19: a review" is not cited as "COVID 19".
 _SERIES = r"PEP|RFC|RFD|ADR|KEP|JEP|JSR|EIP|ERC|BIP|KIP|SRFI|BCP|ISO|IEEE"
@@ -167,7 +167,7 @@ class Numbered:
         return self is not other and any(fact and to.is_named_in(fact.text) for fact, to in links)
 
     def is_named_in(self, text: str) -> bool:
-        return f" {name_key(self.name)} " in f" {name_key(text)} "
+        return mentions(text, self.name)
 
     def _header(self, key: str) -> Fact | None:
         holding = (fact for fact in self.opening if fact.status in ("current", "disputed"))

@@ -10,7 +10,7 @@ from os.path import commonprefix
 
 from kg.records import Fact
 from kg.store import facts
-from kg.text.words import digest, keywords, name_key, stem, stems
+from kg.text.words import digest, keywords, mentions, name_key, stem, stems
 from kg.trail import Brief, Plan, Question, Remit, Round, Task
 from research.ingest import Memory
 from research.language.proper_names import names
@@ -120,7 +120,7 @@ class Briefer:
         facts = [dossier.facts[id] for one in labelled for id in dossier.findings[one.text][:_NAMING_FACTS]]
         counts = Counter(name for fact in dict.fromkeys(facts) for name in _subjects(fact))
         known = " ".join([dossier.brief.question, *dossier.brief.constraints])
-        found = {name_key(name): name for name, _ in counts.most_common() if not assignments.mentions(known, name)}
+        found = {name_key(name): name for name, _ in counts.most_common() if not mentions(known, name)}
         return list(found.values())[: _MOST_NAMES["option" if "option" in template.placeholders else "name"]]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from kg.records import Fact
 from kg.text.values import quantities
-from kg.text.words import name_key
+from kg.text.words import mentions, name_key
 from kg.trail import Brief, Question, Remit, Task
 from research.language import themes
 from research.language.checks import are_rivals, significant
@@ -194,10 +194,6 @@ def read_subject(question: str, constraints: Sequence[str], *, comparing: bool) 
 def is_a_list(constraint: str) -> bool:
     """Whether it names the options or the criteria of a comparison."""
     return bool(_LISTED.match(constraint))
-
-
-def mentions(text: str, name: str) -> bool:
-    return f" {name_key(name)} " in f" {name_key(text)} "
 
 
 def _items(text: str, *, commas: bool = False) -> list[str]:

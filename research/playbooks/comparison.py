@@ -11,11 +11,11 @@ from kg.records import Excerpt
 from kg.search import passage_search
 from kg.store import passages, works
 from kg.store.slots import Fill, Slot
-from kg.text.words import keywords
+from kg.text.words import keywords, mentions
 from kg.trail import Block, Note, Question, Remit, Sentence
 from research.answers.rows import EXACT
 from research.minds.protocol import Dossier, holding
-from research.playbooks.assignments import has_cue, is_about, is_titled, mentions
+from research.playbooks.assignments import has_cue, is_about, is_titled
 from research.playbooks.phrasing import remark, series, table
 
 _SEARCHED_PASSAGES = 400

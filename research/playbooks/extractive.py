@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kg.records import Fact
-from kg.text.words import stems
+from kg.text.words import mentions, stems
 from kg.trail import Block, Question
 from research.language import themes
 from research.minds.protocol import Dossier, holding, in_turns
 from research.models import Models
 from research.models.relevance import in_context
 from research.playbooks import phrasing
-from research.playbooks.assignments import cue_strength, is_titled, label_of, mentions
+from research.playbooks.assignments import cue_strength, is_titled, label_of
 from research.playbooks.definition import Form
 
 _OF_A_LABEL = 6
