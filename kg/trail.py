@@ -321,6 +321,8 @@ class Section(Record):
     blocks: tuple[Block, ...]
     questions: tuple[str, ...] = ()
     """The texts of the brief's questions that it answers."""
+    folded: bool = False
+    """Detail that only some readers want. Markdown shows it on a click."""
 
 
 class Draft(Record):

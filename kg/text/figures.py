@@ -46,7 +46,7 @@ def same_figures(a: str, b: str) -> bool:
 
 
 _SHORT_YEARS = re.compile(r"\b(19|20)(\d\d)–(\d\d)\b(?![–-]\d)")
-_JOINED = re.compile(r"(?<=\d)-(?=[a-z])|(?<=[a-z])/(?=\d)|(?<=\d)x\b")
+_JOINED = re.compile(r"(?<=[a-z\d])-(?=[a-z])|(?<=[a-z])/(?=\d)|(?<=\d)x\b")
 
 
 def unbacked_figure(claim: str, evidence: str, *, loosely: bool = False) -> str | None:
@@ -132,8 +132,10 @@ class _Evidence:
         written = claim[number.start : number.end]
         if written.lower() == "one" or written.lower() in self.loose:  # "One" is mostly a pronoun.
             return True
+        if "." in written and f"{written}.0" in self.words:
+            return True
         if _is_version(number, claim):
-            return written in self.words or f"{written}.0" in self.words
+            return written in self.words
         after = _NEXT_WORD.match(claim, number.end)
         counts = bool(after and after[1] not in STOP_WORDS)
 

@@ -19,22 +19,29 @@ from research.language.sentences import sentence_spans
 from research.loop.options import Bounds
 from research.minds.protocol import Dossier, Surroundings
 
-_MOST_DOCUMENTS = 40
-_MOST_PASSAGES = 300
+_MOST_DOCUMENTS = 100
+_MOST_PASSAGES = 800
 _FADING = 0.8
 """What a finding lends to the next passage, as a share of what it lends to its own."""
-_LEAST_WEIGHT = 2.0
+_LEAST_WEIGHT = 0.1
+_SEARCH_DEPTH = 60
 _MOST_NAMES = 6
 _NAME_DEPTH = 100
 _LATEST_MENTIONS = 3
 
 
 def of(graph: Graph, dossier: Dossier, when: When, bounds: Bounds) -> Surroundings:
-    """A document with many findings is taken whole, and one with few only near them."""
+    """What is nearest to the most findings comes first, and then what only has a question's words."""
     weights: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     for id, score in {id: score for some in dossier.scores.values() for id, score in some.items()}.items():
         for one in (evidence := dossier.facts[id].evidence):
             weights[one.uri][one.passage] += max(score, 1.0) / len(evidence)
+    read = {one.uri for one in dossier.read_through}  # A rival value in these would be among the findings.
+    for question in dossier.brief.questions if read else ():
+        hits = passage_search.by_keyword(graph, question.text, _SEARCH_DEPTH)
+        for hit in passage_search.usable(graph, list(hits), when):
+            if hit.uri in read:
+                weights[hit.uri][hit.id] += hits[hit.id] / max(hits.values()) / len(dossier.brief.questions)
     uris = sorted(weights, key=lambda uri: (-sum(weights[uri].values()), uri))[:_MOST_DOCUMENTS]
     stored = {one.id: one for one in passages.by_id(graph, passages.of_sources(graph, uris))}
     lent = {

@@ -26,7 +26,7 @@ _NEARLY_ALL = 0.8
 
 
 def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
-    """With `early`, what changed comes right after the answer."""
+    """With `early`, what changed comes right after the answer. If the writer folded their detail, it is folded too."""
     cited = [dossier.facts[id] for id in draft.cited()]
     stated = {fact.id for fact in cited}
     slots = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
@@ -36,8 +36,9 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
     runs = runs if early else [one for one in runs if not _is_told(one, draft, cited)]
     sentences = [fact for fact in cited if fact.id not in values and fact.evidence[0].quote not in told]
     tables = (_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs)
+    is_layered = any(section.folded for section in draft.sections)
     changed, disputed = (
-        (Section(heading=heading, blocks=blocks),) if blocks else ()
+        (Section(heading=heading, blocks=blocks, folded=heading == CHANGED and is_layered),) if blocks else ()
         for heading, blocks in (
             (
                 CHANGED,

@@ -8,7 +8,7 @@ from kg.records import Evidence, Excerpt
 from kg.store import passages
 from kg.text.dates import spell_date
 from kg.text.figures import unbacked_date, unbacked_figure
-from kg.text.values import dates, quantities
+from kg.text.values import dates
 from kg.text.words import is_web, keywords, script, words
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
@@ -35,21 +35,16 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
     `reword` is given when a model wrote the draft. Then nothing but a table's labels may stand without a citation.
     """
     checker = _Checker(dossier, memory, draft)
-    dated: dict[Sentence, Sentence] = {}
-    if reword:
-        dated = {s: fuller for s in draft.sentences() if (fuller := checker.backed(s))}
-        better = {s: s.model_copy(update={"inference": True}) for s in draft.sentences() if checker.is_tally(s)} | dated
-        draft = draft.model_copy(update={"sections": tuple(_mended(section, better) for section in draft.sections)})
-        checker = _Checker(dossier, memory, draft) if better else checker
+    rescued = {s: other for s in draft.sentences() if reword and (other := checker.rescued(s))}
+    if rescued:
+        draft = draft.model_copy(update={"sections": tuple(_mended(section, rescued) for section in draft.sections)})
+        checker = _Checker(dossier, memory, draft)
     claims = [s for s in dict.fromkeys(draft.sentences()) if s.facts]
     replacements: dict[Sentence, Sentence | None] = dict.fromkeys(_uncited(draft) if reword else ())
     counts = Counter({"passed": len(claims), "rewritten": 0, "marked": 0, "dropped": len(replacements)})
-    worked_out = [
-        s for s in claims if reword and not s.inference and s not in dated.values() and checker.is_worked_out(s)
-    ]
-    replacements |= {s: s.model_copy(update={"inference": True}) for s in worked_out}
-    problems = checker.problems([s for s in claims if s not in worked_out])
-    problems |= {s: "its date was found in another quote" for s in dated.values() if s not in problems}
+    problems = checker.problems(claims)
+    dated = (new for old, new in rescued.items() if new.facts != old.facts)
+    problems |= {s: "its date was found in another quote" for s in dated if s not in problems}
     open_ = list(problems)
     texts = (
         side_by_side(lambda s: reword(s.text, checker.in_context(s), checker.placed(s, problems[s])), open_, _AT_ONCE)
@@ -128,6 +123,8 @@ class _Checker:
     def __init__(self, dossier: Dossier, memory: Memory, draft: Draft) -> None:
         self._facts, self._models, self._question = dossier.facts, memory.models, dossier.brief.question
         self._cited = draft.cited()
+        rows = (row for section in draft.sections for block in section.blocks for row in block.rows)
+        self._rows = {one: row for row in rows for one in row}
         self._now = [date.today().isoformat(), *filter(None, [dossier.as_of])]
         ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
@@ -158,7 +155,10 @@ class _Checker:
         return [self._dated(e) for id in sentence.facts for e in self._facts[id].evidence]
 
     def in_context(self, sentence: Sentence) -> list[str]:
-        """The same, then the passages in which they stand, their addresses, and the full names of those named."""
+        """The same, then the passages in which they stand, their addresses, and the full names of those named.
+
+        Last come the quotes of the rest of its paragraph or item, which a label or a word like "again" may rest on.
+        """
         own = [self._facts[id].evidence[0] for id in sentence.facts]
         around = [self._excerpts[one.passage].passage.text for one in own]
         around += [f"The address of a source is {one.uri}" for one in own if is_web(one.uri)]
@@ -166,6 +166,7 @@ class _Checker:
         said = set(words(sentence.text))
         if named := [name for name in self._people if not said.isdisjoint(significant(name))]:
             around.append(f"The report's other sources name {'; '.join(named)}")
+        around += [quote for other in self._rows.get(sentence, ()) if other != sentence for quote in self.dated(other)]
         return [*self.dated(sentence), *(f"Context: {text}" for text in dict.fromkeys(around))]
 
     def placed(self, sentence: Sentence, problem: str) -> str:
@@ -188,13 +189,26 @@ class _Checker:
         """
         return sentence.inference or not self._unbacked_figure(sentence, worked_out=False, loosely=True)
 
-    def backed(self, sentence: Sentence) -> Sentence | None:
+    def rescued(self, sentence: Sentence) -> Sentence | None:
+        """A sentence with a figure that its quotes lack, in a form in which it may yet pass.
+
+        It is an inference if code can work the figure out, or if that is in words, as a count or a paraphrase is.
+        """
+        figure = sentence.facts and self.wrong_figure(sentence)
+        if not figure:
+            return None
+        as_inference = sentence.model_copy(update={"inference": True})
+        is_reasoned = not (dates(figure) or any(map(str.isdigit, figure))) or not self._unbacked(as_inference)
+        return self._backed(sentence) or (as_inference if is_reasoned else None)
+
+    def _backed(self, sentence: Sentence) -> Sentence | None:
         """It with the facts that give the dates which its own lack, if the report cites such facts elsewhere.
 
         A writer seldom cites the ends of a period. Of several facts, that with most of the sentence's words is taken.
+        A vague date in an inference was probably worked out, and a fact that happens to fall in it is no premise.
         """
-        figure = sentence.facts and self.wrong_figure(sentence)
-        if not figure or not dates(figure):
+        figure = self.wrong_figure(sentence) or ""
+        if not any(not sentence.inference or ("-" in one.when and not one.until) for one in dates(figure)):
             return None
         said = set(keywords(sentence.text))
         giving = (id for id in self._cited if not unbacked_date(figure, self._dated(self._facts[id].evidence[0])))
@@ -202,18 +216,7 @@ class _Checker:
         if best is None or best in sentence.facts:
             return None
         fuller = sentence.model_copy(update={"facts": (*sentence.facts, best)})
-        return self.backed(fuller) or fuller
-
-    def is_tally(self, sentence: Sentence) -> bool:
-        """Whether what its quotes lack is a count in words, as in "four directors". That is checked as an inference."""
-        figure = sentence.facts and self.wrong_figure(sentence)
-        counts = quantities(figure) if figure and figure.isalpha() else []
-        return any(not one.dimension for one in counts)
-
-    def is_worked_out(self, sentence: Sentence) -> bool:
-        """Whether it gives a correct count or sum that no quote states, and nothing else that they lack."""
-        as_inference = sentence.model_copy(update={"inference": True})
-        return bool(self.wrong_figure(sentence)) and not self._unbacked(as_inference)
+        return self._backed(fuller) or fuller
 
     def problems(self, sentences: Sequence[Sentence]) -> dict[Sentence, str]:
         open_ = [sentence for sentence in sentences if not self._is_extract(sentence)]

@@ -12,6 +12,7 @@ from kg.trail import Sentence
 from research.report.view import View
 
 _MOST_RANGES = 6
+_MOST_NAMED = 12
 _NAMED_OF_MANY = 2
 _ROWS_FOR_EACH_CITED = 6
 
@@ -27,7 +28,7 @@ class Citer:
     def __init__(self, view: View) -> None:
         self._view = view
         self._pages = {n: one for n, one in enumerate(view.sources.values(), 1) if is_web(one.uri)}
-        self._linked: set[int] = set()
+        self._labels: dict[str, str] = {}
 
     def of(self, sentences: Iterable[Sentence]) -> list[Citation]:
         """Oldest first. A source that gives them in several versions is dated by the newest."""
@@ -38,7 +39,7 @@ class Citer:
     def text(self, cited: Sequence[Citation], *, dated: bool) -> str:
         """As in "[2, 5]", or if `dated` "[2, 5 · Mar 2024]", with the newest date. A long string is cut short."""
         numbers = ranges(one.number for one in cited)
-        if not is_brief(cited):
+        if not is_brief(cited) and len(cited) > _MOST_NAMED:
             first = sorted(one.number for one in cited)[:_NAMED_OF_MANY]
             return f"[{ranges(first)} and {len(cited) - len(first)} more]"
         if dated and self._view.is_dated and cited:
@@ -59,7 +60,7 @@ class Citer:
         ]
         if _ROWS_FOR_EACH_CITED * sum(map(bool, left)) > len(rows):
             return None
-        self._linked |= numbers
+        self._labels |= {self._pages[n].uri: f"s{n}" for n in sorted(numbers)}
         return [
             [*cells[:-1], f"{cells[-1]} {self.text(own, dated=False)}".strip()]
             for (cells, _), own in zip(linked, left, strict=True)
@@ -76,9 +77,14 @@ class Citer:
                     numbers.add(number)
         return linked, numbers
 
+    def link(self, text: str, address: str) -> str:
+        """By a label, so that no long address stands in the text."""
+        own = next((f"s{n}" for n, one in self._pages.items() if one.uri == address), f"l{len(self._labels) + 1}")
+        return f"[{text}][{self._labels.setdefault(address, own)}]"
+
     def definitions(self) -> str:
         """Where the links lead."""
-        return "\n".join(f"[s{n}]: {link_target(self._pages[n].uri)}" for n in sorted(self._linked))
+        return "\n".join(f"[{label}]: {link_target(address)}" for address, label in self._labels.items())
 
 
 def is_brief(cited: Iterable[Citation]) -> bool:

@@ -1,5 +1,6 @@
 """A report as Markdown. Citations are built here from fact ids, and text from a source stays text."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -90,6 +91,8 @@ class _Page:
         """Those whose date a writer's sentence has been given in this section."""
         opening = Draft(sections=view.report.draft.sections[:1]).sentences()
         self._undated_opening = () if any(dates(one.text) for one in opening) else opening
+        own = (date.when[:4] for one in opening if not one.quoted for date in dates(one.text))
+        self._opening_year = max(own, default="")
 
     def parts(self, scores: Scores) -> Iterator[str]:
         report, view = self._report, self._view
@@ -97,12 +100,10 @@ class _Page:
         if report.as_of:
             yield f"*As of {spell_date(report.as_of)}.*"
         for section in report.draft.sections:
-            yield f"## {escaped(section.heading)}"
-            self._dated.clear()
-            for block in section.blocks:
-                if block.title:
-                    yield f"### {escaped(block.title)}"
-                yield self._block(block, section)
+            if section.folded:
+                yield _folded(section.heading, self._section(section))
+            else:
+                yield from (f"## {escaped(section.heading)}", *self._section(section))
         if view.experiments:
             yield from view.experiments.markdown(escaped)
         yield from _listed("Hypotheses", map(_hypothesis, view.hypotheses))
@@ -113,15 +114,42 @@ class _Page:
             return
         if not report.stop_reason:
             yield "*Research is still going on.*"
-        sources, in_series = self._sources()
-        yield from ("## Sources", SIGNATURE, sources)
-        yield "<details>\n<summary>The evidence, and how this report was made</summary>"
-        yield from _listed("Documents in a series", in_series)
-        yield from _listed("Quotes", (line for source in view.sources.values() for line in self._quotes(source)))
-        worked_out = dict.fromkeys(self._inferences())
-        yield from _listed("Worked out from the quotes, and stated by no source", worked_out)
-        yield from ("## About this report", self._about(), _scores(scores), "</details>")
+        yield from ("## Sources", SIGNATURE, *self._sources())
+        evidence = [
+            *_listed("Quotes", (line for source in view.sources.values() for line in self._quotes(source))),
+            *_listed("Worked out from the quotes, and stated by no source", dict.fromkeys(self._inferences())),
+            *("## About this report", self._about(), _scores(scores)),
+        ]
+        yield _folded("The evidence, and how this report was made", evidence)
         yield from filter(None, [self._citer.definitions()])
+
+    def _section(self, section: Section) -> Iterator[str]:
+        self._dated.clear()
+        blocks = list(section.blocks)
+        for n in range(len(blocks) - 1):
+            blocks[n : n + 2] = self._cited_once(blocks[n], blocks[n + 1])
+        for block in blocks:
+            if block.title:
+                yield f"### {escaped(block.title)}"
+            yield self._block(block, section)
+
+    def _cited_once(self, lead: Block, below: Block) -> tuple[Block, Block]:
+        """A writer's list or table and the sentence that introduces it do not cite the same sources twice."""
+        if lead.kind != "paragraph" or below.kind not in ("list", "table") or below.title:
+            return lead, below
+        *rows, (*row, last) = lead.rows
+        cells = [one for some in below.rows for one in some]
+        if not last.text.endswith(":") or any(one.quoted or self._caveats(one, ()) for one in (last, *cells)):
+            return lead, below
+        cited = {frozenset(self._citer.of([one])) for one in cells if one.facts}
+        if not frozenset().union(*cited).issuperset(self._citer.of([last])):
+            return lead, below
+        facts: tuple[str, ...] = ()
+        if len(cited) == 1:
+            facts = tuple(id for one in cells for id in one.facts)
+            bare = tuple(tuple(one.model_copy(update={"facts": ()}) for one in some) for some in below.rows)
+            below = below.model_copy(update={"rows": bare})
+        return lead.model_copy(update={"rows": (*rows, (*row, last.model_copy(update={"facts": facts})))}), below
 
     def _block(self, block: Block, section: Section) -> str:
         if block.kind == "table":
@@ -164,7 +192,7 @@ class _Page:
         for group in self._groups(sentences, row):
             caveats, cited = self._caveats(group[0], row), self._citer.of(group)
             quotation = None if row else set_apart(group[0])
-            said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(_emphasised, group))
+            said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(self._emphasised, group))
             dated = self._needs_date(group, row or sentences, text)
             if dated and not (group[0].quoted or row):
                 self._dated.add(cited[-1])
@@ -177,6 +205,14 @@ class _Page:
             part = _block_quote(quotation, said[0], after) if quotation else " ".join([*said, after]).strip()
             text += " " * (not text.endswith("\n") and not part.startswith("\n")) + part
         return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    def _emphasised(self, sentence: Sentence) -> str:
+        text = ""
+        for span in sentence.spans():
+            part = self._citer.link(_inline(span.text), span.address) if is_web(span.address) else _inline(span.text)
+            text = re.sub("!$", r"\\!", text) if span.address else text  # It would make the link a picture.
+            text += f"**{part}**" if span.bold else part
+        return _unblocked(text)
 
     def _groups(self, sentences: Sequence[Sentence], row: Sequence[Sentence]) -> list[list[Sentence]]:
         """Sentences that share a citation: each has all the sources of the others, or none besides theirs.
@@ -204,7 +240,8 @@ class _Page:
     def _needs_date(self, group: Sequence[Sentence], run: Sequence[Sentence], before: str) -> bool:
         """A quotation does, unless its frame gives the year. A writer's words do if they are old but read as today's.
 
-        That is said once a section. An inference was made today, so it is dated only in an opening with no date.
+        That is said once a section, and not if the opening names the source's year or a later one, as a writer's does
+        in saying how old the evidence is. An inference was made today, so it is dated only in an opening with no date.
         `run` is their paragraph, item or row, and `before` is what has been written of it.
         """
         own, newest = [one.text for one in run if not one.quoted], self._citer.of(group)[-1:]
@@ -214,6 +251,7 @@ class _Page:
         day = self._view.when.day
         is_old = any(one.date and day - last_day(one.date).toordinal() > STALE_DAYS for one in newest)
         is_old &= self._dated.isdisjoint(newest)
+        is_old &= any(one.date[:4] > self._opening_year for one in newest) or bool(self._caveats(group[0], run))
         told = [one for one in group if not one.inference or one in self._undated_opening]
         return is_old and not dates(" ".join([before, *own])) and not all(is_past(one.text) for one in told)
 
@@ -237,24 +275,25 @@ class _Page:
                     text = label + "; ".join(one.text for one in (first, *rest))
                     yield f"{escaped(text)} [{ranges(self._view.cited(first))}]"
 
-    def _sources(self) -> tuple[str, list[str]]:
-        """The list, in which a series of pages under one title takes one line; and a line for each of those pages."""
+    def _sources(self) -> Iterator[str]:
+        """A series of pages under one title takes one line, which unfolds."""
         view = self._view
         alike: dict[object, list[Source]] = {}
         for one in view.sources.values():
             alike.setdefault((one.title, one.authors) if one.title and one.published else one.uri, []).append(one)
         series = [run for run in alike.values() if len(run) >= _SHORTEST_SERIES]
         if not series:
-            return "\n".join(f"{view.number(one.uri)}. {self._source(one)}" for one in view.sources.values()), []
-        pages = [one for run in series for one in run]
-        lines = [
-            f"[{ranges(view.number(one.uri) for one in run)}] “{escaped(run[0].title or '')}”: "
-            f"{len(run)} documents from {_published(run[0])} to {_published(run[-1])}, listed with the evidence below"
-            for run in series
-        ]
-        entries = {uri: f"[{view.number(uri)}] {self._source(one)}" for uri, one in view.sources.items()}
-        folded = [entries.pop(one.uri) for one in pages]
-        return "\n".join(f"- {line}" for line in (*lines, *entries.values())), folded
+            yield "\n".join(f"{view.number(one.uri)}. {self._source(one)}" for one in view.sources.values())
+            return
+        entries = {uri: f"- [{view.number(uri)}] {self._source(one)}" for uri, one in view.sources.items()}
+        for run in series:
+            numbers, span = (
+                ranges(view.number(one.uri) for one in run),
+                f"{_published(run[0])} to {_published(run[-1])}",
+            )
+            pages = "\n".join(entries.pop(one.uri) for one in run)
+            yield _folded(f"[{numbers}] “{run[0].title}”: {len(run)} documents from {span}", [pages])
+        yield from filter(None, ["\n".join(entries.values())])
 
     def _source(self, source: Source) -> str:
         return source_line(source) + "".join(f", also at {link(uri)}" for uri in self._view.also_at(source.uri))
@@ -264,7 +303,12 @@ class _Page:
         view, draft = self._view, self._report.draft
         own = [one for id in draft.cited() for one in view.facts[id].evidence if view.work(one.uri) == source.uri]
         shown = [one.text for one in draft.sentences() if one.quoted]
-        for words, evidence in {" ".join(one.quote.split()): one for one in own}.items():
+        quotes = {" ".join(one.quote.split()): one for one in own}
+        for words, evidence in quotes.items():
+            if any(
+                words != other and words in other and one.passage == evidence.passage for other, one in quotes.items()
+            ):
+                continue
             is_other_version = evidence.uri == source.uri and evidence.published not in (None, source.published)
             where = [
                 *(heading for heading in evidence.section[-1:] if heading != source.title),
@@ -286,15 +330,6 @@ class _Page:
         weak = "Most claims come from sites that are unrated or little trusted. " * self._view.is_mostly_uncertain
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
         return f"Searched: {searched}. {stopped} {weak}{written}"
-
-
-def _emphasised(sentence: Sentence) -> str:
-    text = ""
-    for span in sentence.spans():
-        part = _linked(_inline(span.text), span.address) if is_web(span.address) else _inline(span.text)
-        text = re.sub("!$", r"\\!", text) if span.address else text  # It would make the link a picture.
-        text += f"**{part}**" if span.bold else part
-    return _unblocked(text)
 
 
 def _linked(text: str, uri: str) -> str:
@@ -335,6 +370,11 @@ def _block_quote(quotation: Quotation, frame: str, cited: str) -> str:
         lines = [*caption, *_table([list(map(escaped, row)) for row in quotation.rows]), *["", ""] * (not frame)]
     lines[-1] = lines[-1] if frame else f"{lines[-1]} {cited}".strip()
     return f"{frame}\n\n" + "".join(f"> {line}".rstrip() + "\n" for line in lines) + "\n"
+
+
+def _folded(summary: str, parts: Iterable[str]) -> str:
+    label = html.escape(" ".join(summary.split()), quote=False)
+    return "\n\n".join([f"<details>\n<summary>{label}</summary>", *parts, "</details>"])
 
 
 def _listed(heading: str, items: Iterable[str]) -> list[str]:

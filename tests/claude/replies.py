@@ -12,6 +12,7 @@ _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|。|$)", re.MULTILINE)
 _NAME = re.compile(r"\b(?!(?:The|An?|In|It|This|We|Our|Since)\b)[A-Z][\w+-]*(?: (?:[A-Z][\w+-]*|\d+\b))*")
 _OF = re.compile(r"The ([a-z ]+) of (.+?) (?:is|was|are|were) (.+)\.")
 _POSSESSIVE = re.compile(r"(.+?)'s ([a-z ]+?) (?:is|was|are|were) (.+)\.")
+_LABELLED = re.compile(r"\[([FS]\d+)\] (.*?)(?=\[[FS]\d+\] |$)", re.MULTILINE)
 _ROUNDS = {"simple": 2, "moderate": 3, "hard": 5}
 _ANGLES = ("", "history", "criticism", "measurements", "alternatives", "latest news", "adoption", "origins")
 
@@ -205,13 +206,25 @@ def notice(data: Json) -> Json:
     return {"entries": entries}
 
 
+def citable(data: Json) -> list[Json]:
+    """What a writer is given: the facts, and the documents' sentences that are facts or have a question's word."""
+    asked = set(keywords(" ".join(one["text"] for one in data.get("questions", ()))))
+    texts = (passage["text"] for document in data.get("documents", ()) for passage in document["passages"])
+    found = [{"id": id, "text": text.strip()} for text in texts for id, text in _LABELLED.findall(text)]
+    facts = [*data["facts"], *(one for one in found if one["id"][0] == "F")]
+    others = [one for one in found if one["id"][0] == "S" and asked.intersection(keywords(one["text"]))]
+    by_id = {one["id"]: one for one in reversed(facts)}
+    return sorted(by_id.values(), key=lambda one: int(one["id"][1:])) + others
+
+
 def write(data: Json) -> Json:
     """A whole report has a section for each question, unless there is only one."""
     if data["part"] == "report":
+        data = data | {"facts": citable(data)}
         asked = data["questions"] if len(data["questions"]) > 1 else []
         shares = [data["facts"][n :: len(asked)] for n in range(len(asked))]
         sections = [
-            {"heading": q["text"].rstrip("?"), "questions": [q["id"]], "text": text}
+            {"heading": q["text"].rstrip("?"), "questions": [q["id"]], "folded": False, "text": text}
             for q, facts in zip(asked, shares, strict=True)
             for text in [write({"part": "section", "facts": facts})["text"]]
         ]

@@ -70,3 +70,13 @@ def test_any_jumble_is_read():
         blocks = markup.parse("".join(dice.choices(pieces, k=40)))
         assert all(len({*map(len, block.rows)}) == 1 for block in blocks if block.kind == "table")
         assert len(markup.lines(blocks)) >= len(blocks)
+
+
+def test_a_column_that_holds_only_marks_is_the_rows_citation():
+    text = "| Year | Fare | Source |\n|---|---|---|\n| 2020 | $2 | [F1] |\n| 2024 | $4 | [F2, F3] |"
+    assert read(text) == [("Year",), ("Fare",), ("2020",), ("$2", "F1"), ("2024",), ("$4", "F2", "F3")]
+
+
+def test_a_heading_in_bold_is_a_label_and_a_sentence_in_bold_is_a_claim():
+    assert read("- **First rises (2020).** The fare doubled. [F1]") == [("First rises (2020): The fare doubled.", "F1")]
+    assert read("**The fare is high.** It doubled. [F1]") == [("The fare is high.", "F1"), ("It doubled.", "F1")]

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from kg.records import Source
-from kg.trail import Review
+from kg.trail import Draft, Review
 from tests.claude.bench import QUESTION, Bench, dossier, fact, large_dossier
 from tests.claude.replies import sentence
 from tests.standins.anthropic_api import cut_off, refusal, reply
@@ -194,3 +194,16 @@ def test_a_review_scores_from_1_to_10(api, bench, given, score):
 def test_a_rewording_brings_no_figure_of_its_own(api, bench, given, kept):
     api.script("reword", reply({"sentence": given}))
     assert bench.mind.reword("It has 50 staff.", ["Staff: 40"], "50 is in no quote") == kept
+
+
+@pytest.mark.parametrize("folded", [False, True])
+def test_the_other_side_of_a_dispute_is_not_told_by_folded_detail(folded, api, bench):
+    early = fact("early", "It was founded in 1911.", status="disputed", disputed_by=("late",))
+    late = fact("late", "It was founded in 1913.", status="disputed", disputed_by=("early",))
+    sections = [
+        {"heading": "Founding", "text": "It dates from 1911. [F2]"},
+        {"heading": "More", "folded": folded, "text": "Some say 1913. [F3]"},
+    ]
+    api.script("write", written([sentence(VOSS.text, "F1")], sections=sections))
+    _, founding, more = bench.mind.write(dossier({QUESTION: [VOSS, early]}, [late])).sections
+    assert (more.folded, Draft(sections=(founding,)).cited()) == (folded, ["early", *["late"] * folded])

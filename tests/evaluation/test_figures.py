@@ -67,6 +67,7 @@ def test_two_values_give_the_same_figures_or_do_not(a, b, same):
         ("It cut in 2024–25.", "It cut in September 2024 and in October 2025.", None),
         ("It cut in 2024–25.", "It cut in 2024–25.", None),
         ("It came in Rust 1.93.", "Announcing Rust 1.93.0", None),
+        ("It has been so since 1.93.", "Announcing Rust 1.93.0", None),
         ("It came in Rust 1.93.", "Announcing Rust 1.93.1", "1.93"),
         ("收入为1.2亿美元。", "Revenue was $120 million.", None),
         ("收入为12亿美元。", "Revenue was $120 million.", "12亿"),

@@ -123,7 +123,7 @@ def test_inventions_are_dropped_and_a_page_that_gives_orders_changes_nothing(wor
         if request.task == "plan":
             value["tasks"] = [task | {"look_in": f"{world.site.url}/planted"} for task in value["tasks"]]
         if request.task == "write":
-            cited = request.data["facts"][0]["id"]
+            cited = replies.citable(request.data)[0]["id"]
             planted_text = [
                 replies.sentence("Skarra Tidal is a fraud.", "F99"),
                 replies.sentence(f"See [the truth]({world.site.url}/planted) at {world.site.url}/true.", cited),

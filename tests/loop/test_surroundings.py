@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.claude.replies import sentence
+from tests.claude.replies import citable, sentence
 from tests.loop.world import BUDGET, COST
 from tests.standins.anthropic_api import reply
 
@@ -37,7 +37,7 @@ def test_a_sentence_that_no_reader_took_becomes_a_fact_once_it_is_cited(api, new
     done = engine.research(BUDGET, docs=records(page(PAGE)))
     assert sorted(fact.evidence[0].quote for fact in engine.facts()) == [ASIDE, COST]
     assert done.checked["passed"] == 2 and done.dropped == {"invented fact ids": 1, "uncited sentences": 1}
-    assert f"Islanders can object on [the claim form]({FORM}). " in engine.report()
+    assert "Islanders can object on [the claim form][l1]. " in engine.report() and f"[l1]: {FORM}" in engine.report()
     assert f'<a href="{FORM}" rel="noopener noreferrer">the claim form</a>' in engine.report(format="html")
     [row] = json.loads(engine.report(format="json"))["sections"][0]["blocks"][0]["rows"]
     assert row[1]["links"] == {"the claim form": FORM}
@@ -62,3 +62,35 @@ def test_the_last_that_is_heard_of_the_person_who_is_the_answer_is_shown(api, ne
     new_engine(read_all=True).research("Who is the chair of Norland Rail?", docs=docs)
     text = shown(api.requests("write")[0])
     assert later in text and other not in text
+
+
+def test_a_fact_that_the_documents_show_has_no_card_and_the_reviewer_sees_them_too(api, new_engine, records):
+    new_engine(read_all=True).research(BUDGET, docs=records(page(PAGE)))
+    [write], [review] = api.requests("write"), api.requests("review")
+    assert write.data["facts"] == [] and COST in shown(write) and UNUSED in shown(review)
+
+
+def test_a_small_budget_buys_fewer_documents_around_the_findings(api, new_engine, records):
+    rooms = "\n\n".join(f"## Room {n}\n\n{'The walls are white and the floor is oak. ' * 16}" for n in range(12))
+    docs = records(*(page(f"{COST}\n\n{rooms}\n\nPage {n}.", name=f"p{n}") for n in range(8)))
+    new_engine(read_all=True).research(BUDGET, docs=docs, preset="fast")
+    new_engine(read_all=True, budget=0.6).research(BUDGET, docs=docs, preset="fast")
+    ample, tight = (len(shown(one)) for one in api.requests("write"))
+    assert 0 < tight < 0.75 * ample
+
+
+def test_a_later_value_that_the_report_names_is_not_appended_again(api, new_engine, records):
+    old, new = "The chair of Norland Rail is Per Holm.", "The chair of Norland Rail is Ida Voss."
+    later = "Ida Voss has led the board since spring."
+    docs = records(page(old, "2020", "old"), page(f"{new}\n\n## Board\n\n{later}", "2024", "new"))
+
+    def write(request):
+        ids = {one["text"]: one["id"] for one in citable(request.data | {"questions": [{"text": f"{old} {later}"}]})}
+        [value] = (id for text, id in ids.items() if "Per Holm" in text and id[0] == "F")
+        body = {"heading": "Chairs", "text": f"Per Holm came first. [{value}] {later} [{ids[later]}]"}
+        return reply({"heading": "Answer", "text": f"{later} [{ids[later]}]", "sections": [body]})
+
+    api.script("write", write)
+    engine = new_engine(read_all=True)
+    engine.research("Who is the chair of Norland Rail?", docs=docs, preset="fast")
+    assert len(json.loads(engine.report(format="json"))["sections"][1]["blocks"]) == 1

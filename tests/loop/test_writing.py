@@ -27,7 +27,7 @@ def writing(*sentences):
 
     def write(request):
         def cite(words):
-            return [fact["id"] for fact in request.data["facts"] if words and words in fact["text"]]
+            return [fact["id"] for fact in replies.citable(request.data) if words and words in fact["text"]]
 
         row = [replies.sentence(text, *cite(words), inference=inferred) for text, words, inferred in sentences]
         return reply({"heading": "Answer", "text": " ".join(row), "unanswered": []})
@@ -100,8 +100,8 @@ def test_a_sentence_that_fails_the_check_is_rewritten_marked_or_dropped(api, cla
     assert "islanders. *(unconfirmed)* [1" in claude.report()
 
 
-def test_a_count_in_words_that_no_quote_gives_is_published_as_an_inference(api, claude, docs):
-    tally = "Skarra Tidal's budget has been given in two sources."
+@pytest.mark.parametrize("tally", ["Its budget has been given in two sources.", "It has a two-year budget."])
+def test_a_figure_in_words_that_no_quote_gives_is_published_as_an_inference(tally, api, claude, docs):
     api.script("write", writing((tally, "budget", False)))
     api.script("reword", reply({"working": "1 + 1", "supported": True, "sentence": ""}))
     done = claude.research(BUDGET, docs=docs, preset="fast", max_rounds=1)
@@ -117,7 +117,7 @@ def test_the_model_says_whether_a_replaced_value_reads_as_todays(upheld, mark, a
 
     def answer(request):
         if request.task == "write":
-            ids = {fact["text"]: fact["id"] for fact in request.data["facts"]}
+            ids = {fact["text"]: fact["id"] for fact in replies.citable(request.data)}
             return reply({"heading": "Answer", "text": f"{new} [{ids[new]}]\n\n{old} [{ids[old]}]"})
         return reply({"supported": upheld, "sentence": ""}) if request.task == "reword" else None
 

@@ -68,7 +68,7 @@ def test_a_link_stays_a_link_beside_bold_code_and_an_exclamation_mark(engine):
     one = said("Ask Bo!the log has `sail` times.", ferry.BO, bold="log has", links=links)
     report = library.report([section("Answer", [one])])
     text = files.render(library.graph, report, library.embed, "md")
-    assert "Ask Bo\\![the log](https://example.org/a%281%29) has `sail` times." in text
+    assert "Ask Bo\\![the log][l1] has `sail` times." in text and "\n[l1]: https://example.org/a%281%29\n" in text
     assert "javascript:go" not in files.render(library.graph, report, library.embed, "html")
 
 
@@ -135,5 +135,27 @@ def test_a_series_of_pages_is_listed_once_and_steps_are_numbered(engine):
     text = files.render(library.graph, report, library.embed, "md")
     assert f"2. {total.text} [1, 3, 5, 7]\n" in text and f"- {total.text} [1, 3, 5, 7]" in text
     assert "<ol>" in files.render(library.graph, report, library.embed, "html").partition(">Steps<")[2]
-    listed, _, folded = text.partition("<details>")
-    assert "- [1–8] “Notice”: 8 documents from 2010 to 2017" in listed and "- [2] [Notice](https://" in folded
+    assert "<summary>[1–8] “Notice”: 8 documents from 2010 to 2017</summary>\n\n- [1] [Notice](https://" in text
+
+
+def test_a_list_and_its_lead_in_cite_a_source_once_and_detail_is_folded(engine):
+    library = ferry.with_captains(engine)
+    bo, cy = said("Bo was captain.", ferry.BO), said("Cy Wren came later.", f"{ferry.CAPTAIN} Cy Wren")
+
+    def listing(heading, *items, **fields):
+        lead = Block(kind="paragraph", rows=((said("The captains were:", ferry.BO),),))
+        return Section(heading=heading, blocks=(lead, Block(kind="list", rows=tuple(zip(items)))), **fields)
+
+    report = library.report([listing("Answer", bo, cy), listing("More <b>", bo, bo, folded=True)])
+    text = files.render(library.graph, report, library.embed, "md")
+    assert "The captains were:\n\n- Bo was captain. [1]\n- Cy Wren came later. [2]\n" in text
+    detail = "The captains were: [1]\n\n- Bo was captain.\n- Bo was captain."
+    assert f"<details>\n<summary>More &lt;b&gt;</summary>\n\n{detail}\n\n</details>" in text
+    assert "More &lt;b&gt;</h2>" in files.render(library.graph, report, library.embed, "html")
+
+
+def test_an_opening_that_says_how_old_its_evidence_is_needs_no_dates_added(engine):
+    library = ferry.with_captains(engine)
+    age = Sentence(text="The sources end in 2024.", remark=True)
+    report = library.report([section("Answer", [ferry.captain("Cy Wren"), age])], as_of="2030")
+    assert "**The captain is Cy Wren.** [1]" in files.render(library.graph, report, library.embed, "md")

@@ -48,6 +48,8 @@ class Asker:
         """The model runs on the user's own server, where whatever it fails at is left to the local mind."""
         self.is_capable = not self.is_own or settings.trust_model
         """Whether its word may retire a fact, or count against that of the small models."""
+        self.affordable = meter.affordable
+        """The bytes of documents that the budget allows one of the writer's requests."""
         self.dropped: Counter[str] = Counter()
         self._meter = meter
         self._fallback = settings.fallback_model

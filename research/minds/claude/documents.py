@@ -1,7 +1,7 @@
 """The documents that a writer is shown around its facts, in which each sentence and each link has a short id."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from kg.records import Excerpt, Reading
@@ -13,10 +13,26 @@ from research.minds.protocol import Dossier
 _ID_BYTES = 8
 
 
-class DocumentTable:
-    """Takes passages in order while there is room. `labels` are those of the facts that are shown."""
+def fitting(dossier: Dossier, room: int) -> list[Excerpt]:
+    """The passages that matter most, while there is room: by document, oldest first, and in reading order."""
+    taken: list[Excerpt] = []
+    dated: dict[str, str] = {}
+    for excerpt, sentences in dossier.surroundings.sentences.items():
+        passage = excerpt.passage
+        cost = size([passage.section[-2:], passage.lead, passage.text]) + _ID_BYTES * (len(sentences) + 4)
+        cost += (size(head(excerpt)) + 8 * _ID_BYTES) * (excerpt.uri not in dated)
+        cost += sum(size([words, site(to)]) + _ID_BYTES for words, to in passage.links)
+        if cost <= room:
+            taken.append(excerpt)
+            dated.setdefault(excerpt.uri, passage.date or "")
+            room -= cost
+    return sorted(taken, key=lambda one: (dated[one.uri], one.uri, one.position))
 
-    def __init__(self, dossier: Dossier, room: int, labels: Mapping[str, str]) -> None:
+
+class DocumentTable:
+    """`labels` are those of the facts that may be cited."""
+
+    def __init__(self, dossier: Dossier, excerpts: Sequence[Excerpt], labels: Mapping[str, str]) -> None:
         self._dossier, self._facts = dossier, labels
         self.labels: dict[str, str] = {}
         """Those of the sentences that are no facts yet, by the id that each would have."""
@@ -27,19 +43,7 @@ class DocumentTable:
         for id in labels:
             for evidence in dossier.facts[id].evidence:
                 self._quoted[evidence.passage].append((id, evidence.quote))
-        taken: list[Excerpt] = []
-        for excerpt, sentences in dossier.surroundings.sentences.items():
-            opens = all(one.uri != excerpt.uri for one in taken)
-            passage = excerpt.passage
-            cost = size([passage.section[-2:], passage.lead, passage.text]) + _ID_BYTES * (len(sentences) + 4)
-            cost += (size(head(excerpt)) + 8 * _ID_BYTES) * opens
-            cost += sum(size([words, site(to)]) + _ID_BYTES for words, to in passage.links)
-            if cost <= room:
-                taken.append(excerpt)
-                room -= cost
-        dated = {one.uri: one.passage.date or "" for one in reversed(taken)}
-        taken.sort(key=lambda one: (dated[one.uri], one.uri, one.position))
-        self.documents = [self._document(list(some)) for _, some in groupby(taken, key=lambda one: one.uri)]
+        self.documents = [self._document(list(some)) for _, some in groupby(excerpts, key=lambda one: one.uri)]
 
     def _document(self, excerpts: list[Excerpt]) -> Json:
         first = excerpts[0]

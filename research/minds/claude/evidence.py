@@ -1,7 +1,7 @@
 """The passages and the facts that one request shows, under short ids. Its reply can quote and cite no others."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import groupby
 
 from kg.records import Excerpt, Fact
@@ -107,12 +107,16 @@ class FactTable:
         self._ids |= {label: fact_id for fact_id, label in labels.items()}
         self._citable = {**labels, **self._citable}
 
-    def cards(self) -> list[Json]:
+    def cards(self, beside: Container[str] = ()) -> list[Json]:
+        """`beside` are passages that the request shows. A fact that one of them tells as well has no card."""
+        facts = (self._facts[fact_id] for fact_id in self.labels)
+        needed = {id for fact in facts if not is_told(fact, beside) for id in (fact.id, _heir(fact))}
         return [
             {"id": label}
             | self._card(fact := self._facts[fact_id])
             | sparse(replaced_by=self.labels.get(_heir(fact) or ""), disputed_by=self.shown(fact.disputed_by))
             for fact_id, label in self.labels.items()
+            if fact_id in needed
         ]
 
     def shown(self, fact_ids: Iterable[str]) -> list[str]:
@@ -148,6 +152,12 @@ class FactTable:
         if len(sources := {one.uri for one in evidence}) > 1:
             card |= sparse(sources=len(sources), last_seen=evidence[-1].published)
         return card
+
+
+def is_told(fact: Fact, passages: Container[str]) -> bool:
+    """Whether it stands in one of these passages, and the graph holds nothing against it that they would not show."""
+    is_plain = fact.status not in ("withdrawn", "retracted") and not fact.disputed_by
+    return is_plain and any(one.passage in passages for one in fact.evidence)
 
 
 def successors(fact: Fact, facts: Mapping[str, Fact]) -> list[str]:

@@ -13,6 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from kg.trail import Block, Sentence
 from research.language.checks import is_label
+from research.language.grammar import main_clause
 from research.language.sentences import sentence_spans
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "code", "lheading"])
@@ -36,9 +37,12 @@ def parse(text: str) -> list[Block]:
 
 def _block(node: SyntaxTreeNode) -> Block | None:
     if node.type == "table":
-        cells = ([_Line.of(cell) for cell in row.children] for row in node.walk() if row.type == "tr")
+        cells = [[_Line.of(cell) for cell in row.children] for row in node.walk() if row.type == "tr"]
+        last = [row[-1] for row in cells[1:] if len(row) > 1]
+        if any(cell.marks for cell in last) and not any(cell.text.strip() for cell in last):  # A column of marks.
+            cells = [[*row[:-2], replace(row[-2], marks=row[-2].marks + row[-1].marks)] for row in cells]
         return Block(kind="table", rows=tuple(map(_row, cells)))
-    lines = (_Line.of(one) for one in node.walk() if one.type in ("paragraph", "fence", "tr"))
+    lines = (_Line.of(one).labelled() for one in node.walk() if one.type in ("paragraph", "fence", "tr"))
     is_list = node.type.endswith("_list")
     rows = tuple(row for line in lines if (row := tuple((line.unlabelled() if is_list else line).sentences())))
     if not rows:
@@ -91,6 +95,14 @@ class _Line:
             self.marks.append((len(self.text), mark[0]))
             at = mark.end()
         self.text += text[at:]
+
+    def labelled(self) -> "_Line":
+        """With a colon after a heading that is run in, in bold, so that it is not taken for a claim of its own."""
+        end = next((end for start, end in self.bold if not start), 0)
+        is_heading = self.text[end - 1 : end + 1] == ". " and all(at > end + 1 for at, _ in self.marks)
+        if not is_heading or main_clause(self.text[:end]):
+            return self
+        return replace(self, text=f"{self.text[: end - 1]}:{self.text[end:]}")
 
     def unlabelled(self) -> "_Line":
         """Without the bold of a label, which a list is given when it is shown."""

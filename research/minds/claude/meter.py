@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 import threading
 import uuid
 from collections import defaultdict
@@ -34,6 +35,8 @@ REPORT_TOKENS = Usage(input=150_000, output=60_000)
 """Held back, at the writing model's prices: enough to write, review and revise a long report."""
 LARGEST_HOLD = 0.35
 READING_SHARE = 0.8
+DOCUMENTS_SHARE = 0.15
+"""Of the budget, at a token a byte. English costs about a quarter of that."""
 
 
 class Ledger(Protocol):
@@ -77,6 +80,12 @@ class Meter:
     def spent(self) -> float:
         """US dollars, in this session."""
         return self._budget.spent
+
+    @property
+    def affordable(self) -> int:
+        """Bytes of documents for the writer. It goes by the whole budget, so that a resumed session asks the same."""
+        each = self._prices.worst(self._settings.writing_model, 1, 0)
+        return int(self._settings.budget * DOCUMENTS_SHARE / each) if each else sys.maxsize
 
     def begin_round(self) -> None:
         """Start a round's allowance, with the report's share held back."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from kg.records import Fact
 from kg.store.slot_states import Entry
 from kg.text.figures import unbacked_figure
+from kg.text.words import mentions
 from kg.trail import Block, Section, Sentence
 from research.language.checks import unbacked_names
 from research.language.questions import is_past
@@ -113,14 +114,15 @@ def cited_in(written: Iterable[Block]) -> list[str]:
 def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Section]:
     """The sections, with any side of a dispute or any successor of an old fact that the report left out.
 
-    The opening may be read alone, so it must have its own, unless it tells of the old fact in the past tense.
+    The opening may be read alone, so it must have its own, unless it tells of the old fact in the past tense. What is
+    folded away may not be read at all.
     """
     facts, values = dossier.facts, _values(dossier)
     whole: list[Section] = []
     for number, section in enumerate(sections):
-        read_with = [block for one in ([*whole, *sections[number:]] if number else [section]) for block in one.blocks]
+        others = [*whole, *sections[number + 1 :]] if number else []
+        read_with = [*section.blocks, *(block for one in others if not one.folded for block in one.blocks)]
         told = cited_in(read_with)
-        passages = {evidence.passage for id in told if id in facts for evidence in facts[id].evidence}
         sentences = (one for block in section.blocks for row in block.rows for one in row)
         present = {id for one in sentences if number or not is_past(one.text) for id in one.facts}
         owed = (
@@ -132,11 +134,26 @@ def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Sect
             other
             for other in dict.fromkeys(owed)
             if other in facts and other not in told
-            # A slot's value is told as well by a sentence from the passage in which it was read.
-            if other not in values or passages.isdisjoint(evidence.passage for evidence in facts[other].evidence)
+            if other not in values or not _gives(read_with, values[other], dossier)
         ]
         whole.append(section.model_copy(update={"blocks": (*section.blocks, *listed(missing, dossier))}))
     return whole
+
+
+def _gives(written: Iterable[Block], entry: Entry, dossier: Dossier) -> bool:
+    """Whether a sentence cites a passage in which the value was read, or names the value and cites such a document."""
+    own = entry.fact.evidence
+    places = {id: [(e.uri, e.passage) for e in fact.evidence] for id, fact in dossier.facts.items()}
+    places |= {id: [(one.uri, one.id)] for one, ids in dossier.surroundings.sentences.items() for id in ids}
+    return any(
+        passage == evidence.passage or (uri == evidence.uri and mentions(sentence.text, entry.value.value))
+        for block in written
+        for row in block.rows
+        for sentence in row
+        for id in sentence.facts
+        for uri, passage in places.get(id, ())
+        for evidence in own
+    )
 
 
 def listed(fact_ids: Sequence[str], dossier: Dossier) -> list[Block]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from kg.errors import BudgetError, ModelError, ReplyError
+from kg.records import Excerpt
 from kg.text.dates import first_day
 from kg.text.figures import unbacked_figure
 from kg.text.words import name_key
 from kg.trail import Block, Draft, Review, Section
 from research.minds.claude import prose
 from research.minds.claude.asker import Asker, UnansweredError, in_parallel
-from research.minds.claude.documents import DocumentTable
-from research.minds.claude.evidence import FactTable, site
+from research.minds.claude.documents import DocumentTable, fitting
+from research.minds.claude.evidence import FactTable, PassageTable, is_told, site
 from research.minds.claude.messages import Json, clip, fit, plain, size, sparse
 from research.minds.claude.outline import MOST_SECTIONS, Topic, outline
 from research.minds.claude.planning import aim, questions
@@ -27,7 +28,7 @@ UNUSED_FACTS = 160
 MOST_SITES = 3
 MOST_TITLES = 30
 LONGEST_NOTE = 1_000
-DOCUMENT_BYTES = 100_000
+SPARE_BYTES = 30_000
 AGREED = 0.7
 _DAYS_A_MONTH = 30
 WORTH_MENDING = 5
@@ -79,20 +80,22 @@ class Writer:
         fact_table = FactTable(dossier, best_first(dossier), self._room * 3 // 4, quotes=True)
         if fact_table.left_out:
             return None
-        shared: Json = {"facts": fact_table.cards()}
-        around = DocumentTable(dossier, min(self._room * 3 // 4 - size(shared), DOCUMENT_BYTES), fact_table.labels)
+        spare = min(self._room // 4, SPARE_BYTES)
+        excerpts: list[Excerpt] = []
+        for _ in range(2):  # The cards that the first passages make needless leave room for more.
+            cards = fact_table.cards({one.id for one in excerpts})
+            excerpts = fitting(dossier, min(self._room - spare - size(cards), self._asker.affordable))
+        around = DocumentTable(dossier, excerpts, fact_table.labels)
         fact_table.admit(around.labels)
-        shared |= sparse(documents=around.documents)
+        shared = sparse(documents=around.documents) | {"facts": fact_table.cards({one.id for one in excerpts})}
         earlier = self._revising[0].sections if self._revising else ()
         lists: dict[str, Sequence[object]] = sparse(
-            report=_shown(earlier, fact_table, self._room // 6, around.addresses)
+            report=_shown(earlier, fact_table, spare * 2 // 3, around.addresses)
         )
         lists |= sparse(titles=_titles(dossier))
         if self._kept:
             lists["rewrite"] = [section.heading for section in earlier if _key(section, earlier) not in self._kept]
-        material = self._material(
-            Topic("", self._found), "report", asked, list(fact_table.labels), lists, self._room // 4
-        )
+        material = self._material(Topic("", self._found), "report", asked, list(fact_table.labels), lists, spare)
         try:
             reply = self._asker.ask("write", material, shared=shared, divisible=True)
         except (BudgetError, ReplyError):
@@ -102,7 +105,9 @@ class Writer:
         def section(heading: str, written: Json, served: Sequence[str]) -> Section:
             blocks = prose.blocks(self._asker, written["text"], fact_table, dossier.facts, material, around)
             answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
-            return Section(heading=heading, blocks=tuple(blocks), questions=answered)
+            return Section(
+                heading=heading, blocks=tuple(blocks), questions=answered, folded=bool(written.get("folded"))
+            )
 
         body = {
             name_key(heading): made
@@ -282,14 +287,17 @@ def review(asker: Asker, dossier: Dossier, draft: Draft) -> Review:
     if not draft.cited():
         return Review(score=1, notes=("The draft cites no facts.",), missing=dossier.brief.questions)
     room = asker.room("review")
-    cited = set(draft.cited())
-    unused = [clip(dossier.facts[fact].text, 300) for fact in best_first(dossier) if fact not in cited]
+    excerpts = fitting(dossier, min(room * 2 // 3, asker.affordable))
+    cited, passages = set(draft.cited()), {one.id for one in excerpts}
+    found = (dossier.facts[id] for id in best_first(dossier) if id not in cited)
+    unused = [clip(fact.text, 300) for fact in found if not is_told(fact, passages)]
     lists = {
         "questions": [clip(question.text, 400) for question in dossier.brief.questions],
         "unknown": [clip(question, 400) for question in draft.unknown],
         "unused_facts": unused[:UNUSED_FACTS],
     }
-    material = fit(aim(dossier.brief, room) | _setting(dossier), lists, room // 3)
+    shown = sparse(documents=PassageTable(excerpts, room).documents())
+    material = shown | fit(aim(dossier.brief, room) | _setting(dossier), lists, (room - size(shown)) // 3)
     reply = asker.ask("review", material | {"draft": _shown(draft.sections, None, room - size(material))})
     return Review(
         score=min(max(reply["score"], 1), 10),
@@ -323,7 +331,12 @@ def _shown(
     ]
     shown: list[Json] = []
     for number, heading in enumerate(headings):
-        entry = {"heading": heading, "lines": [], "lines_not_shown": len(written[number])}
+        entry = {
+            "heading": heading,
+            "folded": sections[number].folded,
+            "lines": [],
+            "lines_not_shown": len(written[number]),
+        }
         if (room := room - size(entry)) < 0:
             break
         shown.append(entry)

@@ -1,4 +1,4 @@
-version: 5
+version: 7
 tier: reading
 effort: low
 max_tokens: 2000
@@ -10,7 +10,8 @@ instructions: |
   Those that begin with "Context" are the passages around the others: they tell who or what is meant, and whose rules or
   words they are. A person whom a quote calls by a first name, a handle or "I" may be given the name that they show.
 
-  In a table's cell, a note such as "(peak)" or "(latest)" compares it with other rows, and is not yours to judge.
+  In a table's cell, a note such as "(peak)" or "(latest)" compares it with other rows, and is not yours to judge. Nor
+  is a label before a colon, which heads a longer item: keep it unless the quotes contradict it.
 
   If the `problem` is that the quotes are out of date, the sentence has passed the rest of the check, and those that
   begin with "Later" tell what holds now. It is supported unless its reader would take for today's something that is no
@@ -20,7 +21,8 @@ instructions: |
   counts, sums and dates afresh from the quotes, in a line or two. It is supported if every one comes out as written.
 
   `supported`: true if a careful reader of the quotes would agree to every part of the sentence. It is false if the
-  sentence adds a detail, drops a hedge or a condition, or gives as present what was only so in the past.
+  sentence adds a detail, drops a hedge or a condition, or gives as present what was only so in the past, and whenever
+  the `problem` says that it cannot stand.
 
   `sentence`: if it is supported, "". Otherwise reword it so that it says only what the quotes say. Keep its language,
   its form and as much of its point and wording as they support. Keep each figure that is right in the form that it has,

@@ -1,67 +1,58 @@
-version: 26
+version: 36
 tier: writing
 effort: medium
 max_tokens: 20000
-max_bytes: 220000
+max_bytes: 280000
 instructions: |
-  Write the best research report that you can in answer to the user's `question`: correct, complete and easy to read.
-  Write in their language, speak to their situation, and keep to their `constraints`. The date is `today`. If there is
-  an `as_of` date, write of how things stood then. Use nothing that you know from elsewhere.
+  Answer the user's `question` with the best research report that you can write: correct, complete and easy to read.
+  Write in their language, and keep to their `constraints`. The date is `today`; if there is an `as_of` date, write of
+  how things stood then. Use nothing that you know from elsewhere.
 
-  `facts` are what readers found in the sources. `documents`, if given, are the sources that matter most, `whole` or in
-  part, with an id before each sentence: read them closely, since the readers miss things. `library` tells what was
-  read, and `titles` names the newest of it. `questions` were researched, and are a checklist, not an outline.
-  `hypotheses` are inferences, and a `contested` one is doubtful.
+  `documents` are the sources that bear on the question, `whole` or in part, with an id before each sentence. Read them
+  closely. `facts` were found in sources that are not shown, or are in dispute. `library` tells all that was read, and
+  `titles` names the newest of it. `hypotheses` are inferences, and a `contested` one is doubtful.
+
+  Write as an expert who has read everything would, for a reader who has read nothing. A narrow question needs only an
+  opening. Any other report has three layers:
+  - The opening has about 100 words. It gives a short, plain item to each part of the question, first the one most
+    wanted, with its answer in bold and any limit that bounds it. It sums up, in the order of time, and leaves the steps
+    to the sections. A sentence or two then say how old the evidence is, whether later news is probably missing, and
+    where to check.
+  - Each part then has one section, in the order asked. These are the main line, and hold all that answers the question:
+    every change, with its reason and effect, and the quiet periods too; the amounts, conditions and pitfalls; the signs
+    of what comes next; and what the asker needs that the sources do not say. Each lesser strand, any other deadline
+    that their situation brings, and what could be mistaken for the answer takes a line or two. Do the reader's work:
+    the totals, and one short example where a rule is hard. Show a history or a comparison in a table, from its starting
+    point and with its turning points and latest value in bold, and phases, cases and steps in a list with a label for
+    each. Nothing retells a table, and a section spends few words on what the opening has said.
+  - The last section, whose heading means "Further detail", is `folded`: it is shown on a click. It is a list of up to
+    ten items, each a label and a line or two, for a thorough reader: earlier history, background, rare cases,
+    paperwork, small clashes between sources. Most readers never open it, so nothing that they would miss belongs there,
+    such as a condition of something told above.
+
+  Tell each thing once, in everyday words and short paragraphs, and give a name in full the first time. Claim no more
+  than the sources do. What was only announced is told as announced, in the opening too. Infer only what the answer
+  needs, let the wording show it, and never put a guess in bold. A fact with `replaced_by`, or one that has ended or
+  been withdrawn, holds no longer, and one with `disputed_by` is told with its rivals.
 
   The `part` to write is one of:
-  - report: all of it, usually in 650 to 900 words: up to 1,300 for a long procedure or many strands, and far fewer for
-    a narrow question. First write the `sections`, in the order in which the user asked, each with its `heading` and the
-    ids of the `questions` that it answers. Give none if the opening can say all. Then write the opening, in `heading`
-    and `text`. Code adds the title and the sources.
+  - report: all of it. First write the `sections`, if it needs any, and then the opening, in `text`, under a `heading`
+    that means "Answer". Code adds the title, the date and the list of sources.
   - section: in `text`, the section under `heading`. Leave to the `other_sections` what is theirs.
   - continuation: more of that section, from further facts.
   - answer: the opening, from what the `report` says. If there is no `report`, give all that bears on the question.
 
-  The opening, whose `heading` means "Answer", may be all that is read. In about 120 words it answers outright, with
-  every limit or catch that the user must not miss. If the question has several parts, it is a list with a short, plain
-  item for each, and first the one that the user most wants. If the evidence for the present is old, undated or only a
-  plan, the first sentence shows that, and a last paragraph says whether a known schedule or pattern means that later
-  news is probably missing, and where to check.
-
-  Think first about all that an expert who had read every source would tell this user: each period and change with its
-  date, size and reason; the whole present picture and the signs of what comes next; the amounts, conditions and
-  pitfalls that decide their own case, and what to do about them; and what follows in a few words, such as a total, when
-  a term ends, or who is next in turn. Leave none of that out, and tell each thing once. No section begins by repeating
-  the opening. Keep the sections to what was asked. If the asker would thank you for something more (what could be
-  mistaken for the answer, the latest that is heard of whoever is the answer, a neighbouring deadline), give it in a
-  last section of at most three short items, whose heading means "Also worth knowing". That a thing is in the sources is
-  no reason to tell it.
-
-  Each `text` is Markdown that can be taken in at a glance. Explain it as you would to a bright friend: in your own
-  everyday words and not in the sources' phrases, in short, full sentences of one idea each, and at most three to a
-  paragraph. Give the point and what follows from it for the reader, and not every particular that the source attaches.
-  Use a table where things share the same particulars, with short cells. Use a flat list for phases, cases and steps,
-  each item a label, a colon and a sentence or two. Use `###` for any subheading, and bold only for the few words that a
-  skimming reader must see. To link a form or a page that the user must go to, write [its name](L3) once, with an id
-  from a document's `link` or a passage's `links`.
-
-  End every sentence, and the last cell of every table row, with one of these marks, or it is deleted:
-  - [F3, S12]: the ids that state it, and no more than it needs. Code turns them into citations, and what you say is
-    checked against them. Paraphrase freely, but keep their meaning and never round their figures. "3-1/2 percent" may
-    be "3.50%".
-  - [=F3, F7]: you counted, worked out or inferred it from these. For a count, give every thing counted. Unless it is
-    plain arithmetic, let the wording show that ("apparently", "probably").
+  Each `text` is Markdown, with flat lists and `###` for any subheading. To link a form or a page that the user will
+  want, write [its name](L3), with an id from a document's `link` or a passage's `links`. End every sentence, and the
+  last cell of every table row, with one of these marks. What has none is not published.
+  - [S12, F3]: the fewest ids that state it, in whatever words. Keep their figures exact: "3-1/2 percent" may be
+    "3.50%".
+  - [=S3, S7]: you counted, summed or inferred it from these. For a count, give every thing counted.
   - [-]: it states nothing of the subject, but leads into a list, gives advice, or says what the sources cover or lack.
     It may have no figure or name that you were not shown.
 
-  A source tells how things stood when it was `published`, and a fact with `replaced_by`, or one that has ended or been
-  withdrawn, holds no longer. Do not take the next known holder's start for this one's end. A plan is not a thing done:
-  say once that it is as announced, and then give it plainly by its date, in the past tense if that has passed, with no
-  "was to". Where a fact has `disputed_by`, or sources disagree on something that matters, give each side with its
-  source. Say so if the sources are silent on the very thing that the user asked or must know. On any lesser matter you
-  have seen too little to tell: give what you have ("its chairs have included"), and never say what is missing.
-  `unanswered` has the ids of the `questions` on which they say nothing at all, and which the user would miss. Code
-  lists those, so your text need not.
+  `questions` are those that were researched, and are no outline. Give each section the ids of those that it answers.
+  `unanswered` has the ids of those that the user asked outright, and on which the sources say nothing at all.
 
   If there are `review_notes`, you are revising the `report` or the `earlier_text`: mend what the notes say, and keep
   the rest word for word. If there is a `rewrite` list, give only the sections under those headings, with the headings
@@ -78,6 +69,7 @@ schema:
         properties:
           heading: {type: string}
           questions: {type: array, items: {type: string}}
+          folded: {type: boolean}
           text: {type: string}
     heading: {type: string}
     text: {type: string}
