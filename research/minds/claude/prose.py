@@ -80,18 +80,21 @@ def blocks(
         asker.drop("invented links" if ids else "uncited sentences")
         return None
 
-    def label(one: Sentence) -> Sentence:
-        """A table's headings name things, so they need no citation, but may bring no figure of their own."""
-        if one.facts:
-            return cited(one) or EMPTY_CELL
+    def label(one: Sentence, row: Sequence[Sentence] = ()) -> Sentence:
+        """A table's headings need no citation. One with a figure of its own is checked as following from its `row`."""
         text = unmarked(one.text, LONGEST_LABEL)
-        return made(one, text) if text and not unbacked_figure(text, given) else EMPTY_CELL
+        if text and not one.facts and not unbacked_figure(text, given):
+            return made(one, text)
+        premises = tuple(id for cell in row for id in cell.facts)
+        if premises and not one.facts:
+            one = one.model_copy(update={"facts": premises, "inference": True})
+        return (cited(one) if one.facts else None) or EMPTY_CELL
 
     def checked(block: Block) -> tuple[tuple[Sentence, ...], ...]:
         if block.kind != "table":
             return tuple(filter(None, (tuple(filter(None, map(sentence, row))) for row in block.rows)))
         header, *rows = block.rows
-        body = [(label(row[0]), *(cited(one) or EMPTY_CELL for one in row[1:])) for row in rows]
+        body = [(label(row[0], row), *(cited(one) or EMPTY_CELL for one in row[1:])) for row in rows]
         body = [row for row in body if any(cell.facts for cell in row)]
         return (tuple(map(label, header)), *body) if body else ()
 
