@@ -207,3 +207,10 @@ def test_the_other_side_of_a_dispute_is_not_told_by_folded_detail(folded, api, b
     api.script("write", written([sentence(VOSS.text, "F1")], sections=sections))
     _, founding, more = bench.mind.write(dossier({QUESTION: [VOSS, early]}, [late])).sections
     assert (more.folded, Draft(sections=(founding,)).cited()) == (folded, ["early", *["late"] * folded])
+
+
+def test_a_rows_label_with_a_date_of_its_own_is_an_inference_from_the_row(api, bench):
+    api.script("write", written(["| When | Leader |\n|---|---|\n| From May 2023 | Ida Voss [F1] |"]))
+    [table] = bench.mind.write(dossier({QUESTION: [VOSS]})).sections[0].blocks
+    label = table.rows[1][0]
+    assert (label.text, label.facts, label.inference) == ("From May 2023", ("voss",), True)
