@@ -149,7 +149,8 @@ class _Page:
             facts = tuple(id for one in cells for id in one.facts)
             bare = tuple(tuple(one.model_copy(update={"facts": ()}) for one in some) for some in below.rows)
             below = below.model_copy(update={"rows": bare})
-        return lead.model_copy(update={"rows": (*rows, (*row, last.model_copy(update={"facts": facts})))}), below
+        last = last.model_copy(update={"facts": facts, "history": True})  # None of them was found out of date.
+        return lead.model_copy(update={"rows": (*rows, (*row, last))}), below
 
     def _block(self, block: Block, section: Section) -> str:
         if block.kind == "table":
@@ -287,10 +288,8 @@ class _Page:
             return
         entries = {uri: f"- [{view.number(uri)}] {self._source(one)}" for uri, one in view.sources.items()}
         for run in series:
-            numbers, span = (
-                ranges(view.number(one.uri) for one in run),
-                f"{_published(run[0])} to {_published(run[-1])}",
-            )
+            numbers = ranges(view.number(one.uri) for one in run)
+            span = f"{_published(run[0])} to {_published(run[-1])}"
             pages = "\n".join(entries.pop(one.uri) for one in run)
             yield _folded(f"[{numbers}] “{run[0].title}”: {len(run)} documents from {span}", [pages])
         yield from filter(None, ["\n".join(entries.values())])
@@ -299,15 +298,17 @@ class _Page:
         return source_line(source) + "".join(f", also at {link(uri)}" for uri in self._view.also_at(source.uri))
 
     def _quotes(self, source: Source) -> Iterator[str]:
-        """A quote that the report gives in full is listed only to say where it stands, by its first words."""
+        """A quote that the report gives in full is listed only to say where it stands, by its first words.
+
+        One that is part of another is not listed.
+        """
         view, draft = self._view, self._report.draft
         own = [one for id in draft.cited() for one in view.facts[id].evidence if view.work(one.uri) == source.uri]
         shown = [one.text for one in draft.sentences() if one.quoted]
         quotes = {" ".join(one.quote.split()): one for one in own}
         for words, evidence in quotes.items():
-            if any(
-                words != other and words in other and one.passage == evidence.passage for other, one in quotes.items()
-            ):
+            beside = (other for other, one in quotes.items() if one.passage == evidence.passage and other != words)
+            if any(words in other for other in beside):
                 continue
             is_other_version = evidence.uri == source.uri and evidence.published not in (None, source.published)
             where = [

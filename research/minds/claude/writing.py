@@ -28,7 +28,8 @@ UNUSED_FACTS = 160
 MOST_SITES = 3
 MOST_TITLES = 30
 LONGEST_NOTE = 1_000
-SPARE_BYTES = 30_000
+OTHER_BYTES = 30_000
+"""Of a whole report's request, for all but the facts and documents."""
 AGREED = 0.7
 _DAYS_A_MONTH = 30
 WORTH_MENDING = 5
@@ -80,7 +81,7 @@ class Writer:
         fact_table = FactTable(dossier, best_first(dossier), self._room * 3 // 4, quotes=True)
         if fact_table.left_out:
             return None
-        spare = min(self._room // 4, SPARE_BYTES)
+        spare = min(self._room // 4, OTHER_BYTES)
         excerpts: list[Excerpt] = []
         for _ in range(2):  # The cards that the first passages make needless leave room for more.
             cards = fact_table.cards({one.id for one in excerpts})
