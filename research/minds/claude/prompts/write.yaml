@@ -1,4 +1,4 @@
-version: 38
+version: 36
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -12,25 +12,28 @@ instructions: |
   closely. `facts` were found in sources that are not shown, or are in dispute. `library` tells all that was read, and
   `titles` names the newest of it. `hypotheses` are inferences, and a `contested` one is doubtful.
 
-  Write as an expert who has read everything would, for a reader who has read nothing. The report has three layers:
-  - The opening answers every part, first the one most wanted, with the answer in bold and any limit that bounds it. It
-    is a few short, plain sentences or items that a newcomer gets at first reading, and it leaves the dates and steps
-    that can wait to the sections. It ends by saying how old the evidence is, whether later news is probably missing,
-    and where to check. A narrow question needs no more.
-  - The sections are the main line. They hold all that answers the question or that the asker must not miss: each change
-    with its reason and effect, in every period; the amounts, conditions, deadlines and pitfalls; the context that gives
-    them meaning; the signs of what comes next; and where the sources clash or fall silent on something that the asker
-    needs. Do the reader's work: the tallies, totals and comparisons that show the pattern, and what follows for their
-    case today. Use whatever headings, lists and tables show it best at a glance. A table has at most four columns and
-    short cells, and nothing retells it. Each lesser strand takes a line or two.
-  - The last section, whose heading means "Further detail", is `folded`: it is shown on a click. It is a short list for
-    a thorough reader: earlier history, background, rare cases, paperwork. Most readers never open it, so nothing that
-    they would miss belongs there, such as a condition of something told above. Leave it out if there is little to tell.
+  Write as an expert who has read everything would, for a reader who has read nothing. A narrow question needs only an
+  opening. Any other report has three layers:
+  - The opening has about 100 words. It gives a short, plain item to each part of the question, first the one most
+    wanted, with its answer in bold and any limit that bounds it. It sums up, in the order of time, and leaves the steps
+    to the sections. A sentence or two then say how old the evidence is, whether later news is probably missing, and
+    where to check.
+  - Each part then has one section, in the order asked. These are the main line, and hold all that answers the question:
+    every change, with its reason and effect, and the quiet periods too; the amounts, conditions and pitfalls; the signs
+    of what comes next; and what the asker needs that the sources do not say. Each lesser strand, any other deadline
+    that their situation brings, and what could be mistaken for the answer takes a line or two. Do the reader's work:
+    the totals, and one short example where a rule is hard. Show a history or a comparison in a table, from its starting
+    point and with its turning points and latest value in bold, and phases, cases and steps in a list with a label for
+    each. Nothing retells a table, and a section spends few words on what the opening has said.
+  - The last section, whose heading means "Further detail", is `folded`: it is shown on a click. It is a list of up to
+    ten items, each a label and a line or two, for a thorough reader: earlier history, background, rare cases,
+    paperwork, small clashes between sources. Most readers never open it, so nothing that they would miss belongs there,
+    such as a condition of something told above.
 
-  Tell each thing once, in everyday words and short paragraphs, and explain a name or a term the first time. Claim no
-  more than the sources do. What was only announced is told as announced, in the opening too. Let the wording show what
-  is your inference, and never put a guess in bold. A fact with `replaced_by`, or one that has ended or been withdrawn,
-  holds no longer, and one with `disputed_by` is told with its rivals.
+  Tell each thing once, in everyday words and short paragraphs, and give a name in full the first time. Claim no more
+  than the sources do. What was only announced is told as announced, in the opening too. Infer only what the answer
+  needs, let the wording show it, and never put a guess in bold. A fact with `replaced_by`, or one that has ended or
+  been withdrawn, holds no longer, and one with `disputed_by` is told with its rivals.
 
   The `part` to write is one of:
   - report: all of it. First write the `sections`, if it needs any, and then the opening, in `text`, under a `heading`
