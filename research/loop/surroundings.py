@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+from rank_bm25 import BM25Plus
 
 from kg.belief import comparisons, settle
 from kg.belief.beliefs import When
@@ -12,6 +14,7 @@ from kg.records import Excerpt, Reading, Statement
 from kg.search import passage_search
 from kg.store import facts, passages, statements
 from kg.text.dates import spell_date
+from kg.text.words import stems
 from research.ingest import Memory
 from research.language.context import context_label
 from research.language.proper_names import names
@@ -36,12 +39,8 @@ def of(graph: Graph, dossier: Dossier, when: When, bounds: Bounds) -> Surroundin
     for id, score in {id: score for some in dossier.scores.values() for id, score in some.items()}.items():
         for one in (evidence := dossier.facts[id].evidence):
             weights[one.uri][one.passage] += max(score, 1.0) / len(evidence)
-    read = {one.uri for one in dossier.read_through}  # A rival value in these would be among the findings.
-    for question in dossier.brief.questions if read else ():
-        hits = passage_search.by_keyword(graph, question.text, _SEARCH_DEPTH)
-        for hit in passage_search.usable(graph, list(hits), when):
-            if hit.uri in read:
-                weights[hit.uri][hit.id] += hits[hit.id] / max(hits.values()) / len(dossier.brief.questions)
+    for hit, weight in _matches(graph, dossier):
+        weights[hit.uri][hit.id] += weight
     uris = sorted(weights, key=lambda uri: (-sum(weights[uri].values()), uri))[:_MOST_DOCUMENTS]
     stored = {one.id: one for one in passages.by_id(graph, passages.of_sources(graph, uris))}
     lent = {
@@ -74,6 +73,22 @@ def with_cited(memory: Memory, dossier: Dossier, cited: Sequence[str]) -> tuple[
     known_at = memory.graph.clock()
     found = facts.with_relatives(memory.graph, new, When(dossier.as_of, known_at))
     return replace(dossier, facts={**found, **dossier.facts}), known_at
+
+
+def _matches(graph: Graph, dossier: Dossier) -> Iterator[tuple[Excerpt, float]]:
+    """Passages with the questions' words, in the documents that were read through: no rival value is unknown there.
+
+    The server's index would score them by other graphs too, and then a resumed session would make a new request.
+    """
+    read = passages.by_id(graph, passages.of_sources(graph, sorted(one.uri for one in dossier.read_through)))
+    corpus = [stems(one.searchable) for one in read]
+    if not any(corpus):
+        return
+    index, questions = BM25Plus(corpus, delta=0), dossier.brief.questions
+    for question in questions:
+        scores = index.get_scores(stems(question.text))
+        best = sorted((n for n in range(len(read)) if scores[n] > 0), key=lambda n: -scores[n])[:_SEARCH_DEPTH]
+        yield from ((read[n], scores[n] / scores[best[0]] / len(questions)) for n in best)
 
 
 def _latest_mentions(graph: Graph, dossier: Dossier, when: When, bounds: Bounds) -> list[Excerpt]:

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.claude.replies import citable, sentence
+from tests.claude.replies import REPLIES, citable, sentence
 from tests.loop.world import BUDGET, COST
 from tests.standins.anthropic_api import reply
 
@@ -94,3 +94,19 @@ def test_a_later_value_that_the_report_names_is_not_appended_again(api, new_engi
     engine = new_engine(read_all=True)
     engine.research("Who is the chair of Norland Rail?", docs=docs, preset="fast")
     assert len(json.loads(engine.report(format="json"))["sections"][1]["blocks"]) == 1
+
+
+def test_a_document_with_no_finding_is_shown_if_it_has_the_questions_words(api, new_engine, records):
+    aside = "Skarra Tidal runs a canteen."
+    docs = records(page(COST), page(aside, name="canteen"), page("Otters sleep by day.", name="otters"))
+
+    def answer(request):
+        if request.task == "gather":
+            request.data["documents"] = [one for one in request.data["documents"] if COST in str(one)]
+            return reply(REPLIES["gather"](request.data))
+        return None
+
+    api.always = answer
+    new_engine(read_all=True).research(BUDGET, docs=docs, preset="fast")
+    text = shown(api.requests("write")[0])
+    assert f"[S1] {aside}" in text and "Otters" not in text

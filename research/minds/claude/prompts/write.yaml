@@ -1,4 +1,4 @@
-version: 36
+version: 39
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -30,7 +30,8 @@ instructions: |
     paperwork, small clashes between sources. Most readers never open it, so nothing that they would miss belongs there,
     such as a condition of something told above.
 
-  Tell each thing once, in everyday words and short paragraphs, and give a name in full the first time. Claim no more
+  Tell each thing once, in everyday words and short paragraphs, and give a name or a title in full the first time.
+  Beside your own word for a rule or an option, give the sources' term once, since the asker will meet it. Claim no more
   than the sources do. What was only announced is told as announced, in the opening too. Infer only what the answer
   needs, let the wording show it, and never put a guess in bold. A fact with `replaced_by`, or one that has ended or
   been withdrawn, holds no longer, and one with `disputed_by` is told with its rivals.
