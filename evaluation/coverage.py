@@ -12,7 +12,7 @@ from kg.store.slot_states import Entry, Filled, slot_questions
 from kg.store.slots import question_key
 from kg.text.dates import first_day, last_day
 from kg.text.figures import figures, unbacked_figure
-from kg.text.words import name_key
+from kg.text.words import mentions, name_key
 from kg.trail import Question, Report
 
 _IN_PART = 0.5
@@ -122,5 +122,4 @@ def _names(claim: Claim, entry: Entry) -> bool:
     plain = entry.value.value.partition(" (")[0]
     if (figures(plain) or any(map(str.isdigit, plain))) and not unbacked_figure(plain, claim.sentence.text):
         return True
-    value = name_key(plain)
-    return value not in ("", "yes", "no") and f" {value} " in f" {name_key(claim.sentence.text)} "
+    return name_key(plain) not in ("", "yes", "no") and mentions(claim.sentence.text, plain)

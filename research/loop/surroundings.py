@@ -15,6 +15,7 @@ from kg.search import passage_search
 from kg.store import facts, passages, statements
 from kg.text.dates import spell_date
 from kg.text.words import stems
+from kg.trail import Question
 from research.ingest import Memory
 from research.language.context import context_label
 from research.language.proper_names import names
@@ -39,10 +40,13 @@ def of(graph: Graph, dossier: Dossier, when: When, bounds: Bounds) -> Surroundin
     for id, score in {id: score for some in dossier.scores.values() for id, score in some.items()}.items():
         for one in (evidence := dossier.facts[id].evidence):
             weights[one.uri][one.passage] += max(score, 1.0) / len(evidence)
-    for hit, weight in _matches(graph, dossier):
+    read_uris = {one.uri for one in dossier.read_through}
+    read = passages.by_id(graph, passages.of_sources(graph, sorted(read_uris)))
+    for hit, weight in _matches(read, dossier.brief.questions):
         weights[hit.uri][hit.id] += weight
     uris = sorted(weights, key=lambda uri: (-sum(weights[uri].values()), uri))[:_MOST_DOCUMENTS]
-    stored = {one.id: one for one in passages.by_id(graph, passages.of_sources(graph, uris))}
+    rest = passages.by_id(graph, passages.of_sources(graph, [uri for uri in uris if uri not in read_uris]))
+    stored = {one.id: one for one in sorted([*read, *rest], key=lambda one: one.uri) if one.uri in uris}
     lent = {
         id: sum(
             weight * _FADING ** abs(one.position - stored[at].position)
@@ -75,16 +79,15 @@ def with_cited(memory: Memory, dossier: Dossier, cited: Sequence[str]) -> tuple[
     return replace(dossier, facts={**found, **dossier.facts}), known_at
 
 
-def _matches(graph: Graph, dossier: Dossier) -> Iterator[tuple[Excerpt, float]]:
+def _matches(read: Sequence[Excerpt], questions: Sequence[Question]) -> Iterator[tuple[Excerpt, float]]:
     """Passages with the questions' words, in the documents that were read through: no rival value is unknown there.
 
     The server's index would score them by other graphs too, and then a resumed session would make a new request.
     """
-    read = passages.by_id(graph, passages.of_sources(graph, sorted(one.uri for one in dossier.read_through)))
     corpus = [stems(one.searchable) for one in read]
     if not any(corpus):
         return
-    index, questions = BM25Plus(corpus, delta=0), dossier.brief.questions
+    index = BM25Plus(corpus, delta=0)
     for question in questions:
         scores = index.get_scores(stems(question.text))
         best = sorted((n for n in range(len(read)) if scores[n] > 0), key=lambda n: -scores[n])[:_SEARCH_DEPTH]

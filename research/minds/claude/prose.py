@@ -121,6 +121,8 @@ def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Sect
     folded away may not be read at all.
     """
     facts, values = dossier.facts, _values(dossier)
+    places = {id: [(e.uri, e.passage) for e in fact.evidence] for id, fact in facts.items()}
+    places |= {id: [(one.uri, one.id)] for one, ids in dossier.surroundings.sentences.items() for id in ids}
     whole: list[Section] = []
     for number, section in enumerate(sections):
         others = [*whole, *sections[number + 1 :]] if number else []
@@ -137,17 +139,14 @@ def with_other_sides(sections: Sequence[Section], dossier: Dossier) -> list[Sect
             other
             for other in dict.fromkeys(owed)
             if other in facts and other not in told
-            if other not in values or not _gives(read_with, values[other], dossier)
+            if other not in values or not _gives(read_with, values[other], places)
         ]
         whole.append(section.model_copy(update={"blocks": (*section.blocks, *listed(missing, dossier))}))
     return whole
 
 
-def _gives(written: Iterable[Block], entry: Entry, dossier: Dossier) -> bool:
+def _gives(written: Iterable[Block], entry: Entry, places: Mapping[str, Sequence[tuple[str, str]]]) -> bool:
     """Whether a sentence cites a passage in which the value was read, or names the value and cites such a document."""
-    own = entry.fact.evidence
-    places = {id: [(e.uri, e.passage) for e in fact.evidence] for id, fact in dossier.facts.items()}
-    places |= {id: [(one.uri, one.id)] for one, ids in dossier.surroundings.sentences.items() for id in ids}
     return any(
         passage == evidence.passage or (uri == evidence.uri and mentions(sentence.text, entry.value.value))
         for block in written
@@ -155,7 +154,7 @@ def _gives(written: Iterable[Block], entry: Entry, dossier: Dossier) -> bool:
         for sentence in row
         for id in sentence.facts
         for uri, passage in places.get(id, ())
-        for evidence in own
+        for evidence in entry.fact.evidence
     )
 
 
