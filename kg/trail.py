@@ -1,6 +1,9 @@
 """What the graph holds about the research itself: questions, plans, hypotheses, lessons, costs and reports."""
 
 import hashlib
+import re
+from collections.abc import Iterator
+from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -281,7 +284,7 @@ class Sentence(Record):
     remark: bool = False
     """No claim on the subject, so no source backs it: an assumption, a sum, or a word on what the sources lack."""
     bold: str = ""
-    """The stretch of `text` that a skimming reader should see."""
+    """The stretches of `text` that a skimming reader should see, one to a line."""
     links: tuple[tuple[str, str], ...] = ()
     """Stretches of `text`, each with the address to which a source links."""
     quoted: bool = False
@@ -290,16 +293,24 @@ class Sentence(Record):
     """The id of the passage that it quotes, since a cited fact may stand in several."""
 
     def spans(self) -> list[Span]:
-        """Its text, cut where a link or the bold begins and ends. Bold gives way to a link, and code takes neither."""
-        found = [Span(" ".join(self.text.split()))]
-        marked = [*(Span(words, words == self.bold, to) for words, to in self.links), Span(self.bold, True)]
-        for mark in filter(lambda one: one.text and not one.text.count("`") % 2, marked):
-            for n, span in enumerate(found):
-                before, met, after = span.text.partition(mark.text)
-                if met and not (span.bold or span.address or before.count("`") % 2):
-                    found[n : n + 1] = Span(before), mark, Span(after)
-                    break
-        return [span for span in found if span.text]
+        """Its text, cut where a link or the bold begins and ends. Bold takes in all of a link that it meets."""
+        text = " ".join(self.text.split())
+
+        def places(words: str) -> Iterator[range]:
+            """Those that cut no code, and whole words first."""
+            found = [range(*one.span()) for one in re.finditer(re.escape(words), text)] if words else []
+            found.sort(key=lambda one: text[one.start - 1 : one.start].isalnum() or text[one.stop :][:1].isalnum())
+            return (one for one in found if not any(text.count("`", 0, at) % 2 for at in (one.start, one.stop)))
+
+        links: dict[range, str] = {}
+        for words, address in self.links:
+            free = (one for one in places(words) if all(set(one).isdisjoint(other) for other in links))
+            links |= dict.fromkeys(islice(free, 1), address)
+        bold = {at for words in self.bold.splitlines() for at in next(places(words), ())}
+        bold = bold.union(*(one for one in links if not bold.isdisjoint(one)))
+        addresses = {at: address for one, address in links.items() for at in one}
+        runs = groupby(range(len(text)), lambda at: (at in bold, addresses.get(at, "")))
+        return [Span("".join(text[at] for at in run), *marks) for marks, run in runs]
 
 
 class Block(Record):

@@ -29,7 +29,8 @@ from kg.store.facts import why_past
 from kg.trail import Action, Hypothesis, Report, Round, Search
 from research.documents.own_output import FOLDER_PAGES
 from research.report import experiments, exports, markdown
-from research.report.markdown import escaped
+from research.report.escaping import escaped, link
+from research.report.references import source_line
 from research.report.view import view_of
 from research.ui import harmless
 
@@ -154,7 +155,7 @@ def write_folder(
     pages = {
         "findings": _findings(journal, report, searches),
         "hypotheses": [_version(one) for one in journal.entries(Hypothesis)] or ["None were formed."],
-        "sources": [f"- {markdown.source_line(one)}" for one in view_of(journal.graph, report).sources.values()]
+        "sources": [f"- {source_line(one)}" for one in view_of(journal.graph, report).sources.values()]
         or ["None are cited."],
         "rounds": [
             *(line for round in journal.entries(Round) if round.number for line in _round(round, searches)),
@@ -180,7 +181,7 @@ def _findings(journal: Journal, report: Report, searches: list[Search]) -> list[
             why = why_past([fact.id], {fact.id: fact}, when)
             mark = "*(past)*" if why else TAG_MARKS[fact.tag]
             lines.append(f"- {mark} {escaped(fact.text)} ({why or fact.status}, fact {fact.id[:8]})")
-            lines += [f"  - “{escaped(e.quote)}” {markdown.link(e.uri)}" for e in fact.evidence]
+            lines += [f"  - “{escaped(e.quote)}” {link(e.uri)}" for e in fact.evidence]
     return lines
 
 

@@ -1,28 +1,27 @@
-"""A report as Markdown. Citations are built here from fact ids, and text from a source stays text."""
+"""A report as Markdown. Citations are built here from fact ids."""
 
-import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from operator import attrgetter
 from textwrap import indent
 from typing import Any
-from urllib.parse import quote
 
 from evaluation import Scores
 from kg.gaps import STALE_DAYS
-from kg.records import Source
 from kg.store.facts import Past
 from kg.text.dates import last_day, spell_date
 from kg.text.values import dates
-from kg.text.words import is_web, link_target
+from kg.text.words import is_web
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.language.questions import is_past
+from research.report import references
 from research.report.annex import DISPUTED
 from research.report.citations import Citation, Citer, is_brief, ranges
 from research.report.diagram import mermaid
+from research.report.escaping import escaped, folded, inline, listed, unblocked
 from research.report.notes import Quotation, cited_by_row, notes_of, set_apart
 from research.report.view import LEAST_AGREEMENT, View
 
@@ -42,40 +41,8 @@ _CAVEATS: dict[Past, str] = {
     "withdrawn": "since withdrawn",
     "retracted": "retracted",
 }
-_SHORTEST_SERIES = 5
-_OPENING_WORDS = 6
 _LONGEST_HEADLINE = 240
-_CODE = re.compile(r"(`[^`\n]+`)")
-_BLOCK_MARK = re.compile(r"^(?:[#=]|[+-](?!\d)|\d+[.)](?= ))")
 _LABEL = re.compile(r"\A((?:[^:*`\[\n]|\[[^:*\]]+\]){1,60}:) ")
-_MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
-
-
-def escaped(text: str) -> str:
-    """Inline code stays code, and nothing else is markup."""
-    return _unblocked(_inline(" ".join(text.split())))
-
-
-def _inline(text: str) -> str:
-    return "".join(part if n % 2 else _MARKUP.sub(r"\\\g<0>", part) for n, part in enumerate(_CODE.split(text)))
-
-
-def _unblocked(text: str) -> str:
-    return _BLOCK_MARK.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text)
-
-
-def link(uri: str) -> str:
-    safe = quote(uri, safe="%/:?#@!$&'()*+,;=")
-    return f"<{safe}>" if uri.lower().startswith(("http://", "https://", "file:")) else escaped(uri)
-
-
-def source_line(source: Source) -> str:
-    authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
-    title = escaped((source.title or "").rstrip("."))
-    is_linked = bool(title) and is_web(source.uri)
-    described = [_linked(title, source.uri) if is_linked else title, escaped(authors.rstrip(".")), _published(source)]
-    *parts, last = filter(None, [*described, "" if is_linked else link(source.uri)])
-    return " ".join([*(part + "." * (not part.endswith(("?", "!"))) for part in parts), last])
 
 
 def render(view: View, scores: Scores) -> str:
@@ -87,6 +54,7 @@ class _Page:
         self._view, self._report = view, view.report
         self._headline = _headline(view.report.draft)
         self._citer = Citer(view)
+        self._is_opening = True
         self._dated: set[Citation] = set()
         """Those whose date a writer's sentence has been given in this section."""
         opening = Draft(sections=view.report.draft.sections[:1]).sentences()
@@ -101,30 +69,31 @@ class _Page:
             yield f"*As of {spell_date(report.as_of)}.*"
         for section in report.draft.sections:
             if section.folded:
-                yield _folded(section.heading, self._section(section))
+                yield folded(section.heading, self._section(section))
             else:
                 yield from (f"## {escaped(section.heading)}", *self._section(section))
         if view.experiments:
             yield from view.experiments.markdown(escaped)
-        yield from _listed("Hypotheses", map(_hypothesis, view.hypotheses))
-        yield from _listed("Still unknown", map(escaped, report.draft.unknown))
-        yield from _listed("What could not be searched or read", map(escaped, report.failures))
+        yield from listed("Hypotheses", map(_hypothesis, view.hypotheses))
+        yield from listed("Still unknown", map(escaped, report.draft.unknown))
+        yield from listed("What could not be searched or read", map(escaped, report.failures))
         if not view.sources:
             yield from ("## About this report", self._about())
             return
         if not report.stop_reason:
             yield "*Research is still going on.*"
-        yield from ("## Sources", SIGNATURE, *self._sources())
-        evidence = [
-            *_listed("Quotes", (line for source in view.sources.values() for line in self._quotes(source))),
-            *_listed("Worked out from the quotes, and stated by no source", dict.fromkeys(self._inferences())),
-            *("## About this report", self._about(), _scores(scores)),
-        ]
-        yield _folded("The evidence, and how this report was made", evidence)
+        sources = ["## Sources", SIGNATURE, *references.sources(view)]
+        evidence = [*references.evidence(view), "## About this report", self._about(), _scores(scores)]
+        if self._citer.by_link:
+            yield folded("Sources and quotes, and how this report was made", [*sources, *evidence])
+        else:
+            yield from (*sources, folded("The evidence, and how this report was made", evidence))
         yield from filter(None, [self._citer.definitions()])
 
     def _section(self, section: Section) -> Iterator[str]:
         self._dated.clear()
+        self._citer.begin_section()
+        self._is_opening = section is self._report.draft.sections[0]
         blocks = list(section.blocks)
         for n in range(len(blocks) - 1):
             blocks[n : n + 2] = self._cited_once(blocks[n], blocks[n + 1])
@@ -135,7 +104,7 @@ class _Page:
 
     def _cited_once(self, lead: Block, below: Block) -> tuple[Block, Block]:
         """A writer's list or table and the sentence that introduces it do not cite the same sources twice."""
-        if lead.kind != "paragraph" or below.kind not in ("list", "table") or below.title:
+        if lead.kind != "paragraph" or below.kind not in ("list", "table") or below.title or self._citer.by_link:
             return lead, below
         *rows, (*row, last) = lead.rows
         cells = [one for some in below.rows for one in some]
@@ -171,7 +140,9 @@ class _Page:
     def _cited_table(self, block: Block) -> str:
         """One that is cited by the row needs no column for that if the rows' dates can be links, or all cite alike."""
         header, *body = cited_by_row(block, self._view).rows
-        rows = [[self._run([cell], row) for cell in row] for row in (header, *body)]
+        rows = [self._cells(row) for row in (header, *body)]
+        if self._citer.by_link and len(header) > len(block.rows[0]):
+            return "\n".join(_table([rows[0][:-1], *([*row[:-2], " ".join(row[-2:]).strip()] for row in rows[1:])]))
         if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
             return "\n".join(_table(rows))
         bare = [cells[:-1] for cells in rows]
@@ -179,6 +150,10 @@ class _Page:
             return "\n".join([*_table(bare), "", f"{rows[0][-1]}: {rows[1][-1]}"])
         linked = self._citer.in_place(bare[1:], [row[-1] for row in body])
         return "\n".join(_table([bare[0], *linked] if linked else rows))
+
+    def _cells(self, row: Sequence[Sentence]) -> list[str]:
+        self._citer.begin_row(row, is_opening=self._is_opening)
+        return [self._run([cell], row) for cell in row]
 
     def _side(self, sentence: Sentence) -> str:
         evidence = self._view.facts[sentence.facts[0]].evidence[0]
@@ -189,31 +164,44 @@ class _Page:
 
     def _run(self, sentences: Sequence[Sentence], row: Sequence[Sentence] = ()) -> str:
         """`row` is the row of a table in which they are a cell."""
+        if not row:
+            self._citer.begin_row(sentences, is_opening=self._is_opening)
         text = ""
         for group in self._groups(sentences, row):
             caveats, cited = self._caveats(group[0], row), self._citer.of(group)
+            is_headline = group[0] is self._headline and not caveats
             quotation = None if row else set_apart(group[0])
             said = [escaped(quotation.frame.removesuffix(":"))] if quotation else list(map(self._emphasised, group))
             dated = self._needs_date(group, row or sentences, text)
             if dated and not (group[0].quoted or row):
                 self._dated.add(cited[-1])
                 age = f"source dated {spell_date(cited[-1].date[:7])}"
-                after = f"{_aside([*caveats, age])} {self._citer.text(cited, dated=False)}"
+                caveats, dated = [*caveats, age], False
+            if self._citer.by_link and not group[0].quoted:
+                citation = self._citer.missing_link(group[0])
+                if citation.startswith("(") and said[0].endswith(".") and not is_headline:
+                    said[0], citation = f"{said[0][:-1]} {citation}.", ""
             else:
-                after = f"{_aside(caveats)} {self._citer.text(cited, dated=dated)}".strip()
-            if group[0] is self._headline:
-                said[0], self._headline = said[0] if caveats else f"**{said[0]}**", None
+                citation = self._citer.text(cited, dated=dated)
+            after = f"{_aside(caveats)} {citation}".strip()
+            if is_headline:
+                said[0], self._headline = f"**{said[0]}**", None
             part = _block_quote(quotation, said[0], after) if quotation else " ".join([*said, after]).strip()
             text += " " * (not text.endswith("\n") and not part.startswith("\n")) + part
         return re.sub(r"\n{3,}", "\n\n", text).strip()
 
     def _emphasised(self, sentence: Sentence) -> str:
         text = ""
-        for span in sentence.spans():
-            part = self._citer.link(_inline(span.text), span.address) if is_web(span.address) else _inline(span.text)
-            text = re.sub("!$", r"\\!", text) if span.address else text  # It would make the link a picture.
-            text += f"**{part}**" if span.bold else part
-        return _unblocked(text)
+        for is_bold, spans in groupby(sentence.spans(), attrgetter("bold")):
+            text += "**" * is_bold
+            for span in spans:
+                if is_web(span.address):
+                    text = re.sub("!$", r"\\!", text)  # It would make the link a picture.
+                    text += self._citer.link(inline(span.text), span.address)
+                else:
+                    text += inline(span.text)
+            text += "**" * is_bold
+        return unblocked(text)
 
     def _groups(self, sentences: Sequence[Sentence], row: Sequence[Sentence]) -> list[list[Sentence]]:
         """Sentences that share a citation: each has all the sources of the others, or none besides theirs.
@@ -224,7 +212,7 @@ class _Page:
         groups: list[list[Sentence]] = []
         shared = set[Citation]()
         for sentence in sentences:
-            is_alone = self._caveats(sentence, row) or set_apart(sentence)
+            is_alone = self._citer.by_link or self._caveats(sentence, row) or set_apart(sentence)
             own = set() if is_alone else set(self._citer.of([sentence]))
             last = groups[-1][-1] if groups else sentence
             is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own
@@ -265,64 +253,6 @@ class _Page:
         ]
         return list(filter(None, caveats))
 
-    def _inferences(self) -> Iterator[str]:
-        """Each with its premises. The cells of a row that share theirs take one line, named by the row."""
-        for block in (block for section in self._report.draft.sections for block in section.blocks):
-            for row in block.rows:
-                inferred = (one for one in row if one.inference and one.facts)
-                for _, alike in groupby(inferred, attrgetter("facts" if block.kind == "table" else "text")):
-                    first, *rest = alike
-                    label = f"{row[0].text}: " if block.kind == "table" and first is not row[0] else ""
-                    text = label + "; ".join(one.text for one in (first, *rest))
-                    yield f"{escaped(text)} [{ranges(self._view.cited(first))}]"
-
-    def _sources(self) -> Iterator[str]:
-        """A series of pages under one title takes one line, which unfolds."""
-        view = self._view
-        alike: dict[object, list[Source]] = {}
-        for one in view.sources.values():
-            alike.setdefault((one.title, one.authors) if one.title and one.published else one.uri, []).append(one)
-        series = [run for run in alike.values() if len(run) >= _SHORTEST_SERIES]
-        if not series:
-            yield "\n".join(f"{view.number(one.uri)}. {self._source(one)}" for one in view.sources.values())
-            return
-        entries = {uri: f"- [{view.number(uri)}] {self._source(one)}" for uri, one in view.sources.items()}
-        for run in series:
-            numbers = ranges(view.number(one.uri) for one in run)
-            span = f"{_published(run[0])} to {_published(run[-1])}"
-            pages = "\n".join(entries.pop(one.uri) for one in run)
-            yield _folded(f"[{numbers}] “{run[0].title}”: {len(run)} documents from {span}", [pages])
-        yield from filter(None, ["\n".join(entries.values())])
-
-    def _source(self, source: Source) -> str:
-        return source_line(source) + "".join(f", also at {link(uri)}" for uri in self._view.also_at(source.uri))
-
-    def _quotes(self, source: Source) -> Iterator[str]:
-        """A quote that the report gives in full is listed only to say where it stands, by its first words.
-
-        One that is part of another is not listed.
-        """
-        view, draft = self._view, self._report.draft
-        own = [one for id in draft.cited() for one in view.facts[id].evidence if view.work(one.uri) == source.uri]
-        shown = [one.text for one in draft.sentences() if one.quoted]
-        quotes = {" ".join(one.quote.split()): one for one in own}
-        for words, evidence in quotes.items():
-            beside = (other for other, one in quotes.items() if one.passage == evidence.passage and other != words)
-            if any(words in other for other in beside):
-                continue
-            is_other_version = evidence.uri == source.uri and evidence.published not in (None, source.published)
-            where = [
-                *(heading for heading in evidence.section[-1:] if heading != source.title),
-                *[f"p. {evidence.page}"] * bool(evidence.page),
-                *[f"version of {evidence.published}"] * is_other_version,
-            ]
-            said = words.split()
-            if any(words in text for text in shown):
-                said = [*said[:_OPENING_WORDS], *["…"] * (len(said) > _OPENING_WORDS)] if where else []
-            if said:
-                place = f" ({escaped(', '.join(where))})" if where else ""
-                yield f"[{view.number(source.uri)}] “{escaped(' '.join(said))}”{place}"
-
     def _about(self) -> str:
         report = self._report
         searched = ", ".join([*map(escaped, report.searched), *["the graph"] * (report.scope is None)])
@@ -331,14 +261,6 @@ class _Page:
         weak = "Most claims come from sites that are unrated or little trusted. " * self._view.is_mostly_uncertain
         written = f"Written from what was known at {report.known_at[:19]}Z, in session {report.session}."
         return f"Searched: {searched}. {stopped} {weak}{written}"
-
-
-def _linked(text: str, uri: str) -> str:
-    return f"[{text}]({link_target(uri)})"
-
-
-def _published(source: Source) -> str:
-    return spell_date(source.published) if source.published else "Undated"
 
 
 def _aside(caveats: Sequence[str]) -> str:
@@ -371,16 +293,6 @@ def _block_quote(quotation: Quotation, frame: str, cited: str) -> str:
         lines = [*caption, *_table([list(map(escaped, row)) for row in quotation.rows]), *["", ""] * (not frame)]
     lines[-1] = lines[-1] if frame else f"{lines[-1]} {cited}".strip()
     return f"{frame}\n\n" + "".join(f"> {line}".rstrip() + "\n" for line in lines) + "\n"
-
-
-def _folded(summary: str, parts: Iterable[str]) -> str:
-    label = html.escape(" ".join(summary.split()), quote=False)
-    return "\n\n".join([f"<details>\n<summary>{label}</summary>", *parts, "</details>"])
-
-
-def _listed(heading: str, items: Iterable[str]) -> list[str]:
-    lines = [f"- {item}" for item in items]
-    return [f"## {heading}", "\n".join(lines)] if lines else []
 
 
 def _hypothesis(one: Hypothesis) -> str:

@@ -68,7 +68,9 @@ def test_a_link_stays_a_link_beside_bold_code_and_an_exclamation_mark(engine):
     one = said("Ask Bo!the log has `sail` times.", ferry.BO, bold="log has", links=links)
     report = library.report([section("Answer", [one])])
     text = files.render(library.graph, report, library.embed, "md")
-    assert "Ask Bo\\![the log][l1] has `sail` times." in text and "\n[l1]: https://example.org/a%281%29\n" in text
+    assert "Ask Bo!**[the log][l1] has** `sail` times." in text and "\n[l1]: https://example.org/a%281%29\n" in text
+    plain = library.report([section("Answer", [one.model_copy(update={"bold": "Ask\ntimes"})])])
+    assert "**Ask** Bo\\![the log][l1] has `sail` **times**." in files.render(library.graph, plain, library.embed, "md")
     assert "javascript:go" not in files.render(library.graph, report, library.embed, "html")
 
 

@@ -6,6 +6,8 @@ A mark follows each sentence or table row: "[F1, S2]" cites, "[=F1, S2]" infers,
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import attrgetter
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -124,7 +126,6 @@ class _Line:
             )
 
     def sentence(self, start: int, end: int, marks: Sequence[str]) -> Sentence:
-        """It keeps one bold stretch."""
         ids = tuple(dict.fromkeys(id for mark in marks for id in _ids(mark)))
         bold = (self.text[max(first, start) : min(last, end)].strip() for first, last in self.bold)
         return Sentence(
@@ -132,7 +133,7 @@ class _Line:
             facts=ids,
             inference=bool(ids) and any("=" in mark or not _IDS.search(mark) for mark in marks),
             remark=bool(marks) and not ids,
-            bold=next(filter(None, bold), ""),
+            bold="\n".join(filter(None, bold)),
             links=tuple((self.text[first:last], to) for first, last, to in self.links if start <= first < last <= end),
         )
 
@@ -162,8 +163,11 @@ def lines(blocks: Iterable[Block]) -> list[str]:
 
 
 def _text(sentence: Sentence) -> str:
-    linked = ((f"[{one.text}]({one.address})" if one.address else one.text, one.bold) for one in sentence.spans())
-    return "".join(f"**{text}**" if bold else text for text, bold in linked)
+    text = ""
+    for is_bold, spans in groupby(sentence.spans(), attrgetter("bold")):
+        linked = "".join(f"[{one.text}]({one.address})" if one.address else one.text for one in spans)
+        text += f"**{linked}**" if is_bold else linked
+    return text
 
 
 def _mark(sentence: Sentence) -> str:

@@ -57,9 +57,7 @@ def blocks(
 
     def made(one: Sentence, text: str, ids: tuple[str, ...] = ()) -> Sentence:
         links = tuple((words, addresses[label]) for words, label in one.links if label in addresses and words in text)
-        return one.model_copy(
-            update={"text": text, "facts": ids, "links": links, "bold": one.bold * (one.bold in text)}
-        )
+        return one.model_copy(update={"text": text, "facts": ids, "links": links})
 
     def sentence(one: Sentence) -> Sentence | None:
         """A remark is about the sources and not the subject. It may bring in no name, figure or address of its own."""

@@ -1,4 +1,4 @@
-version: 39
+version: 43
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -12,29 +12,33 @@ instructions: |
   closely. `facts` were found in sources that are not shown, or are in dispute. `library` tells all that was read, and
   `titles` names the newest of it. `hypotheses` are inferences, and a `contested` one is doubtful.
 
-  Write as an expert who has read everything would, for a reader who has read nothing. A narrow question needs only an
-  opening. Any other report has three layers:
-  - The opening has about 100 words. It gives a short, plain item to each part of the question, first the one most
-    wanted, with its answer in bold and any limit that bounds it. It sums up, in the order of time, and leaves the steps
-    to the sections. A sentence or two then say how old the evidence is, whether later news is probably missing, and
-    where to check.
+  Write as an expert who has read everything would, in your own natural voice, for a reader who has read nothing. A
+  narrow question needs only an opening. Any other report has three layers:
+  - The opening has about 120 words, in short, plain sentences, and is enough for a reader in a hurry. It answers each
+    part of the question, first the one most wanted, with the answer in bold and any limit that bounds it. It sums up a
+    history in a sentence or two, in the order of time, and leaves the steps to the sections. It ends with how old the
+    evidence is and, if the answer may have changed since, the best sign of that and where to check.
   - Each part then has one section, in the order asked. These are the main line, and hold all that answers the question:
     every change, with its reason and effect, and the quiet periods too; the amounts, conditions and pitfalls; the signs
-    of what comes next; and what the asker needs that the sources do not say. Each lesser strand, any other deadline
-    that their situation brings, and what could be mistaken for the answer takes a line or two. Do the reader's work:
-    the totals, and one short example where a rule is hard. Show a history or a comparison in a table, from its starting
-    point and with its turning points and latest value in bold, and phases, cases and steps in a list with a label for
-    each. Nothing retells a table, and a section spends few words on what the opening has said.
+    of what comes next; and what the asker needs that the sources do not say. Each lesser strand, any other deadline or
+    cap that their situation brings, and what could be mistaken for the answer takes a line or two. Keep the sources'
+    particulars: a sum, a rate, who someone was before, and each condition of a rule, with any difference in how two
+    sources put it. Do the reader's work: name the pattern, set it against what came before, give the totals, and add
+    one short example where a rule is hard. Show a history or a comparison in a table that can be read at a glance: one
+    for each thing whose history is told, from its starting point, with its latest value in bold. Put phases, cases and
+    steps in a list with a label for each. Nothing retells a table, and a section spends few words on what the opening
+    has said.
   - The last section, whose heading means "Further detail", is `folded`: it is shown on a click. It is a list of up to
-    ten items, each a label and a line or two, for a thorough reader: earlier history, background, rare cases,
-    paperwork, small clashes between sources. Most readers never open it, so nothing that they would miss belongs there,
-    such as a condition of something told above.
+    twelve items, each a label and a line or two, with all else that bears on the question for a thorough reader:
+    earlier history, background, rare cases, paperwork, small clashes between sources. Most readers never open it, so
+    nothing that they would miss belongs there, such as a condition of something told above.
 
   Tell each thing once, in everyday words and short paragraphs, and give a name or a title in full the first time.
   Beside your own word for a rule or an option, give the sources' term once, since the asker will meet it. Claim no more
-  than the sources do. What was only announced is told as announced, in the opening too. Infer only what the answer
-  needs, let the wording show it, and never put a guess in bold. A fact with `replaced_by`, or one that has ended or
-  been withdrawn, holds no longer, and one with `disputed_by` is told with its rivals.
+  than the sources do, and make no forecast: give the signs, and what they do not show. What was only announced is told
+  as announced, in the opening too. Infer only what the answer needs, let the wording show it, and never put a guess in
+  bold. A fact with `replaced_by`, or one that has ended or been withdrawn, holds no longer, and one with `disputed_by`
+  is told with its rivals.
 
   The `part` to write is one of:
   - report: all of it. First write the `sections`, if it needs any, and then the opening, in `text`, under a `heading`
@@ -43,9 +47,14 @@ instructions: |
   - continuation: more of that section, from further facts.
   - answer: the opening, from what the `report` says. If there is no `report`, give all that bears on the question.
 
-  Each `text` is Markdown, with flat lists and `###` for any subheading. To link a form or a page that the user will
-  want, write [its name](L3), with an id from a document's `link` or a passage's `links`. End every sentence, and the
-  last cell of every table row, with one of these marks. What has none is not published.
+  Each `text` is Markdown, with flat lists and `###` for any subheading. Show the reader your sources as a good web
+  article does, by linking words that are already there, such as a date or the name of a page, to the document's `link`:
+  "on [29 July 2024](L3)". Each paragraph, item and row links the documents that it leans on, unless one was the last to
+  be linked. The opening links only its main ones. You may also link a form or a page that the user will want, from a
+  passage's `links`.
+
+  For the check that follows, end every sentence, and the last cell of every table row, with one of these marks, which
+  the reader does not see. What has none is not published.
   - [S12, F3]: the fewest ids that state it, in whatever words. Keep their figures exact: "3-1/2 percent" may be
     "3.50%".
   - [=S3, S7]: you counted, summed or inferred it from these. For a count, give every thing counted.
