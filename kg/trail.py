@@ -281,6 +281,8 @@ class Sentence(Record):
     """The citation check could not confirm it."""
     history: bool = False
     """Its facts no longer hold, but the check found that it does not pass them off as today's."""
+    impartial: bool = False
+    """One of its facts is disputed, but the check found that it passes off no side as settled."""
     remark: bool = False
     """No claim on the subject, so no source backs it: an assumption, a sum, or a word on what the sources lack."""
     bold: str = ""

@@ -93,6 +93,7 @@ _OPENING = re.compile(
     r"|(?:(?<![\\$\w])|(?=\$\\))\$(?P<math>(?=[^$\n]{0,300}[\\^])[^\s$][^$\n]{0,300})(?<!\s)\$(?![\d$])",
     re.MULTILINE,
 )
+_INDENT = re.compile(r"(?:[ \t]*+\n)++([ \t]*+)")
 _ADMONITION = re.compile(r"\s*\{(?:note|warning|tip|important|hint|caution|attention|admonition|danger)\}|ad-\w+")
 
 
@@ -307,6 +308,9 @@ def plain_markdown(text: str) -> str:
     closed = set(re.findall(r"</([A-Z][\w.]{0,40})>", text))
     unclosed: set[str] = set()
     parts: list[str] = []
+    done: list[str] = []
+    margins = [("", 0)]
+    """The components that are open, each with the indent of its content, which is no sign of code."""
     at = 0
     while match := _OPENING.search(text, at):
         parts.append(text[at : match.start()])
@@ -326,7 +330,19 @@ def plain_markdown(text: str) -> str:
                 parts.append(match[0] if match["pair"] or match["tag"] or match["styled"] else "")
         else:
             parts.append(_replacement(match, closed))
-    return "".join(parts) + text[at:]
+            if (name := match["component"]) in closed and not match["props"].endswith("/"):
+                done.append(_outdented("".join(parts), margins[-1][1]))
+                parts.clear()
+                if not match[0].startswith("</"):
+                    indent = _INDENT.match(text, at)
+                    margins.append((name, len(indent[1]) if indent else margins[-1][1]))
+                elif margins[-1][0] == name:
+                    margins.pop()
+    return "".join([*done, *parts, text[at:]])
+
+
+def _outdented(text: str, margin: int) -> str:
+    return re.sub(rf"\n[ \t]{{0,{margin}}}", "\n", text)
 
 
 def _closer(match: re.Match[str]) -> str | None:

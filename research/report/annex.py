@@ -26,7 +26,10 @@ _NEARLY_ALL = 0.8
 
 
 def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
-    """With `early`, what changed comes right after the answer. If the writer folded their detail, it is folded too."""
+    """With `early`, what changed comes right after the answer. If the writer folded their detail, it is folded too.
+
+    So are the disputes, if the writer took no side in any.
+    """
     cited = [dossier.facts[id] for id in draft.cited()]
     stated = {fact.id for fact in cited}
     slots = {one.slot.id: one for some in dossier.slots.values() for one in some}.values()
@@ -37,8 +40,10 @@ def extended(draft: Draft, dossier: Dossier, *, early: bool = False) -> Draft:
     sentences = [fact for fact in cited if fact.id not in values and fact.evidence[0].quote not in told]
     tables = (_of_slot(one, start_of(dossier.brief.questions[0].text)) for one in runs)
     is_layered = any(section.folded for section in draft.sections)
+    sides = [one.impartial for one in draft.sentences() if any(dossier.facts[id].disputed_by for id in one.facts)]
+    folded = {CHANGED: is_layered, DISPUTED: bool(sides) and all(sides)}
     changed, disputed = (
-        (Section(heading=heading, blocks=blocks, folded=heading == CHANGED and is_layered),) if blocks else ()
+        (Section(heading=heading, blocks=blocks, folded=folded[heading]),) if blocks else ()
         for heading, blocks in (
             (
                 CHANGED,

@@ -19,7 +19,7 @@ from research.language.periods import with_dates
 from research.language.proper_names import is_personal, names
 from research.language.vocabulary import PREPOSITIONS, verb
 from research.minds.protocol import Dossier, Reword
-from research.report import staleness
+from research.report import caveats
 from research.threads import side_by_side
 
 _GAP = Sentence(text="—")
@@ -75,8 +75,9 @@ def check(draft: Draft, dossier: Dossier, memory: Memory, reword: Reword | None)
         counts["passed"] -= 1
     sections = [_mended(section, replacements) for section in draft.sections]
     if reword:
-        told = staleness.histories(Draft(sections=tuple(sections)), dossier, reword, _AT_ONCE)
-        sections = [_mended(one, {s: s.model_copy(update={"history": True}) for s in told}) for one in sections]
+        for flag, find in (("history", caveats.histories), ("impartial", caveats.impartial)):
+            found = find(Draft(sections=tuple(sections)), dossier, reword, _AT_ONCE)
+            sections = [_mended(one, {s: s.model_copy(update={flag: True}) for s in found}) for one in sections]
     kept = [new for old, new in zip(draft.sections, sections, strict=True) if new.blocks or not old.blocks]
     answered = {question for section in kept for question in section.questions}
     lost = [question for section in sections for question in section.questions if question not in answered]

@@ -4,20 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from textwrap import shorten
 
 from kg.text.dates import spell_date
 from kg.text.values import dates
 from kg.text.words import is_web, link_target
 from kg.trail import Sentence
-from research.report.escaping import escaped
 from research.report.view import View
 
 _MOST_RANGES = 6
 _MOST_NAMED = 12
 _NAMED_OF_MANY = 2
 _ROWS_FOR_EACH_CITED = 6
-_LONGEST_NAME = 50
 
 
 @dataclass(frozen=True, order=True)
@@ -32,37 +29,26 @@ class Citer:
         self._view = view
         self._pages = {n: one for n, one in enumerate(view.sources.values(), 1) if is_web(one.uri)}
         self._labels: dict[str, str] = {}
-        sentences = view.report.draft.sentences()
-        links_its_source = any(not self.linked([one]).isdisjoint(view.cited(one)) for one in sentences if one.links)
-        self.by_link = links_its_source and 2 * len(self._pages) > len(view.sources)
-        """Whether the writer cites by linking words. Numbers are then left for what a link cannot do."""
         self._near = set[int]()
         """The sources that a reader would take the next sentence to rest on."""
         self._last = set[int]()
-
-    def linked(self, sentences: Iterable[Sentence]) -> set[int]:
-        addresses = {self._view.work(span.address) for one in sentences if one.links for span in one.spans()}
-        return {number for number, page in self._pages.items() if page.uri in addresses}
 
     def begin_section(self) -> None:
         self._last = set()
 
     def begin_row(self, row: Sequence[Sentence], *, is_opening: bool) -> None:
         """It rests on its own links and on the last before it. The opening sums up, so any link will do for it."""
-        own = self.linked(self._view.report.draft.sentences() if is_opening else row)
+        own = self._view.linked(self._view.report.draft.sentences() if is_opening else row)
         self._near, self._last = own | self._last, own or self._last
 
     def missing_link(self, sentence: Sentence) -> str:
-        """A link to its newest source, by date or title, if none is near. An inference's premises are listed later."""
+        """A link to its newest source, if none is near. An inference's premises are listed later."""
         cited = self.of([sentence])
         if sentence.inference or not cited or not self._near.isdisjoint(one.number for one in cited):
             return ""
         newest = cited[-1]
         self._near, self._last = self._near | {newest.number}, {newest.number}
-        if page := self._pages.get(newest.number):
-            name = spell_date(newest.date) if newest.date else page.title or "source"
-            return f"({self.link(escaped(shorten(name, _LONGEST_NAME, placeholder='…')), page.uri)})"
-        return self.text(cited, dated=False)
+        return f"({self.link('source', list(self._view.sources)[newest.number - 1])})"
 
     def of(self, sentences: Iterable[Sentence]) -> list[Citation]:
         """Oldest first. A source that gives them in several versions is dated by the newest."""
@@ -112,9 +98,14 @@ class Citer:
         return linked, numbers
 
     def link(self, text: str, address: str) -> str:
-        """By a label, so that no long address stands in the text."""
-        own = next((f"s{n}" for n, one in self._pages.items() if one.uri == address), f"l{len(self._labels) + 1}")
-        return f"[{text}][{self._labels.setdefault(address, own)}]"
+        """By a label, so that no long address stands in the text. A file's leads to its quotes, at the report's end."""
+        view = self._view
+        number = view.number(address) if view.work(address) in view.sources else None
+        if not (is_web(address) or (number and view.cites_by_link)):
+            return text
+        label = f"s{number}" if address in view.sources else f"l{len(self._labels) + 1}"
+        address = address if is_web(address) else f"#source-{number}"
+        return f"[{text}][{self._labels.setdefault(address, label)}]"
 
     def definitions(self) -> str:
         """Where the links lead."""

@@ -17,6 +17,7 @@ from evaluation import MINIMUM, TARGETS, Scores
 from kg.graph import Graph
 from kg.records import TAG_MARKS
 from kg.text.dates import spell_date
+from kg.text.words import is_web
 from kg.trail import Block, Sentence
 from research.report.annex import DISPUTED
 from research.report.diagram import drawing
@@ -114,6 +115,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {"prose": _prose, "href": _href, "place": _place, "date": spell_date, "counted": counted}
     environment.filters |= {"drawing": drawing, "widths": _widths, "cited_by_row": cited_by_row}
+    environment.tests["web"] = is_web
     environment.globals.update(marks=TAG_MARKS, ticks=TICKS, minimum=MINIMUM, targets=TARGETS)
     environment.globals.update(least_agreement=LEAST_AGREEMENT, notes_of=notes_of, set_apart=set_apart)
     environment.globals.update(unsaid_period=_unsaid_period, period=period)

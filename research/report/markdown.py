@@ -13,7 +13,6 @@ from kg.gaps import STALE_DAYS
 from kg.store.facts import Past
 from kg.text.dates import last_day, spell_date
 from kg.text.values import dates
-from kg.text.words import is_web
 from kg.trail import Block, Draft, Hypothesis, Section, Sentence
 from research.documents.own_output import SIGNATURE
 from research.language.questions import is_past
@@ -58,7 +57,7 @@ class _Page:
         self._dated: set[Citation] = set()
         """Those whose date a writer's sentence has been given in this section."""
         opening = Draft(sections=view.report.draft.sections[:1]).sentences()
-        self._undated_opening = () if any(dates(one.text) for one in opening) else opening
+        self._undated_opening = () if view.opens_with_date else opening
         own = (date.when[:4] for one in opening if not one.quoted for date in dates(one.text))
         self._opening_year = max(own, default="")
 
@@ -82,12 +81,13 @@ class _Page:
             return
         if not report.stop_reason:
             yield "*Research is still going on.*"
-        sources = ["## Sources", SIGNATURE, *references.sources(view)]
-        evidence = [*references.evidence(view), "## About this report", self._about(), _scores(scores)]
-        if self._citer.by_link:
-            yield folded("Sources and quotes, and how this report was made", [*sources, *evidence])
+        ending = [*references.inferences(view), "## About this report", self._about(), _scores(scores)]
+        if self._view.cites_by_link:
+            sources = ["## Sources", SIGNATURE, references.sources_with_quotes(view)]
+            yield folded("Sources and quotes, and how this report was made", [*sources, *ending])
         else:
-            yield from (*sources, folded("The evidence, and how this report was made", evidence))
+            yield from ("## Sources", SIGNATURE, *references.sources(view))
+            yield folded("The evidence, and how this report was made", [*references.quotes(view), *ending])
         yield from filter(None, [self._citer.definitions()])
 
     def _section(self, section: Section) -> Iterator[str]:
@@ -104,7 +104,7 @@ class _Page:
 
     def _cited_once(self, lead: Block, below: Block) -> tuple[Block, Block]:
         """A writer's list or table and the sentence that introduces it do not cite the same sources twice."""
-        if lead.kind != "paragraph" or below.kind not in ("list", "table") or below.title or self._citer.by_link:
+        if lead.kind != "paragraph" or below.kind not in ("list", "table") or below.title or self._view.cites_by_link:
             return lead, below
         *rows, (*row, last) = lead.rows
         cells = [one for some in below.rows for one in some]
@@ -118,7 +118,7 @@ class _Page:
             facts = tuple(id for one in cells for id in one.facts)
             bare = tuple(tuple(one.model_copy(update={"facts": ()}) for one in some) for some in below.rows)
             below = below.model_copy(update={"rows": bare})
-        last = last.model_copy(update={"facts": facts, "history": True})  # None of them was found out of date.
+        last = last.model_copy(update={"facts": facts, "history": True, "impartial": True})  # None had a caveat.
         return lead.model_copy(update={"rows": (*rows, (*row, last))}), below
 
     def _block(self, block: Block, section: Section) -> str:
@@ -141,7 +141,7 @@ class _Page:
         """One that is cited by the row needs no column for that if the rows' dates can be links, or all cite alike."""
         header, *body = cited_by_row(block, self._view).rows
         rows = [self._cells(row) for row in (header, *body)]
-        if self._citer.by_link and len(header) > len(block.rows[0]):
+        if self._view.cites_by_link and len(header) > len(block.rows[0]):
             return "\n".join(_table([rows[0][:-1], *([*row[:-2], " ".join(row[-2:]).strip()] for row in rows[1:])]))
         if len(header) == len(block.rows[0]) or any(self._caveats(row[-1], row) for row in body):
             return "\n".join(_table(rows))
@@ -177,9 +177,9 @@ class _Page:
                 self._dated.add(cited[-1])
                 age = f"source dated {spell_date(cited[-1].date[:7])}"
                 caveats, dated = [*caveats, age], False
-            if self._citer.by_link and not group[0].quoted:
+            if self._view.cites_by_link and not group[0].quoted:
                 citation = self._citer.missing_link(group[0])
-                if citation.startswith("(") and said[0].endswith(".") and not is_headline:
+                if citation and said[0].endswith(".") and not is_headline:
                     said[0], citation = f"{said[0][:-1]} {citation}.", ""
             else:
                 citation = self._citer.text(cited, dated=dated)
@@ -195,11 +195,9 @@ class _Page:
         for is_bold, spans in groupby(sentence.spans(), attrgetter("bold")):
             text += "**" * is_bold
             for span in spans:
-                if is_web(span.address):
-                    text = re.sub("!$", r"\\!", text)  # It would make the link a picture.
-                    text += self._citer.link(inline(span.text), span.address)
-                else:
-                    text += inline(span.text)
+                part = self._citer.link(inline(span.text), span.address) if span.address else inline(span.text)
+                text = re.sub("!$", r"\\!", text) if part.startswith("[") else text  # It would make the link a picture.
+                text += part
             text += "**" * is_bold
         return unblocked(text)
 
@@ -212,7 +210,7 @@ class _Page:
         groups: list[list[Sentence]] = []
         shared = set[Citation]()
         for sentence in sentences:
-            is_alone = self._citer.by_link or self._caveats(sentence, row) or set_apart(sentence)
+            is_alone = self._view.cites_by_link or self._caveats(sentence, row) or set_apart(sentence)
             own = set() if is_alone else set(self._citer.of([sentence]))
             last = groups[-1][-1] if groups else sentence
             is_like = own == shared if sentence.quoted or last.quoted else own <= shared or shared <= own

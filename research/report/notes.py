@@ -128,12 +128,15 @@ def _cited_last(row: Sequence[Sentence], column: int, stated: Container[str]) ->
         inference=any(cell.inference for cell in row) and all(cell.inference for cell in row if cell.facts),
         doubtful=any(cell.doubtful for cell in row),
         history=any(cell.history for cell in row),
+        impartial=any(cell.impartial for cell in row),
     )
     return (*(Sentence(text=cell.text, bold=cell.bold, links=cell.links) for cell in row[:column]), citation)
 
 
 def _warning(view: View, sentence: Sentence) -> Tag | None:
     tag = view.tag(sentence)
+    if tag == "contradicted" and sentence.impartial:
+        tag = "uncertain" if sentence.doubtful else None
     if tag == "contradicted" or sentence.doubtful or (tag == "uncertain" and not view.is_mostly_uncertain):
         return tag
     return "likely" if sentence.inference and sentence.facts else None

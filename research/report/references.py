@@ -59,11 +59,12 @@ def _source(view: View, source: Source) -> str:
 def _quotes(view: View, source: Source) -> Iterator[str]:
     """A line for each place in the source. A quote that is part of another is left out.
 
-    One that the report gives in full is listed only to say where it stands, by its first words.
+    One that the report gives in full is listed only to say where it stands, by its first words, unless
+    links lead here.
     """
     draft = view.report.draft
     own = [one for id in draft.cited() for one in view.facts[id].evidence if view.work(one.uri) == source.uri]
-    shown = [one.text for one in draft.sentences() if one.quoted]
+    shown = [one.text for one in draft.sentences() if one.quoted and not view.cites_by_link]
     quotes = {" ".join(one.quote.split()): one for one in own}
     places: defaultdict[str, list[str]] = defaultdict(list)
     for words, one in quotes.items():
@@ -72,7 +73,7 @@ def _quotes(view: View, source: Source) -> Iterator[str]:
         if (place or not is_shown) and not any(words in other for other in beside):
             places[place].append(f"“{escaped(_begun(words) if is_shown else words)}”")
     for place, said in places.items():
-        yield " ".join([f"[{view.number(source.uri)}]", *said, *[f"({escaped(place)})"] * bool(place)])
+        yield " ".join([*said, *[f"({escaped(place)})"] * bool(place)])
 
 
 def _place(quote: Evidence, source: Source) -> str:
@@ -85,11 +86,24 @@ def _place(quote: Evidence, source: Source) -> str:
     return ", ".join(parts)
 
 
-def evidence(view: View) -> list[str]:
-    return [
-        *listed("Quotes", (line for source in view.sources.values() for line in _quotes(view, source))),
-        *listed("Worked out from the quotes, and stated by no source", dict.fromkeys(_inferences(view))),
-    ]
+def quotes(view: View) -> list[str]:
+    return listed(
+        "Quotes", (f"[{view.number(uri)}] {line}" for uri, one in view.sources.items() for line in _quotes(view, one))
+    )
+
+
+def sources_with_quotes(view: View) -> str:
+    """Each file has an anchor, since the links to it lead here."""
+    lines = []
+    for number, source in enumerate(view.sources.values(), 1):
+        anchor = "" if is_web(source.uri) else f'<a id="source-{number}"></a>'
+        lines.append(f"{number}. {anchor}{_source(view, source)}")
+        lines += [f"{' ' * len(str(number))}  - {line}" for line in _quotes(view, source)]
+    return "\n".join(lines)
+
+
+def inferences(view: View) -> list[str]:
+    return listed("Worked out from the quotes, and stated by no source", dict.fromkeys(_inferences(view)))
 
 
 def _inferences(view: View) -> Iterator[str]:

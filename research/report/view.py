@@ -1,6 +1,6 @@
 """A stored report with the facts and sources that it cites, ready to be shown in any format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,8 +9,9 @@ from kg.graph import Graph
 from kg.records import Evidence, Fact, Source, Tag
 from kg.store import facts, sources, works
 from kg.store.facts import Past, why_past
+from kg.text.values import dates
 from kg.text.words import words
-from kg.trail import Hypothesis, Report, Sentence
+from kg.trail import Draft, Hypothesis, Report, Sentence
 from research.report.experiments import Experiments, of_report
 
 LEAST_AGREEMENT = 0.7
@@ -72,6 +73,20 @@ class View:
     def is_dated(self) -> bool:
         """Whether any source that it cites has a date."""
         return any(one.published for id in self.report.draft.cited() for one in self.facts[id].evidence)
+
+    def linked(self, sentences: Iterable[Sentence]) -> set[int]:
+        """The numbers of the sources to which their words link."""
+        addresses = {self.work(span.address) for one in sentences if one.links for span in one.spans()}
+        return {self.number(uri) for uri in addresses if uri in self.sources}
+
+    @cached_property
+    def cites_by_link(self) -> bool:
+        """Whether the writer links words to the sources that they rest on."""
+        return any(not self.linked([one]).isdisjoint(self.cited(one)) for one in self.report.draft.sentences())
+
+    @cached_property
+    def opens_with_date(self) -> bool:
+        return any(dates(one.text) for one in Draft(sections=self.report.draft.sections[:1]).sentences())
 
     @cached_property
     def is_mostly_uncertain(self) -> bool:

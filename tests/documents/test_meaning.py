@@ -17,6 +17,25 @@ def test_only_what_is_stated_is_read(tmp_path, name):
     assert text.split() == " ".join(["It has 340 staff. It holds 10^6 tonnes.", *note]).split()
 
 
+def test_what_is_indented_in_a_component_is_no_code(tmp_path):
+    source = """<Figure>
+  <Chart />
+  <Caption number={2}>
+    We counted 65 ports.
+
+    - Brest
+  </Caption>
+</Figure>
+
+Run it:
+
+    ports --count
+"""
+    passages = read_one(tmp_path / "a.mdx", source).passages
+    assert [one.text.strip() for one in passages if one.kind == "code"] == ["ports --count"]
+    assert "We counted 65 ports." in passages[0].text
+
+
 @pytest.mark.parametrize("name", marked.PORTS)
 def test_a_table_keeps_two_header_rows_and_an_empty_cell(tmp_path, name):
     (table,) = (one for one in read_one(tmp_path / name, marked.PORTS[name]).passages if one.kind == "table")

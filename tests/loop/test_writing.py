@@ -129,6 +129,31 @@ def test_the_model_says_whether_a_replaced_value_reads_as_todays(upheld, mark, a
     assert f"{old} *({mark})* [1]" in engine.report()
 
 
+@pytest.mark.parametrize("upheld", [True, False])
+def test_the_model_says_whether_a_sentence_takes_a_side_in_a_dispute(upheld, api, new_engine, records):
+    early, late = "The cost of Norland Rail was 11 million.", "The cost of Norland Rail was 13 million."
+    docs = records({"uri": "https://a.example/", "text": early}, {"uri": "https://b.example/", "text": late})
+
+    def answer(request):
+        if request.task == "write":
+            ids = {fact["text"]: fact["id"] for fact in replies.citable(request.data)}
+            text = f"Accounts differ. [-] {early} [{ids[early]}] {late} [{ids[late]}]"
+            return reply({"heading": "Answer", "text": text})
+        if request.task == "fill":
+            filled = replies.fill(request.data)
+            return reply(filled | {"successions": [], "disputes": filled["successions"]})
+        return reply({"supported": upheld, "sentence": ""}) if request.task == "reword" else None
+
+    api.always = answer
+    engine = new_engine(read_all=True)
+    engine.research("What is the cost of Norland Rail?", docs=docs, preset="fast")
+    asked = {one.data["sentence"]: one.data["quotes"] for one in api.requests("reword")}
+    assert f"Rival: {late}" in asked[early] and any("Accounts differ." in quote for quote in asked[early])
+    text = engine.report()
+    assert text.count("*(disputed)*") == (0 if upheld else 2)
+    assert ("<summary>In dispute</summary>" if upheld else "## In dispute") in text
+
+
 def test_a_periods_label_is_dated_by_another_citation_and_a_long_heading_stands(local, records):
     rise, fall = "Fares rose in March 2020.", "Fares fell in June 2022."
     local.add(records({"uri": "rise", "text": rise}, {"uri": "fall", "text": fall}))

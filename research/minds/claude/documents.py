@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from kg.records import Excerpt, Reading
-from kg.text.words import is_web
 from research.minds.claude.evidence import head, site
 from research.minds.claude.messages import Json, clip, size, sparse
 from research.minds.protocol import Dossier
@@ -47,10 +46,8 @@ class DocumentTable:
 
     def _document(self, excerpts: list[Excerpt]) -> Json:
         first = excerpts[0]
-        about = head(first) | sparse(
-            whole=len(excerpts) == self._dossier.surroundings.lengths.get(first.uri),
-            link=is_web(first.uri) and self._link(first.uri),
-        )
+        is_whole = len(excerpts) == self._dossier.surroundings.lengths.get(first.uri)
+        about = head(first) | sparse(whole=is_whole, link=self._link(first.uri))
         return about | {"passages": [self._passage(one, first) for one in excerpts]}
 
     def _passage(self, excerpt: Excerpt, first: Excerpt) -> Json:

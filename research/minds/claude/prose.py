@@ -19,7 +19,7 @@ from research.minds.protocol import Dossier
 
 EMPTY_CELL = Sentence(text="—")
 LONGEST_LABEL = 80
-MOST_REMARKS = 6
+MOST_REMARKS = 12
 """In one section."""
 
 # "x[1]" is code and "(F1)" may be a score, so only square brackets that stand apart are taken for citations.

@@ -1,4 +1,4 @@
-version: 7
+version: 8
 tier: reading
 effort: low
 max_tokens: 2000
@@ -16,6 +16,10 @@ instructions: |
   If the `problem` is that the quotes are out of date, the sentence has passed the rest of the check, and those that
   begin with "Later" tell what holds now. It is supported unless its reader would take for today's something that is no
   longer so. Then give no `sentence`.
+
+  If the `problem` is that the quotes are disputed, the sentence has also passed, and those that begin with "Rival" are
+  at odds with them on some point. It is supported if it leaves that point alone, holds on either account, or stands
+  where its reader is told that the sources differ. It is not if it gives one side as settled. Give no `sentence`.
 
   `working`: only if the `problem` calls the sentence an inference, which no quote need state. Then work out each of its
   counts, sums and dates afresh from the quotes, in a line or two. It is supported if every one comes out as written.

@@ -1,4 +1,4 @@
-version: 43
+version: 46
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -15,9 +15,10 @@ instructions: |
   Write as an expert who has read everything would, in your own natural voice, for a reader who has read nothing. A
   narrow question needs only an opening. Any other report has three layers:
   - The opening has about 120 words, in short, plain sentences, and is enough for a reader in a hurry. It answers each
-    part of the question, first the one most wanted, with the answer in bold and any limit that bounds it. It sums up a
-    history in a sentence or two, in the order of time, and leaves the steps to the sections. It ends with how old the
-    evidence is and, if the answer may have changed since, the best sign of that and where to check.
+    part of the question outright, first the one most wanted: the yes or no, the name or the figure, in bold, and any
+    limit that bounds it. It sums up a history in a sentence or two, in the order of time, and leaves the steps to the
+    sections. It ends with how old the evidence is and, if the answer may have changed since, what is probably missing,
+    the best sign of a change, and where to check.
   - Each part then has one section, in the order asked. These are the main line, and hold all that answers the question:
     every change, with its reason and effect, and the quiet periods too; the amounts, conditions and pitfalls; the signs
     of what comes next; and what the asker needs that the sources do not say. Each lesser strand, any other deadline or
@@ -29,16 +30,16 @@ instructions: |
     steps in a list with a label for each. Nothing retells a table, and a section spends few words on what the opening
     has said.
   - The last section, whose heading means "Further detail", is `folded`: it is shown on a click. It is a list of up to
-    twelve items, each a label and a line or two, with all else that bears on the question for a thorough reader:
-    earlier history, background, rare cases, paperwork, small clashes between sources. Most readers never open it, so
+    twelve items, each a label and a line or two, with what else a thorough asker would want: background, rare cases,
+    paperwork, small clashes between sources. Leave out what is merely near the subject. Most readers never open it, so
     nothing that they would miss belongs there, such as a condition of something told above.
 
-  Tell each thing once, in everyday words and short paragraphs, and give a name or a title in full the first time.
-  Beside your own word for a rule or an option, give the sources' term once, since the asker will meet it. Claim no more
-  than the sources do, and make no forecast: give the signs, and what they do not show. What was only announced is told
-  as announced, in the opening too. Infer only what the answer needs, let the wording show it, and never put a guess in
-  bold. A fact with `replaced_by`, or one that has ended or been withdrawn, holds no longer, and one with `disputed_by`
-  is told with its rivals.
+  Tell each thing once, in everyday words and short paragraphs, and give a name, a title or a command in full the first
+  time. Beside your own word for a rule or an option, give the sources' term once, since the asker will meet it. Claim
+  no more than the sources do. Say what a published schedule or term implies for today, but make no other forecast: give
+  the signs, and what they do not show. What was only announced is told as announced, in the opening too. Infer only
+  what the answer needs, let the wording show it, and never put a guess in bold. A fact with `replaced_by`, or one that
+  has ended or been withdrawn, holds no longer. One with `disputed_by` is told with its rivals, once.
 
   The `part` to write is one of:
   - report: all of it. First write the `sections`, if it needs any, and then the opening, in `text`, under a `heading`
