@@ -90,6 +90,15 @@ def follows(written: str, claim: str, premises: Sequence[str], dated: Sequence[s
     return any(_rounds_to(amount, figure) for amount in worked_out)
 
 
+def lasts(written: str, claim: str, dated: Sequence[str]) -> bool:
+    """Whether a figure of the claim is the time between two of the dates in `dated`."""
+    return any(
+        _rounds_to(one, figure)
+        for figure in quantities(written)[:1]
+        for one in _durations(figure, written, claim, dated)
+    )
+
+
 def _rounds_to(amount: float, figure: Quantity) -> bool:
     if figure.bound == "exact":
         return math.isclose(amount, figure.amount) or abs(amount - figure.amount) < figure.step / 2
@@ -106,6 +115,8 @@ def _arithmetic(figure: Quantity, premises: Sequence[str]) -> Iterator[float]:
         yield math.fsum(amounts)
         yield from map(math.fsum, islice(product(*filter(None, alike)), _MOST_SUMS))
         yield from (abs(a - b) for a, b in combinations(amounts, 2))
+    if not figure.dimension:  # What runs downwards, as in "a 9–3 vote", is a tally and no range.
+        yield from (q.amount + q.upper for found in stated for q in found if q.upper and q.upper < q.amount)
     if figure.dimension == "percent":
         for a, b in product([q for found in stated for q in found], repeat=2):
             if a.dimension == b.dimension != "percent" and a.amount and a.amount != b.amount:

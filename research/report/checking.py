@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import product
 
 from kg.records import Evidence, Excerpt
 from kg.store import passages
@@ -13,7 +14,7 @@ from kg.text.words import is_web, keywords, script, words
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.ingest import Memory
-from research.language.checks import follows, is_extract, is_label, is_quotation, significant, unbacked_names
+from research.language.checks import follows, is_extract, is_label, is_quotation, lasts, significant, unbacked_names
 from research.language.grammar import main_clause
 from research.language.periods import with_dates
 from research.language.proper_names import is_personal, names
@@ -126,6 +127,13 @@ class _Checker:
         self._cited = draft.cited()
         rows = (row for section in draft.sections for block in section.blocks for row in block.rows)
         self._rows = {one: row for row in rows for one in row}
+        lists = (block.rows for section in draft.sections for block in section.blocks if block.kind == "list")
+        self._beside = {
+            one: (before, after)
+            for items in lists
+            for before, item, after in zip(items, items[1:], items[2:], strict=False)
+            for one in item
+        }
         self._now = [date.today().isoformat(), *filter(None, [dossier.as_of])]
         ids = [evidence.passage for id in draft.cited() for evidence in self._facts[id].evidence]
         self._excerpts: dict[str, Excerpt] = {one.id: one for one in passages.by_id(memory.graph, ids)}
@@ -200,7 +208,17 @@ class _Checker:
             return None
         as_inference = sentence.model_copy(update={"inference": True})
         is_reasoned = not (dates(figure) or any(map(str.isdigit, figure))) or not self._unbacked(as_inference)
-        return self._backed(sentence) or (as_inference if is_reasoned else None)
+        return self._backed(sentence) or (as_inference if is_reasoned else self._bridged(sentence, figure))
+
+    def _bridged(self, sentence: Sentence, figure: str) -> Sentence | None:
+        """A length of time in a list, such as a pause, may run from a fact of the item before to one of the next."""
+        before, after = ([id for one in item for id in one.facts] for item in self._beside.get(sentence, ((), ())))
+        for ends in product(reversed(before), after):
+            days = [spell_date(day) for id in ends if (day := self._facts[id].evidence[0].published)]
+            if lasts(figure, sentence.text, days):
+                facts = tuple(dict.fromkeys((*sentence.facts, *ends)))
+                return sentence.model_copy(update={"facts": facts, "inference": True})
+        return None
 
     def _backed(self, sentence: Sentence) -> Sentence | None:
         """It with the facts that give the dates which its own lack, if the report cites such facts elsewhere.

@@ -33,11 +33,11 @@ class Citer:
         """The sources that a reader would take the next sentence to rest on."""
         self._last = set[int]()
 
-    def begin_section(self) -> None:
+    def begin_paragraph(self) -> None:
         self._last = set()
 
     def begin_row(self, row: Sequence[Sentence], *, is_opening: bool) -> None:
-        """It rests on its own links and on the last before it. The opening sums up, so any link will do for it."""
+        """It rests on its own links and on the last since the paragraph began. Any will do for the opening."""
         own = self._view.linked(self._view.report.draft.sentences() if is_opening else row)
         self._near, self._last = own | self._last, own or self._last
 

@@ -92,7 +92,7 @@ class _Page:
 
     def _section(self, section: Section) -> Iterator[str]:
         self._dated.clear()
-        self._citer.begin_section()
+        self._citer.begin_paragraph()
         self._is_opening = section is self._report.draft.sections[0]
         blocks = list(section.blocks)
         for n in range(len(blocks) - 1):
@@ -127,7 +127,7 @@ class _Page:
         if block.kind == "diagram":
             return f"```mermaid\n{mermaid(block)}\n```"
         if block.kind == "paragraph":
-            return "\n\n".join(map(self._run, block.rows))
+            return "\n\n".join(map(self._paragraph, block.rows))
         if section.heading == DISPUTED:
             return "\n".join(self._side(row[0]) for row in block.rows)
         texts = [self._run(row).lstrip() for row in block.rows]
@@ -136,6 +136,10 @@ class _Page:
         marks = [f"{n}. " if block.numbered else "- " for n in range(1, len(texts) + 1)]
         items = [mark + indent(text, " " * len(mark)).lstrip() for mark, text in zip(marks, texts, strict=True)]
         return ("\n\n" if any("\n" in item for item in items) else "\n").join(items)
+
+    def _paragraph(self, sentences: Sequence[Sentence]) -> str:
+        self._citer.begin_paragraph()
+        return self._run(sentences)
 
     def _cited_table(self, block: Block) -> str:
         """One that is cited by the row needs no column for that if the rows' dates can be links, or all cite alike."""

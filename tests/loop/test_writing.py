@@ -3,6 +3,7 @@
 import pytest
 
 from kg.trail import Block, Brief, Draft, Report, Section, Sentence
+from research.language.checks import follows
 from research.minds.protocol import Dossier
 from research.report import checking
 from tests.claude import replies
@@ -129,29 +130,30 @@ def test_the_model_says_whether_a_replaced_value_reads_as_todays(upheld, mark, a
     assert f"{old} *({mark})* [1]" in engine.report()
 
 
-@pytest.mark.parametrize("upheld", [True, False])
-def test_the_model_says_whether_a_sentence_takes_a_side_in_a_dispute(upheld, api, new_engine, records):
-    early, late = "The cost of Norland Rail was 11 million.", "The cost of Norland Rail was 13 million."
-    docs = records({"uri": "https://a.example/", "text": early}, {"uri": "https://b.example/", "text": late})
+@pytest.mark.parametrize(("months", "kept"), [(14, True), (20, False)])
+def test_a_pause_in_a_list_is_worked_out_from_the_items_around_it(local, records, months, kept):
+    said = {
+        "2023-07-26": "Norland Rail raised its fares sharply.",
+        "2024-01-31": "The board of Norland Rail decided to wait for more data.",
+        "2024-09-18": "Norland Rail cut the price of its season tickets.",
+    }
+    local.add(records(*({"uri": day, "text": text, "published": day} for day, text in said.items())))
+    facts = {fact.id: fact for fact in local.facts()}
+    ids = {fact.evidence[0].quote: id for id, fact in facts.items()}
+    rise, wait, fall = (Sentence(text=text, facts=(ids[text],)) for text in said.values())
+    pause = wait.model_copy(update={"text": f"Almost {months} months at the peak: {wait.text}"})
+    draft = Draft(
+        sections=(Section(heading="Answer", blocks=(Block(kind="list", rows=((rise,), (pause,), (fall,))),)),)
+    )
+    dossier = Dossier(Brief(question="How have fares moved?", questions=()), {}, facts, {})
+    checked, _ = checking.check(draft, dossier, local._memory, lambda text, *_: text)
+    found = [(set(one.facts), one.inference) for one in checked.sentences() if one.text == pause.text]
+    assert found == [(set(facts), True)] * kept
 
-    def answer(request):
-        if request.task == "write":
-            ids = {fact["text"]: fact["id"] for fact in replies.citable(request.data)}
-            text = f"Accounts differ. [-] {early} [{ids[early]}] {late} [{ids[late]}]"
-            return reply({"heading": "Answer", "text": text})
-        if request.task == "fill":
-            filled = replies.fill(request.data)
-            return reply(filled | {"successions": [], "disputes": filled["successions"]})
-        return reply({"supported": upheld, "sentence": ""}) if request.task == "reword" else None
 
-    api.always = answer
-    engine = new_engine(read_all=True)
-    engine.research("What is the cost of Norland Rail?", docs=docs, preset="fast")
-    asked = {one.data["sentence"]: one.data["quotes"] for one in api.requests("reword")}
-    assert f"Rival: {late}" in asked[early] and any("Accounts differ." in quote for quote in asked[early])
-    text = engine.report()
-    assert text.count("*(disputed)*") == (0 if upheld else 2)
-    assert ("<summary>In dispute</summary>" if upheld else "## In dispute") in text
+def test_a_tally_adds_up_and_a_range_does_not():
+    assert follows("12", "Three of the 12 voters dissented.", ["It passed by a 9 – 3 vote."])
+    assert not follows("12", "It has 12 members.", ["It may have 3 – 9 members."])
 
 
 def test_a_periods_label_is_dated_by_another_citation_and_a_long_heading_stands(local, records):

@@ -46,6 +46,14 @@ def test_a_sentence_rests_on_the_nearest_link_or_is_given_one(library):
     assert "- So it was busy. [1, 2]" in rest and f"[s3]: {NEWS}" in rest
 
 
+def test_a_paragraph_has_its_own_link(library):
+    more = Section(
+        heading="More",
+        blocks=(Block(kind="paragraph", rows=((LINKED,), (said("Children went free.", ferry.CHILDREN),))),),
+    )
+    assert "\n\nChildren went free ([source][s1]).\n" in rendered(library, section("Answer", [LINKED]), more)
+
+
 def test_a_table_has_no_column_of_sources_and_a_warning_stays(library):
     doubted = said("85 sailors", ferry.CREW, doubtful=True)
     rows = ((said("Year"), said("News")), (said("2023"), LINKED), (said("2024"), doubted))

@@ -1,4 +1,4 @@
-version: 46
+version: 48
 tier: writing
 effort: medium
 max_tokens: 20000
@@ -27,12 +27,17 @@ instructions: |
     sources put it. Do the reader's work: name the pattern, set it against what came before, give the totals, and add
     one short example where a rule is hard. Show a history or a comparison in a table that can be read at a glance: one
     for each thing whose history is told, from its starting point, with its latest value in bold. Put phases, cases and
-    steps in a list with a label for each. Nothing retells a table, and a section spends few words on what the opening
-    has said.
+    steps in a list with a label for each. Nothing retells a table. A section spends few words on what the opening has
+    said, and none on its warning.
   - The last section, whose heading means "Further detail", is `folded`: it is shown on a click. It is a list of up to
     twelve items, each a label and a line or two, with what else a thorough asker would want: background, rare cases,
     paperwork, small clashes between sources. Leave out what is merely near the subject. Most readers never open it, so
     nothing that they would miss belongs there, such as a condition of something told above.
+
+  What is main depends on the question. Someone who asks how things changed wants each strand of the history in view,
+  the lesser ones in a line or two, and the grounds for anything inferred. Someone who asks what to do wants their own
+  questions dealt with first and briefly, in steps and short lists, then related options in a line each, and last one
+  list of what they must ask someone.
 
   Tell each thing once, in everyday words and short paragraphs, and give a name, a title or a command in full the first
   time. Beside your own word for a rule or an option, give the sources' term once, since the asker will meet it. Claim
@@ -50,9 +55,9 @@ instructions: |
 
   Each `text` is Markdown, with flat lists and `###` for any subheading. Show the reader your sources as a good web
   article does, by linking words that are already there, such as a date or the name of a page, to the document's `link`:
-  "on [29 July 2024](L3)". Each paragraph, item and row links the documents that it leans on, unless one was the last to
-  be linked. The opening links only its main ones. You may also link a form or a page that the user will want, from a
-  passage's `links`.
+  "on [29 July 2024](L3)". Each paragraph links the documents that it leans on, and so does each item and row, unless
+  its own was the last to be linked. The opening links only its main ones. You may also link a form or a page that the
+  user will want, from a passage's `links`.
 
   For the check that follows, end every sentence, and the last cell of every table row, with one of these marks, which
   the reader does not see. What has none is not published.
