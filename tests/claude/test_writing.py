@@ -96,6 +96,14 @@ def test_a_remark_needs_no_citation_but_brings_in_nothing(api, bench):
     assert api.requests("write")[0].data["library"]["last"] == "2026-08-20"
 
 
+def test_a_section_of_advice_is_kept_and_answers_no_question(api, bench):
+    advice = {"heading": "What to ask", "questions": ["Q1"], "folded": False, "text": "Ask who comes next. [-]"}
+    api.script("write", reply({"heading": "Answer", "text": sentence(VOSS.text, "F1"), "sections": [advice]}))
+    opening, last = bench.mind.write(dossier({QUESTION: [VOSS]})).sections
+    assert (last.heading, last.blocks[0].rows[0][0].remark, last.questions) == ("What to ask", True, ())
+    assert opening.questions == (QUESTION,)
+
+
 def test_a_table_is_rectangular_and_its_cells_are_cited(api, bench):
     text = "| Firm | Leader | Staff in 1999 |\n|---|---|---|\n| Norland Rail | Ida Voss [F1] |\n| Esk Rail | Nobody |"
     api.script("write", written([text]))

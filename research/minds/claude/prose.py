@@ -105,7 +105,7 @@ def blocks(
                 block.model_copy(update={"rows": rows, "title": "" if unbacked_figure(title, given) else title})
             )
             title = ""
-    return built if cited_in(built) else []
+    return built
 
 
 def cited_in(written: Iterable[Block]) -> list[str]:

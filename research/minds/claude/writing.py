@@ -104,8 +104,9 @@ class Writer:
         unanswered = {asked[label] for label in reply["unanswered"] if label in asked}
 
         def section(heading: str, written: Json, served: Sequence[str]) -> Section:
+            """One that has only remarks, such as what to ask someone, answers no question."""
             blocks = prose.blocks(self._asker, written["text"], fact_table, dossier.facts, material, around)
-            answered = tuple(question for question in dict.fromkeys(served) if question not in unanswered)
+            answered = tuple(q for q in dict.fromkeys(served) if q not in unanswered and prose.cited_in(blocks))
             return Section(
                 heading=heading, blocks=tuple(blocks), questions=answered, folded=bool(written.get("folded"))
             )
@@ -121,13 +122,14 @@ class Writer:
             body |= {key: old for key, old in self._kept.items() if key}
         rest = [question for question in self._found if all(question not in one.questions for one in body.values())]
         opening = self._kept.get("") or section(prose.unmarked(reply["heading"], 60) or "Answer", reply, rest)
-        if not opening.blocks and self._kept:
+        if not prose.cited_in(opening.blocks) and self._kept:
             opening = earlier[0]
-        if opening.blocks:
+        if prose.cited_in(opening.blocks):
             self.wrote = True
             return [opening, *body.values()]
         # Writing nothing is right when the facts answer nothing, and otherwise it is a failure.
-        return [] if not body and unanswered >= set(self._found) else None
+        is_empty = not any(prose.cited_in(one.blocks) for one in body.values())
+        return [] if is_empty and unanswered >= set(self._found) else None
 
     def _in_parts(self) -> list[Section]:
         dossier = self._dossier
@@ -202,7 +204,8 @@ class Writer:
                 raise
             fact_table = FactTable(self._dossier, facts, size(fact_table.cards()) * 3 // 4, quotes=True)
             reply = self._ask(material, fact_table, divisible=False)
-        text.blocks += prose.blocks(self._asker, reply["text"], fact_table, self._dossier.facts, material)
+        blocks = prose.blocks(self._asker, reply["text"], fact_table, self._dossier.facts, material)
+        text.blocks += blocks if prose.cited_in(blocks) else []
         text.heading = text.heading or prose.unmarked(reply["heading"], 60)
         text.unanswered &= {asked[label] for label in reply["unanswered"] if label in asked}
         return fact_table.left_out
