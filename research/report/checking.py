@@ -10,7 +10,7 @@ from kg.store import passages
 from kg.text.dates import spell_date
 from kg.text.figures import unbacked_date, unbacked_figure
 from kg.text.values import dates
-from kg.text.words import is_web, keywords, script, words
+from kg.text.words import is_web, keywords, mentions, script, words
 from kg.trail import Block, Draft, Section, Sentence
 from research.answers.support import supported
 from research.ingest import Memory
@@ -26,6 +26,7 @@ from research.threads import side_by_side
 _GAP = Sentence(text="—")
 _AT_ONCE = 8
 _LONGEST_HEADING = 10
+_MOST_NAMING = 3
 _AS_OF = "as of "
 _DIRECTIONS = frozenset({"up", "down", "plus", "minus", "cut"})
 
@@ -124,7 +125,7 @@ def _cites(block: Block) -> bool:
 class _Checker:
     def __init__(self, dossier: Dossier, memory: Memory, draft: Draft) -> None:
         self._facts, self._models, self._question = dossier.facts, memory.models, dossier.brief.question
-        self._cited = draft.cited()
+        self._cited, self._shown = draft.cited(), dossier.surroundings.sentences
         rows = (row for section in draft.sections for block in section.blocks for row in block.rows)
         self._rows = {one: row for row in rows for one in row}
         lists = (block.rows for section in draft.sections for block in section.blocks if block.kind == "list")
@@ -171,12 +172,20 @@ class _Checker:
         own = [self._facts[id].evidence[0] for id in sentence.facts]
         around = [self._excerpts[one.passage].passage.text for one in own]
         around += [f"The address of a source is {one.uri}" for one in own if is_web(one.uri)]
-        around += self._library * sentence.inference
+        around += self._library * sentence.inference + self._naming(sentence)
         said = set(words(sentence.text))
         if named := [name for name in self._people if not said.isdisjoint(significant(name))]:
             around.append(f"The report's other sources name {'; '.join(named)}")
         around += [quote for other in self._rows.get(sentence, ()) if other != sentence for quote in self.dated(other)]
         return [*self.dated(sentence), *(f"Context: {text}" for text in dict.fromkeys(around))]
+
+    def _naming(self, sentence: Sentence) -> list[str]:
+        """Where its documents give a name that its quotes lack. A publisher, whom they call "we", is named once."""
+        uris = {one.uri for id in sentence.facts for one in self._facts[id].evidence}
+        said = [one.statement.sentence for at, some in self._shown.items() if at.uri in uris for one in some.values()]
+        strangers = unbacked_names(sentence.text, "\n".join(self.dated(sentence)))
+        naming = ([text for text in said if mentions(text, name)][:_MOST_NAMING] for name in strangers)
+        return [f"Elsewhere the same document says: {text}" for some in naming for text in some]
 
     def placed(self, sentence: Sentence, problem: str) -> str:
         if sentence.inference:

@@ -183,8 +183,8 @@ class _Page:
                 caveats, dated = [*caveats, age], False
             if self._view.cites_by_link and not group[0].quoted:
                 citation = self._citer.missing_link(group[0])
-                if citation and said[0].endswith(".") and not is_headline:
-                    said[0], citation = f"{said[0][:-1]} {citation}.", ""
+                if citation and said[0].endswith((".", ":")) and not is_headline:
+                    said[0], citation = f"{said[0][:-1]} {citation}{said[0][-1]}", ""
             else:
                 citation = self._citer.text(cited, dated=dated)
             after = f"{_aside(caveats)} {citation}".strip()

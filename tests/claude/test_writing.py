@@ -104,6 +104,14 @@ def test_a_section_of_advice_is_kept_and_answers_no_question(api, bench):
     assert opening.questions == (QUESTION,)
 
 
+def test_a_tables_corner_may_be_blank(api, bench):
+    api.script(
+        "write", reply({"heading": "Answer", "text": "| | Norland Rail |\n|---|---|\n| Leader | Ida Voss [F1] |"})
+    )
+    [table] = bench.mind.write(dossier({QUESTION: [VOSS]})).sections[0].blocks
+    assert [cell.text for cell in table.rows[0]] == ["", "Norland Rail"]
+
+
 def test_a_table_is_rectangular_and_its_cells_are_cited(api, bench):
     text = "| Firm | Leader | Staff in 1999 |\n|---|---|---|\n| Norland Rail | Ida Voss [F1] |\n| Esk Rail | Nobody |"
     api.script("write", written([text]))

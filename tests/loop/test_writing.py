@@ -151,6 +151,21 @@ def test_a_pause_in_a_list_is_worked_out_from_the_items_around_it(local, records
     assert found == [(set(facts), True)] * kept
 
 
+def test_the_check_is_shown_where_a_document_names_its_publisher(api, new_engine, records):
+    found, credit = "We found that the ferry of Skarra is late.", "This study was published by Tidewatch."
+
+    def answer(request):
+        if request.task == "write":
+            [id] = [fact["id"] for fact in replies.citable(request.data) if fact["text"] == found]
+            return reply({"heading": "Answer", "text": f"The ferry of Skarra is late, says Tidewatch. [{id}]"})
+        return None
+
+    api.always = answer
+    docs = records({"uri": "study", "text": f"{found} {credit}"})
+    new_engine(read_all=True).research("Is the ferry of Skarra late?", docs=docs, preset="fast")
+    assert f"Context: Elsewhere the same document says: {credit}" in api.requests("reword")[0].data["quotes"]
+
+
 def test_a_tally_adds_up_and_a_range_does_not():
     assert follows("12", "Three of the 12 voters dissented.", ["It passed by a 9 – 3 vote."])
     assert not follows("12", "It has 12 members.", ["It may have 3 – 9 members."])

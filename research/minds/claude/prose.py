@@ -94,7 +94,7 @@ def blocks(
         header, *rows = block.rows
         body = [(label(row[0], row), *(cited(one) or EMPTY_CELL for one in row[1:])) for row in rows]
         body = [row for row in body if any(cell.facts for cell in row)]
-        return (tuple(map(label, header)), *body) if body else ()
+        return (tuple(label(one) if one.text else Sentence(text="") for one in header), *body) if body else ()
 
     built: list[Block] = []
     title = ""
