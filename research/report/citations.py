@@ -38,7 +38,7 @@ class Citer:
 
     def begin_row(self, row: Sequence[Sentence], *, is_opening: bool) -> None:
         """It rests on its own links and on the last since the paragraph began. Any will do for the opening."""
-        own = self._view.linked(self._view.report.draft.sentences() if is_opening else row)
+        own = self._view.all_linked if is_opening else self._view.linked(row)
         self._near, self._last = own | self._last, own or self._last
 
     def missing_link(self, sentence: Sentence) -> str:

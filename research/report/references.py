@@ -21,11 +21,7 @@ def source_line(source: Source) -> str:
     title = escaped((source.title or "").rstrip("."))
     is_linked = bool(title) and is_web(source.uri)
     named = f"[{title}]({link_target(source.uri)})" if is_linked else title
-    described = [
-        named,
-        escaped(authors.rstrip(".")),
-        _published(source),
-    ]
+    described = [named, escaped(authors.rstrip(".")), _published(source)]
     *parts, last = filter(None, [*described, "" if is_linked else link(source.uri)])
     return " ".join([*(part + "." * (not part.endswith(("?", "!"))) for part in parts), last])
 
@@ -65,10 +61,10 @@ def _quotes(view: View, source: Source) -> Iterator[str]:
     draft = view.report.draft
     own = [one for id in draft.cited() for one in view.facts[id].evidence if view.work(one.uri) == source.uri]
     shown = [one.text for one in draft.sentences() if one.quoted and not view.cites_by_link]
-    quotes = {" ".join(one.quote.split()): one for one in own}
+    by_words = {" ".join(one.quote.split()): one for one in own}
     places: defaultdict[str, list[str]] = defaultdict(list)
-    for words, one in quotes.items():
-        beside = (other for other, rest in quotes.items() if rest.passage == one.passage and other != words)
+    for words, one in by_words.items():
+        beside = (other for other, rest in by_words.items() if rest.passage == one.passage and other != words)
         place, is_shown = _place(one, source), any(words in text for text in shown)
         if (place or not is_shown) and not any(words in other for other in beside):
             places[place].append(f"“{escaped(_begun(words) if is_shown else words)}”")

@@ -80,6 +80,10 @@ class View:
         return {self.number(uri) for uri in addresses if uri in self.sources}
 
     @cached_property
+    def all_linked(self) -> set[int]:
+        return self.linked(self.report.draft.sentences())
+
+    @cached_property
     def cites_by_link(self) -> bool:
         """Whether the writer links words to the sources that they rest on."""
         return any(not self.linked([one]).isdisjoint(self.cited(one)) for one in self.report.draft.sentences())
